@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/options/option.h"
 #include "base/text.h"
-#include "harness/options/option.h"
 
 // The three streams come first, so that a section is also the index of its stream.
 typedef enum { SY_WEIGHTS, SY_ACTIVATIONS, SY_SUMS, SY_ARRAY_SECTION, SY_SECTIONS } sy_section;

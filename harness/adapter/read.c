@@ -4,9 +4,9 @@
 #include <strings.h>
 
 #include "base/files.h"
+#include "base/options/ini.h"
 #include "harness/adapter/adapter.h"
 #include "harness/adapter/ports.h"
-#include "harness/options/ini.h"
 
 #define MOST_OPERAND_BITS 16
 

@@ -7,8 +7,8 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "base/options/arguments.h"
 #include "csim/device.h"
-#include "harness/options/arguments.h"
 #include "harness/workloads/workload.h"
 
 typedef struct {

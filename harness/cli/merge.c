@@ -3,7 +3,7 @@
 
 #include "base/integers.h"
 #include "base/json.h"
-#include "harness/batch/journal.h"
+#include "base/workers/journal.h"
 #include "harness/cli/command.h"
 #include "harness/cli/regress.h"
 #include "harness/cli/sweep.h"

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "harness/batch/journal.h"
+#include "base/workers/journal.h"
 
 // Writes and prints the report of a regression's merged results.
 sy_status sy_regress_report_merged(const sy_journal *journal, const char *out_dir, bool json,

@@ -2,7 +2,7 @@
 #ifndef SY_HARNESS_CLI_SWEEP_H
 #define SY_HARNESS_CLI_SWEEP_H
 
-#include "harness/batch/journal.h"
+#include "base/workers/journal.h"
 
 // Writes summary.json and sweep.csv, prints the points, and returns their verdict.
 sy_status sy_sweep_report_merged(const sy_journal *journal, const char *out_dir, bool json,

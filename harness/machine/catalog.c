@@ -6,8 +6,8 @@
 
 #include "base/files.h"
 #include "base/json.h"
+#include "base/options/ini.h"
 #include "harness/machine/file.h"
-#include "harness/options/ini.h"
 
 #define REFERENCE_FILE SY_PRESET_FOLDER "/references.conf"
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/options/ini.h"
 #include "harness/machine/scalesim.h"
-#include "harness/options/ini.h"
 
 #define FORMAT 1
 

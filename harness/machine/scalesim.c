@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "base/integers.h"
-#include "harness/options/ini.h"
+#include "base/options/ini.h"
 
 enum { HEIGHT, WIDTH, IFMAP, FILTER, OFMAP, DATAFLOW, INTERFACE, BANDWIDTH, KEY_COUNT };
 enum { INTERFACE_CALC, INTERFACE_USER };

@@ -7,9 +7,9 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/options/option.h"
 #include "base/text.h"
 #include "harness/machine/machine.h"
-#include "harness/options/option.h"
 
 typedef enum {
   SY_SETTING_ROWS,

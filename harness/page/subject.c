@@ -5,7 +5,7 @@
 
 #include "base/files.h"
 #include "base/json.h"
-#include "harness/batch/journal.h"
+#include "base/workers/journal.h"
 #include "harness/machine/catalog.h"
 #include "harness/report/limit.h"
 #include "harness/report/summary.h"

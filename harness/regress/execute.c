@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "base/options/arguments.h"
 #include "harness/check/counters.h"
 #include "harness/lockstep/lockstep.h"
-#include "harness/options/arguments.h"
 #include "harness/regress/prediction.h"
 #include "harness/run/lockstep_trial.h"
 #include "harness/workloads/workload.h"

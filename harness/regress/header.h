@@ -3,7 +3,7 @@
 #ifndef SY_HARNESS_REGRESS_HEADER_H
 #define SY_HARNESS_REGRESS_HEADER_H
 
-#include "harness/batch/journal.h"
+#include "base/workers/journal.h"
 #include "harness/regress/suite.h"
 
 // Opens the journal in `out_dir`, as sy_journal_open does. `baseline` may be NULL.

@@ -3,7 +3,7 @@
 #ifndef SY_HARNESS_REGRESS_REGRESS_H
 #define SY_HARNESS_REGRESS_REGRESS_H
 
-#include "harness/batch/shard.h"
+#include "base/workers/shard.h"
 #include "harness/regress/baseline.h"
 #include "harness/regress/catalog.h"
 #include "harness/run/plan.h"

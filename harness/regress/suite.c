@@ -7,8 +7,8 @@
 
 #include "base/json.h"
 #include "base/text_file.h"
+#include "base/workers/pool.h"
 #include "golden/isa/text.h"
-#include "harness/batch/pool.h"
 #include "harness/machine/settings.h"
 #include "harness/report/summary.h"
 

@@ -2,7 +2,7 @@
 #ifndef SY_HARNESS_REGRESS_SUMMARY_H
 #define SY_HARNESS_REGRESS_SUMMARY_H
 
-#include "harness/batch/journal.h"
+#include "base/workers/journal.h"
 
 // Compares with the baseline that the journal holds, and adds up. A case's `status` is
 // "pass", "fail", "skipped", or "moved" if it passed but differs from the baseline.

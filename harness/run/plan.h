@@ -6,11 +6,11 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/options/arguments.h"
 #include "base/text.h"
 #include "csim/device.h"
 #include "csim/predict/predict.h"
 #include "harness/machine/machine.h"
-#include "harness/options/arguments.h"
 #include "harness/workloads/workload.h"
 
 // The common options. A command lists the tables that it accepts.

@@ -5,8 +5,8 @@
 #include <jansson.h>
 
 #include "base/notices.h"
+#include "base/options/arguments.h"
 #include "base/text.h"
-#include "harness/options/arguments.h"
 
 #define SY_MAX_POINTS 100000
 

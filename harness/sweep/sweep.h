@@ -2,7 +2,7 @@
 #ifndef SY_HARNESS_SWEEP_SWEEP_H
 #define SY_HARNESS_SWEEP_SWEEP_H
 
-#include "harness/batch/journal.h"
+#include "base/workers/journal.h"
 #include "harness/sweep/axes.h"
 #include "harness/workloads/workload.h"
 

@@ -9,8 +9,8 @@
 #include <strings.h>
 
 #include "base/integers.h"
+#include "base/options/option.h"
 #include "base/text_file.h"
-#include "harness/options/option.h"
 #include "harness/workloads/sheet.h"
 
 enum { M, N, K, GEMM_NUMBERS };

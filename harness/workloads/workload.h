@@ -12,10 +12,10 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/options/option.h"
 #include "csim/device.h"
 #include "harness/graph/graph.h"
 #include "harness/machine/machine.h"
-#include "harness/options/option.h"
 
 typedef struct {
   const sy_option_value *options;  // in the order of the workload's table

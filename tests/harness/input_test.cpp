@@ -6,9 +6,9 @@
 #include "tests/support/system.h"
 
 extern "C" {
+#include "base/options/ini.h"
 #include "base/text_file.h"
 #include "harness/machine/file.h"
-#include "harness/options/ini.h"
 #include "harness/run/plan.h"
 #include "harness/workloads/npy.h"
 }

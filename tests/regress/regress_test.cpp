@@ -13,7 +13,7 @@
 extern "C" {
 #include "base/files.h"
 #include "base/json.h"
-#include "harness/batch/pool.h"
+#include "base/workers/pool.h"
 #include "harness/regress/coverage.h"
 }
 

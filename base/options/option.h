@@ -1,7 +1,7 @@
 // An option as a row of a table. Parsing, --help, the summary and the replay command all derive
 // from such rows, so that an option is declared once.
-#ifndef SY_HARNESS_OPTIONS_OPTION_H
-#define SY_HARNESS_OPTIONS_OPTION_H
+#ifndef SY_BASE_OPTIONS_OPTION_H
+#define SY_BASE_OPTIONS_OPTION_H
 
 #include <jansson.h>
 #include <stdbool.h>

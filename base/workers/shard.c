@@ -1,5 +1,5 @@
 // The options that spread a batch over processes and machines.
-#include "harness/batch/shard.h"
+#include "base/workers/shard.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // Each task is a forked process that sends its result down a pipe as JSON.
-#include "harness/batch/pool.h"
+#include "base/workers/pool.h"
 
 #include <errno.h>
 #include <poll.h>

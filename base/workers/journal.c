@@ -1,5 +1,5 @@
 // The results of a batch, a line of JSON each.
-#include "harness/batch/journal.h"
+#include "base/workers/journal.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,14 +2,14 @@
 // interrupted batch resumes and shards merge. The first line says what the batch is, and each
 // further line is {"task": N, "result": {...}}. A later line for a task replaces an earlier one.
 // Resuming with other criteria or notes adds a header, which likewise replaces the first.
-#ifndef SY_HARNESS_BATCH_JOURNAL_H
-#define SY_HARNESS_BATCH_JOURNAL_H
+#ifndef SY_BASE_WORKERS_JOURNAL_H
+#define SY_BASE_WORKERS_JOURNAL_H
 
 #include <jansson.h>
 #include <stdio.h>
 
 #include "base/files.h"
-#include "harness/batch/shard.h"
+#include "base/workers/shard.h"
 
 #define SY_JOURNAL_FILE "journal.jsonl"
 #define SY_MAX_TASKS 10000000

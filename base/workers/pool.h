@@ -1,8 +1,8 @@
 // Runs numbered tasks side by side, each in a process of its own, so that one that crashes takes
 // nothing with it. A task sees everything that its parent had set up, such as open devices, and
 // changes none of it.
-#ifndef SY_HARNESS_BATCH_POOL_H
-#define SY_HARNESS_BATCH_POOL_H
+#ifndef SY_BASE_WORKERS_POOL_H
+#define SY_BASE_WORKERS_POOL_H
 
 #include <jansson.h>
 #include <stdbool.h>

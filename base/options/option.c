@@ -1,5 +1,5 @@
 // Reads options' values, strictly and whatever the locale.
-#include "harness/options/option.h"
+#include "base/options/option.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 // Splits a command line with getopt_long, and reads the values.
-#include "harness/options/arguments.h"
+#include "base/options/arguments.h"
 
 #include <getopt.h>
 #include <string.h>

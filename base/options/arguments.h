@@ -1,14 +1,14 @@
 // A command line split into options, whose values are still text. A sweep can therefore expand
 // comma lists before anything reads them.
-#ifndef SY_HARNESS_OPTIONS_ARGUMENTS_H
-#define SY_HARNESS_OPTIONS_ARGUMENTS_H
+#ifndef SY_BASE_OPTIONS_ARGUMENTS_H
+#define SY_BASE_OPTIONS_ARGUMENTS_H
 
 #include <stddef.h>
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/options/option.h"
 #include "base/text.h"
-#include "harness/options/option.h"
 
 typedef struct {
   const char *title;  // its heading in --help

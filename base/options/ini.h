@@ -3,8 +3,8 @@
 // `key = value` or `key: value`, under optional [section] headings. A comment starts with # or ;
 // at the start of a line or after a space. Indentation means nothing, a value may be of any length,
 // and quotes around a whole value are dropped. sy_read_text lists the encodings.
-#ifndef SY_HARNESS_OPTIONS_INI_H
-#define SY_HARNESS_OPTIONS_INI_H
+#ifndef SY_BASE_OPTIONS_INI_H
+#define SY_BASE_OPTIONS_INI_H
 
 #include "base/error.h"
 

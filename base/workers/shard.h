@@ -1,11 +1,11 @@
 // A shard: one of N equal shares of a batch's tasks, for a machine of its own.
-#ifndef SY_HARNESS_BATCH_SHARD_H
-#define SY_HARNESS_BATCH_SHARD_H
+#ifndef SY_BASE_WORKERS_SHARD_H
+#define SY_BASE_WORKERS_SHARD_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "harness/options/arguments.h"
+#include "base/options/arguments.h"
 
 #define SY_MAX_SHARDS 100000
 

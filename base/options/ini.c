@@ -1,6 +1,6 @@
 // Feeds inih one tidied line at a time. Left alone, it would cut a long line in two, and read an
 // indented key as more of the value before it.
-#include "harness/options/ini.h"
+#include "base/options/ini.h"
 
 #include <ctype.h>
 #include <ini.h>
