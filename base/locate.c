@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char marker[] = "csim/device.h";
+static const char marker[] = "csim/device/device.h";
 
 sy_status sy_locate_self(sy_path *path, sy_error *error) {
   Dl_info self;

@@ -1,7 +1,7 @@
 # Copies into the program the headers that it shares with its models: those that define a model's
-# sy_model_entry, and all that they include. See csim/model/interface.h.
+# sy_model_entry, and all that they include. See csim/verilator/interface.h.
 
-ENTRY_HEADERS := csim/backend.h csim/bench/grids_bench.h csim/bench/pins.h
+ENTRY_HEADERS := csim/bus/backend.h csim/verilator/bench/grids_bench.h csim/verilator/bench/pins.h
 
 $(ARCHIVE): $(BUILD)/obj/interface.o
 
@@ -11,7 +11,7 @@ $(BUILD)/obj/interface.o: $(BUILD)/obj/interface.c
 $(BUILD)/obj/interface.c: $(call find,base csim golden/isa,*.h) make/interface.mk | setup-build
 	@mkdir -p $(@D)
 	@$(CC) -I. -MM $(ENTRY_HEADERS) >$@.list
-	$(call show,GEN){ echo '#include "csim/model/interface.h"'; \
+	$(call show,GEN){ echo '#include "csim/verilator/interface.h"'; \
 	  echo 'const sy_header_text sy_interface_headers[] = {'; \
 	  for name in $$(tr ' ' '\n' <$@.list | sed -n 's|^\./||; /\.h$$/p' | sort -u); do \
 	    echo "{\"$$name\", (const unsigned char[]){"; \

@@ -17,7 +17,7 @@ typedef struct {
   uint64_t failing_write;  // the same for a write burst
   uint64_t reset_cycle;    // reset the chip in this cycle, restore the DRAM and run again
   bool rerun;              // run the program to its end, restore the DRAM and run it with no reset
-  bool drill_registers;    // see csim/drill.h. The program must last some hundred cycles
+  bool drill_registers;    // see csim/device/drill.h. The program must last some hundred cycles
   uint64_t dram_base;      // a multiple of 4 KiB: move the DRAM there, and the program's addresses
 } sy_stress;
 

@@ -46,7 +46,7 @@ static sy_status load_model(const sy_array_check *check, const sy_ports *ports, 
   sy_strings_add_all(&recipe.include_dirs, adapter->include_dirs.items,
                      adapter->include_dirs.count);
   sy_strings_add_all(&recipe.defines, adapter->defines.items, adapter->defines.count);
-  sy_strings_add(&recipe.bench, "csim/bench/pins.cpp");
+  sy_strings_add(&recipe.bench, "csim/verilator/bench/pins.cpp");
   sy_strings_add_words(&recipe.flags, "--trace-max-array 256 --trace-max-width 16384");
   sy_status status = sy_text_status(&wrapper, error);
   if (status == SY_OK) status = sy_model_load(&recipe, model, error);

@@ -2,7 +2,7 @@
 #ifndef SY_HARNESS_ADAPTER_CHECK_H
 #define SY_HARNESS_ADAPTER_CHECK_H
 
-#include "csim/model/model.h"
+#include "csim/verilator/model.h"
 #include "harness/adapter/locate.h"
 #include "harness/adapter/series.h"
 

@@ -3,7 +3,7 @@
 #define SY_HARNESS_ADAPTER_DRIVER_H
 
 #include "base/random.h"
-#include "csim/bench/pins.h"
+#include "csim/verilator/bench/pins.h"
 #include "harness/adapter/ports.h"
 #include "harness/adapter/tiles.h"
 

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "csim/device.h"
+#include "csim/device/device.h"
 #include "harness/check/failure.h"
 #include "harness/graph/graph.h"
 

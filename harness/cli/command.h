@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/options/arguments.h"
-#include "csim/device.h"
+#include "csim/device/device.h"
 #include "harness/workloads/workload.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #ifndef SY_HARNESS_LOCKSTEP_LOCKSTEP_H
 #define SY_HARNESS_LOCKSTEP_LOCKSTEP_H
 
-#include "csim/device.h"
+#include "csim/device/device.h"
 #include "harness/lockstep/divergence.h"
 
 typedef struct sy_lockstep sy_lockstep;

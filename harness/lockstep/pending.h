@@ -3,7 +3,7 @@
 #ifndef SY_HARNESS_LOCKSTEP_PENDING_H
 #define SY_HARNESS_LOCKSTEP_PENDING_H
 
-#include "csim/events.h"
+#include "csim/bus/events.h"
 #include "golden/interpreter/interpreter.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #ifndef SY_HARNESS_LOCKSTEP_SUSPECT_H
 #define SY_HARNESS_LOCKSTEP_SUSPECT_H
 
-#include "csim/device.h"
+#include "csim/device/device.h"
 #include "harness/lockstep/divergence.h"
 
 // Does nothing unless the divergence is in the array. Otherwise it sets the suspect if there is

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "csim/device.h"
+#include "csim/device/device.h"
 #include "harness/machine/settings.h"
 
 #define SY_PRESET_FOLDER "harness/presets"  // in the data folder

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "csim/device.h"
+#include "csim/device/device.h"
 #include "golden/isa/geometry.h"
 
 typedef struct {

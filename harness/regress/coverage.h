@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "csim/device.h"
+#include "csim/device/device.h"
 
 #define SY_COVERAGE_WORDS 6
 

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
-#include "csim/device.h"
+#include "csim/device/device.h"
 #include "golden/interpreter/hazards.h"
 
 // DRAM starts with SY_CORNERS int32 values at the edges of the arithmetic, whatever the seed.

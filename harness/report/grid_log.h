@@ -4,7 +4,7 @@
 #define SY_HARNESS_REPORT_GRID_LOG_H
 
 #include "base/error.h"
-#include "csim/frames.h"
+#include "csim/device/frames.h"
 
 #define SY_GRID_LOG_FILE "grid.json"
 

@@ -3,7 +3,7 @@
 #ifndef SY_HARNESS_RUN_LOGS_H
 #define SY_HARNESS_RUN_LOGS_H
 
-#include "csim/frames.h"
+#include "csim/device/frames.h"
 #include "harness/report/cycle_log.h"
 #include "harness/report/timeline.h"
 #include "harness/run/plan.h"

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/options/arguments.h"
 #include "base/text.h"
-#include "csim/device.h"
+#include "csim/device/device.h"
 #include "csim/predict/predict.h"
 #include "harness/machine/machine.h"
 #include "harness/workloads/workload.h"

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "csim/device/sources.h"
 #include "csim/predict/validated.h"
-#include "csim/sources.h"
 
 const char *const sy_predictor_names[] = {"auto", "cycle", "flow"};
 

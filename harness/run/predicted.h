@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
-#include "csim/model/digest.h"
 #include "csim/predict/predict.h"
+#include "csim/verilator/digest.h"
 #include "harness/run/plan.h"
 #include "harness/run/trial.h"
 

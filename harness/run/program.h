@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "csim/device.h"
+#include "csim/device/device.h"
 #include "harness/compiler/compiler.h"
 
 typedef struct {

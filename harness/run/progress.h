@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "csim/device.h"
+#include "csim/device/device.h"
 #include "harness/graph/graph.h"
 
 typedef struct {

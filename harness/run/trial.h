@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "csim/device.h"
+#include "csim/device/device.h"
 #include "harness/check/counters.h"
 #include "harness/check/failure.h"
 #include "harness/compiler/compiler.h"

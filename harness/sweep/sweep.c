@@ -11,7 +11,7 @@
 #include "base/json.h"
 #include "base/version.h"
 #include "base/workers/pool.h"
-#include "csim/sources.h"
+#include "csim/device/sources.h"
 #include "harness/report/summary.h"
 #include "harness/run/run.h"
 #include "harness/run/summarize.h"

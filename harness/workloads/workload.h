@@ -13,7 +13,7 @@
 
 #include "base/error.h"
 #include "base/options/option.h"
-#include "csim/device.h"
+#include "csim/device/device.h"
 #include "harness/graph/graph.h"
 #include "harness/machine/machine.h"
 

@@ -6,8 +6,8 @@
 #include "tests/csim/rig.h"
 
 extern "C" {
-#include "csim/grids.h"
-#include "csim/sources.h"
+#include "csim/device/sources.h"
+#include "csim/verilator/grids.h"
 }
 
 namespace {

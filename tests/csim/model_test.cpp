@@ -14,7 +14,7 @@
 
 extern "C" {
 #include "base/process.h"
-#include "csim/model/model.h"
+#include "csim/verilator/model.h"
 }
 
 namespace {
@@ -41,7 +41,7 @@ module adder #(parameter int Scale = 1) (input logic clk_i, input int x_i, outpu
 endmodule
 )";
 
-constexpr char kBench[] = R"(#include "csim/bench/sim.h"
+constexpr char kBench[] = R"(#include "csim/verilator/bench/sim.h"
 SY_MODEL_EXPORT int sy_model_entry(int x, const char **stopped) {
   sy::Sim sim;
   sim.top.x_i = x;

@@ -10,8 +10,8 @@
 #include "tests/support/system.h"
 
 extern "C" {
+#include "csim/device/sources.h"
 #include "csim/predict/validated.h"
-#include "csim/sources.h"
 #include "harness/compiler/compiler.h"
 #include "harness/workloads/gemm.h"
 }

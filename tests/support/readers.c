@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/locate.h"
-#include "csim/model/snapshot.h"
-#include "csim/sources.h"
+#include "csim/device/sources.h"
+#include "csim/verilator/snapshot.h"
 #include "golden/isa/text.h"
 #include "harness/adapter/adapter.h"
 #include "harness/checkpoint/tokens.h"

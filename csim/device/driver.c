@@ -1,0 +1,349 @@
+#include "csim/device/driver.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/integers.h"
+#include "csim/device/drill.h"
+#include "csim/device/frames.h"
+#include "csim/device/monitor.h"
+#include "csim/device/watchdog.h"
+#include "csim/device/waves.h"
+#include "golden/isa/format.h"
+#include "golden/isa/instruction.h"
+
+typedef struct {
+  const sy_backend_entry *backend;
+  const sy_geometry *geometry;
+  const sy_job *job;
+  sy_outcome *outcome;
+  sy_error *error;
+  sy_chip *chip;
+  sy_board *board;
+  sy_observer observer;  // none in a run that a reset will cut short
+  sy_monitor monitor;
+  sy_drill drill;
+} driver;
+
+static int64_t as_cycle(uint64_t cycle) { return cycle > INT64_MAX ? INT64_MAX : (int64_t)cycle; }
+
+// Reads may run on to the end of the beat that holds the last byte.
+static bool access_dram(void *context, bool write, uint64_t address, uint8_t *bytes, size_t count,
+                        int64_t *delay) {
+  driver *d = context;
+  const sy_job *job = d->job;
+  (void)delay;
+  address = (address - job->stress.dram_base) & SY_TRANSFER_DRAM_MAX;
+  const int64_t end = (int64_t)(address + count), size = (int64_t)job->dram_bytes;
+  if (end > (write ? size : sy_round_up(size, d->geometry->bus_bytes))) return false;
+  if (write) {
+    memcpy(job->dram + address, bytes, count);
+    sy_monitor_dram_write(&d->monitor, address, bytes, count);
+  } else if (end <= size) {
+    memcpy(bytes, job->dram + address, count);
+  } else {
+    for (size_t i = 0; i < count; i++) {
+      bytes[i] = address + i < job->dram_bytes ? job->dram[address + i] : 0;
+    }
+  }
+  return true;
+}
+
+// Letting time pass
+
+static sy_status show_probes(driver *d) {
+  sy_board *board = d->board;
+  const size_t count = board->probe_count;
+  board->probe_count = 0;
+  if (!d->observer.see || count == 0) return SY_OK;
+  sy_probe cycles[SY_LENGTH(board->probes)];
+  for (size_t i = 0; i < count; i++) {
+#define DECODE(format, name, first, bits, kind) \
+  cycles[i].name =                              \
+      (int64_t)(board->probes[i][(first) / 64] >> (first) % 64 & UINT64_MAX >> (64 - (bits)));
+    SY_PROBE_FIELDS(DECODE)
+#undef DECODE
+  }
+  return d->observer.see(d->observer.context, cycles, count, d->error);
+}
+
+// Hands on what the last cycles produced, and reports what went wrong in them.
+static sy_status look(driver *d) {
+  const sy_board *board = d->board;
+  sy_outcome *outcome = d->outcome;
+  outcome->elapsed_cycles = (uint64_t)sy_max(board->cycle, 0);
+  outcome->bus_read_bytes = board->read_bytes;
+  outcome->bus_write_bytes = board->write_bytes;
+  SY_TRY(show_probes(d));
+  sy_monitor_flush(&d->monitor);
+  if (d->monitor.status != SY_OK) {
+    outcome->elapsed_cycles = (uint64_t)d->monitor.failed_cycle;
+    *d->error = d->monitor.error;
+    return d->monitor.status;
+  }
+  const char *stopped = d->backend->stopped(d->chip);
+  if (stopped) {
+    // The edge that checks an assertion ends the cycle that breaks it.
+    outcome->elapsed_cycles -= board->running && board->cycle > 0;
+    outcome->failure = "assertion";
+    return sy_fail(d->error, SY_ERROR_HARDWARE, "the RTL stopped in cycle %" PRIu64 ": %s",
+                   outcome->elapsed_cycles, stopped);
+  }
+  if (board->violation[0] == '\0') return SY_OK;
+  outcome->failure = "bus";
+  return sy_fail(d->error, SY_ERROR_HARDWARE, "the chip broke a bus rule in cycle %" PRIu64 ": %s",
+                 outcome->elapsed_cycles, board->violation);
+}
+
+static sy_status try_register(void *context, bool write, uint32_t offset, uint32_t value) {
+  driver *d = context;
+  d->backend->access(d->chip, write, offset, value);
+  return look(d);
+}
+
+static sy_status access_register(driver *d, bool write, uint32_t offset, uint32_t value) {
+  SY_TRY(try_register(d, write, offset, value));
+  if (!d->board->access.refused) return SY_OK;
+  d->outcome->failure = "bus";
+  return sy_fail(d->error, SY_ERROR_HARDWARE, "the chip refused to %s its register 0x%03" PRIx32,
+                 write ? "write" : "read", offset);
+}
+
+static sy_status write_register(driver *d, uint32_t offset, uint32_t value) {
+  return access_register(d, true, offset, value);
+}
+
+static sy_status read_register(driver *d, uint32_t offset, uint32_t *value) {
+  SY_TRY(access_register(d, false, offset, 0));
+  *value = d->board->access.value;
+  return SY_OK;
+}
+
+static sy_status drilled(driver *d, sy_status status) {
+  if (status == SY_ERROR_HARDWARE && !d->outcome->failure) d->outcome->failure = "bus";
+  return status;
+}
+
+// The steps of a run
+
+static sy_status check_identity(driver *d) {
+  const sy_geometry *g = d->geometry;
+  const struct {
+    const char *name;
+    uint32_t offset;
+    int64_t value;
+  } expected[] = {
+      {"id", SY_REG_ID, SY_CHIP_ID},
+      {"isa_hash", SY_REG_ISA_HASH, SY_ISA_HASH},
+      {"rows", SY_REG_ROWS, g->rows},
+      {"cols", SY_REG_COLS, g->cols},
+      {"banks", SY_REG_BANKS, g->banks},
+      {"sram_kib", SY_REG_SRAM_KIB, g->sram_kib},
+      {"acc_rows", SY_REG_ACC_ROWS, g->acc_rows},
+      {"lanes", SY_REG_LANES, g->lanes},
+      {"bus_bytes", SY_REG_BUS_BYTES, g->bus_bytes},
+      {"weight_ports", SY_REG_WEIGHT_PORTS, g->weight_ports},
+  };
+  for (size_t i = 0; i < SY_LENGTH(expected); i++) {
+    uint32_t value = 0;
+    SY_TRY(read_register(d, expected[i].offset, &value));
+    if (value == expected[i].value) continue;
+    d->outcome->failure = "identity";
+    return sy_fail(d->error, SY_ERROR_HARDWARE,
+                   "the chip's register %s reads %" PRIu32 " instead of %" PRId64 "%s",
+                   expected[i].name, value, expected[i].value,
+                   expected[i].offset == SY_REG_ISA_HASH
+                       ? ": the RTL and this program were made from different versions of isa.toml"
+                       : "");
+  }
+  return SY_OK;
+}
+
+static sy_status reset(driver *d) {
+  d->backend->reset(d->chip);
+  SY_TRY(look(d));
+  if (!d->board->pins.out.irq) return check_identity(d);
+  d->outcome->failure = "bus";
+  return sy_fail(d->error, SY_ERROR_HARDWARE, "the chip's interrupt is high after reset");
+}
+
+static sy_status start(driver *d) {
+  const sy_job *job = d->job;
+  const uint64_t address = job->program_address + job->stress.dram_base;
+  SY_TRY(write_register(d, SY_REG_PROGRAM_LOW, (uint32_t)address));
+  SY_TRY(write_register(d, SY_REG_PROGRAM_HIGH, (uint32_t)(address >> 32)));
+  SY_TRY(write_register(d, SY_REG_PROGRAM_WORDS, (uint32_t)job->program_words));
+  return write_register(d, SY_REG_CONTROL,
+                        SY_CONTROL_START | (job->counters_wait ? SY_CONTROL_WAIT : 0));
+}
+
+static sy_status watch(driver *d, sy_watchdog *watchdog) {
+  const sy_board *board = d->board;
+  sy_progress_registers registers;
+  SY_TRY(read_register(d, SY_REG_DISPATCHED, &registers.dispatched));
+  for (uint32_t unit = 0; unit < SY_UNIT_COUNT; unit++) {
+    SY_TRY(read_register(d, SY_REG_UNIT_STATUS + 4 * unit, &registers.unit_status[unit]));
+    SY_TRY(read_register(d, SY_REG_UNIT_OLDEST + 4 * unit, &registers.unit_oldest[unit]));
+  }
+  if (!board->running) return SY_OK;
+  if (sy_watchdog_look(watchdog, &registers, board->cycle, board->cycle - board->dram.owing_cycles,
+                       d->error) == SY_OK) {
+    return SY_OK;
+  }
+  d->outcome->failure = "hang";
+  return sy_fail(d->error, SY_ERROR_HARDWARE, "%s\n  DRAM    has %zu reads and %zu writes open",
+                 d->error->message, sy_dram_open_reads(&board->dram, &board->pins),
+                 sy_dram_open_writes(&board->dram));
+}
+
+static sy_status run_until(driver *d, int64_t last_cycle) {
+  const sy_board *board = d->board;
+  sy_watchdog watchdog = {.geometry = d->geometry, .job = d->job};
+  int64_t next_look = SY_WATCHDOG_PERIOD;
+  while (board->running && board->cycle < last_cycle) {
+    const bool recording = sy_frames_recording(d->job->frames);
+    d->backend->run(d->chip, recording ? 1 : sy_min(next_look, last_cycle) - board->cycle);
+    if (recording) sy_frames_record(d->job->frames, board->cycle);
+    SY_TRY(look(d));
+    if (d->job->waves_path) SY_TRY(sy_check_room_for_waves(d->job->waves_path, d->error));
+    if (board->cycle < next_look) continue;
+    SY_TRY(watch(d, &watchdog));
+    next_look += SY_WATCHDOG_PERIOD;
+  }
+  return SY_OK;
+}
+
+// Runs up to a cycle, unseen, and puts the DRAM back as it was.
+static sy_status rehearse(driver *d, int64_t last_cycle) {
+  const sy_job *job = d->job;
+  uint8_t *saved = malloc(job->dram_bytes + 1);
+  if (!saved) return sy_out_of_memory(d->error);
+  memcpy(saved, job->dram, job->dram_bytes);
+  sy_status status = reset(d);
+  if (status == SY_OK) status = start(d);
+  if (status == SY_OK) status = run_until(d, last_cycle);
+  memcpy(job->dram, saved, job->dram_bytes);
+  free(saved);
+  return status;
+}
+
+static sy_status read_counters(driver *d) {
+  for (uint32_t i = 0; i < SY_COUNTER_COUNT; i++) {
+    uint32_t low = 0, high = 0;
+    SY_TRY(read_register(d, SY_REG_COUNTERS + 8 * i, &low));
+    SY_TRY(read_register(d, SY_REG_COUNTERS + 8 * i + 4, &high));
+    d->outcome->counters[i] = (uint64_t)high << 32 | low;
+  }
+  return SY_OK;
+}
+
+static sy_status explain_fault(driver *d) {
+  static const char *const meanings[SY_FAULT_COUNT] = {
+      [SY_FAULT_ILLEGAL] = "an instruction is not legal",
+      [SY_FAULT_RANGE] = "an access fell outside the SRAM, the accumulators or the tables",
+      [SY_FAULT_FETCH_BUS] = "an instruction fetch got a bus error",
+      [SY_FAULT_LOAD_BUS] = "a load got a bus error",
+      [SY_FAULT_STORE_BUS] = "a store got a bus error",
+  };
+  const sy_fault fault = d->outcome->fault;
+  uint32_t dispatched = 0;
+  SY_TRY(read_register(d, SY_REG_DISPATCHED, &dispatched));
+  d->outcome->failure = "fault";
+  return sy_fail(d->error, SY_ERROR_HARDWARE,
+                 "the chip stopped in cycle %" PRId64 ", after dispatching %" PRIu32
+                 " instructions, with the fault '%s': %s",
+                 d->board->cycle, dispatched, sy_fault_names[fault], meanings[fault]);
+}
+
+// The status must say done and not running, and clearing done must lower the interrupt.
+static sy_status finish(driver *d) {
+  uint32_t status = 0;
+  SY_TRY(read_register(d, SY_REG_STATUS, &status));
+  SY_TRY(read_counters(d));
+  const uint32_t fault = status >> 8 & 7;
+  if ((status & 3) != 2 || fault >= SY_FAULT_COUNT) {
+    d->outcome->failure = "bus";
+    return sy_fail(d->error, SY_ERROR_HARDWARE,
+                   "the chip raised its interrupt, but its status reads 0x%" PRIx32, status);
+  }
+  d->outcome->fault = (sy_fault)fault;
+  if (fault != SY_FAULT_NONE) return explain_fault(d);
+  if (d->job->stress.drill_registers) {
+    SY_TRY(drilled(d, sy_drill_finished_chip(&d->drill, &d->outcome->polled)));
+  }
+  SY_TRY(write_register(d, SY_REG_CONTROL, SY_CONTROL_CLEAR_DONE));
+  if (!d->board->pins.out.irq) return SY_OK;
+  d->outcome->failure = "bus";
+  return sy_fail(d->error, SY_ERROR_HARDWARE, "the chip's interrupt stays high once cleared");
+}
+
+static sy_status run(driver *d) {
+  const sy_job *job = d->job;
+  if (job->stress.reset_cycle > 0) SY_TRY(rehearse(d, as_cycle(job->stress.reset_cycle)));
+  SY_TRY(job->stress.rerun ? rehearse(d, INT64_MAX) : reset(d));
+  if (job->stress.drill_registers) SY_TRY(drilled(d, sy_drill_idle_chip(&d->drill)));
+  if (job->waves_path &&
+      !d->backend->record_waves(d->chip, as_cycle(job->waves_from), as_cycle(job->waves_to))) {
+    return sy_fail(d->error, SY_ERROR_ENVIRONMENT, "cannot write %s", job->waves_path);
+  }
+  if (job->frames) sy_frames_attach(job->frames, d->backend, d->chip, d->geometry);
+  d->observer = job->observer;
+  d->monitor.listener = job->listener;
+  d->monitor.bursts = d->board->dram.writes.landed;  // not 0 after a rehearsal with no reset
+  const double started = sy_clock_seconds();
+  sy_status status = start(d);
+  if (status == SY_OK && job->stress.drill_registers) {
+    status = drilled(d, sy_drill_running_chip(&d->drill, &d->outcome->polled));
+  }
+  if (status == SY_OK) status = run_until(d, INT64_MAX);
+  d->outcome->sim_seconds = sy_clock_seconds() - started;
+  return status == SY_OK ? finish(d) : status;
+}
+
+// Adds to the DRAM address of each load and store, up to the first illegal instruction.
+static void move_transfers(const sy_job *job, uint64_t distance) {
+  uint64_t words[SY_MAX_INSTRUCTION_WORDS];
+  sy_instruction x;
+  sy_error illegal;
+  for (uint64_t at = 0; distance != 0 && at < job->program_words; at += (uint64_t)x.header.words) {
+    uint8_t *bytes = job->dram + job->program_address + 8 * at;
+    const size_t count = (size_t)sy_min((int64_t)(job->program_words - at), SY_LENGTH(words));
+    memcpy(words, bytes, 8 * count);
+    if (sy_decode(words, count, &x, &illegal) != SY_OK) return;
+    if (x.header.opcode != SY_OPCODE_LOAD && x.header.opcode != SY_OPCODE_STORE) continue;
+    // The address opens the word after the header. Encoding again would lose bits outside fields.
+    words[1] +=
+        (((uint64_t)x.transfer.dram + distance) & SY_TRANSFER_DRAM_MAX) - (uint64_t)x.transfer.dram;
+    memcpy(bytes, words, 2 * sizeof words[0]);
+  }
+}
+
+sy_status sy_drive(const sy_backend_entry *backend, const sy_geometry *geometry, const sy_job *job,
+                   sy_outcome *outcome, sy_error *error) {
+  driver d = {
+      .backend = backend, .geometry = geometry, .job = job, .outcome = outcome, .error = error};
+  const sy_chip_setup setup = {
+      .dram = {(unsigned)geometry->bus_bytes, job->timing, job->stress, {access_dram, &d}},
+      .state_seed = job->state_seed,
+      .waves_path = job->waves_path,
+      .taps = sy_monitor_taps(&d.monitor),
+      .reset = sy_board_reset,
+      .request = sy_board_request,
+      .step = sy_board_step};
+  d.chip = backend->create(&setup);
+  if (!d.chip) return sy_out_of_memory(error);
+  d.monitor.board = d.board = backend->board(d.chip);
+  d.drill = (sy_drill){d.board, try_register, &d, {job->stress.seed}, error};
+  move_transfers(job, job->stress.dram_base);
+  sy_status status = run(&d);
+  move_transfers(job, -job->stress.dram_base);
+  if (job->coverage_path && !backend->write_coverage(d.chip, job->coverage_path) &&
+      status == SY_OK) {
+    status = sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot write %s", job->coverage_path);
+  }
+  if (job->frames) sy_frames_detach(job->frames);
+  backend->destroy(d.chip);
+  return status;
+}

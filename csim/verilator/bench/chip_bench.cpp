@@ -1,0 +1,143 @@
+// The Verilator back end: the cycle loop around chip_bench.sv.
+#include <algorithm>
+#include <new>
+#include <string>
+
+#include "csim/verilator/bench/sim.h"
+#include "csim/verilator/bench/taps.h"
+#include "verilated_syms.h"
+#if VM_COVERAGE
+#include "csim/verilator/bench/toggles.h"
+#endif
+
+extern "C" {
+#include "csim/bus/backend.h"
+}
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "wide ports are read as bytes");
+
+struct sy_chip {
+  explicit sy_chip(const sy_chip_setup &given) : setup(given), sim(given.state_seed) {
+    Vmodel &top = sim.top;
+    board->pins.in.rdata = reinterpret_cast<uint8_t *>(&top.m_axi_rdata_i);
+    board->pins.out.wdata = reinterpret_cast<const uint8_t *>(&top.m_axi_wdata_o);
+    board->pins.out.wstrb = reinterpret_cast<const uint8_t *>(&top.m_axi_wstrb_o);
+    board->pins.out.probe = reinterpret_cast<const uint8_t *>(&top.probe_o);
+    sy::taps = &setup.taps;
+    setup.reset(board.get(), &setup.dram);
+    waves_open = setup.waves_path != nullptr && sim.open_waves(setup.waves_path);
+    top.tick_i = 0;
+    drive();
+    sim.eval();
+  }
+
+  void drive() {
+#define SY_DRIVE(port, member) sim.top.port = board->pins.in.member;
+    SY_CHIP_INPUTS(SY_DRIVE)
+  }
+
+  void sample() {
+#define SY_SAMPLE(port, member) board->pins.out.member = sim.top.port;
+    SY_CHIP_OUTPUTS(SY_SAMPLE)
+  }
+
+  // The edge that starts the board's cycle.
+  void tick() {
+    const auto time =
+        static_cast<uint64_t>(std::max<int64_t>(board->cycle, 0)) * sy::kCyclePicoseconds;
+    sim.set_time(time);
+    drive();
+    sim.top.tick_i ^= 1;
+    sim.eval();
+#if VM_TRACE
+    const bool recorded = board->running && waves_from <= board->cycle && board->cycle <= waves_to;
+    if (recorded) sim.dump(time);
+    sim.top.tick_i = 0;
+    sim.eval();
+    if (recorded) sim.dump(time + sy::kCyclePicoseconds / 2);
+#endif
+#if VM_COVERAGE
+    if (board->pins.in.rst_n || toggles.started()) toggles.sample();
+#endif
+    sample();
+  }
+
+  void run(int64_t cycles) {
+    for (bool look = false; !look && cycles > 0 && sim.stopped() == nullptr; cycles--) {
+      look = setup.step(board.get());
+      if (board->violation[0] != '\0') return;
+      tick();
+    }
+  }
+
+  const sy_chip_setup setup;
+  const std::unique_ptr<sy_board> board{new sy_board};
+  sy::Sim sim;
+#if VM_COVERAGE
+  sy::Toggles toggles{*sim.top.contextp()->scopeNameMap()};
+#endif
+  bool waves_open = false;
+  int64_t waves_from = 0, waves_to = -1;
+};
+
+namespace {
+
+sy_chip *create(const sy_chip_setup *setup) {
+  try {
+    return new sy_chip(*setup);
+  } catch (const std::bad_alloc &) {
+    return nullptr;
+  }
+}
+
+void reset(sy_chip *chip) {
+  chip->setup.reset(chip->board.get(), &chip->setup.dram);
+  chip->tick();
+  chip->run(INT64_MAX);
+}
+
+void access_register(sy_chip *chip, bool write, uint32_t offset, uint32_t value) {
+  const sy_board &board = *chip->board;
+  chip->setup.request(chip->board.get(), write, offset, value);
+  while (board.access.pending && board.violation[0] == '\0' && chip->sim.stopped() == nullptr) {
+    chip->run(INT64_MAX);
+  }
+}
+
+bool record_waves(sy_chip *chip, int64_t from, int64_t to) {
+  chip->waves_from = from;
+  chip->waves_to = to;
+  return chip->waves_open;
+}
+
+bool write_coverage(sy_chip *chip, const char *path) {
+#if VM_COVERAGE
+  if (!chip->toggles.write(std::string(path) + ".toggles")) return false;
+#endif
+  return chip->sim.write_coverage(path);
+}
+
+const void *find_signal(sy_chip *chip, const char *scope, const char *name, size_t bytes,
+                        size_t index) {
+  const VerilatedScope *found =
+      chip->sim.find_scope((std::string("TOP.chip_bench.systole.") + scope).c_str());
+  const VerilatedVar *signal = found != nullptr ? found->varFind(name) : nullptr;
+  if (signal == nullptr || signal->entSize() != bytes || index >= signal->totalSize() / bytes)
+    return nullptr;
+  return static_cast<const char *>(signal->datap()) + index * bytes;
+}
+
+}  // namespace
+
+SY_MODEL_EXPORT const sy_backend_entry sy_model_entry = {
+    create,
+    [](sy_chip *chip) { delete chip; },
+    [](sy_chip *chip) { return chip->board.get(); },
+    reset,
+    access_register,
+    [](sy_chip *chip, int64_t cycles) { chip->run(cycles); },
+    [](sy_chip *chip) { return chip->sim.stopped(); },
+    record_waves,
+    write_coverage,
+    find_signal,
+};

@@ -1,0 +1,39 @@
+// Comes first in every C++ file of a model, Verilator's runtime included. It takes over the places
+// where that runtime would print to standard output or end the process.
+#ifndef SY_CSIM_VERILATOR_BENCH_HOOKS_H
+#define SY_CSIM_VERILATOR_BENCH_HOOKS_H
+
+// Once it has made a memcpy of a wide word's copy, GCC no longer keeps the word in registers. Clang
+// would refuse this as an option, and an older GCC would let the pragma undo the other options.
+#if __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC optimize("no-tree-loop-distribute-patterns")
+#endif
+
+#include <cstdarg>
+
+#define SY_MODEL_EXPORT extern "C" __attribute__((visibility("default")))
+
+#define VL_USER_FINISH
+#define VL_USER_STOP
+#define VL_USER_FATAL
+#define VL_PRINTF sy::print
+#define VL_VPRINTF sy::print_list
+
+namespace sy {
+
+int print(const char *format, ...);
+int print_list(const char *format, va_list arguments);
+
+void mute();  // this library prints nothing more on this thread
+
+// Why the Verilog stopped on this thread, at its first failed assertion, $stop or $finish. It is
+// null until then, and after forget_stop.
+const char *stop_reason();
+void forget_stop();
+
+// Thrown out of eval where Verilator cannot go on, such as in logic that never settles.
+struct Fatal {};
+
+}  // namespace sy
+
+#endif

@@ -1,0 +1,163 @@
+// The bench's Verilog is written from the port list of grid_cells, so that a port which a user adds
+// to both grids is driven and compared too. Every port is connected to a wire wider than itself.
+#include "csim/verilator/grids.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "csim/verilator/bench/grids_bench.h"
+
+typedef struct {
+  const sy_recipe *chip;
+  const char *cells, *flat, *pe;  // paths
+  sy_strings inputs, outputs;
+} gate;
+
+static const char *find_source(const sy_recipe *chip, const char *name) {
+  for (size_t i = 0; i < chip->sources.count; i++) {
+    if (strcmp(sy_base_name(chip->sources.items[i]), name) == 0) return chip->sources.items[i];
+  }
+  return name;
+}
+
+static bool is_word(const char *at, size_t length, const char *word) {
+  return strlen(word) == length && strncmp(at, word, length) == 0;
+}
+
+static size_t word_length(const char *at) {
+  size_t length = 0;
+  while (isalnum((unsigned char)at[length]) || at[length] == '_') length++;
+  return length;
+}
+
+static const char *skip_comments(const char *at) {
+  for (;;) {
+    at += strspn(at, " \t\r\n");
+    const char *close = sy_starts_with(at, "//") ? "\n" : sy_starts_with(at, "/*") ? "*/" : NULL;
+    if (!close) return at;
+    const char *end = strstr(at + 2, close);
+    at = end ? end + strlen(close) : at + strlen(at);
+  }
+}
+
+// After a direction, a port's name is the last word before each comma or the closing parenthesis.
+static void find_ports(const char *source, gate *g) {
+  sy_strings *list = NULL;
+  const char *name = source;
+  int depth = 0;
+  for (const char *at = skip_comments(source); *at && !(list && *at == ';');) {
+    const size_t length = word_length(at);
+    if (is_word(at, length, "input")) list = &g->inputs;
+    if (is_word(at, length, "output")) list = &g->outputs;
+    if (length > 0 && depth == 0) name = at;
+    depth += (*at == '[') - (*at == ']');
+    if (list && depth == 0 && (*at == ',' || *at == ')')) {
+      sy_strings_add(list, "%.*s", (int)word_length(name), name);
+    }
+    at = skip_comments(at + (length > 0 ? length : 1));
+  }
+}
+
+static void write_instance(const gate *g, const char *grid, sy_text *text) {
+  sy_text_printf(text, "    wire [%d:0] %s[%d];\n", SY_GRID_PORT_BITS - 1, grid, SY_GRID_PORTS);
+  sy_text_printf(text, "    grid_%s #(.Rows(3), .Cols(5), .WeightPorts(p)) u_%s (", grid, grid);
+  for (size_t i = 0; i < g->inputs.count; i++) {
+    const char *name = g->inputs.items[i];
+    if (strcmp(name, "clk_i") == 0 || strcmp(name, "rst_ni") == 0) {
+      sy_text_printf(text, ".%s, ", name);
+    } else {
+      sy_text_printf(text, ".%s(noise_i[%zu]), ", name, i);
+    }
+  }
+  for (size_t i = 0; i < g->outputs.count; i++) {
+    sy_text_printf(text, "%s.%s(%s[%zu])", i ? ", " : "", g->outputs.items[i], grid, i);
+  }
+  sy_text_printf(text, ");\n");
+}
+
+static void write_bench(const gate *g, sy_text *text) {
+  sy_text_printf(text,
+                 "module grids_bench (input clk_i, rst_ni, input [%d:0] noise_i[%d],\n"
+                 "                    output [%zu:0] differs_o);\n"
+                 "  for (genvar p = 1; p <= 2; p++) begin : g_ports\n",
+                 SY_GRID_PORT_BITS - 1, SY_GRID_PORTS, g->outputs.count - 1);
+  write_instance(g, "cells", text);
+  write_instance(g, "flat", text);
+  sy_text_printf(text,
+                 "  end\n"
+                 "  for (genvar i = 0; i < %zu; i++) begin : g_output\n"
+                 "    assign differs_o[i] = g_ports[1].cells[i] != g_ports[1].flat[i]\n"
+                 "                       || g_ports[2].cells[i] != g_ports[2].flat[i];\n"
+                 "  end\n"
+                 "endmodule\n",
+                 g->outputs.count);
+}
+
+static sy_status refuse(const gate *g, const char *cause, sy_error *error) {
+  return sy_fail(error, SY_ERROR_HARDWARE,
+                 "the two grids are not the same circuit: %.1000s\n"
+                 "  cells: %s, with %s\n  flat:  %s\n"
+                 "Make the same edit in both, or simulate the first with --grid cells.",
+                 cause, g->cells, g->pe, g->flat);
+}
+
+static sy_status load_bench(const gate *g, sy_model *model, sy_error *error) {
+  sy_text text = {0};
+  write_bench(g, &text);
+  const sy_generated_file bench = {"grids_bench.sv", sy_text_string(&text)};
+  sy_recipe recipe = {.title = "the comparison of the two grids",
+                      .top = "grids_bench",
+                      .data_dir = g->chip->data_dir,
+                      .sources = g->chip->sources,
+                      .include_dirs = g->chip->include_dirs,
+                      .source_dir = g->chip->source_dir,
+                      .defines = g->chip->defines,
+                      .generated = &bench,
+                      .generated_count = 1,
+                      .quick_build = true,
+                      .cache_dir = g->chip->cache_dir};
+  sy_strings_add(&recipe.bench, "csim/verilator/bench/grids_bench.cpp");
+  sy_status status = sy_text_status(&text, error);
+  if (status == SY_OK) status = sy_model_load(&recipe, model, error);
+  sy_strings_free(&recipe.bench);
+  sy_text_free(&text);
+  if (status != SY_ERROR_HARDWARE || !strstr(error->message, bench.name)) return status;
+  return refuse(g, error->message, error);
+}
+
+static sy_status compare(gate *g, sy_error *error) {
+  sy_text source;
+  SY_TRY(sy_read_file(g->cells, SY_TEXT_FILE_LIMIT, &source, error));
+  const char *text = sy_text_string(&source), *module = strstr(text, "module grid_cells");
+  find_ports(module ? module : text, g);
+  sy_text_free(&source);
+  SY_TRY(sy_strings_status(&g->inputs, error));
+  SY_TRY(sy_strings_status(&g->outputs, error));
+  if (g->outputs.count == 0 || g->outputs.count > SY_GRID_PORTS ||
+      g->inputs.count > SY_GRID_PORTS) {
+    return refuse(g, "the port list of grid_cells cannot be followed", error);
+  }
+  sy_model model;
+  SY_TRY(load_bench(g, &model, error));
+  const sy_grids_entry *entry = model.entry;
+  const sy_grid_difference found = entry->compare((int)g->inputs.count);
+  if (found.output < 0) return SY_OK;
+  sy_fail(error, SY_ERROR_HARDWARE, "at 3x5, on random inputs, their %s differs in cycle %d",
+          g->outputs.items[found.output], found.cycle);
+  return refuse(g, error->message, error);
+}
+
+sy_status sy_compare_grids(const sy_recipe *chip, sy_error *error) {
+  gate g = {.chip = chip,
+            .cells = find_source(chip, "grid_cells.sv"),
+            .flat = find_source(chip, "grid_flat.sv"),
+            .pe = find_source(chip, "pe.sv")};
+  if (!sy_strings_contain(&chip->sources, g.cells)) {
+    return refuse(&g, "systole.f does not list grid_cells.sv", error);
+  }
+  const sy_status status = compare(&g, error);
+  sy_strings_free(&g.inputs);
+  sy_strings_free(&g.outputs);
+  return status;
+}
