@@ -1,6 +1,6 @@
 // systole check-array
 #include "base/integers.h"
-#include "harness/adapter/report.h"
+#include "harness/check_array/report.h"
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
 #include "harness/run/plan.h"

@@ -4,9 +4,9 @@
 #include "base/integers.h"
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
+#include "harness/models/transformer/transformer.h"
 #include "harness/run/results.h"
 #include "harness/run/run.h"
-#include "harness/transformer/transformer.h"
 
 typedef struct {
   const char *folder, *workload;

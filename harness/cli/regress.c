@@ -2,10 +2,10 @@
 #include "harness/cli/regress.h"
 
 #include "base/integers.h"
+#include "harness/campaigns/regress/regress.h"
+#include "harness/campaigns/regress/summary.h"
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
-#include "harness/regress/regress.h"
-#include "harness/regress/summary.h"
 #include "harness/run/results.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/integers.h"
 #include "harness/cli/print.h"
-#include "harness/page/page.h"
+#include "harness/report/page/page.h"
 
 enum { SYNTH, BESIDE };
 

@@ -6,13 +6,13 @@
 
 #include "base/integers.h"
 #include "base/text_file.h"
-#include "harness/checkpoint/quantized.h"
-#include "harness/checkpoint/reference.h"
-#include "harness/checkpoint/tokens.h"
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
 #include "harness/graph/evaluate.h"
-#include "harness/transformer/coding.h"
+#include "harness/models/checkpoint/quantized.h"
+#include "harness/models/checkpoint/reference.h"
+#include "harness/models/checkpoint/tokens.h"
+#include "harness/models/transformer/coding.h"
 #include "harness/workloads/scenario.h"
 
 enum { FOLDER, TOKENS_FILE, ARITHMETIC, CALIBRATION, PROBABILITY_BITS, LOGITS, OPTION_COUNT };

@@ -6,6 +6,7 @@
 
 #include "base/integers.h"
 #include "base/json.h"
+#include "harness/campaigns/sweep/sweep.h"
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
 #include "harness/cli/report.h"
@@ -13,7 +14,6 @@
 #include "harness/report/summary.h"
 #include "harness/run/plan.h"
 #include "harness/run/results.h"
-#include "harness/sweep/sweep.h"
 
 enum { REPORT, BUILD_ONLY };
 enum { OUT, JSON };  // the rows of sy_output_options

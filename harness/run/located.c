@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/lockstep/suspect.h"
+#include "harness/check/lockstep/suspect.h"
 #include "harness/run/lockstep_trial.h"
 
 // Up to here a second model is built unasked, because that takes seconds.

@@ -2,7 +2,7 @@
 #ifndef SY_HARNESS_RUN_LOCATED_H
 #define SY_HARNESS_RUN_LOCATED_H
 
-#include "harness/lockstep/divergence.h"
+#include "harness/check/lockstep/divergence.h"
 #include "harness/run/plan.h"
 #include "harness/run/trial.h"
 

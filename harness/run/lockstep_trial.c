@@ -1,7 +1,7 @@
 // Lockstep for a graph's trial.
 #include "harness/run/lockstep_trial.h"
 
-#include "harness/lockstep/lockstep.h"
+#include "harness/check/lockstep/lockstep.h"
 
 typedef struct {
   const sy_trial *trial;

@@ -2,7 +2,7 @@
 #ifndef SY_HARNESS_RUN_LOCKSTEP_TRIAL_H
 #define SY_HARNESS_RUN_LOCKSTEP_TRIAL_H
 
-#include "harness/lockstep/divergence.h"
+#include "harness/check/lockstep/divergence.h"
 #include "harness/run/trial.h"
 
 // Like sy_trial_run, on a model with `monitor`. A failure is in both the result and the divergence.

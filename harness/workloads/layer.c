@@ -1,11 +1,11 @@
 // One whole transformer layer, with seeded weights, from its input in DRAM to its output in DRAM.
-#include "harness/recipes/layer.h"
+#include "harness/compiler/lower/layer.h"
 
 #include <stdlib.h>
 
 #include "base/integers.h"
-#include "harness/transformer/coding.h"
-#include "harness/transformer/seeded.h"
+#include "harness/models/transformer/coding.h"
+#include "harness/models/transformer/seeded.h"
 #include "harness/workloads/scenario.h"
 
 #define MANY_WEIGHTS 5e7

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "golden/float/shape.h"
-#include "harness/transformer/transformer.h"
+#include "harness/models/transformer/transformer.h"
 #include "harness/workloads/workload.h"
 
 // The first rows of a workload's table, in the order of the enumeration below.

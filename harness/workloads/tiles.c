@@ -6,7 +6,7 @@
 
 #include "base/integers.h"
 #include "base/random.h"
-#include "harness/recipes/builder.h"
+#include "harness/compiler/lower/builder.h"
 #include "harness/workloads/scenario.h"
 
 enum { BUCKET = SY_SCENARIO_OPTION_COUNT, EXPERTS, TOP_K };

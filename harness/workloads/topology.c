@@ -5,8 +5,8 @@
 
 #include "base/integers.h"
 #include "base/json.h"
+#include "harness/models/layer_list/layer_list.h"
 #include "harness/workloads/gemm.h"
-#include "harness/workloads/topology_file.h"
 #include "harness/workloads/workload.h"
 
 enum { PATH, BATCH };

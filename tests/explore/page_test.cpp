@@ -10,8 +10,8 @@
 #include "tests/support/summary.h"
 
 extern "C" {
-#include "harness/page/history.h"
 #include "harness/report/grid_log.h"
+#include "harness/report/page/history.h"
 }
 
 namespace {

@@ -12,7 +12,7 @@ extern "C" {
 #include "base/json.h"
 #include "harness/machine/catalog.h"
 #include "harness/machine/file.h"
-#include "harness/workloads/topology_file.h"
+#include "harness/models/layer_list/layer_list.h"
 }
 
 namespace {

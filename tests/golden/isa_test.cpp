@@ -13,7 +13,7 @@ extern "C" {
 #include "golden/interpreter/interpreter.h"
 #include "golden/isa/format.h"
 #include "golden/isa/text.h"
-#include "harness/regress/random_program.h"
+#include "harness/campaigns/regress/random_program.h"
 }
 
 namespace {

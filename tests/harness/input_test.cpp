@@ -9,8 +9,8 @@ extern "C" {
 #include "base/options/ini.h"
 #include "base/text_file.h"
 #include "harness/machine/file.h"
+#include "harness/models/matrix/npy.h"
 #include "harness/run/plan.h"
-#include "harness/workloads/npy.h"
 }
 
 namespace {

@@ -14,7 +14,7 @@ extern "C" {
 #include "base/files.h"
 #include "base/json.h"
 #include "base/workers/pool.h"
-#include "harness/regress/coverage.h"
+#include "harness/campaigns/regress/coverage.h"
 }
 
 namespace {

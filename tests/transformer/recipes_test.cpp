@@ -10,11 +10,11 @@
 #include "tests/support/system.h"
 
 extern "C" {
+#include "harness/compiler/lower/layer.h"
 #include "harness/graph/evaluate.h"
-#include "harness/recipes/layer.h"
-#include "harness/transformer/coding.h"
-#include "harness/transformer/seeded.h"
-#include "harness/transformer/transformer.h"
+#include "harness/models/transformer/coding.h"
+#include "harness/models/transformer/seeded.h"
+#include "harness/models/transformer/transformer.h"
 }
 
 namespace {

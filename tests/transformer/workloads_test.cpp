@@ -4,7 +4,7 @@
 #include "tests/transformer/command.h"
 
 extern "C" {
-#include "harness/transformer/transformer.h"
+#include "harness/models/transformer/transformer.h"
 }
 
 namespace {

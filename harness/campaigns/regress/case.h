@@ -1,0 +1,49 @@
+// One case of the regression: a program or a workload, on one machine, under some stress.
+#ifndef SY_HARNESS_CAMPAIGNS_REGRESS_CASE_H
+#define SY_HARNESS_CAMPAIGNS_REGRESS_CASE_H
+
+#include "base/text.h"
+#include "harness/campaigns/regress/program.h"
+#include "harness/machine/machine.h"
+
+#define SY_CASE_SIZES 3
+
+// A claim about a workload's speed or traffic, besides its results.
+typedef enum {
+  SY_CLAIM_NONE,
+  SY_CLAIM_BANDWIDTH,   // it is not notably faster with half the DRAM bandwidth
+  SY_CLAIM_SRAM,        // nor when it is compiled for half the SRAM
+  SY_CLAIM_MOVES_ONCE,  // each byte of its tensors crosses the bus once
+} sy_claim;
+
+typedef struct {
+  const char *name;  // of an option; NULL when unused
+  int64_t value;     // from 1
+} sy_case_size;
+
+typedef struct {
+  sy_machine machine;
+  uint64_t seed;  // of the data
+  sy_stress stress;
+  uint64_t state_seed;
+  bool predicted;  // its figures are also compared with the predictor's
+
+  const char *workload;               // NULL for a program
+  sy_case_size sizes[SY_CASE_SIZES];  // the options that shrinking may lower
+  char options[128];                  // the others, as typed
+  sy_claim claim;
+
+  sy_words program;  // owned
+} sy_case;
+
+void sy_case_free(sy_case *test);
+
+// Appends the workload's name and options, as `systole run` takes them.
+void sy_case_command(const sy_case *test, sy_text *text);
+
+// Appends one line, without a newline, that says what runs and under which stress.
+void sy_case_describe(const sy_case *test, sy_text *text);
+
+bool sy_case_is_stressed(const sy_case *test);
+
+#endif

@@ -1,0 +1,157 @@
+// The machines and the list of cases.
+#include "harness/campaigns/regress/catalog.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/random.h"
+#include "harness/campaigns/regress/prediction.h"
+
+#define MACHINE(...) \
+  { __VA_ARGS__, .overlap = true, .weight_bits = 8, .clock_mhz = 1000 }
+
+// rows, cols, banks, sram_kib, acc_rows, lanes, bus_bytes, weight_ports; bytes, cycles, latency
+static const sy_test_machine machines[] = {
+    {MACHINE({2, 2, 2, 16, 8, 2, 4, 2}, {4, 1, 8}), SY_GRID_AUTO},
+    {MACHINE({3, 5, 4, 4, 16, 5, 8, 1}, {7, 2, 20}), SY_GRID_AUTO},
+    {MACHINE({8, 8, 8, 64, 64, 3, 16, 3}, {16, 1, 32}), SY_GRID_AUTO},
+    {MACHINE({12, 14, 8, 64, 64, 14, 32, 1}, {8, 1, 64}), SY_GRID_FLAT},
+    {MACHINE({16, 16, 16, 1024, 512, 16, 32, 1}, {8, 1, 64}), SY_GRID_AUTO},
+    // A quick run ends here.
+    {MACHINE({7, 3, 1, 8, 2, 1, 64, 7}, {64, 1, 2}), SY_GRID_AUTO},
+    {MACHINE({20, 9, 64, 128, 100, 24, 4, 6}, {4, 1, 16}), SY_GRID_FLAT},
+    // The rest but the last are for the predictor alone.
+    {MACHINE({4, 4, 2, 2, 32, 4, 128, 1}, {5, 1, 30}), SY_GRID_AUTO},
+    {MACHINE({5, 9, 16, 32, 24, 2, 16, 2}, {8, 1, 64}), SY_GRID_AUTO},
+    {MACHINE({2, 7, 32, 8, 256, 12, 8, 1}, {3, 1, 10}), SY_GRID_AUTO},
+    {MACHINE({9, 6, 4, 256, 16, 8, 32, 4}, {24, 1, 100}), SY_GRID_AUTO},
+    {MACHINE({6, 4, 1, 16, 40, 6, 4, 1}, {2, 1, 40}), SY_GRID_AUTO},
+    // The largest array is slow, so it gets only the cases of largest_cases.
+    {MACHINE({256, 256, 16, 1024, 512, 256, 128, 1}, {128, 1, 64}), SY_GRID_AUTO},
+};
+enum { QUICK_MACHINES = 5, FULL_MACHINES = 7, LARGEST = SY_LENGTH(machines) - 1 };
+
+static const char *const largest_cases[] = {"256x256/ragged/6", "256x256/ragged/25",
+                                            "256x256/accumulate/0"};
+
+sy_case_name sy_entry_name(const sy_catalog *catalog, const sy_entry *entry) {
+  const sy_geometry *g = &catalog->machines[entry->machine].machine.geometry;
+  sy_case_name name;
+  snprintf(name.text, sizeof name.text, "%" PRId64 "x%" PRId64 "/%s/%" PRId64, g->rows, g->cols,
+           entry->family->name, entry->number);
+  return name;
+}
+
+static bool has_part(const char *name, const sy_strings *parts) {
+  for (size_t i = 0; i < parts->count; i++) {
+    if (strstr(name, parts->items[i])) return true;
+  }
+  return false;
+}
+
+static bool admits(const sy_selection *selection, const char *name) {
+  return (selection->only.count == 0 || has_part(name, &selection->only)) &&
+         !has_part(name, &selection->skip);
+}
+
+// Returns NULL after the last.
+static const sy_case_family *family_at(size_t index) {
+  const sy_case_family *const lists[] = {sy_directed_families, sy_fault_families,
+                                         sy_corner_families};
+  for (size_t i = 0; i < SY_LENGTH(lists); i++) {
+    for (const sy_case_family *family = lists[i]; family->name; family++) {
+      if (index-- == 0) return family;
+    }
+  }
+  return index == 0 ? &sy_random_family : index == 1 ? &sy_predictor_family : NULL;
+}
+
+static sy_status add(const sy_selection *selection, sy_catalog *catalog, sy_entry entry,
+                     sy_error *error) {
+  if (!admits(selection, sy_entry_name(catalog, &entry).text)) return SY_OK;
+  return SY_PUSH(&catalog->entries, entry, error);
+}
+
+static sy_status add_named(const sy_selection *selection, sy_catalog *catalog, const char *name,
+                           sy_error *error) {
+  const char *last = strrchr(name, '/');
+  sy_entry entry = {0};
+  const bool numbered = last && sy_parse_integer(last + 1, &entry.number) && entry.number >= 0;
+  for (size_t i = 0; numbered && (entry.family = family_at(i)) != NULL; i++) {
+    if (entry.family->count > 0 && entry.number >= entry.family->count) continue;
+    for (entry.machine = 0; entry.machine < catalog->machine_count; entry.machine++) {
+      if (strcmp(name, sy_entry_name(catalog, &entry).text) != 0) continue;
+      return add(selection, catalog, entry, error);
+    }
+  }
+  return sy_fail(error, SY_ERROR_INPUT,
+                 "there is no case '%.80s'. A name is MACHINE/FAMILY/NUMBER, and --list shows them",
+                 name);
+}
+
+static bool is_repeated(const sy_strings *names, size_t index) {
+  for (size_t i = 0; i < index; i++) {
+    if (strcmp(names->items[i], names->items[index]) == 0) return true;
+  }
+  return false;
+}
+
+static sy_status add_family(const sy_selection *selection, sy_catalog *catalog,
+                            const sy_case_family *family, size_t machine_count, sy_error *error) {
+  const bool seeded = family->count == 0;
+  const int64_t first = seeded ? selection->first_seed : 0;
+  for (int64_t i = 0; i < (seeded ? selection->seeds : family->count); i++) {
+    // The start depends on the family, so that short families do not all land on the first machine.
+    const size_t dealt = ((size_t)(first + i) + (size_t)family->name[0]) % machine_count;
+    for (size_t machine = 0; machine < machine_count; machine++) {
+      if (machine != dealt && (seeded || (family->spread && selection->quick))) continue;
+      SY_TRY(add(selection, catalog, (sy_entry){machine, family, first + i}, error));
+    }
+  }
+  return SY_OK;
+}
+
+static sy_status add_all(const sy_selection *selection, sy_catalog *catalog, sy_error *error) {
+  const size_t machine_count = selection->machine     ? 1
+                               : selection->quick     ? QUICK_MACHINES
+                               : selection->predictor ? LARGEST
+                                                      : FULL_MACHINES;
+  for (size_t i = 0; family_at(i); i++) {
+    if ((family_at(i) == &sy_predictor_family) != selection->predictor) continue;
+    SY_TRY(add_family(selection, catalog, family_at(i), machine_count, error));
+  }
+  for (size_t i = 0; i < SY_LENGTH(largest_cases) && machine_count == FULL_MACHINES; i++) {
+    SY_TRY(add_named(selection, catalog, largest_cases[i], error));
+  }
+  return SY_OK;
+}
+
+sy_status sy_catalog_make(const sy_selection *selection, sy_catalog *catalog, sy_error *error) {
+  *catalog = (sy_catalog){.machine_count = selection->machine ? 1 : SY_LENGTH(machines)};
+  memcpy(catalog->machines, machines, sizeof machines);
+  if (selection->machine)
+    catalog->machines[0] = (sy_test_machine){*selection->machine, SY_GRID_AUTO};
+  for (size_t i = 0; i < selection->names.count; i++) {
+    if (is_repeated(&selection->names, i)) continue;
+    SY_TRY(add_named(selection, catalog, selection->names.items[i], error));
+  }
+  if (selection->names.count == 0) SY_TRY(add_all(selection, catalog, error));
+  if (catalog->entries.count > 0) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT, "--only and --skip leave no case to run");
+}
+
+sy_status sy_entry_make(const sy_catalog *catalog, const sy_entry *entry, sy_case *test,
+                        sy_error *error) {
+  const sy_case_name name = sy_entry_name(catalog, entry);
+  sy_random random = {XXH64(name.text, strlen(name.text), 0)};
+  *test = (sy_case){.machine = catalog->machines[entry->machine].machine};
+  test->seed = sy_random_next(&random) >> 33;  // short enough to type
+  test->stress.seed = sy_random_next(&random);
+  test->state_seed = 1 + (sy_random_next(&random) >> 34);
+  sy_assembler assembler;
+  sy_assembler_open(&assembler, &test->machine.geometry, &test->program);
+  entry->family->make(test, entry->number, &assembler);
+  return sy_assembler_close(&assembler, error);
+}

@@ -1,0 +1,261 @@
+// Directed cases, each aimed at a kind of fault that other accelerators have shipped with.
+// docs/verification.md lists them. The programs fit the smallest machine: 1 KiB and 2 rows of sums.
+#include <stdio.h>
+
+#include "harness/campaigns/regress/families.h"
+#include "harness/campaigns/regress/random_program.h"
+
+enum { RESULTS = SY_DATA_BYTES / 2 };  // where programs store
+
+static void set_gemm(sy_case *test, int64_t m, int64_t n, int64_t k, const char *options) {
+  test->workload = "gemm";
+  test->sizes[0] = (sy_case_size){"m", m};
+  test->sizes[1] = (sy_case_size){"n", n};
+  test->sizes[2] = (sy_case_size){"k", k};
+  snprintf(test->options, sizeof test->options, "%s", options);
+}
+
+static int64_t ragged_extent(int64_t side, int64_t choice) {
+  const int64_t extents[] = {1, side - 1, side + 1, 2 * side + 1};
+  return extents[choice % 4];
+}
+
+static void ragged(sy_case *test, int64_t number, sy_assembler *assembler) {
+  (void)assembler;
+  const sy_geometry *g = &test->machine.geometry;
+  set_gemm(test, ragged_extent(g->rows, number / 16), ragged_extent(g->cols, number / 4),
+           ragged_extent(g->rows, number),
+           number % 3 ? "" : "--bias -70 --multiplier 77 --shift 14");
+}
+
+// Every small offset, length and gap between rows, to SRAM and back. The number is the offset in
+// DRAM, from a bus word's start or, past 3, back from its end.
+static void transfers(sy_case *test, int64_t number, sy_assembler *assembler) {
+  const int64_t bus = test->machine.geometry.bus_bytes;
+  const int64_t offset = number < 4 ? number : bus - (number - 3);
+  const int64_t lengths[] = {1, 2, 3, 4, 5, 7, 8, 9, bus - 1, bus, bus + 1, 2 * bus + 1};
+  int64_t page = 0;
+  for (size_t i = 0; i < SY_LENGTH(lengths); i++) {
+    for (int64_t sram = 0; sram < 4; sram++) {
+      for (int64_t gap = 0; gap < 3; gap++, page++) {
+        const int64_t bytes = lengths[i];
+        const int64_t dram = 128 * (1 + page) + offset;
+        sy_transfer t = {dram,  3,  bytes + gap, sram + 64 * gap, bytes + (gap + sram) % 3,
+                         bytes, gap};
+        sy_assemble_load(assembler, t);
+        t.dram += RESULTS;
+        sy_assemble_store(assembler, t);
+      }
+    }
+  }
+}
+
+// Rows that end on a 4 KiB boundary, start on it, and straddle it by little and by much.
+static void boundary(sy_case *test, int64_t number, sy_assembler *assembler) {
+  (void)number;
+  const int64_t bus = test->machine.geometry.bus_bytes;
+  const int64_t sides[] = {0, 1, bus - 1, bus, bus + 1, 250};
+  for (size_t before = 0; before < SY_LENGTH(sides); before++) {
+    for (size_t after = before == 0; after < SY_LENGTH(sides); after++) {
+      const int64_t bytes = sides[before] + sides[after];
+      sy_transfer t = {4096 - sides[before], 2, 4096, (int64_t)after, bytes, bytes, 0};
+      sy_assemble_load(assembler, t);
+      t.dram += RESULTS;
+      sy_assemble_store(assembler, t);
+    }
+  }
+  // The longest bursts: whole pages, as far as SRAM has room.
+  const int64_t bytes = sy_min(1024 * test->machine.geometry.sram_kib, 3 * 4096 + 5);
+  sy_assemble_load(assembler, sy_one_row(4096, 0, bytes));
+  sy_assemble_store(assembler, sy_one_row(RESULTS + 4 * 4096 - 1, 0, bytes));
+}
+
+static void assemble_stores(sy_assembler *assembler) {
+  sy_assemble_load(assembler, sy_one_row(128, 0, 1024));
+  for (int64_t i = 0; i < 12; i++) {
+    sy_assemble_store(assembler, (sy_transfer){RESULTS + 2049 * i, 3, 600, i, 100, 1 + 43 * i, 1});
+  }
+}
+
+static void write_stalls(sy_case *test, int64_t number, sy_assembler *assembler) {
+  (void)number;
+  test->stress.stall_percent = 95;
+  assemble_stores(assembler);
+}
+
+static void both_valids(sy_case *test, int64_t number, sy_assembler *assembler) {
+  test->stress.wait_for_both = true;
+  test->stress.stall_percent = number ? 50 : 0;
+  assemble_stores(assembler);
+}
+
+// The last instruction is a store to a slow memory, and DRAM is compared as `done` rises.
+static void early_done(sy_case *test, int64_t number, sy_assembler *assembler) {
+  (void)number;
+  test->machine.dram = (sy_dram_timing){1, 2, 300};
+  sy_assemble_load(assembler, sy_one_row(128, 0, 100));
+  sy_assemble_store(assembler, sy_one_row(RESULTS, 0, 100));
+}
+
+static sy_instruction vector_of(int64_t rows, int64_t cols, int64_t inputs, sy_operand out) {
+  return (sy_instruction){
+      .header.opcode = SY_OPCODE_VECTOR,
+      .vector = {.rows = rows, .cols = cols, .inputs = inputs, .steps = 1, .store = 1},
+      .out = out};
+}
+
+// Stores accumulator row 0 plus a bias.
+static void assemble_drain(sy_assembler *assembler, int64_t bias, int64_t dram) {
+  const int64_t cols = sy_min(assembler->hazards.geometry.cols, 64);
+  sy_instruction drain = vector_of(1, cols, 1, (sy_operand){768, 0, 4, SY_TYPE_S32, SY_SPACE_SRAM});
+  drain.in[0] = (sy_operand){.type = SY_TYPE_S32, .space = SY_SPACE_ACC};
+  drain.step[0] = (sy_step){.function = SY_FUNCTION_ADD, .b = SY_SOURCE_IMM, .imm = bias};
+  sy_assemble(assembler, drain);
+  sy_assemble_store(assembler, sy_one_row(dram, 768, 4 * cols));
+}
+
+// One or two rows are updated over and over, within an instruction and from one to the next.
+static void accumulate(sy_case *test, int64_t number, sy_assembler *assembler) {
+  const sy_geometry *g = &test->machine.geometry;
+  sy_assemble_load(assembler, sy_one_row(128, 0, 768));
+  sy_matmul m = {.a_pitch = 1, .w = 3, .w_pitch = 1, .m = 1 + number, .n = g->cols};
+  for (int64_t i = 0; i < 12; i++) {
+    m.k = i % 4 ? g->rows : sy_min(20 * g->rows, 500);
+    m.a = i;
+    m.accumulate = i > 0;
+    sy_assemble_matmul(assembler, m);
+  }
+  assemble_drain(assembler, 0, RESULTS);
+}
+
+static void assemble_fill(sy_assembler *assembler, int64_t address, int64_t bytes, int64_t value) {
+  sy_instruction fill =
+      vector_of(1, bytes, 0, (sy_operand){address, 0, 1, SY_TYPE_S8, SY_SPACE_SRAM});
+  fill.step[0] =
+      (sy_step){.a = SY_SOURCE_IMM, .b = SY_SOURCE_IMM, .s = SY_SOURCE_IMM, .imm = value};
+  sy_assemble(assembler, fill);
+}
+
+// The largest products, -128 * -128 or 255 * -128, summed until they wrap. On the way, a bias
+// near the limit makes the sum saturate.
+static void overflow(sy_case *test, int64_t number, sy_assembler *assembler) {
+  enum { K = 512 };
+  const bool is_unsigned = number == 1;
+  assemble_fill(assembler, 0, K, is_unsigned ? -1 : -128);
+  assemble_fill(assembler, K, 256, -128);
+  sy_matmul m = {
+      .a_unsigned = is_unsigned, .w = K, .m = 1, .n = test->machine.geometry.cols, .k = K};
+  const int64_t to_wrap = (INT64_C(1) << 31) / (K * INT64_C(128) * (is_unsigned ? 255 : 128)) + 1;
+  for (int64_t i = 0; i < to_wrap; i++) {
+    m.accumulate = i > 0;
+    sy_assemble_matmul(assembler, m);
+    if (i == 0) assemble_drain(assembler, is_unsigned ? INT32_MIN + 9 : INT32_MAX - 9, RESULTS);
+  }
+  assemble_drain(assembler, 0, RESULTS + 1024);
+}
+
+// One function on every pair of corner values, with every corner as the shift. Each row of results
+// is also reduced.
+static void arithmetic(sy_case *test, int64_t number, sy_assembler *assembler) {
+  (void)test;
+  enum {
+    ROWS = 6,
+    ROW = 4 * SY_CORNERS,
+    OUT = 256,
+    HALVES = OUT + ROWS * ROW,
+    END = HALVES + 8 * ROWS
+  };
+  sy_assemble_load(assembler, sy_one_row(0, 0, 1024));
+  if (number == SY_FUNCTION_TABLE) {
+    sy_instruction fill =
+        vector_of(SY_TABLES, SY_TABLE_ENTRIES, 1,
+                  (sy_operand){0, SY_TABLE_ENTRIES, 1, SY_TYPE_S16, SY_SPACE_TABLE});
+    fill.in[0] = (sy_operand){0, 100, 1, SY_TYPE_S16, SY_SPACE_SRAM};
+    sy_assemble(assembler, fill);
+  }
+  const bool shifts = number == SY_FUNCTION_MUL;
+  for (int64_t i = 0; i < (shifts ? 9 : 2) * (int64_t)(SY_CORNERS / ROWS); i++) {
+    const int64_t pass = i / (SY_CORNERS / ROWS);
+    const int64_t type = shifts || pass == 0 ? SY_TYPE_S32 : i % SY_TYPE_S32;
+    const int64_t size = sy_type_bytes(type);
+    sy_instruction x =
+        vector_of(ROWS, SY_CORNERS, 3, (sy_operand){OUT, ROW, size, type, SY_SPACE_SRAM});
+    x.in[0] = (sy_operand){0, 0, 4, SY_TYPE_S32, SY_SPACE_SRAM};
+    x.in[1] = (sy_operand){4 * (i * ROWS % SY_CORNERS), 4, 0, SY_TYPE_S32, SY_SPACE_SRAM};
+    x.in[2] = (sy_operand){4 * pass, 0, 0, SY_TYPE_S32, SY_SPACE_SRAM};
+    x.step[0] = (sy_step){.function = number,
+                          .b = SY_SOURCE_IN1,
+                          .s = shifts ? SY_SOURCE_IN2 : SY_SOURCE_IN1,
+                          .table = i % SY_TABLES};
+    x.vector.reduction = 1 + (i + pass) % (SY_REDUCTION_COUNT - 1);
+    x.vector.reduce_from = SY_SOURCE_R0;
+    x.vector.finish = pass % 2;
+    x.low = (sy_operand){.address = HALVES, .row_stride = 8};
+    x.high = (sy_operand){.address = HALVES + 4, .row_stride = 8};
+    sy_assemble(assembler, x);
+    sy_assemble_store(assembler, sy_one_row(RESULTS + i * (END - OUT), OUT, END - OUT));
+  }
+}
+
+// Long random programs, with no stress: the coverage report shows that every field moves.
+static void fields(sy_case *test, int64_t number, sy_assembler *assembler) {
+  (void)number;
+  sy_assemble_random(assembler, test->seed, 150);
+}
+
+static void back_pressure(sy_case *test, int64_t number, sy_assembler *assembler) {
+  test->stress.stall_percent = number ? 85 : 40;
+  test->stress.extra_latency = number ? 20 : 400;
+  test->stress.reorder = true;
+  sy_assemble_random(assembler, test->seed, 60);
+}
+
+// A GEMM of several tiles each way, in each mode of the machine. Its counters are checked against
+// the shapes, the probe and the bus, as those of every workload are.
+static void counters(sy_case *test, int64_t number, sy_assembler *assembler) {
+  (void)assembler;
+  sy_machine *machine = &test->machine;
+  const sy_geometry *g = &machine->geometry;
+  machine->overlap = number != 1;
+  machine->weight_bits = number == 2 ? 4 : 8;
+  machine->weights_in_sram = machine->activations_in_sram = number == 3 && g->sram_kib >= g->cols;
+  set_gemm(test, 11, 3 * g->cols + 1, 2 * g->rows + 2, "");
+}
+
+static void scaling(sy_case *test, int64_t number, sy_assembler *assembler) {
+  (void)assembler;
+  const sy_geometry *g = &test->machine.geometry;
+  const bool small = number == 2 || g->sram_kib < 32;
+  test->claim = (sy_claim)(SY_CLAIM_BANDWIDTH + number);
+  set_gemm(test, small ? 6 : 48, (small ? 4 : 12) * g->cols, (small ? 4 : 16) * g->rows, "");
+}
+
+// Each family of transformer in both phases.
+static void layers(sy_case *test, int64_t number, sy_assembler *assembler) {
+  (void)assembler;
+  static const char *const models[] = {"tiny", "tiny-llama", "tiny-bert"};
+  test->workload = "layer";
+  test->sizes[0] = (sy_case_size){"seq", number < 3 ? 3 : 17};
+  test->sizes[1] = (sy_case_size){"batch", number < 3 ? 1 : 2};
+  snprintf(test->options, sizeof test->options, "--model %s --phase %s", models[number % 3],
+           number < 3 ? "prefill" : "decode");
+}
+
+// The quickest come first, for those who stop at the first failure.
+const sy_case_family sy_directed_families[] = {
+    {"fields", fields, 2, false},
+    {"ragged", ragged, 64, true},
+    {"accumulate", accumulate, 2, false},
+    {"counters", counters, 4, false},
+    {"arithmetic", arithmetic, SY_FUNCTION_COUNT, true},
+    {"transfers", transfers, 6, true},
+    {"boundary", boundary, 1, false},
+    {"write-stalls", write_stalls, 1, false},
+    {"both-valids", both_valids, 2, true},
+    {"early-done", early_done, 1, false},
+    {"back-pressure", back_pressure, 2, false},
+    {"scaling", scaling, 3, false},
+    {"layer", layers, 6, true},
+    {"overflow", overflow, 2, true},
+    {NULL, NULL, 0, false},
+};

@@ -1,0 +1,197 @@
+// Runs one case.
+#include "harness/campaigns/regress/execute.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "base/options/arguments.h"
+#include "harness/campaigns/regress/prediction.h"
+#include "harness/check/counters.h"
+#include "harness/check/lockstep/lockstep.h"
+#include "harness/run/lockstep_trial.h"
+#include "harness/workloads/workload.h"
+
+typedef struct {
+  const sy_case *test;
+  const sy_testbed *testbed;
+  sy_verdict *verdict;
+  sy_probe_sums sums;
+} execution;
+
+static sy_status observe(void *context, const sy_probe *cycles, size_t count, sy_error *error) {
+  (void)error;
+  execution *e = context;
+  sy_probe_sums_add(&e->sums, cycles, count);
+  sy_cover_cycles(&e->verdict->coverage, cycles, count);
+  for (size_t i = 0; i < count; i++) {
+    e->verdict->activity = XXH64(&cycles[i], sizeof cycles[i], e->verdict->activity);
+  }
+  return SY_OK;
+}
+
+static void note_outcome(sy_verdict *verdict, const sy_outcome *outcome) {
+  verdict->cycles = outcome->elapsed_cycles;
+  verdict->fault = outcome->fault;
+  verdict->activity = XXH64(outcome->counters, sizeof outcome->counters, verdict->activity);
+  verdict->activity ^= outcome->polled;
+}
+
+static sy_job job_for(execution *e) {
+  sy_job job = e->testbed->job;
+  job.timing = e->test->machine.dram;
+  job.stress = e->test->stress;
+  job.state_seed = e->test->state_seed;
+  job.observer = (sy_observer){observe, e};
+  return job;
+}
+
+static sy_status check_program(execution *e, const sy_job *job, sy_error *error) {
+  const sy_geometry *geometry = &e->test->machine.geometry;
+  sy_verdict *verdict = e->verdict;
+  sy_outcome outcome;
+  sy_interpreted expected;
+  const sy_status status = sy_lockstep_run(e->testbed->device, geometry, job, &outcome, &expected,
+                                           &verdict->divergence, error);
+  note_outcome(verdict, &outcome);
+  SY_TRY(status);
+  sy_cover_run(&verdict->coverage, job, &outcome, expected.wrapped_sums);
+  // How far the chip gets before any other fault is a matter of timing.
+  const bool exact = outcome.fault == SY_FAULT_NONE || outcome.fault == SY_FAULT_ILLEGAL;
+  verdict->hash = XXH64(job->dram, exact ? SY_DATA_BYTES : 0, outcome.fault);
+  if (!exact) return SY_OK;
+  sy_cover_program(&verdict->coverage, geometry, job);
+  SY_TRY(sy_check_counters(&outcome, &e->sums, &verdict->divergence.failure, error));
+  return e->test->predicted ? sy_check_program_prediction(e->test, &outcome, verdict, error)
+                            : SY_OK;
+}
+
+static sy_status run_program(execution *e, sy_error *error) {
+  sy_job job = job_for(e);
+  SY_TRY(sy_program_place(&e->test->program, e->test->seed, &job, error));
+  const sy_status status = check_program(e, &job, error);
+  free(job.dram);
+  return status;
+}
+
+static sy_status cover_image(void *context, const sy_image *image, sy_job *job, sy_error *error) {
+  (void)image;
+  (void)error;
+  execution *e = context;
+  sy_cover_program(&e->verdict->coverage, &e->test->machine.geometry, job);
+  return SY_OK;
+}
+
+static sy_status run_trial(execution *e, const sy_graph *graph, const sy_machine *machine,
+                           sy_outcome *outcome, sy_error *error) {
+  const sy_trial trial = {.graph = graph,
+                          .machine = machine,
+                          .device = e->testbed->device,
+                          .job = job_for(e),
+                          .prepare = cover_image,
+                          .context = e};
+  sy_trial_result result;
+  sy_status status = sy_lockstep_trial(&trial, &result, &e->verdict->divergence, error);
+  if (status == SY_OK && e->test->predicted) {
+    status = sy_check_graph_prediction(graph, machine, &result, e->verdict, error);
+  }
+  *outcome = result.outcome;
+  note_outcome(e->verdict, outcome);
+  e->verdict->hash = result.output_hash;
+  sy_cover_run(&e->verdict->coverage, &trial.job, outcome, result.wrapped_sums);
+  sy_trial_result_free(&result);
+  return status;
+}
+
+static sy_status break_claim(execution *e, uint64_t expected, uint64_t actual) {
+  e->verdict->divergence.failure = (sy_failure){.kind = "claim",
+                                                .has_values = true,
+                                                .expected = (int64_t)expected,
+                                                .actual = (int64_t)actual};
+  return SY_ERROR_HARDWARE;
+}
+
+// A read counts to the end of its bus word, so a row may count up to one word more than it has.
+static sy_status check_moves_once(execution *e, const sy_graph *graph, const sy_outcome *outcome,
+                                  sy_error *error) {
+  uint64_t once = 0;
+  uint64_t slack = 0;
+  for (const sy_tensor *t = graph->tensors; t < graph->tensors + graph->tensor_count; t++) {
+    once += (uint64_t)sy_tensor_bytes(t);
+    if (t->role == SY_ROLE_INPUT)
+      slack += (uint64_t)(t->rows * (e->test->machine.geometry.bus_bytes - 1));
+  }
+  const uint64_t moved = outcome->counters[SY_COUNTER_DRAM_WEIGHT_BYTES] +
+                         outcome->counters[SY_COUNTER_DRAM_ACTIVATION_BYTES];
+  if (moved >= once && moved <= once + slack) return SY_OK;
+  return sy_fail(error, break_claim(e, once, moved),
+                 "%" PRIu64 " bytes crossed the bus for tensors of %" PRIu64 ", which fit in SRAM",
+                 moved, once);
+}
+
+// A program for half the SRAM runs unchanged on the whole, so one model serves both.
+static sy_status run_graph(execution *e, const sy_graph *graph, sy_error *error) {
+  const sy_claim claim = e->test->claim;
+  sy_machine poorer = e->test->machine;
+  if (claim == SY_CLAIM_BANDWIDTH) poorer.dram.cycles *= 2;
+  if (claim == SY_CLAIM_SRAM) poorer.geometry.sram_kib = sy_ceil_div(poorer.geometry.sram_kib, 2);
+  const bool compares = claim == SY_CLAIM_BANDWIDTH || claim == SY_CLAIM_SRAM;
+  sy_outcome poor = {0};
+  sy_outcome rich = {0};
+  if (compares) SY_TRY(run_trial(e, graph, &poorer, &poor, error));
+  SY_TRY(run_trial(e, graph, &e->test->machine, &rich, error));
+  if (claim == SY_CLAIM_MOVES_ONCE) return check_moves_once(e, graph, &rich, error);
+  if (!compares || rich.elapsed_cycles <= poor.elapsed_cycles + poor.elapsed_cycles / 20)
+    return SY_OK;
+  return sy_fail(error, break_claim(e, poor.elapsed_cycles, rich.elapsed_cycles),
+                 "it takes %" PRIu64 " cycles, but only %" PRIu64 " with half the %s",
+                 rich.elapsed_cycles, poor.elapsed_cycles,
+                 claim == SY_CLAIM_SRAM ? "SRAM" : "DRAM bandwidth");
+}
+
+static sy_status build_and_run(execution *e, const sy_workload *workload,
+                               const sy_option_value *options, sy_error *error) {
+  sy_request request = {.options = options,
+                        .machine = &e->test->machine,
+                        .seed = e->test->seed,
+                        .data_dir = e->testbed->data_dir,
+                        .max_memory = SY_DEFAULT_MAX_MEMORY,
+                        .with_data = true};
+  sy_graph graph = {0};
+  sy_status status = workload->open ? workload->open(&request, error) : SY_OK;
+  if (status == SY_OK) status = workload->build(&request, &graph, error);
+  if (status == SY_OK) status = sy_graph_validate(&graph, error);
+  if (status == SY_OK) status = run_graph(e, &graph, error);
+  sy_graph_free(&graph);
+  if (workload->close) workload->close(request.state);
+  return status;
+}
+
+// The options go through the parser of the command line, so that a replay means the same.
+static sy_status run_workload(execution *e, sy_error *error) {
+  const sy_workload *workload = sy_workload_find(e->test->workload);
+  const sy_option_table table = {workload->name, workload->options, workload->option_count};
+  const sy_option_table *const tables[] = {&table, NULL};
+  sy_text command = {0};
+  sy_strings words = {0};
+  sy_arguments arguments = {0};
+  sy_option_value options[SY_MAX_OPTIONS];
+  sy_case_command(e->test, &command);
+  sy_strings_add_words(&words, sy_text_string(&command));
+  sy_status status = sy_strings_status(&words, error);
+  if (status == SY_OK) {
+    status = sy_arguments_split((int)words.count, words.items, tables, &arguments, error);
+  }
+  if (status == SY_OK) status = sy_arguments_read(&arguments, &table, options, error);
+  if (status == SY_OK) status = build_and_run(e, workload, options, error);
+  free(arguments.items);
+  sy_strings_free(&words);
+  sy_text_free(&command);
+  return status;
+}
+
+void sy_case_run(const sy_case *test, const sy_testbed *testbed, sy_verdict *verdict) {
+  *verdict = (sy_verdict){0};
+  execution e = {.test = test, .testbed = testbed, .verdict = verdict};
+  verdict->status = (test->workload ? run_workload : run_program)(&e, &verdict->error);
+}

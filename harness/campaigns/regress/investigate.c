@@ -1,0 +1,153 @@
+// Shrinks a failing case, and leaves what is needed to debug it.
+#include "harness/campaigns/regress/investigate.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "base/json.h"
+#include "golden/isa/text.h"
+#include "harness/campaigns/regress/result.h"
+#include "harness/campaigns/regress/shrink.h"
+#include "harness/check/lockstep/suspect.h"
+#include "harness/run/lockstep_trial.h"
+
+typedef struct {
+  const sy_suite *suite;
+  size_t task;
+  sy_case test;
+  sy_verdict verdict;
+  sy_path folder;
+  json_t *found;
+} inquiry;
+
+static sy_status make_folder(inquiry *self, const char *out_dir, sy_error *error) {
+  sy_case_name name = sy_suite_name(self->suite, self->task);
+  for (char *slash = strchr(name.text, '/'); slash; slash = strchr(slash, '/')) *slash = '-';
+  SY_TRY(sy_path_format(&self->folder, error, "%s/failures/%s", out_dir, name.text));
+  SY_TRY(sy_make_directories(self->folder.text, error));
+  json_object_set_new(self->found, "folder", sy_json_text(self->folder.text));
+  return SY_OK;
+}
+
+// Frees the text.
+static sy_status write_text(const inquiry *self, const char *name, sy_text *text, sy_path *path,
+                            sy_error *error) {
+  sy_status status = sy_text_status(text, error);
+  if (status == SY_OK) status = sy_path_join(path, self->folder.text, name, error);
+  if (status == SY_OK) status = sy_write_file(path->text, text->data, text->length, error);
+  sy_text_free(text);
+  return status;
+}
+
+static sy_status write_replay(const inquiry *self, const char *replay, sy_error *error) {
+  sy_text text = {0};
+  sy_path path;
+  sy_text_printf(&text, "#!/bin/sh\nexec %s \"$@\"\n", replay);
+  SY_TRY(write_text(self, "replay.sh", &text, &path, error));
+  chmod(path.text, 0755);  // without it, `sh replay.sh` still works
+  return SY_OK;
+}
+
+// Leaves the path empty unless the whole program has a text form.
+static sy_status write_program(const inquiry *self, sy_path *path, sy_error *error) {
+  const sy_words *words = &self->test.program;
+  sy_text text = {0};
+  sy_error illegal;
+  const bool whole = sy_program_print(words->items, words->count, &text, &illegal) == SY_OK;
+  if (!whole) sy_text_printf(&text, "# %s\n", illegal.message);
+  SY_TRY(write_text(self, "program.txt", &text, path, error));
+  if (whole) return sy_path_resolve(path, path->text, error);
+  path->text[0] = '\0';
+  return SY_OK;
+}
+
+// A case that needs no stress can be run by itself, and edited. Returns null for any other.
+static json_t *direct_command(const inquiry *self, const char *program_path) {
+  const sy_case *test = &self->test;
+  if (sy_case_is_stressed(test) || test->state_seed || test->claim != SY_CLAIM_NONE ||
+      self->verdict.fault != SY_FAULT_NONE || (!test->workload && !program_path[0])) {
+    return json_null();
+  }
+  sy_plan plan = *self->suite->regression->plan;
+  plan.machine = test->machine;
+  plan.device =
+      sy_suite_config(self->suite, self->suite->catalog.entries.items[self->task].machine);
+  sy_text text = {0};
+  sy_text_quote(&text, plan.program);
+  if (test->workload) {
+    sy_text_printf(&text, " run ");
+    sy_case_command(test, &text);
+    sy_text_printf(&text, " --lockstep");
+  } else {
+    sy_text_printf(&text, " regress --program ");
+    sy_text_quote(&text, program_path);
+  }
+  sy_plan_replay_device(&plan, &text);
+  sy_text_printf(&text, " --seed %" PRIu64, test->seed);
+  return sy_take_text(&text);
+}
+
+static sy_status shrink_and_report(inquiry *self, sy_error *error) {
+  const sy_testbed testbed = sy_suite_testbed(self->suite, self->task);
+  sy_verdict *verdict = &self->verdict;
+  sy_text report = {0};
+  sy_case_describe(&self->test, &report);
+  sy_text_printf(&report, "\n%s\n\nShrunk to ", verdict->error.message);
+  sy_shrink(&self->test, &testbed, verdict);
+  sy_find_suspect(testbed.device, &self->test.machine.geometry, &verdict->divergence,
+                  &verdict->error);
+
+  sy_text description = {0};
+  sy_case_describe(&self->test, &description);
+  sy_text_printf(&report, "%s\n%s\n", sy_text_string(&description), verdict->error.message);
+  json_t *shrunk = json_pack("{soso}", "description", sy_take_text(&description), "failure",
+                             sy_verdict_failure_json(verdict));
+  json_object_set_new(self->found, "shrunk", shrunk);
+  sy_path path;
+  SY_TRY(write_text(self, "report.txt", &report, &path, error));
+  if (!self->test.workload) SY_TRY(write_program(self, &path, error));
+  json_object_set_new(shrunk, "replay", direct_command(self, path.text));
+  return SY_OK;
+}
+
+static sy_status write_waves(inquiry *self, sy_error *error) {
+  const sy_suite *suite = self->suite;
+  sy_path path;
+  SY_TRY(sy_path_join(&path, self->folder.text, "waves.fst", error));
+  sy_device_config config =
+      sy_suite_config(suite, suite->catalog.entries.items[self->task].machine);
+  config.waves = true;
+  sy_testbed testbed = sy_suite_testbed(suite, self->task);
+  SY_TRY(sy_device_open(&config, &testbed.device, error));
+  testbed.job.waves_path = path.text;
+  sy_aim_waves(&self->verdict.divergence.failure, &config.geometry, &testbed.job);
+  sy_verdict again;
+  sy_case_run(&self->test, &testbed, &again);
+  sy_device_close(testbed.device);
+  if (!sy_is_file(path.text))
+    return sy_fail(error, SY_ERROR_ENVIRONMENT, "no waves: %s", again.error.message);
+  json_object_set_new(self->found, "waves", sy_json_text(path.text));
+  return SY_OK;
+}
+
+static sy_status inquire(inquiry *self, const char *replay, const char *out_dir, sy_error *error) {
+  SY_TRY(make_folder(self, out_dir, error));
+  SY_TRY(write_replay(self, replay, error));
+  sy_suite_run(self->suite, self->task, &self->test, &self->verdict);
+  if (self->verdict.status == SY_ERROR_HARDWARE) SY_TRY(shrink_and_report(self, error));
+  const bool ran = self->verdict.status == SY_OK || self->verdict.status == SY_ERROR_HARDWARE;
+  return ran ? write_waves(self, error) : SY_OK;
+}
+
+json_t *sy_investigate(const sy_suite *suite, size_t task, const char *replay,
+                       const char *out_dir) {
+  inquiry self = {.suite = suite, .task = task, .found = json_object()};
+  sy_error error;
+  if (inquire(&self, replay, out_dir, &error) != SY_OK) {
+    json_object_set_new(self.found, "note", sy_json_text(error.message));
+  }
+  sy_case_free(&self.test);
+  return self.found;
+}

@@ -1,0 +1,303 @@
+// Builds the models, runs the cases, investigates the first failures, and sums up.
+#include "harness/campaigns/regress/regress.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/locate.h"
+#include "base/workers/pool.h"
+#include "golden/isa/format.h"
+#include "harness/campaigns/regress/header.h"
+#include "harness/campaigns/regress/investigate.h"
+#include "harness/campaigns/regress/prediction.h"
+#include "harness/campaigns/regress/result.h"
+#include "harness/campaigns/regress/summary.h"
+
+// Each investigation may cost a model with waves, and failures mostly have one cause.
+enum { MOST_INVESTIGATED = 3, SECONDS_BETWEEN_NOTICES = 10 };
+
+typedef struct {
+  const sy_regression *regression;
+  const char *out_dir;
+  sy_suite suite;
+  sy_journal journal;
+  json_t *baseline;              // NULL: compare with none
+  char build[17];                // a hash of this program, which decides the cases and judges them
+  size_t due, finished, failed;  // in this run
+  double next_notice;
+  struct {
+    size_t task;
+    const char *replay;  // borrowed from a summary
+  } suspicious[MOST_INVESTIGATED];
+  size_t suspicious_count;
+} campaign;
+
+static json_t *failed_result(const campaign *self, size_t task, const char *status,
+                             json_t *failure) {
+  sy_text replay = {0};
+  sy_suite_replay(&self->suite, task, &replay);
+  return json_pack("{sssssoso}", "name", sy_suite_name(&self->suite, task).text, "status", status,
+                   "failure", failure, "replay", sy_take_text(&replay));
+}
+
+// A case that a user's machine is too small for is skipped. The built-in machines fit every case.
+static json_t *result_of(const campaign *self, size_t task, const sy_verdict *verdict) {
+  if (verdict->status == SY_ERROR_ENVIRONMENT) {
+    return json_pack("{so}", "environment", sy_json_text(verdict->error.message));
+  }
+  if (verdict->status != SY_OK) {
+    const bool skipped = verdict->status == SY_ERROR_INPUT && self->regression->selection.machine;
+    return failed_result(self, task, skipped ? "skipped" : "fail",
+                         sy_verdict_failure_json(verdict));
+  }
+  return json_pack(
+      "{sssssIsosossso}", "name", sy_suite_name(&self->suite, task).text, "status", "pass",
+      "cycles", (json_int_t)verdict->cycles, "hash", json_sprintf("%016" PRIx64, verdict->hash),
+      "activity", json_sprintf("%016" PRIx64, verdict->activity), "fault",
+      sy_fault_names[verdict->fault], "coverage", sy_coverage_json(&verdict->coverage));
+}
+
+static json_t *run_case(void *context, size_t task) {
+  const campaign *self = context;
+  const double started = sy_clock_seconds();
+  sy_case test;
+  sy_verdict verdict;
+  sy_suite_run(&self->suite, task, &test, &verdict);
+  json_t *result = result_of(self, task, &verdict);
+  sy_prediction_record(&verdict, result);
+  sy_text description = {0};
+  sy_case_describe(&test, &description);
+  json_object_set_new(result, "description", sy_take_text(&description));
+  json_object_set_new(result, "build", json_string(self->build));
+  json_object_set_new(result, "seconds", json_real(sy_clock_seconds() - started));
+  sy_case_free(&test);
+  return result;
+}
+
+// On resuming, a case runs again if it failed, or if another build of this program passed it.
+static bool has_passed(const campaign *self, size_t task) {
+  const json_t *result = sy_journal_result(&self->journal, task);
+  return sy_has_status(result, "pass") &&
+         strcmp(sy_json_string_at(result, "build"), self->build) == 0;
+}
+
+static bool is_due(void *context, size_t task) {
+  const campaign *self = context;
+  return sy_shard_owns(self->regression->shard, task) && !has_passed(self, task) &&
+         !(self->regression->stop && self->failed > 0);
+}
+
+static sy_status keep_result(void *context, size_t task, json_t *result, const char *death,
+                             sy_error *error) {
+  campaign *self = context;
+  if (json_object_get(result, "environment")) {
+    return sy_fail(error, SY_ERROR_ENVIRONMENT, "%s", sy_json_string_at(result, "environment"));
+  }
+  json_t *kept = result ? json_incref(result)
+                        : failed_result(self, task, "fail",
+                                        json_pack("{ssss}", "kind", "crash", "message", death));
+  self->finished++;
+  self->failed += sy_has_status(kept, "fail");
+  const sy_status status = sy_journal_add(&self->journal, task, kept, error);
+  json_decref(kept);
+  if (sy_clock_seconds() >= self->next_notice) {
+    self->next_notice = sy_clock_seconds() + SECONDS_BETWEEN_NOTICES;
+    sy_notify(&self->regression->plan->device.notices, "%zu of %zu cases run, %zu failed",
+              self->finished, self->due, self->failed);
+  }
+  return status;
+}
+
+static sy_status hash_build(campaign *self, sy_error *error) {
+  sy_path path;
+  sy_text program = {0};
+  SY_TRY(sy_locate_self(&path, error));
+  SY_TRY(sy_read_file(path.text, (size_t)1 << 30, &program, error));
+  snprintf(self->build, sizeof self->build, "%016" PRIx64,
+           (uint64_t)XXH64(program.data, program.length, 0));
+  sy_text_free(&program);
+  return SY_OK;
+}
+
+static sy_status run_cases(campaign *self, sy_error *error) {
+  const sy_regression *regression = self->regression;
+  const size_t count = self->suite.catalog.entries.count;
+  size_t resumed = 0;
+  for (size_t task = 0; task < count; task++) {
+    self->due += is_due(self, task);
+    resumed += has_passed(self, task);
+  }
+  if (resumed > 0) {
+    sy_notify(&regression->plan->device.notices, "resuming: %zu cases in %s have passed already",
+              resumed, self->out_dir);
+  }
+  self->next_notice = sy_clock_seconds() + SECONDS_BETWEEN_NOTICES;
+  const sy_pool pool = {regression->jobs, count, is_due, run_case, keep_result, self};
+  return sy_pool_run(&pool, error);
+}
+
+static json_t *investigate(void *context, size_t n) {
+  const campaign *self = context;
+  return sy_investigate(&self->suite, self->suspicious[n].task, self->suspicious[n].replay,
+                        self->out_dir);
+}
+
+static sy_status keep_findings(void *context, size_t n, json_t *findings, const char *death,
+                               sy_error *error) {
+  campaign *self = context;
+  json_t *result = sy_journal_result(&self->journal, self->suspicious[n].task);
+  if (findings) {
+    json_object_update(result, findings);
+  } else {
+    json_object_set_new(result, "note", json_sprintf("while shrinking, %s", death));
+  }
+  return sy_journal_add(&self->journal, self->suspicious[n].task, result, error);
+}
+
+// The summary's cases are the tasks that have a result, in order.
+static void pick(campaign *self, const json_t *summary, const char *status, size_t most) {
+  const json_t *cases = json_object_get(summary, "cases");
+  for (size_t task = 0, n = 0; task < self->suite.catalog.entries.count; task++) {
+    if (!sy_journal_result(&self->journal, task)) continue;
+    const json_t *result = json_array_get(cases, n++);
+    if (sy_has_status(result, status) && self->suspicious_count < most &&
+        sy_suite_testbed(&self->suite, task).device) {
+      self->suspicious[self->suspicious_count].task = task;
+      self->suspicious[self->suspicious_count++].replay = sy_json_string_at(result, "replay");
+    }
+  }
+}
+
+static sy_status investigate_first(campaign *self, sy_error *error) {
+  json_t *summary = NULL;
+  SY_TRY(sy_regress_summarize(&self->journal, &summary, error));
+  pick(self, summary, "fail", MOST_INVESTIGATED);
+  pick(self, summary, "moved", 1);
+  if (self->failed > 0 && self->suspicious_count > 0) {
+    sy_notify(&self->regression->plan->device.notices, "%zu failed; shrinking the first %zu",
+              self->failed, self->suspicious_count);
+  }
+  const sy_pool pool = {
+      self->regression->jobs, self->suspicious_count, NULL, investigate, keep_findings, self};
+  const sy_status status = sy_pool_run(&pool, error);
+  json_decref(summary);
+  return status;
+}
+
+// RTL of which no model builds is reported like a case, so that CI shows it.
+static sy_status record_build_failure(campaign *self, sy_error *error) {
+  sy_text replay = {0};
+  sy_suite_replay(&self->suite, 0, &replay);
+  self->journal.results =
+      json_pack("[{sssss{ssso}so}]", "name", "build", "status", "fail", "failure", "kind", "build",
+                "message", sy_json_text(error->message), "replay", sy_take_text(&replay));
+  return sy_make_directories(self->out_dir, error);
+}
+
+static sy_status run_campaign(campaign *self, sy_error *error) {
+  SY_TRY(sy_regress_check_folder(self->out_dir, error));
+  const sy_status built = sy_suite_build(&self->suite, error);
+  if (built != SY_ERROR_HARDWARE) SY_TRY(built);
+  const sy_device *device = NULL;
+  for (size_t i = 0; i < SY_MAX_TEST_MACHINES && !device; i++) device = self->suite.devices[i];
+  if (!device) return record_build_failure(self, error);
+  SY_TRY(sy_regress_open_journal(&self->suite, self->baseline, sy_device_describe(device)->rtl_hash,
+                                 self->out_dir, &self->journal, error));
+  SY_TRY(hash_build(self, error));
+  SY_TRY(run_cases(self, error));
+  return self->regression->stop ? SY_OK : investigate_first(self, error);
+}
+
+static sy_status conclude(const campaign *self, json_t *summary, sy_error *error) {
+  const sy_regression *regression = self->regression;
+  if (regression->update_baseline && sy_has_status(summary, "pass")) {
+    SY_TRY(sy_baseline_write(regression->baseline_path, json_object_get(summary, "cases"), error));
+    json_object_set_new(summary, "updated_baseline", sy_json_text(regression->baseline_path));
+  }
+  if (regression->junit_path) {
+    sy_path folder;
+    SY_TRY(sy_path_format(&folder, error, "%s", regression->junit_path));
+    sy_path_to_parent(&folder);
+    SY_TRY(sy_make_directories(folder.text, error));
+    SY_TRY(sy_regress_write_junit(summary, regression->junit_path, error));
+  }
+  return sy_regress_publish(summary, self->out_dir, error);
+}
+
+// Bad input is refused before any model is built.
+static sy_status read_baseline(campaign *self, sy_error *error) {
+  const sy_regression *regression = self->regression;
+  if (!regression->baseline_path) return SY_OK;
+  if (regression->update_baseline &&
+      (sy_is_filtered(&regression->selection) || regression->shard.count > 1)) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "--update-baseline needs every case, so it does not go with --only, --skip, "
+                   "--case or --shard");
+  }
+  if (regression->update_baseline) return SY_OK;
+  return sy_baseline_read(regression->baseline_path, &self->baseline, error);
+}
+
+// One that cannot be read, as after a conflict in a merge, may be replaced.
+static sy_status spare_foreign_baseline(const campaign *self, sy_error *error) {
+  const char *path = self->regression->baseline_path;
+  json_t *earlier = NULL;
+  sy_error ignored;
+  if (!self->regression->update_baseline || sy_baseline_read(path, &earlier, &ignored) != SY_OK)
+    return SY_OK;
+  const bool foreign = sy_is_foreign_baseline(&self->suite, earlier);
+  json_decref(earlier);
+  if (!foreign) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT,
+                 "most cases of %s are not in this regression, and would be lost. Name another "
+                 "baseline, or remove that one first",
+                 path);
+}
+
+static sy_status regress(campaign *self, json_t **summary, sy_error *error) {
+  SY_TRY(read_baseline(self, error));
+  SY_TRY(sy_suite_open(self->regression, &self->suite, error));
+  SY_TRY(spare_foreign_baseline(self, error));
+  if (self->regression->build_only) return sy_suite_build(&self->suite, error);
+  SY_TRY(run_campaign(self, error));
+  SY_TRY(sy_regress_summarize(&self->journal, summary, error));
+  return conclude(self, *summary, error);
+}
+
+sy_status sy_regress(const sy_regression *regression, const char *out_dir, json_t **summary,
+                     sy_error *error) {
+  campaign self = {.regression = regression, .out_dir = out_dir};
+  *summary = NULL;
+  const sy_status status = regress(&self, summary, error);
+  if (status != SY_OK && status != SY_ERROR_HARDWARE) {
+    json_decref(*summary);
+    *summary = NULL;
+  }
+  json_decref(self.baseline);
+  sy_journal_close(&self.journal);
+  sy_suite_close(&self.suite);
+  return status;
+}
+
+sy_status sy_regress_list(const sy_regression *regression, sy_text *text, sy_error *error) {
+  sy_suite suite;
+  const sy_status status = sy_suite_open(regression, &suite, error);
+  for (size_t task = 0; status == SY_OK && task < suite.catalog.entries.count; task++) {
+    if (!sy_shard_owns(regression->shard, task)) continue;
+    sy_case test;
+    sy_error refusal;
+    sy_text_printf(text, "%-28s ", sy_suite_name(&suite, task).text);
+    if (sy_suite_make(&suite, task, &test, &refusal) == SY_OK) {
+      sy_case_describe(&test, text);
+    } else {
+      sy_text_printf(text, "%s", refusal.message);
+    }
+    sy_text_printf(text, "\n");
+    sy_case_free(&test);
+  }
+  sy_suite_close(&suite);
+  return status;
+}

@@ -1,0 +1,35 @@
+// A regression: directed and seeded random cases in lockstep, side by side, compared with a
+// baseline. It prints nothing, and reports progress through the plan's notices.
+#ifndef SY_HARNESS_CAMPAIGNS_REGRESS_REGRESS_H
+#define SY_HARNESS_CAMPAIGNS_REGRESS_REGRESS_H
+
+#include "base/workers/shard.h"
+#include "harness/campaigns/regress/baseline.h"
+#include "harness/campaigns/regress/catalog.h"
+#include "harness/run/plan.h"
+
+typedef struct {
+  const sy_plan *plan;  // the simulator, the notices, and the seed of a user's program
+  sy_selection selection;
+  const char *program_path;  // a program in text form to run instead of any case, or NULL
+  size_t jobs;
+  sy_shard shard;
+  bool stop;                  // at the first failure, with no shrinking and no waves
+  bool build_only;            // build the models, and leave no summary
+  const char *baseline_path;  // NULL: compare with none
+  bool update_baseline;
+  sy_cycles_rule cycles_rule;
+  const char *junit_path;  // a copy of junit.xml, or NULL
+} sy_regression;
+
+// Writes journal.jsonl, summary.json and junit.xml in `out_dir`, and a folder in failures/ for each
+// of the first few failures. It resumes from a journal that is there.
+//
+// There is a summary, which the caller releases, when the status is SY_OK or SY_ERROR_HARDWARE.
+sy_status sy_regress(const sy_regression *regression, const char *out_dir, json_t **summary,
+                     sy_error *error);
+
+// Appends the name of each case, and what it runs.
+sy_status sy_regress_list(const sy_regression *regression, sy_text *text, sy_error *error);
+
+#endif

@@ -1,0 +1,185 @@
+// The cases and devices of one regression.
+#include "harness/campaigns/regress/suite.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text_file.h"
+#include "base/workers/pool.h"
+#include "golden/isa/text.h"
+#include "harness/machine/settings.h"
+#include "harness/report/summary.h"
+
+static sy_status put_words(void *context, const sy_instruction *instruction, sy_error *error) {
+  sy_words *words = context;
+  SY_TRY(SY_RESERVE(words, words->count + SY_MAX_INSTRUCTION_WORDS, error));
+  SY_TRY(sy_encode(instruction, words->items + words->count, error));
+  words->count += sy_instruction_words(instruction);
+  return SY_OK;
+}
+
+// A hazard or a fault in a user's program is their mistake, and says nothing about the chip.
+static sy_status vet_program(const sy_suite *suite, sy_error *error) {
+  const sy_regression *regression = suite->regression;
+  sy_job job = {0};
+  SY_TRY(sy_program_place(&suite->program, regression->plan->seed, &job, error));
+  const sy_boot boot = {job.dram, job.dram_bytes, job.program_address, job.program_words, false};
+  sy_interpreted end = {0};
+  const sy_status status = sy_interpret(&regression->plan->machine.geometry, &boot, &end, error);
+  free(job.dram);
+  if (status != SY_OK)
+    return sy_fail(error, status, "%s: %s", regression->program_path, error->message);
+  if (end.fault == SY_FAULT_NONE) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT, "%s: instruction %" PRIu64 " reaches outside %s",
+                 regression->program_path, end.instructions,
+                 end.fault == SY_FAULT_RANGE ? "this machine's SRAM, accumulators or tables"
+                                             : "the 64 KiB of data in DRAM");
+}
+
+static sy_status open_program(sy_suite *suite, sy_error *error) {
+  static const sy_case_family own = {"program", NULL, 0, false};
+  const sy_plan *plan = suite->regression->plan;
+  const char *path = suite->regression->program_path;
+  const sy_sink sink = {put_words, &suite->program};
+  sy_text text = {0};
+  SY_TRY(sy_read_text(path, &text, error));
+  const sy_status status = sy_program_parse(text.data, text.length, path, &sink, error);
+  sy_text_free(&text);
+  SY_TRY(status);
+  SY_TRY(vet_program(suite, error));
+  suite->catalog.machines[suite->catalog.machine_count++].machine = plan->machine;
+  return SY_PUSH(&suite->catalog.entries, ((sy_entry){0, &own, (int64_t)plan->seed}), error);
+}
+
+sy_status sy_suite_open(const sy_regression *regression, sy_suite *suite, sy_error *error) {
+  *suite = (sy_suite){.regression = regression};
+  if (regression->program_path) return open_program(suite, error);
+  return sy_catalog_make(&regression->selection, &suite->catalog, error);
+}
+
+void sy_suite_close(sy_suite *suite) {
+  for (size_t i = 0; i < SY_MAX_TEST_MACHINES; i++) {
+    if (suite->devices[i]) sy_device_close(suite->devices[i]);
+  }
+  free(suite->catalog.entries.items);
+  free(suite->program.items);
+}
+
+sy_device_config sy_suite_config(const sy_suite *suite, size_t machine) {
+  sy_device_config config = suite->regression->plan->device;
+  config.geometry = suite->catalog.machines[machine].machine.geometry;
+  config.monitor = true;
+  if (config.grid == SY_GRID_AUTO) config.grid = suite->catalog.machines[machine].grid;
+  return config;
+}
+
+static bool is_used(void *context, size_t machine) {
+  const sy_catalog *catalog = &((const sy_suite *)context)->catalog;
+  for (size_t i = 0; i < catalog->entries.count; i++) {
+    if (catalog->entries.items[i].machine == machine) return true;
+  }
+  return false;
+}
+
+static json_t *build_model(void *context, size_t machine) {
+  const sy_device_config config = sy_suite_config(context, machine);
+  sy_device *device = NULL;
+  sy_error error = {{0}};
+  const sy_status status = sy_device_open(&config, &device, &error);
+  if (device) sy_device_close(device);
+  return json_pack("{siso}", "status", (int)status, "message", sy_json_text(error.message));
+}
+
+// The model is in the cache now, and what its build had to say has been said.
+static sy_status open_model(void *context, size_t machine, json_t *result, const char *death,
+                            sy_error *error) {
+  sy_suite *suite = context;
+  if (!result) return sy_fail(error, SY_ERROR_ENVIRONMENT, "while building a model, %s", death);
+  const sy_status status = (sy_status)sy_json_integer_at(result, "status");
+  if (status != SY_OK) {
+    const bool goes_on = status == SY_ERROR_HARDWARE;
+    sy_fail(goes_on ? &suite->broken[machine] : error, status, "%s",
+            sy_json_string_at(result, "message"));
+    return goes_on ? SY_OK : status;
+  }
+  sy_device_config config = sy_suite_config(suite, machine);
+  config.notices = (sy_notices){0};
+  return sy_device_open(&config, &suite->devices[machine], error);
+}
+
+sy_status sy_suite_build(sy_suite *suite, sy_error *error) {
+  const sy_pool pool = {suite->regression->jobs,
+                        suite->catalog.machine_count,
+                        is_used,
+                        build_model,
+                        open_model,
+                        suite};
+  SY_TRY(sy_pool_run(&pool, error));
+  for (size_t machine = 0; machine < pool.count; machine++) {
+    const char *why = suite->broken[machine].message;
+    if (why[0]) return sy_fail(error, SY_ERROR_HARDWARE, "%s", why);
+  }
+  return SY_OK;
+}
+
+sy_case_name sy_suite_name(const sy_suite *suite, size_t task) {
+  return sy_entry_name(&suite->catalog, &suite->catalog.entries.items[task]);
+}
+
+sy_status sy_suite_make(const sy_suite *suite, size_t task, sy_case *test, sy_error *error) {
+  const sy_plan *plan = suite->regression->plan;
+  if (!suite->regression->program_path) {
+    return sy_entry_make(&suite->catalog, &suite->catalog.entries.items[task], test, error);
+  }
+  *test = (sy_case){.machine = plan->machine, .seed = plan->seed};
+  for (size_t i = 0; i < suite->program.count; i++) {
+    SY_TRY(SY_PUSH(&test->program, suite->program.items[i], error));
+  }
+  return SY_OK;
+}
+
+sy_testbed sy_suite_testbed(const sy_suite *suite, size_t task) {
+  return (sy_testbed){.device = suite->devices[suite->catalog.entries.items[task].machine],
+                      .data_dir = suite->regression->plan->device.data_dir};
+}
+
+void sy_suite_run(const sy_suite *suite, size_t task, sy_case *test, sy_verdict *verdict) {
+  const sy_testbed testbed = sy_suite_testbed(suite, task);
+  *verdict = (sy_verdict){0};
+  verdict->status = sy_suite_make(suite, task, test, &verdict->error);
+  if (!testbed.device) {
+    verdict->status = SY_ERROR_HARDWARE;
+    verdict->error = suite->broken[suite->catalog.entries.items[task].machine];
+    verdict->divergence.failure.kind = "build";
+  }
+  if (verdict->status == SY_OK) sy_case_run(test, &testbed, verdict);
+}
+
+void sy_suite_command(const sy_suite *suite, sy_text *command) {
+  const sy_regression *regression = suite->regression;
+  sy_text_quote(command, regression->plan->program);
+  sy_text_printf(command, " regress");
+  if (regression->selection.machine) sy_machine_replay(regression->selection.machine, command);
+  sy_plan_replay_simulator(regression->plan, command);
+}
+
+void sy_suite_replay(const sy_suite *suite, size_t task, sy_text *command) {
+  const sy_regression *regression = suite->regression;
+  sy_suite_command(suite, command);
+  if (!regression->program_path) {
+    sy_text_printf(command, " --case %s", sy_suite_name(suite, task).text);
+    return;
+  }
+  sy_text_printf(command, " --seed %" PRIu64 " --program ", regression->plan->seed);
+  sy_text_quote(command, regression->program_path);
+}
+
+json_t *sy_verdict_failure_json(const sy_verdict *verdict) {
+  sy_failure failure = verdict->divergence.failure;
+  if (!failure.kind) failure.kind = "refused";  // by the compiler or the assembler
+  json_t *object = sy_failure_json(&failure, verdict->error.message);
+  sy_divergence_add_json(&verdict->divergence, object);
+  return object;
+}

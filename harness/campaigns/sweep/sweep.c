@@ -1,0 +1,243 @@
+// Hands a sweep's points to the pool. The model cache's lock sees to it that each model is built
+// once, by the first point that needs it.
+#include "harness/campaigns/sweep/sweep.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/integers.h"
+#include "base/json.h"
+#include "base/version.h"
+#include "base/workers/pool.h"
+#include "csim/device/sources.h"
+#include "harness/report/summary.h"
+#include "harness/run/run.h"
+#include "harness/run/summarize.h"
+
+#define PROGRESS_SECONDS 3.0
+#define POINT_FOLDER "points/%zu"
+
+typedef struct {
+  const sy_sweep *sweep;
+  const char *out_dir;
+  sy_journal *journal;
+  size_t due, done, failed;  // points of this process's pool
+  double started, next_report;
+} campaign;
+
+// A machine file's notices were given once, when the axes were read.
+static sy_status plan_point(const sy_sweep *sweep, size_t point, sy_plan *plan, sy_error *error) {
+  sy_arguments arguments = {0};
+  *plan = (sy_plan){0};
+  sy_status status = sy_axes_arguments(sweep->axes, point, &arguments, error);
+  if (status == SY_OK) {
+    status =
+        sy_plan_read(sweep->workload, &arguments, sweep->data_dir, (sy_notices){0}, plan, error);
+  }
+  plan->program = sweep->program;
+  plan->device.notices = sweep->notices;
+  free(arguments.items);
+  return status;
+}
+
+static bool same_model(const sy_device_config *a, const sy_device_config *b) {
+  return a->backend == b->backend && a->grid == b->grid &&
+         memcmp(&a->geometry, &b->geometry, sizeof a->geometry) == 0;
+}
+
+sy_status sy_sweep_build(const sy_sweep *sweep, sy_error *error) {
+  SY_ARRAY(sy_device_config) built = {0};
+  sy_status status = SY_OK;
+  for (size_t point = 0; point < sweep->axes->points && status == SY_OK; point++) {
+    sy_plan plan;
+    sy_error refusal;  // the point's run will report it
+    bool needed = plan_point(sweep, point, &plan, &refusal) == SY_OK &&
+                  plan.device.backend != SY_BACKEND_PREDICT;
+    for (size_t i = 0; i < built.count && needed; i++) {
+      needed = !same_model(&built.items[i], &plan.device);
+    }
+    sy_device *device = NULL;
+    if (needed) status = sy_device_open(&plan.device, &device, error);
+    if (device) {
+      sy_device_close(device);
+      status = SY_PUSH(&built, plan.device, error);
+    }
+    sy_plan_free(&plan);
+  }
+  free(built.items);
+  return status;
+}
+
+// The summary of a point that has no figures. `plan` is NULL if there is none.
+static json_t *without_figures(const sy_plan *plan, const char *kind, const char *message) {
+  const sy_failure failure = {.kind = kind};
+  json_t *summary = plan ? sy_summary_origin(plan)
+                         : json_pack("{siss}", "format", SY_SUMMARY_FORMAT, "version", SY_VERSION);
+  json_object_set_new(summary, "status", json_string("fail"));
+  json_object_set_new(summary, "failure", sy_failure_json(&failure, message));
+  return summary;
+}
+
+// Only a point with logs or waves gets a folder.
+static sy_status run_plan(const campaign *self, size_t point, const sy_plan *plan, json_t **summary,
+                          sy_error *error) {
+  if (plan->trace_every == 0 && !plan->device.waves) return sy_run(plan, NULL, summary, error);
+  sy_path folder;
+  SY_TRY(sy_path_format(&folder, error, "%s/" POINT_FOLDER, self->out_dir, point));
+  const sy_status status = sy_run(plan, folder.text, summary, error);
+  json_object_set_new(*summary, "folder", json_sprintf(POINT_FOLDER, point));
+  return status;
+}
+
+static json_t *run_point(void *context, size_t point) {
+  const campaign *self = context;
+  sy_plan plan;
+  sy_error error;
+  json_t *summary = NULL;
+  const sy_status planned = plan_point(self->sweep, point, &plan, &error);
+  const sy_status status =
+      planned == SY_OK ? run_plan(self, point, &plan, &summary, &error) : planned;
+  if (!summary) {
+    summary = without_figures(planned == SY_OK ? &plan : NULL,
+                              status == SY_ERROR_INPUT ? "input" : "environment", error.message);
+  }
+  sy_plan_free(&plan);
+  return summary;
+}
+
+static bool is_due(void *context, size_t point) {
+  const campaign *self = context;
+  const json_t *earlier = sy_journal_result(self->journal, point);
+  return sy_shard_owns(self->sweep->shard, point) && (!earlier || sy_summary_failed(earlier));
+}
+
+static void report_progress(campaign *self) {
+  const double now = sy_clock_seconds();
+  if (now < self->next_report || self->done == self->due) return;
+  const sy_notices *notices = &self->sweep->notices;
+  if (self->next_report == self->started + PROGRESS_SECONDS) {
+    sy_notify(notices, "if this is interrupted, resume it with --out %s", self->out_dir);
+  }
+  const double left = (now - self->started) / (double)self->done * (double)(self->due - self->done);
+  sy_notify(notices, "%zu of %zu points done, %zu failed, about %.0f s left", self->done, self->due,
+            self->failed, left);
+  self->next_report = now + PROGRESS_SECONDS;
+}
+
+static sy_status keep_point(void *context, size_t point, json_t *result, const char *death,
+                            sy_error *error) {
+  campaign *self = context;
+  json_t *summary = result ? json_incref(result) : without_figures(NULL, "environment", death);
+  json_object_set_new(summary, "point", sy_axes_point_json(self->sweep->axes, point));
+  self->done++;
+  self->failed += sy_summary_failed(summary);
+  const sy_status status = sy_journal_add(self->journal, point, summary, error);
+  json_decref(summary);
+  report_progress(self);
+  return status;
+}
+
+// The first point that has a plan stands for all, since they share their RTL.
+static sy_status hash_rtl(const sy_sweep *sweep, sy_digest *hash, sy_error *error) {
+  sy_status status = SY_ERROR_INPUT;
+  bool planned = false;
+  for (size_t point = 0; point < sweep->axes->points && !planned; point++) {
+    sy_plan plan;
+    status = plan_point(sweep, point, &plan, error);
+    planned = status == SY_OK;
+    if (planned) status = sy_hash_chip_sources(&plan.device, hash, error);
+    sy_plan_free(&plan);
+  }
+  return status;
+}
+
+// A sweep's own results have their journal beside them.
+static sy_status refuse_to_replace(const char *out_dir, sy_error *error) {
+  static const char *const written[] = {SY_SUMMARY_FILE, "sweep.csv"};
+  sy_path path;
+  SY_TRY(sy_path_join(&path, out_dir, SY_JOURNAL_FILE, error));
+  if (sy_is_file(path.text)) return SY_OK;
+  for (size_t i = 0; i < SY_LENGTH(written); i++) {
+    SY_TRY(sy_path_join(&path, out_dir, written[i], error));
+    if (!sy_is_file(path.text)) continue;
+    return sy_fail(
+        error, SY_ERROR_INPUT,
+        "--out: this sweep would replace %s, which is not its own. Choose another folder",
+        path.text);
+  }
+  return SY_OK;
+}
+
+static sy_status open_journal(const sy_sweep *sweep, const char *out_dir, sy_journal *journal,
+                              sy_error *error) {
+  SY_TRY(refuse_to_replace(out_dir, error));
+  sy_digest hash;
+  SY_TRY(hash_rtl(sweep, &hash, error));
+  const sy_batch batch = {.command = "sweep",
+                          .rtl_hash = hash.text,
+                          .request = sy_axes_request_json(sweep->axes),
+                          .tasks = sweep->axes->points,
+                          .shard = sweep->shard};
+  json_object_set_new(batch.request, "workload", json_string(sweep->workload->name));
+  json_object_set_new(batch.request, "version", json_string(SY_VERSION));
+  const sy_status status = sy_journal_open(out_dir, &batch, journal, error);
+  json_decref(batch.request);
+  return status;
+}
+
+static const char *failure_field(const json_t *summary, const char *key) {
+  return sy_json_string_at(json_object_get(summary, "failure"), key);
+}
+
+// Then the command is at fault and no point is. The journal goes, so that the corrected command can
+// use the folder.
+static sy_status refuse_if_all_refused(const sy_journal *journal, sy_error *error) {
+  const json_t *first = sy_journal_result(journal, 0);
+  if (strcmp(failure_field(first, "kind"), "input") != 0) return SY_OK;
+  const char *cause = failure_field(first, "message");
+  for (size_t point = 1; point < json_array_size(journal->results); point++) {
+    if (strcmp(failure_field(sy_journal_result(journal, point), "message"), cause) != 0)
+      return SY_OK;
+  }
+  unlink(journal->path.text);
+  return sy_fail(error, SY_ERROR_INPUT, "%s", cause);
+}
+
+sy_status sy_sweep_run(const sy_sweep *sweep, const char *out_dir, sy_journal *journal,
+                       sy_error *error) {
+  *journal = (sy_journal){0};
+  SY_TRY(open_journal(sweep, out_dir, journal, error));
+  campaign self = {
+      .sweep = sweep, .out_dir = out_dir, .journal = journal, .started = sy_clock_seconds()};
+  self.next_report = self.started + PROGRESS_SECONDS;
+  size_t owned = 0;
+  for (size_t point = 0; point < sweep->axes->points; point++) {
+    owned += sy_shard_owns(sweep->shard, point);
+    self.due += is_due(&self, point);
+  }
+  if (self.due < owned) {
+    sy_notify(&sweep->notices, "resuming: %zu of %zu points are done", owned - self.due, owned);
+  }
+  const sy_pool pool = {sweep->jobs, sweep->axes->points, is_due, run_point, keep_point, &self};
+  SY_TRY(sy_pool_run(&pool, error));
+  return refuse_if_all_refused(journal, error);
+}
+
+sy_status sy_sweep_verdict(const json_t *summaries) {
+  sy_status verdict = SY_OK;
+  for (size_t i = 0; i < json_array_size(summaries); i++) {
+    const json_t *summary = json_array_get(summaries, i);
+    if (!sy_summary_failed(summary)) continue;
+    const char *kind = failure_field(summary, "kind");
+    if (strcmp(kind, "environment") == 0) {
+      verdict = SY_ERROR_ENVIRONMENT;
+    } else if (strcmp(kind, "input") != 0) {
+      return SY_ERROR_HARDWARE;
+    } else if (verdict == SY_OK) {
+      verdict = SY_ERROR_INPUT;
+    }
+  }
+  return verdict;
+}

@@ -1,0 +1,45 @@
+// The writes that one instruction still owes. The chip may make them in pieces of any size and in
+// any order, except that the values of one byte come in the interpreter's order.
+#ifndef SY_HARNESS_CHECK_LOCKSTEP_PENDING_H
+#define SY_HARNESS_CHECK_LOCKSTEP_PENDING_H
+
+#include "csim/bus/events.h"
+#include "golden/interpreter/interpreter.h"
+
+typedef struct {
+  sy_instruction instruction;
+  uint64_t index;  // in the program
+  sy_write *writes;
+  size_t write_count, first_open;  // the writes before first_open have been made in full
+  uint8_t *bytes;
+  bool may_skip;  // a bus error may drop writes, so a byte may take any value that it is still owed
+  bool *made;     // for each of the bytes
+} sy_pending;
+
+// Takes the effect of the interpreter's latest step. Free it also after a failure.
+sy_status sy_pending_open(sy_pending *pending, const sy_interpreter *interpreter,
+                          const sy_effect *effect, const sy_geometry *geometry, sy_error *error);
+void sy_pending_free(sy_pending *pending);
+
+// One byte, and the write that owes it.
+typedef struct {
+  sy_memory memory;
+  uint64_t address;
+  const sy_write *write;  // NULL if none does
+} sy_owed;
+
+// Ticks off the bytes of a write event. Returns false at the first that is wrong or not owed.
+bool sy_pending_match(sy_pending *pending, const sy_event *event, sy_owed *wrong);
+
+// Returns false if a byte is still owed.
+bool sy_pending_settled(const sy_pending *pending, sy_owed *missing);
+
+// Which tile and row of a matmul one of its writes is for.
+typedef struct {
+  int64_t col_tile, k_tile, row;
+} sy_tile_row;
+
+sy_tile_row sy_pending_tile_row(const sy_pending *pending, const sy_geometry *geometry,
+                                const sy_write *write);
+
+#endif

@@ -1,0 +1,120 @@
+// Checks somebody else's array.
+#include "harness/check_array/check.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "harness/check_array/hints.h"
+
+// When Verilator points into the adapter, as for a port that the array lacks, the adapter is at
+// fault. Only its line and the cause are kept: the column and the quoted text are generated code's.
+static sy_status blame_build(const sy_adapter *adapter, sy_error *error) {
+  const char *name = sy_base_name(adapter->path);
+  const char *first = strstr(error->message, "%Error");
+  if (!first) return SY_ERROR_HARDWARE;
+  const char *place = first + strcspn(first, " ");
+  place += strspn(place, " ");
+  if (!sy_starts_with(place, name) || place[strlen(name)] != ':') return SY_ERROR_HARDWARE;
+  const char *missing = strstr(error->message, "missing module");
+  if (missing && strstr(missing, adapter->values[SY_ARRAY_SECTION][SY_KEY_TOP].text)) {
+    sy_fail(error, SY_ERROR_INPUT, "the sources have no module of that name");
+    return sy_adapter_blame(adapter, SY_ARRAY_SECTION, SY_KEY_TOP, error);
+  }
+  const char *line = place + strlen(name) + 1, *cause = line + strcspn(line, " \n");
+  return sy_fail(error, SY_ERROR_INPUT, "%s:%.*s:%.*s", adapter->path, (int)strcspn(line, ":"),
+                 line, (int)strcspn(cause, "\n"), cause);
+}
+
+static sy_status load_model(const sy_array_check *check, const sy_ports *ports, sy_model *model,
+                            sy_error *error) {
+  const sy_adapter *adapter = check->adapter;
+  const char *top = adapter->values[SY_ARRAY_SECTION][SY_KEY_TOP].text;
+  sy_text wrapper = {0};
+  sy_write_wrapper(adapter, ports, &wrapper);
+  const sy_generated_file generated = {SY_WRAPPER_TOP ".sv", sy_text_string(&wrapper)};
+  sy_recipe recipe = {.title = top,
+                      .top = SY_WRAPPER_TOP,
+                      .data_dir = check->data_dir,
+                      .generated = &generated,
+                      .generated_count = 1,
+                      .quick_build = true,
+                      .random_state = true,
+                      .waves = true,
+                      .notices = check->notices};
+  sy_strings_add_all(&recipe.sources, adapter->sources.items, adapter->sources.count);
+  sy_strings_add_all(&recipe.include_dirs, adapter->include_dirs.items,
+                     adapter->include_dirs.count);
+  sy_strings_add_all(&recipe.defines, adapter->defines.items, adapter->defines.count);
+  sy_strings_add(&recipe.bench, "csim/verilator/bench/pins.cpp");
+  sy_strings_add_words(&recipe.flags, "--trace-max-array 256 --trace-max-width 16384");
+  sy_status status = sy_text_status(&wrapper, error);
+  if (status == SY_OK) status = sy_model_load(&recipe, model, error);
+  sy_recipe_free(&recipe);
+  sy_text_free(&wrapper);
+  return status == SY_ERROR_HARDWARE ? blame_build(adapter, error) : status;
+}
+
+static sy_status measure_ports(const sy_driver_setup *setup, sy_ports *ports, sy_error *error) {
+  sy_driver driver;
+  sy_status status = sy_driver_open(&driver, setup, error);
+  // An assertion that fails in reset will fail again, in the series.
+  if (status != SY_ERROR_ENVIRONMENT) {
+    status = sy_ports_measure(setup->adapter, driver.outputs, ports, error);
+  }
+  sy_driver_close(&driver);
+  return status;
+}
+
+// Tracing is slow, so the waves come from a second run.
+static sy_status write_waves(const sy_array_check *check, sy_driver_setup setup, bool failed,
+                             const sy_series *series, sy_error *error) {
+  int tiles = SY_CORNER_TILES + check->random_tiles;
+  setup.waves_from = check->waves_from;
+  setup.waves_to = check->waves_to;
+  if (!check->has_window && failed) {
+    setup.waves_from = series->passed == 0 ? 0 : (uint64_t)series->last_tile_start;
+    setup.waves_to = UINT64_MAX;
+  } else if (!check->has_window) {
+    setup.waves_to = (uint64_t)series->first_tile_end - 1;
+    tiles = 2;
+  }
+  setup.waves = check->waves;
+  sy_series again;
+  const sy_status status = sy_run_series(&setup, tiles, &again, error);
+  return status == SY_ERROR_HARDWARE ? SY_OK : status;
+}
+
+static sy_status explain(sy_driver_setup setup, int tiles, sy_array_verdict *verdict,
+                         sy_error *error) {
+  const sy_series *series = &verdict->series;
+  if (strcmp(series->failure.kind, "latency") == 0) return SY_OK;
+  SY_TRY(sy_find_adapter_change(&setup, tiles, &verdict->change, error));
+  if (verdict->change.length > 0 || !series->failure.has_values) return SY_OK;
+  setup.latency = series->latency;
+  return sy_locate_array_fault(&setup, &verdict->suspect, error);
+}
+
+sy_status sy_check_array(const sy_array_check *check, sy_array_verdict *verdict, sy_error *error) {
+  *verdict = (sy_array_verdict){.suspect = {.row = -1, .column = -1}};
+  sy_ports ports;
+  SY_TRY(sy_ports_plan(check->adapter, &ports, error));
+  sy_status status = load_model(check, &ports, &verdict->model, error);
+  if (status == SY_ERROR_HARDWARE) verdict->series.failure.kind = "build";
+  if (status != SY_OK) return status;
+
+  const sy_driver_setup setup = {.adapter = check->adapter,
+                                 .ports = &ports,
+                                 .functions = verdict->model.entry,
+                                 .seed = check->seed};
+  SY_TRY(measure_ports(&setup, &ports, error));
+  const int tiles = SY_CORNER_TILES + check->random_tiles;
+  sy_error cause;
+  status = sy_run_series(&setup, tiles, &verdict->series, &cause);
+  if (status == SY_ERROR_HARDWARE) SY_TRY(explain(setup, tiles, verdict, error));
+  if (status != SY_ERROR_ENVIRONMENT) {
+    SY_TRY(write_waves(check, setup, status != SY_OK, &verdict->series, error));
+  }
+  if (status != SY_OK) *error = cause;
+  return status;
+}

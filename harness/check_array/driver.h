@@ -1,0 +1,55 @@
+// Feeds tiles to an array cycle by cycle, with the timing of its adapter, and collects the sums.
+#ifndef SY_HARNESS_CHECK_ARRAY_DRIVER_H
+#define SY_HARNESS_CHECK_ARRAY_DRIVER_H
+
+#include "base/random.h"
+#include "csim/verilator/bench/pins.h"
+#include "harness/check_array/ports.h"
+#include "harness/check_array/tiles.h"
+
+typedef struct {
+  const sy_adapter *adapter;
+  const sy_ports *ports;
+  const sy_pin_functions *functions;
+  uint64_t seed;
+  int latency;                    // of an array whose sums have no `valid`
+  const char *waves;              // an FST file, or NULL
+  uint64_t waves_from, waves_to;  // the first and the last cycle in it
+} sy_driver_setup;
+
+typedef struct {
+  sy_driver_setup setup;
+  void *model;
+  uint32_t *inputs, *outputs;
+  sy_random random;
+  int64_t cycle;   // the next one; reset starts at 0
+  bool preloaded;  // the coming tile's weights went in under the last tile
+} sy_driver;
+
+typedef struct {
+  int64_t *sums, *cycles;  // [rows of sums][cols]: each value, and when it was taken
+  int64_t start;           // the cycle in which the tile began
+  int64_t first_in, last_in;
+  int least_latency, most_latency;  // from a row's first activation to its first sum
+} sy_tile_result;
+
+// Makes the model and resets it. Close the driver whatever the status.
+sy_status sy_driver_open(sy_driver *driver, const sy_driver_setup *setup, sy_error *error);
+void sy_driver_close(sy_driver *driver);
+
+// Loads the weights, streams the activations, and returns with the last sum. `next` is the tile
+// that will follow, or NULL. A hang or a sum too many is SY_ERROR_HARDWARE. Free the result
+// whatever the status.
+sy_status sy_driver_run(sy_driver *driver, const sy_array_tile *tile, const sy_array_tile *next,
+                        sy_tile_result *result, sy_error *error);
+void sy_tile_result_free(sy_tile_result *result);
+
+// Lets the time-out pass, in which no sum may be valid.
+sy_status sy_driver_finish(sy_driver *driver, sy_error *error);
+
+// For sums without `valid`: runs the tile, watches every cycle, and finds the latency at which most
+// sums are right, or -1 if fewer than a quarter are.
+sy_status sy_driver_find_latency(sy_driver *driver, const sy_array_tile *tile, int *latency,
+                                 sy_error *error);
+
+#endif

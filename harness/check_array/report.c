@@ -1,0 +1,128 @@
+// The result of checking an array, as JSON and in words.
+#include "harness/check_array/report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/json.h"
+#include "base/version.h"
+#include "harness/report/summary.h"
+
+#define FORMAT 1
+
+static json_t *replay_json(const sy_array_check *check, const char *program) {
+  sy_path absolute;
+  sy_error ignored;
+  const bool resolved = sy_path_resolve(&absolute, check->adapter->path, &ignored) == SY_OK;
+  sy_text command = {0};
+  sy_text_quote(&command, program);
+  sy_text_printf(&command, " check-array ");
+  sy_text_quote(&command, resolved ? absolute.text : check->adapter->path);
+  sy_text_printf(&command, " --tiles %d --seed %" PRIu64, check->random_tiles, check->seed);
+  json_t *replay = sy_json_text(sy_text_string(&command));
+  sy_text_free(&command);
+  return replay;
+}
+
+static json_t *index_json(int index) { return index < 0 ? json_null() : json_integer(index); }
+
+static json_t *failure_json(const sy_array_verdict *verdict, const sy_error *cause) {
+  json_t *failure = sy_failure_json(&verdict->series.failure, cause->message);
+  const sy_array_suspect *suspect = &verdict->suspect;
+  if (suspect->reason[0] != '\0') {
+    json_object_set_new(failure, "suspect",
+                        json_pack("{so so ss}", "row", index_json(suspect->row), "col",
+                                  index_json(suspect->column), "reason", suspect->reason));
+  }
+  if (verdict->change.length > 0) {
+    json_object_set_new(failure, "passes_with", json_string(verdict->change.data));
+  }
+  return failure;
+}
+
+static json_t *measures_json(const sy_series *series) {
+  const double m = series->measured.m;
+  return json_pack("{si si sf sf}", "latency", series->measured.least_latency, "latency_max",
+                   series->measured.most_latency, "rows_per_cycle",
+                   m / (double)series->measured.streaming_cycles, "utilization",
+                   m / (double)series->measured.cycles);
+}
+
+json_t *sy_array_summary(const sy_array_check *check, const sy_array_verdict *verdict,
+                         const char *program, const sy_error *cause) {
+  const sy_adapter *adapter = check->adapter;
+  const sy_series *series = &verdict->series;
+  const bool failed = series->failure.kind != NULL;
+  json_t *summary =
+      json_pack("{si ss ss ss ss si si sI so ss so si sI sI sI}", "format", FORMAT, "version",
+                SY_VERSION, "rtl_hash", verdict->model.source_hash, "verilator",
+                verdict->model.verilator, "top", adapter->values[SY_ARRAY_SECTION][SY_KEY_TOP].text,
+                "rows", adapter->rows, "cols", adapter->cols, "seed", (json_int_t)check->seed,
+                "replay", replay_json(check, program), "status", failed ? "fail" : "pass",
+                "failure", failed ? failure_json(verdict, cause) : json_null(), "tiles",
+                series->passed, "sums", (json_int_t)series->sums, "wrapped_sums",
+                (json_int_t)series->wrapped, "cycles", (json_int_t)series->cycles);
+  if (summary && !failed) json_object_update_new(summary, measures_json(series));
+  return summary;
+}
+
+static void describe_pass(const json_t *summary, sy_text *text) {
+  const int64_t least = sy_json_integer_at(summary, "latency");
+  const int64_t most = sy_json_integer_at(summary, "latency_max");
+  const int64_t wrapped = sy_json_integer_at(summary, "wrapped_sums");
+  sy_text_printf(text, "%" PRId64 " sums in %" PRId64 " tiles equal golden's",
+                 sy_json_integer_at(summary, "sums"), sy_json_integer_at(summary, "tiles"));
+  if (wrapped > 0) sy_text_printf(text, "; %" PRId64 " of them overflowed and wrapped", wrapped);
+  sy_text_printf(text, "\n  latency      %" PRId64, least);
+  if (most != least) sy_text_printf(text, " to %" PRId64, most);
+  sy_text_printf(text, " cycles\n  rate         %.3g rows a cycle\n",
+                 sy_json_number_at(summary, "rows_per_cycle"));
+  sy_text_printf(text, "  utilization  %.1f%% on the long tile, with its load and drain\n",
+                 100 * sy_json_number_at(summary, "utilization"));
+}
+
+static void describe_suspect(const json_t *suspect, sy_text *text) {
+  const bool has_row = json_is_integer(json_object_get(suspect, "row"));
+  const bool has_column = json_is_integer(json_object_get(suspect, "col"));
+  sy_text_printf(text, "Suspect: %s", has_row && has_column ? "the PE at " : "");
+  if (has_row) sy_text_printf(text, "row %" PRId64, sy_json_integer_at(suspect, "row"));
+  if (has_row && has_column) sy_text_printf(text, ", ");
+  if (has_column) sy_text_printf(text, "column %" PRId64, sy_json_integer_at(suspect, "col"));
+  sy_text_printf(text, ": %s\n", sy_json_string_at(suspect, "reason"));
+}
+
+static void describe_failure(const json_t *failure, sy_text *text) {
+  sy_text_printf(text, "%s\n", sy_json_string_at(failure, "message"));
+  const char *kind = sy_json_string_at(failure, "kind");
+  if (json_object_get(failure, "suspect")) {
+    describe_suspect(json_object_get(failure, "suspect"), text);
+  } else if (json_object_get(failure, "passes_with")) {
+    sy_text_printf(text,
+                   "Every tile passes with `%s`. If that is how the array is meant to work, "
+                   "change the adapter.\n",
+                   sy_json_string_at(failure, "passes_with"));
+  } else if (strcmp(kind, "mismatch") == 0 || strcmp(kind, "protocol") == 0) {
+    sy_text_printf(text,
+                   "No one PE or key of the adapter explains it. Does [constants] tie every other "
+                   "input? An open one holds a random value.\n");
+  }
+}
+
+void sy_describe_array_check(const json_t *summary, const char *folder, sy_text *text) {
+  const json_t *failure = json_object_get(summary, "failure");
+  const bool failed = json_is_object(failure);
+  sy_text_printf(text, "%s  %s, %" PRId64 "x%" PRId64 ": ", failed ? "FAIL" : "PASS",
+                 sy_json_string_at(summary, "top"), sy_json_integer_at(summary, "rows"),
+                 sy_json_integer_at(summary, "cols"));
+  if (failed) {
+    describe_failure(failure, text);
+    sy_text_printf(text, "Replay: %s\n", sy_json_string_at(summary, "replay"));
+  } else {
+    describe_pass(summary, text);
+  }
+  if (sy_json_integer_at(summary, "cycles") > 0) {
+    sy_text_printf(text, "Waves: %s/" SY_ARRAY_WAVES_FILE "\n", folder);
+  }
+  sy_text_printf(text, "Results: %s\n", folder);
+}

@@ -1,0 +1,265 @@
+#include "harness/compiler/lower/builder.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void sy_charge(sy_builder *b, const char *name) {
+  for (b->op = 0; b->op < b->graph->op_count; b->op++) {
+    if (strcmp(b->graph->ops[b->op].name, name) == 0) return;
+  }
+  b->op = sy_graph_add_op(b->graph, name);
+}
+
+void sy_count_matmul(sy_builder *b, int64_t m, int64_t n, int64_t k, int64_t macs) {
+  if (b->graph->out_of_memory) return;
+  sy_op *op = &b->graph->ops[b->op];
+  op->m = m;
+  op->n = n;
+  op->k = k;
+  op->macs += macs;
+}
+
+sy_slice sy_add_slice(sy_builder *b, const char *name, sy_tensor tensor) {
+  snprintf(tensor.name, sizeof tensor.name, "%s%s", b->scope, name);
+  if (!b->with_data) tensor.data = NULL;
+  return (sy_slice){sy_graph_add_tensor(b->graph, &tensor), 0, 0, tensor.rows, tensor.cols};
+}
+
+static sy_tensor activations(int64_t rows, int64_t cols, sy_type type, sy_role role) {
+  return (sy_tensor){
+      .rows = rows, .cols = cols, .type = type, .role = role, .traffic = SY_TRAFFIC_ACTIVATIONS};
+}
+
+sy_slice sy_temporary(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type) {
+  return sy_add_slice(b, name, activations(rows, cols, type, SY_ROLE_TEMPORARY));
+}
+
+sy_slice sy_input(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type) {
+  return sy_add_slice(b, name, activations(rows, cols, type, SY_ROLE_INPUT));
+}
+
+sy_slice sy_result(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type) {
+  return sy_add_slice(b, name, activations(rows, cols, type, SY_ROLE_OUTPUT));
+}
+
+sy_slice sy_parameter(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type,
+                      void *data) {
+  return sy_add_slice(b, name,
+                      (sy_tensor){.rows = rows,
+                                  .cols = cols,
+                                  .type = type,
+                                  .role = SY_ROLE_INPUT,
+                                  .traffic = SY_TRAFFIC_WEIGHTS,
+                                  .data = data,
+                                  .borrowed = true});
+}
+
+void sy_lend_data(sy_builder *b, sy_slice slice, void *data) {
+  if (!b->with_data || b->graph->out_of_memory) return;
+  b->graph->tensors[slice.tensor].data = data;
+  b->graph->tensors[slice.tensor].borrowed = true;
+}
+
+void *sy_allocate_data(sy_builder *b, sy_slice slice) {
+  if (!b->with_data || b->graph->out_of_memory) return NULL;
+  sy_tensor *tensor = &b->graph->tensors[slice.tensor];
+  tensor->data = calloc((size_t)sy_tensor_bytes(tensor), 1);
+  tensor->borrowed = false;
+  if (tensor->data == NULL) b->graph->out_of_memory = true;
+  return tensor->data;
+}
+
+static sy_view view_of(sy_view_kind kind, sy_slice slice) {
+  return (sy_view){kind, slice.tensor, slice.row, slice.col};
+}
+
+static sy_term view_term(sy_view_kind kind, sy_slice slice) {
+  return (sy_term){.kind = SY_TERM_VIEW, .view = view_of(kind, slice)};
+}
+
+sy_term sy_constant(int64_t value) { return (sy_term){.kind = SY_TERM_CONSTANT, .value = value}; }
+sy_term sy_each(sy_slice slice) { return view_term(SY_VIEW_MATRIX, slice); }
+sy_term sy_per_row(sy_slice vector) { return view_term(SY_VIEW_PER_ROW, vector); }
+sy_term sy_per_col(sy_slice vector) { return view_term(SY_VIEW_PER_COL, vector); }
+sy_term sy_product(void) { return (sy_term){.kind = SY_TERM_PRODUCT}; }
+
+sy_draft sy_draft_over(const sy_builder *b, sy_slice like) {
+  return (sy_draft){.node = {.op = b->op, .rows = like.rows, .cols = like.cols}};
+}
+
+sy_draft sy_draft_per_row(const sy_builder *b, sy_slice like) {
+  return (sy_draft){.node = {.op = b->op, .rows = like.cols, .cols = 1}};
+}
+
+sy_draft sy_draft_matmul(const sy_builder *b, sy_slice a, sy_slice w, bool w_transposed) {
+  return (sy_draft){.node = {.op = b->op,
+                             .rows = a.rows,
+                             .cols = w_transposed ? w.rows : w.cols,
+                             .k = a.cols,
+                             .a = view_of(SY_VIEW_MATRIX, a),
+                             .w = view_of(SY_VIEW_MATRIX, w),
+                             .w_transposed = w_transposed,
+                             .inputs = 1}};
+}
+
+sy_term sy_step_of(sy_draft *d, sy_function function, sy_term x, sy_term y, sy_term shift) {
+  if (d->node.steps == SY_MAX_STEPS) {
+    d->overflowed = true;
+    return x;
+  }
+  const size_t index = d->node.steps++;
+  d->node.step[index] = (sy_step){.function = function,
+                                  .imm = x.kind == SY_TERM_CONSTANT   ? x.value
+                                         : y.kind == SY_TERM_CONSTANT ? y.value
+                                                                      : 0,
+                                  .shift = shift.kind == SY_TERM_CONSTANT ? shift.value : 0};
+  d->arguments[index][0] = x;
+  d->arguments[index][1] = y;
+  d->arguments[index][2] = shift;
+  return (sy_term){.kind = SY_TERM_STEP, .value = (int64_t)index};
+}
+
+sy_term sy_step_add(sy_draft *d, sy_term x, sy_term y) {
+  return sy_step_of(d, SY_FUNCTION_ADD, x, y, sy_constant(0));
+}
+
+sy_term sy_step_sub(sy_draft *d, sy_term x, sy_term y) {
+  return sy_step_of(d, SY_FUNCTION_SUB, x, y, sy_constant(0));
+}
+
+sy_term sy_step_mul(sy_draft *d, sy_term x, sy_term y, sy_term shift) {
+  return sy_step_of(d, SY_FUNCTION_MUL, x, y, shift);
+}
+
+sy_term sy_step_round(sy_draft *d, sy_term x, sy_term shift) {
+  return sy_step_mul(d, x, sy_constant(1), shift);
+}
+
+sy_term sy_step_shl(sy_draft *d, sy_term x, sy_term shift) {
+  return sy_step_of(d, SY_FUNCTION_SHL, x, sy_constant(0), shift);
+}
+
+sy_term sy_step_shr(sy_draft *d, sy_term x, sy_term shift) {
+  return sy_step_of(d, SY_FUNCTION_SHR, x, sy_constant(0), shift);
+}
+
+sy_term sy_step_clz(sy_draft *d, sy_term x) {
+  return sy_step_of(d, SY_FUNCTION_CLZ, x, sy_constant(0), sy_constant(0));
+}
+
+sy_term sy_step_table(sy_draft *d, sy_term x, size_t table) {
+  const sy_term result = sy_step_of(d, SY_FUNCTION_TABLE, x, sy_constant(0), sy_constant(0));
+  d->node.step[d->node.steps - 1].table = (int64_t)table;
+  return result;
+}
+
+static void move(sy_draft *d, sy_term value) {
+  sy_step_of(d, SY_FUNCTION_MOV, value, sy_constant(0), sy_constant(0));
+}
+
+void sy_store(sy_draft *d, sy_term value, sy_slice out) {
+  if (value.kind != SY_TERM_STEP || value.value != (int64_t)d->node.steps - 1) move(d, value);
+  d->node.out = view_of(SY_VIEW_MATRIX, out);
+}
+
+sy_slice sy_emit_per_row(sy_builder *b, sy_draft *d, sy_term value, const char *name) {
+  const sy_slice out = sy_temporary(b, name, 1, d->node.rows, SY_TYPE_S32);
+  sy_store(d, value, out);
+  d->node.out.kind = SY_VIEW_PER_ROW;
+  sy_emit(b, d);
+  return out;
+}
+
+static sy_reduced reduce(sy_builder *b, sy_draft *d, sy_reduction reduction, sy_term value,
+                         sy_slice mantissa) {
+  const sy_slice exponent = sy_temporary(b, "exponents", 1, d->node.rows, SY_TYPE_S32);
+  d->node.reduction = reduction;
+  d->node.mantissa = view_of(SY_VIEW_PER_ROW, mantissa);
+  d->node.exponent = view_of(SY_VIEW_PER_ROW, exponent);
+  d->reduced = value;
+  return (sy_reduced){mantissa, exponent};
+}
+
+sy_reduced sy_reduce(sy_builder *b, sy_draft *d, sy_reduction reduction, sy_term value,
+                     const char *name) {
+  return reduce(b, d, reduction, value, sy_temporary(b, name, 1, d->node.rows, SY_TYPE_S32));
+}
+
+void sy_reduce_into(sy_builder *b, sy_draft *d, sy_reduction reduction, sy_term value,
+                    sy_slice mantissa) {
+  reduce(b, d, reduction, value, mantissa);
+}
+
+static bool is_result_of(sy_term term, size_t step) {
+  return term.kind == SY_TERM_STEP && term.value == (int64_t)step;
+}
+
+// The last step that reads this one's result. The reduction reads after all steps.
+static size_t last_reader(const sy_draft *d, size_t step) {
+  if (is_result_of(d->reduced, step)) return d->node.steps;
+  size_t last = step;
+  for (size_t later = step + 1; later < d->node.steps; later++) {
+    for (size_t i = 0; i < 3; i++) {
+      if (is_result_of(d->arguments[later][i], step)) last = later;
+    }
+  }
+  return last;
+}
+
+static void assign_registers(sy_draft *d) {
+  size_t needed_until[SY_LANE_REGISTERS] = {0};
+  for (size_t step = 0; step < d->node.steps; step++) {
+    size_t r = 0;
+    while (r < SY_LANE_REGISTERS && needed_until[r] > step) r++;
+    if (r == SY_LANE_REGISTERS) {
+      d->overflowed = true;
+      return;
+    }
+    needed_until[r] = last_reader(d, step);
+    d->node.step[step].dest = (int64_t)r;
+  }
+}
+
+static int64_t input_for(sy_draft *d, sy_view view) {
+  for (size_t i = 0; i < d->node.inputs; i++) {
+    const sy_view *in = &d->node.in[i];
+    if (in->kind == view.kind && in->tensor == view.tensor && in->row == view.row &&
+        in->col == view.col) {
+      return (int64_t)i;
+    }
+  }
+  if (d->node.inputs == SY_MAX_INPUTS) {
+    d->overflowed = true;
+    return 0;
+  }
+  d->node.in[d->node.inputs] = view;
+  return (int64_t)d->node.inputs++;
+}
+
+static int64_t source_of(sy_draft *d, sy_term term) {
+  if (term.kind == SY_TERM_CONSTANT) return SY_SOURCE_IMM;
+  if (term.kind == SY_TERM_STEP) return SY_SOURCE_R0 + d->node.step[term.value].dest;
+  return SY_SOURCE_IN0 + (term.kind == SY_TERM_VIEW ? input_for(d, term.view) : 0);
+}
+
+void sy_emit(sy_builder *b, sy_draft *d) {
+  if (d->node.steps == 0) move(d, d->reduced);
+  assign_registers(d);
+  for (size_t i = 0; i < d->node.steps; i++) {
+    d->node.step[i].a = source_of(d, d->arguments[i][0]);
+    d->node.step[i].b = source_of(d, d->arguments[i][1]);
+    d->node.step[i].s = source_of(d, d->arguments[i][2]);
+  }
+  if (d->node.reduction != SY_REDUCTION_NONE) {
+    d->node.reduce_from = (sy_source)source_of(d, d->reduced);
+  }
+  if (d->overflowed) d->node.steps = 0;
+  sy_graph_add_node(b->graph, &d->node);
+}
+
+void sy_copy(sy_builder *b, sy_slice from, sy_slice to) {
+  sy_draft d = sy_draft_over(b, from);
+  sy_store(&d, sy_each(from), to);
+  sy_emit(b, &d);
+}

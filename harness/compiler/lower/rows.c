@@ -1,0 +1,186 @@
+#include "harness/compiler/lower/rows.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "harness/compiler/lower/tables.h"
+
+sy_affine_slices sy_add_affine(sy_builder *b, const char *name, const sy_affine *affine,
+                               int64_t cols) {
+  char full[40];
+  sy_affine_slices slices = {.shift = affine->shift};
+  snprintf(full, sizeof full, "%s factors", name);
+  slices.factors = sy_parameter(b, full, 1, cols, SY_TYPE_S32, affine->factors);
+  snprintf(full, sizeof full, "%s offsets", name);
+  slices.offsets = sy_parameter(b, full, 1, cols, SY_TYPE_S32, affine->offsets);
+  return slices;
+}
+
+sy_term sy_step_affine(sy_draft *d, sy_term x, const sy_affine_slices *affine, int64_t first) {
+  const sy_term factor = sy_per_col(sy_cols_of(affine->factors, first, d->node.cols));
+  const sy_term offset = sy_per_col(sy_cols_of(affine->offsets, first, d->node.cols));
+  return sy_step_add(d, sy_step_mul(d, x, factor, sy_constant(affine->shift)), offset);
+}
+
+// Gives x * 127 * 2^fraction_bits / by. `by` is not negative, and may lack an exponent.
+// With z leading zeros, the mantissa is u * 2^(31 - z) for a u from 1 to 2.
+static sy_divisor prepare_division(sy_builder *b, sy_reduced by, int64_t fraction_bits) {
+  const sy_term mantissa = sy_per_row(by.mantissa);
+  sy_divisor divisor;
+
+  sy_draft d = sy_draft_per_row(b, by.mantissa);
+  const sy_term spare = sy_step_sub(&d, sy_step_clz(&d, mantissa), sy_constant(1));
+  const sy_term u = sy_step_round(&d, sy_step_shl(&d, mantissa, spare), sy_constant(14));
+  const sy_term x = sy_step_sub(&d, u, sy_constant(3 << 15));
+  const sy_term multiplier = sy_step_table(&d, x, sy_reciprocal_table(b));
+  divisor.multiplier = sy_emit_per_row(b, &d, multiplier, "reciprocals");
+
+  d = sy_draft_per_row(b, by.mantissa);
+  sy_term shift = sy_step_sub(&d, sy_constant(15 + 31 - fraction_bits), sy_step_clz(&d, mantissa));
+  if (by.exponent.rows > 0) shift = sy_step_add(&d, shift, sy_per_row(by.exponent));
+  divisor.shift = sy_emit_per_row(b, &d, shift, "reciprocal shifts");
+  return divisor;
+}
+
+sy_term sy_step_divide(sy_draft *d, sy_term x, sy_divisor divisor) {
+  return sy_step_mul(d, x, sy_per_row(divisor.multiplier), sy_per_row(divisor.shift));
+}
+
+sy_peaked sy_emit_peaked(sy_builder *b, sy_draft *d, sy_term value, const char *name) {
+  sy_peaked rows;
+  rows.values = sy_temporary(b, name, d->node.rows, d->node.cols, SY_TYPE_S32);
+  sy_store(d, value, rows.values);
+  rows.peaks = sy_reduce(b, d, SY_REDUCTION_ABSMAX, value, "peaks").mantissa;
+  sy_emit(b, d);
+  return rows;
+}
+
+void sy_find_peaks(sy_builder *b, sy_peaked rows) {
+  sy_draft d = sy_draft_over(b, rows.values);
+  sy_reduce_into(b, &d, SY_REDUCTION_ABSMAX, sy_each(rows.values), rows.peaks);
+  sy_emit(b, &d);
+}
+
+void sy_quantize_into(sy_builder *b, sy_peaked rows, sy_slice out) {
+  const sy_divisor by_peak = prepare_division(b, (sy_reduced){.mantissa = rows.peaks}, 0);
+  sy_draft d = sy_draft_over(b, rows.values);
+  sy_store(&d, sy_step_divide(&d, sy_each(rows.values), by_peak), out);
+  sy_emit(b, &d);
+}
+
+sy_peaked sy_quantize(sy_builder *b, sy_peaked rows) {
+  const sy_slice out = sy_temporary(b, "int8 rows", rows.values.rows, rows.values.cols, SY_TYPE_S8);
+  sy_quantize_into(b, rows, out);
+  return (sy_peaked){out, rows.peaks};
+}
+
+static sy_reduction first_reduction(const sy_layer_shape *shape) {
+  return shape->rms_norm ? SY_REDUCTION_SUMSQ : SY_REDUCTION_SUM;
+}
+
+sy_summed sy_emit_summed(sy_builder *b, sy_draft *d, sy_term value, const sy_layer_shape *shape) {
+  sy_summed rows;
+  rows.values = sy_temporary(b, "stream", d->node.rows, d->node.cols, SY_TYPE_S32);
+  sy_store(d, value, rows.values);
+  rows.total = sy_reduce(b, d, first_reduction(shape), value, "totals");
+  sy_emit(b, d);
+  return rows;
+}
+
+sy_summed sy_sum_rows(sy_builder *b, sy_slice rows, const sy_layer_shape *shape) {
+  sy_draft d = sy_draft_over(b, rows);
+  const sy_reduced total = sy_reduce(b, &d, first_reduction(shape), sy_each(rows), "totals");
+  sy_emit(b, &d);
+  return (sy_summed){rows, total};
+}
+
+static sy_slice mean_of(sy_builder *b, sy_summed rows) {
+  const int bits = 30 + ilogb((double)rows.values.cols);
+  const sy_term share = sy_constant(llround(ldexp(1, bits) / (double)rows.values.cols));
+  sy_draft d = sy_draft_per_row(b, rows.total.mantissa);
+  const sy_term shift = sy_step_sub(&d, sy_constant(bits), sy_per_row(rows.total.exponent));
+  const sy_term mean = sy_step_mul(&d, sy_per_row(rows.total.mantissa), share, shift);
+  return sy_emit_per_row(b, &d, mean, "means");
+}
+
+// Divides by sqrt(squares + epsilon * width), and leaves SY_UNIT_BITS. That sum is first written as
+// quarter * 2^(exponent + 2), so that adding cannot saturate, and then as u * 4^shift for a u from
+// 1/4 to 1. One Newton step refines the table, because beside an outlier the ordinary elements
+// are so small that its 15 bits would show.
+static sy_divisor prepare_root(sy_builder *b, sy_reduced squares, const sy_layer_shape *shape) {
+  const sy_term exponent = sy_per_row(squares.exponent);
+  const double epsilon = ldexp(shape->epsilon * (double)shape->width, 2 * SY_STREAM_BITS - 2);
+  sy_divisor divisor;
+
+  sy_draft d = sy_draft_per_row(b, squares.mantissa);
+  const sy_term floor = sy_step_shr(&d, sy_constant(llround(fmax(epsilon, 1))), exponent);
+  const sy_term sum =
+      sy_step_add(&d, sy_step_round(&d, sy_per_row(squares.mantissa), sy_constant(2)), floor);
+  const sy_term quarter = sy_per_row(sy_emit_per_row(b, &d, sum, "squares"));
+
+  d = sy_draft_per_row(b, squares.mantissa);
+  const sy_term top = sy_step_sub(&d, exponent, sy_step_clz(&d, quarter));
+  const sy_term half = sy_step_round(&d, sy_step_add(&d, top, sy_constant(34)), sy_constant(1));
+  divisor.shift = sy_emit_per_row(b, &d, half, "root shifts");
+
+  d = sy_draft_per_row(b, squares.mantissa);
+  const sy_term twice = sy_step_shl(&d, sy_per_row(divisor.shift), sy_constant(1));
+  const sy_term spare = sy_step_add(&d, sy_step_sub(&d, exponent, twice), sy_constant(33));
+  const sy_term u = sy_step_shl(&d, quarter, spare);  // 31 fraction bits
+  const sy_term x = sy_step_sub(&d, sy_step_shr(&d, u, sy_constant(15)), sy_constant(1 << 15));
+  const sy_term guess = sy_step_table(&d, x, sy_rsqrt_table(b));  // 20 fraction bits
+  const sy_term root = sy_step_mul(&d, u, guess, sy_constant(31 + 20 - SY_UNIT_BITS));
+  const sy_term one = sy_step_mul(&d, root, guess, sy_constant(20));
+  const sy_term two = sy_step_sub(&d, sy_constant(INT64_C(3) << SY_UNIT_BITS), one);
+  const sy_term refined = sy_step_mul(&d, two, guess, sy_constant(20 + 1));
+  divisor.multiplier = sy_emit_per_row(b, &d, refined, "reciprocal roots");
+  return divisor;
+}
+
+sy_term sy_normalize(sy_builder *b, sy_draft *d, sy_summed rows, const sy_layer_shape *shape,
+                     const sy_affine *gamma_beta) {
+  sy_term x = sy_each(rows.values);
+  sy_reduced squares = rows.total;
+  *d = sy_draft_over(b, rows.values);
+  if (!shape->rms_norm) {
+    x = sy_step_sub(d, x, sy_per_row(mean_of(b, rows)));
+    sy_draft squaring = *d;
+    squares = sy_reduce(b, &squaring, SY_REDUCTION_SUMSQ, x, "totals");
+    sy_emit(b, &squaring);
+  }
+  const sy_term unit = sy_step_divide(d, x, prepare_root(b, squares, shape));
+  const sy_affine_slices affine = sy_add_affine(b, "norm", gamma_beta, rows.values.cols);
+  return sy_step_affine(d, unit, &affine, 0);
+}
+
+// Only the gate is tabulated. It is exactly 0 or 1 beyond the table, so that outliers pass.
+sy_term sy_step_activate(sy_builder *b, sy_draft *d, sy_term x, sy_activation activation) {
+  const sy_term coarse = sy_step_round(d, x, sy_constant(SY_STREAM_BITS - SY_GATE_INPUT_BITS));
+  const sy_term gate = sy_step_table(d, coarse, sy_gate_table(b, activation));
+  return sy_step_mul(d, x, gate, sy_constant(SY_GATE_OUTPUT_BITS));
+}
+
+// The divisor is the sum of the weights as they were rounded, so that they always average to 1.
+sy_softmax_weights sy_softmax(sy_builder *b, sy_slice scores, sy_slice highest, sy_mask mask,
+                              bool two_bytes) {
+  const int64_t low_bits = two_bytes ? 8 : 0;
+  sy_softmax_weights weights = {
+      .high = sy_temporary(b, "probabilities", scores.rows, scores.cols, SY_TYPE_U8)};
+  sy_draft d = sy_draft_over(b, scores);
+  d.node.mask = mask;
+  const sy_term below = sy_step_sub(&d, sy_each(scores), sy_per_row(highest));
+  const sy_term power = sy_step_table(&d, below, sy_exp2_table(b));
+  const sy_term weight = sy_step_round(&d, power, sy_constant(14 - low_bits));
+  if (two_bytes) {
+    sy_draft low = d;
+    weights.low = sy_temporary(b, "low bytes", scores.rows, scores.cols, SY_TYPE_U8);
+    sy_store(&low, sy_step_of(&low, SY_FUNCTION_AND, weight, sy_constant(255), sy_constant(0)),
+             weights.low);
+    sy_emit(b, &low);
+  }
+  sy_store(&d, two_bytes ? sy_step_shr(&d, weight, sy_constant(8)) : weight, weights.high);
+  const sy_reduced sum = sy_reduce(b, &d, SY_REDUCTION_SUM, weight, "totals");
+  sy_emit(b, &d);
+  weights.by_sum = prepare_division(b, sum, SY_CONTEXT_BITS + low_bits);
+  return weights;
+}

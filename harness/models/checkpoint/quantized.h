@@ -1,0 +1,42 @@
+// A checkpoint in integers, and the graph of one pass through it.
+#ifndef SY_HARNESS_MODELS_CHECKPOINT_QUANTIZED_H
+#define SY_HARNESS_MODELS_CHECKPOINT_QUANTIZED_H
+
+#include "base/notices.h"
+#include "harness/compiler/lower/network.h"
+#include "harness/models/checkpoint/checkpoint.h"
+
+// clang-format off
+#define SY_CALIBRATION_OPTION                                                                     \
+  {.name = "calibration", .kind = SY_OPTION_PATH, .form = "FILE",                                 \
+   .help = "Text to calibrate on, in place of the built-in sample"}
+// clang-format on
+
+// Starts as {0}, and is closed also after a failure.
+typedef struct {
+  sy_checkpoint checkpoint;
+  sy_arena arena;
+  sy_network_constants constants;  // zeroed until it is calibrated, which serves to compile graphs
+  bool int4;
+  int64_t outliers;  // as in sy_layer_plan
+} sy_quantized;
+
+sy_status sy_quantized_open(const char *folder, bool int4, sy_quantized *model, sy_error *error);
+void sy_quantized_close(sy_quantized *model);
+
+typedef struct {
+  const char *text_path;  // NULL for the built-in text
+  int64_t only_layer;     // -1 for the whole model
+  int64_t max_memory;     // bytes
+  sy_notices notices;
+} sy_calibration;
+
+sy_status sy_quantized_calibrate(sy_quantized *model, const sy_calibration *calibration,
+                                 sy_error *error);
+
+// Of `layer`, only the pass, the caches, two_pass and array_cols are read. See sy_build_network.
+sy_status sy_quantized_build(const sy_quantized *model, sy_builder *b, sy_layer_plan layer,
+                             const int64_t *tokens, bool every_logit, sy_slice *result,
+                             sy_error *error);
+
+#endif

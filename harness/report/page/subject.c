@@ -1,0 +1,165 @@
+// Finds and checks the files that a report is made from.
+#include "harness/report/page/subject.h"
+
+#include <string.h>
+
+#include "base/files.h"
+#include "base/json.h"
+#include "base/workers/journal.h"
+#include "harness/machine/catalog.h"
+#include "harness/report/limit.h"
+#include "harness/report/summary.h"
+
+#define DEFAULT_SYNTHESIS_DIR "out/synth"
+#define SYNTHESIS_FILE "synth.json"
+enum { FORMAT = 1 };  // of a synthesis, and of figures to put beside ours
+
+static sy_status load(const char *path, json_t **value, sy_error *error) {
+  json_error_t cause;
+  *value = json_load_file(path, 0, &cause);
+  if (*value) return SY_OK;
+  if (cause.line < 1) return sy_fail(error, SY_ERROR_INPUT, "%s", cause.text);
+  return sy_fail(error, SY_ERROR_INPUT, "%s:%d: %s", path, cause.line, cause.text);
+}
+
+static sy_status check_format(const char *path, const json_t *object, int format, sy_error *error) {
+  if (sy_json_integer_at(object, "format") == format) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT, "%s is not in format %d, which this systole reads", path,
+                 format);
+}
+
+static sy_status add_summary(const char *path, json_t *summary, json_t *runs, sy_error *error) {
+  SY_TRY(check_format(path, summary, SY_SUMMARY_FORMAT, error));
+  const bool has_figures = json_is_array(json_object_get(summary, "ops")) &&
+                           json_is_object(json_object_get(summary, "machine"));
+  if (!has_figures && (!sy_summary_failed(summary) || !json_object_get(summary, "point"))) {
+    return sy_fail(error, SY_ERROR_INPUT, "%s is not the summary of a run or of a sweep", path);
+  }
+  return json_array_append(runs, summary) == 0 ? SY_OK : sy_out_of_memory(error);
+}
+
+static sy_status read_summaries(const char *path, json_t *runs, sy_error *error) {
+  json_t *value = NULL;
+  SY_TRY(load(path, &value, error));
+  sy_status status = SY_OK;
+  if (json_is_object(value)) {
+    json_object_set_new(value, "folder", json_string("."));
+    status = add_summary(path, value, runs, error);
+  }
+  for (size_t i = 0; i < json_array_size(value) && status == SY_OK; i++) {
+    status = add_summary(path, json_array_get(value, i), runs, error);
+  }
+  json_decref(value);
+  return status;
+}
+
+// Takes a file of a subfolder, which is called `name`.
+typedef sy_status (*visitor)(const char *path, const char *name, json_t *list, sy_error *error);
+
+static sy_status visit_subfolders(const char *folder, const char *file, visitor visit, json_t *list,
+                                  sy_error *error) {
+  sy_strings names = {0};
+  sy_status status = sy_list_directory(folder, &names, error);
+  for (size_t i = 0; i < names.count && status == SY_OK; i++) {
+    sy_path path;
+    status = sy_path_format(&path, error, "%s/%s/%s", folder, names.items[i], file);
+    if (status == SY_OK && sy_is_file(path.text))
+      status = visit(path.text, names.items[i], list, error);
+  }
+  sy_strings_free(&names);
+  return status;
+}
+
+// Other commands' summaries are passed over.
+static sy_status add_subfolder(const char *path, const char *name, json_t *runs, sy_error *error) {
+  json_t *summary = NULL;
+  SY_TRY(load(path, &summary, error));
+  sy_status status = SY_OK;
+  if (json_object_get(summary, "ops")) {
+    json_object_set_new(summary, "folder", sy_json_text(name));
+    json_object_set_new(summary, "point", json_pack("{so}", "run", sy_json_text(name)));
+    status = add_summary(path, summary, runs, error);
+  }
+  json_decref(summary);
+  return status;
+}
+
+static sy_status read_runs(const char *folder, json_t *runs, sy_error *error) {
+  if (!sy_is_directory(folder)) return sy_fail(error, SY_ERROR_INPUT, "%s is not a folder", folder);
+  sy_path path, journal;
+  SY_TRY(sy_path_join(&path, folder, SY_SUMMARY_FILE, error));
+  SY_TRY(sy_path_join(&journal, folder, SY_JOURNAL_FILE, error));
+  SY_TRY(sy_is_file(path.text)
+             ? read_summaries(path.text, runs, error)
+             : visit_subfolders(folder, SY_SUMMARY_FILE, add_subfolder, runs, error));
+  if (json_array_size(runs) > 0) return SY_OK;
+  return sy_fail(
+      error, SY_ERROR_INPUT, "%s holds no summary of a run or of a sweep%s", folder,
+      sy_is_file(journal.text) ? ". If it was interrupted, run it again with this --out" : "");
+}
+
+static sy_status add_synthesis(const char *path, const char *name, json_t *syntheses,
+                               sy_error *error) {
+  (void)name;
+  json_t *synthesis = NULL;
+  SY_TRY(load(path, &synthesis, error));
+  if (json_array_append_new(syntheses, synthesis) != 0) return sy_out_of_memory(error);
+  return check_format(path, synthesis, FORMAT, error);
+}
+
+static sy_status read_syntheses(const char *chosen, json_t *syntheses, sy_error *error) {
+  const char *folder = chosen ? chosen : DEFAULT_SYNTHESIS_DIR;
+  if (!chosen && !sy_is_directory(folder)) return SY_OK;
+  sy_path path;
+  SY_TRY(sy_path_join(&path, folder, SYNTHESIS_FILE, error));
+  if (sy_is_file(path.text)) SY_TRY(add_synthesis(path.text, "", syntheses, error));
+  SY_TRY(visit_subfolders(folder, SYNTHESIS_FILE, add_synthesis, syntheses, error));
+  if (!chosen || json_array_size(syntheses) > 0) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT, "%s holds no " SYNTHESIS_FILE ", which `make synth` writes",
+                 folder);
+}
+
+static sy_status check_beside(const char *path, const json_t *bars, sy_error *error) {
+  bool fit = json_array_size(bars) > 0;
+  for (size_t i = 0; i < json_array_size(bars); i++) {
+    const char *state = NULL;
+    json_t *states = json_object_get(json_array_get(bars, i), "cycles_by_state"), *cycles = NULL;
+    fit &= json_object_size(states) > 0;
+    json_object_foreach(states, state, cycles) {
+      bool known = strcmp(state, "other") == 0;
+      for (int s = 0; s < SY_STATE_COUNT; s++) known |= strcmp(state, sy_state_names[s]) == 0;
+      if (known && json_is_number(cycles) && json_number_value(cycles) >= 0) continue;
+      return sy_fail(error, SY_ERROR_INPUT,
+                     "%s: '%s' must be a state or `other`, with a number from 0", path, state);
+    }
+  }
+  if (fit) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT,
+                 "%s needs `bars`: a list of objects with `name` and `cycles_by_state`", path);
+}
+
+static sy_status read_beside(const char *path, json_t **bars, sy_error *error) {
+  json_t *file = NULL;
+  SY_TRY(load(path, &file, error));
+  *bars = json_incref(json_object_get(file, "bars"));
+  const sy_status status = check_format(path, file, FORMAT, error);
+  json_decref(file);
+  return status == SY_OK ? check_beside(path, *bars, error) : status;
+}
+
+sy_status sy_subject_read(const sy_report_request *request, sy_subject *subject, sy_error *error) {
+  *subject =
+      (sy_subject){.runs = json_array(), .references = json_array(), .syntheses = json_array()};
+  SY_TRY(read_runs(request->folder, subject->runs, error));
+  SY_TRY(sy_catalog_references(request->data_dir, subject->references, error));
+  SY_TRY(read_syntheses(request->synthesis_dir, subject->syntheses, error));
+  return request->beside_path ? read_beside(request->beside_path, &subject->beside, error) : SY_OK;
+}
+
+void sy_subject_free(sy_subject *subject) {
+  json_decref(subject->runs);
+  json_decref(subject->references);
+  json_decref(subject->syntheses);
+  json_decref(subject->beside);
+  *subject = (sy_subject){0};
+}
