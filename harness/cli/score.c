@@ -62,7 +62,8 @@ static sy_status read_sequences(scoring *s, sy_error *error) {
   const char *line = sy_text_string(&text);
   for (size_t number = 1; status == SY_OK && *line != '\0'; number++) {
     const size_t length = strcspn(line, "\n");
-    if (strspn(line, " \t") < length) status = add_sequence(s, line, length, error);
+    const bool skipped = strspn(line, " \t,;") == length || sy_starts_with(line, "# ");
+    if (!skipped) status = add_sequence(s, line, length, error);
     if (status != SY_OK) sy_fail(error, status, "%s:%zu: %s", path, number, error->message);
     line += length + (line[length] == '\n');
   }

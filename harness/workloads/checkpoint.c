@@ -1,6 +1,8 @@
 // A real model on the chip: one graph for the prompt, then one for each further token. The host
 // looks up embeddings, picks the likeliest token, and carries the KV cache from graph to graph.
+#include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,6 +55,7 @@ typedef struct {
   sy_tokens tokens, stops;             // the prompt, and then what was written
   int64_t prompt, generate, capacity;  // tokens
   int64_t only_layer;                  // or -1
+  int64_t token_descriptor;            // SYSTOLE_TOKEN_FD, or -1
   sy_kv *caches;                       // by layer, in the present graph
   void **cache_data;                   // by tensor, for the caches' tensors, which come first
   sy_slice result;
@@ -107,6 +110,9 @@ static sy_status open_checkpoint(sy_request *request, sy_error *error) {
   SY_TRY(read_tokens(request, TOKENS, &s->tokens, error));
   SY_TRY(read_tokens(request, STOP, &s->stops, error));
   SY_TRY(read_lengths(request->options, s, error));
+  const char *descriptor = getenv("SYSTOLE_TOKEN_FD");
+  SY_TRY(sy_parse_bounded(descriptor != NULL ? descriptor : "-1", -1, INT32_MAX, "SYSTOLE_TOKEN_FD",
+                          &s->token_descriptor, error));
   const int64_t layers = s->model.checkpoint.transformer.layers;
   s->caches = sy_arena_take(&s->model.arena, layers, sizeof *s->caches);
   s->cache_data = sy_arena_take(&s->model.arena, layers * TENSORS_IN_A_CACHE, sizeof(void *));
@@ -243,6 +249,18 @@ static void report_tokens(const checkpoint_state *s, sy_findings *findings) {
   sy_text_free(&text);
 }
 
+// A program that started this one, as scripts/generate.py does, gets the bare number at once.
+static sy_status announce(const sy_request *request, int64_t token, sy_error *error) {
+  const checkpoint_state *s = request->state;
+  if (s->token_descriptor < 0) {
+    sy_notify(&request->notices, "token %zu of %" PRId64 " is %" PRId64, request->graph_index + 1,
+              s->generate, token);
+  } else if (dprintf((int)s->token_descriptor, "%" PRId64 "\n", token) < 0) {
+    return sy_fail(error, SY_ERROR_ENVIRONMENT, "SYSTOLE_TOKEN_FD: %s", strerror(errno));
+  }
+  return SY_OK;
+}
+
 // Picks the next token from the chip's logits, and keeps the caches that the chip left.
 static sy_status advance(const sy_request *request, const sy_graph_result *result,
                          sy_findings *findings, sy_error *error) {
@@ -251,9 +269,7 @@ static sy_status advance(const sy_request *request, const sy_graph_result *resul
   int64_t best = 0;
   for (int64_t j = 1; j < s->result.cols; j++) best = logits[j] > logits[best] ? j : best;
   SY_TRY(SY_PUSH(&s->tokens, best, error));
-  // scripts/generate.py streams the text from these lines.
-  sy_notify(&request->notices, "token %zu of %" PRId64 " is %" PRId64, request->graph_index + 1,
-            s->generate, best);
+  SY_TRY(announce(request, best, error));
   for (size_t i = 0; i < s->stops.count; i++) findings->again &= s->stops.items[i] != best;
   for (size_t i = 0; result->graph->tensors[i].role == SY_ROLE_STATE; i++) {
     memcpy(s->cache_data[i], result->outputs[i],

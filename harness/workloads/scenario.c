@@ -22,11 +22,17 @@ sy_status sy_scenario_read(const sy_request *request, sy_scenario *scenario, sy_
   }
   scenario->shape = transformer.layer;
   scenario->decode = options[SY_SCENARIO_PHASE].number == 1;
+  if (scenario->decode && !transformer.layer.causal) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "--phase decode: %s is an encoder. Its tokens all attend to each other, so it "
+                   "has no KV cache and cannot add one token. Use --phase prefill",
+                   options[SY_SCENARIO_MODEL].text);
+  }
   scenario->pass = scenario->decode ? (sy_pass){batch, 1, length} : (sy_pass){batch, length, 0};
   if (sy_pass_rows(&scenario->pass) > (INT64_C(1) << 24)) {
     return sy_fail(error, SY_ERROR_INPUT, "--batch times --seq may be at most %d", 1 << 24);
   }
-  return SY_OK;
+  return sy_check_window(&transformer, sy_pass_context(&scenario->pass), error);
 }
 
 int64_t sy_model_macs(const sy_graph *graph) {

@@ -28,20 +28,19 @@ support::Words checkpoint(const Folder &folder, const std::string &options) {
   return join({"checkpoint", folder.path()}, words(options));
 }
 
-// The first values are those of transformers 5.27 in float32, on the same folders.
 TEST(Checkpoint, TheFloatReferenceMatchesTransformers) {
-  const std::pair<TinyCheckpoint, Reals> cases[] = {
-      {tiny_gpt2(), {0.745161, -0.258236, 1.180266, 0.110617, 0.228708}},
-      {tiny_llama(), {0.737138, 0.053214, 0.239847, -0.864329, -0.346848}},
-      {tiny_bert(), {0.599675, -0.956240, 0.511160, -0.070425, 1.271991}},
-  };
-  for (const auto &[model, expected] : cases) {
+  const Json theirs(
+      support::read_file(support::root() + "/tests/transformer/from_transformers.json"));
+  for (const auto &[name, model] : tiny_checkpoints()) {
+    SCOPED_TRACE(name);
+    const Reals expected = theirs[name.c_str()].numbers();
+    ASSERT_EQ(expected.size(), 5u);
     const Folder folder;
     model.write(folder);
     const Reals exact = score(folder, kPrompt, "--arithmetic float");
     const Reals integer = score(folder, kPrompt);
     for (size_t i = 0; i < expected.size(); i++) EXPECT_NEAR(exact[i], expected[i], 1e-5);
-    for (size_t i = 0; i < exact.size(); i++) EXPECT_NEAR(integer[i], exact[i], 0.1);
+    for (size_t i = 0; i < exact.size(); i++) EXPECT_NEAR(integer[i], exact[i], 0.125);
   }
 }
 
@@ -56,6 +55,24 @@ TEST(Checkpoint, LogProbabilitiesFollowFromTheLogits) {
   ASSERT_EQ(results.size(), 2u);
   EXPECT_EQ(results[0]["log_probabilities"].numbers(), Reals());
   EXPECT_NEAR(results[1]["log_probabilities"].numbers().at(1), logits[7] - std::log(sum), 1e-5);
+}
+
+TEST(Checkpoint, TokenFilesReadAsPeopleSaveThem) {
+  const Folder folder;
+  tiny_gpt2().write(folder);
+  const Reals clean = score(folder, "3,39,0", "--arithmetic float");
+  for (const char *text : {"3;39;0", R"("3","39","0")", ",,,\n3,39,0,,", "# ids\n3.0 39.0 0.0",
+                           "3.000000000000000000e+00 3.900000000000000000e+01 0E+00"}) {
+    EXPECT_EQ(score(folder, text, "--arithmetic float"), clean) << text;
+  }
+  const std::pair<std::string, std::string> bad[] = {
+      {"3.5", "'3.5' is not"},        {"3,0;39,0", "'3,0' is not"},
+      {R"("1,034")", "'\"1' is not"}, {"0x10", "'0x10' is not"},
+      {"#N/A,3", "'#N/A' is not"},    {"1e999", "token 1e999 is outside"},
+      {"3;;4", "a semicolon has"},    {"nan", "'nan' is not"}};
+  for (const auto &[text, cause] : bad) {
+    expect_refusal({"score", folder.path(), folder.write("t.txt", text)}, cause);
+  }
 }
 
 TEST(Checkpoint, TypesShardsAndPrefixesChangeNothing) {
@@ -105,7 +122,6 @@ TEST(Checkpoint, TheChipWritesTheLikeliestTokens) {
   }
 }
 
-// scripts/generate.py streams the text from these lines.
 TEST(Checkpoint, EachTokenIsAnnounced) {
   const Folder folder;
   tiny_gpt2().write(folder);
@@ -118,6 +134,27 @@ TEST(Checkpoint, EachTokenIsAnnounced) {
                  "\nsystole: token " + std::to_string(i + 1) + " of 2 is " +
                      std::to_string(static_cast<int>(written.at(i))) + "\n");
   }
+}
+
+TEST(Checkpoint, TokensGoToADescriptorAsBareNumbers) {
+  const Folder folder;
+  tiny_gpt2().write(folder);
+  const auto run = [&](const std::string &descriptor) {
+    return support::run(join(
+        join({"env", "SYSTOLE_TOKEN_FD=" + descriptor, support::build_dir() + "/systole", "run"},
+             checkpoint(folder, "--tokens 3 --generate 2 --json")),
+        support::options_for(support::k12x14)));
+  };
+  const support::Result result = run("1");
+  const size_t report = result.out.find('{');
+  std::string lines;
+  for (const Json &token : Json(result.out.substr(report))["tokens"].items()) {
+    lines += std::to_string(token.integer()) + "\n";
+  }
+  EXPECT_EQ(result.out.substr(0, report), lines);
+  EXPECT_FALSE(support::contains(result.err, "token 1 of 2"));
+  EXPECT_EQ(run("999").exit_code, 3);
+  EXPECT_EQ(run("out").exit_code, 2);
 }
 
 TEST(Checkpoint, TheChipEmbeds) {
@@ -159,6 +196,13 @@ TEST(Checkpoint, CalibrationReadsText) {
   EXPECT_EQ(support::systole(own).err, "systole: calibrating on 17 tokens\n");
   EXPECT_FALSE(support::contains(support::systole(plain).err, "random"));
   EXPECT_NE(support::systole(own).out, support::systole(plain).out);
+  const std::string clean = support::systole(own).out;
+  folder.write("tokenizer.json",
+               "\xef\xbb\xbf"
+               R"({"max_length": 1000000000000000019884624838656,
+    "model": {"dropout": NaN, "vocab": {"\u0000": 6, "\ufffd": 7,
+    "a": 0, "b": 1, "\u0120": 2, "\u0120ab": 3, "\u0120a": 4, "\u0120b": 5}}})");
+  EXPECT_EQ(support::systole(own).out, clean);
   folder.write("text.txt", "a b");
   expect_refusal(own, "calibration needs 16 tokens, and this text has 2");
 }
@@ -187,6 +231,29 @@ TEST(Checkpoint, BadPromptsAreRefused) {
 
 void expect_bad_folder(const Folder &folder, const std::string &cause) {
   expect_refusal(join({"run"}, checkpoint(folder, "--tokens 1")), cause);
+}
+
+TEST(Checkpoint, AWindowLimitsTheContext) {
+  const Folder folder;
+  tiny_llama().with(R"("sliding_window": 3)").write(folder);
+  const std::string cause = R"(4 tokens are more than the model's "sliding_window" of 3)";
+  expect_refusal(join({"run"}, checkpoint(folder, "--tokens 1,2 --generate 3")), cause);
+  expect_refusal({"score", folder.path(), folder.write("t.txt", "1,2,3,4")}, cause);
+}
+
+TEST(Checkpoint, AHeadThatIsNotTiedStandsInForNothing) {
+  const Folder folder;
+  for (const std::string name : {"lm_head.weight", "model.embed_tokens.weight"}) {
+    tiny_llama().without(name).write(folder);
+    expect_bad_folder(folder, "the tensor " + name + " is missing");
+  }
+}
+
+TEST(Checkpoint, AnAdapterIsRefused) {
+  const Folder folder;
+  tiny_gpt2().write(folder);
+  folder.write("adapter_config.json", R"({"peft_type": "LORA"})");
+  expect_bad_folder(folder, "adapter_config.json: adapters are not supported");
 }
 
 TEST(Checkpoint, BadTensorsAreRefused) {

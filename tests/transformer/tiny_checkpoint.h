@@ -40,6 +40,19 @@ struct TinyCheckpoint {
     if (bias) add(name + ".bias", {16});
   }
 
+  // A copy whose config.json has `to` in place of `from`.
+  TinyCheckpoint edited(const std::string &from, const std::string &to) const {
+    TinyCheckpoint copy = *this;
+    copy.config.replace(config.find(from), from.size(), to);
+    return copy;
+  }
+  TinyCheckpoint with(const std::string &members) const { return edited("{", "{" + members + ","); }
+  TinyCheckpoint without(const std::string &tensor) const {
+    TinyCheckpoint copy = *this;
+    copy.tensors.erase(tensor);
+    return copy;
+  }
+
   static std::string bytes_of(float value, const std::string &type) {
     uint32_t bits;
     std::memcpy(&bits, &value, sizeof bits);
@@ -141,6 +154,32 @@ inline TinyCheckpoint tiny_bert() {
       c.add_norm(layer + norm + ".LayerNorm", true);
   }
   return c;
+}
+
+// The folders whose results in `transformers` are in from_transformers.json.
+inline std::map<std::string, TinyCheckpoint> tiny_checkpoints() {
+  const TinyCheckpoint llama = tiny_llama(), tied = llama.with(R"("tie_word_embeddings": true)");
+  const std::string linear = R"("rope_parameters": {"rope_type": "linear", "factor": 2.0,
+    "rope_theta": 3.0})";
+  TinyCheckpoint own_head = tiny_gpt2("transformer.");
+  own_head.add("lm_head.weight", {40, 16});
+  return {
+      {"bert", tiny_bert()},
+      {"gpt2", tiny_gpt2()},
+      {"gpt2-other-name-for-heads", tiny_gpt2().with(R"("num_attention_heads": 4)")},
+      {"gpt2-tied-stores-both", own_head},
+      {"gpt2-tied-stores-head", own_head.without("transformer.wte.weight")},
+      {"llama", llama},
+      {"llama-both-ropes", llama.with(linear)},
+      {"llama-empty-rope-scaling",
+       llama.edited(R"("rope_scaling")", R"("rope_scaling": {}, "unused")").with(linear)},
+      {"llama-original-length-left-out", llama.edited("original_max", "unused")},
+      {"llama-original-length-outside", llama.with(R"("original_max_position_embeddings": 8)")},
+      {"llama-tied-stores-both", tied},
+      {"llama-tied-stores-embeddings", tied.without("lm_head.weight")},
+      {"llama-tied-stores-head", tied.without("model.embed_tokens.weight")},
+      {"llama-window-that-just-fits", llama.with(R"("sliding_window": 7)")},
+  };
 }
 
 #endif

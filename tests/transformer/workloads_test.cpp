@@ -70,7 +70,7 @@ TEST(Layer, IsBitExactInBothPhases) {
       {"--model tiny --seq 129", support::k16x16},
       {"--model tiny --phase decode --seq 17 --batch 2", support::k2x2},
       {"--model tiny-bert --seq 17 --batch 3 --probability-bits 16", support::k8x8},
-      {"--model tiny-bert --phase decode --seq 1 --batch 5", support::k12x14},
+      {"--model tiny --phase decode --seq 1 --batch 5", support::k12x14},
       {"--model tiny-llama --seq 40", support::k3x5},  // one head's scores exceed the SRAM
       {"--model tiny-llama --seq 17 --batch 2 --probability-bits 16", support::k12x14},
       {"--model tiny-llama --phase decode --seq 129 --batch 8", support::k8x8},
@@ -129,6 +129,13 @@ TEST(Options, BadOnesAreRefused) {
   expect_refusal(words("run layer --model llama2-7b --seq 1 --max-memory 800M"), "--max-memory");
 }
 
+TEST(Options, AnEncoderHasNoDecode) {
+  for (const std::string workload : {"tiles", "layer"}) {
+    expect_refusal(words("run " + workload + " --model tiny-bert --phase decode"),
+                   "tiny-bert is an encoder");
+  }
+}
+
 const std::string kLlama = R"({"model_type": "llama", "hidden_size": 576, "num_hidden_layers": 30,
   "intermediate_size": 1536, "num_attention_heads": 9, "num_key_value_heads": 3,
   "vocab_size": 49152, "max_position_embeddings": 8192, "rope_scaling": null})";
@@ -178,6 +185,53 @@ TEST(Config, NeedsOnlyTheSizesOfOneLayer) {
   EXPECT_EQ(sizes_of(shape_of(folder.write("config.json", config))), sizes_of(shape_of("tiny")));
 }
 
+TEST(Config, WhatChangesNothingIsIgnored) {
+  const support::Folder folder;
+  for (const std::string &member : {
+           std::string(R"("a\u0000": "\u0000", "b\\u0000": "\" NaN \\", "c": 1e999)"),
+           std::string(R"("limits": [Infinity, -Infinity, NaN, -9223372036854775809])"),
+           R"("model_max_length": 1000000000000000019884624838656, "more": )" +
+               std::string(400, '9'),
+           std::string(R"("is_causal": true, "quantization_config": null, "pruned_heads": {})"),
+           std::string(R"("auto_map": {"AutoTokenizer": ["a.B", null]}, "num_local_experts": 1)"),
+           std::string(R"("alibi": false, "logit_scale": 1.0, "rope_interleaved": false)"),
+       }) {
+    EXPECT_EQ(sizes_of(shape_of(folder.write("config.json", with(kLlama, member)))),
+              sizes_of(shape_of("smollm2-135m")));
+  }
+}
+
+TEST(Config, AWindowIsRefusedOnlyWhereItWouldHideAToken) {
+  const support::Folder folder;
+  const auto run = [&](const std::string &member, const std::string &options) {
+    const std::string config = R"({"model_type": "gpt2", "n_embd": 16, "n_head": 2})";
+    return support::join({"run", "layer", "--backend", "predict", "--json", "--model",
+                          folder.write("config.json", with(config, member))},
+                         words(options));
+  };
+  const double cycles = json_of(run(R"("a": 0)", "--seq 9"))["cycles"].number();
+  for (const char *member : {
+           R"("sliding_window": 9)",
+           R"("sliding_window": null)",
+           R"("sliding_window": -1)",
+           R"("sliding_window": Infinity)",
+           R"("sliding_window": 1000000000000000019884624838656)",
+           R"("sliding_window": 8, "use_sliding_window": false)",
+           R"("sliding_window": 8, "layer_types": ["full_attention"])",
+       }) {
+    EXPECT_EQ(json_of(run(member, "--seq 9"))["cycles"].number(), cycles) << member;
+  }
+  const std::string cause = R"(9 tokens are more than the model's "sliding_window" of 8)";
+  expect_refusal(run(R"("sliding_window": 8)", "--seq 9"), cause);
+  expect_refusal(run(R"("sliding_window": 8)", "--seq 8 --phase decode"), cause);
+  expect_refusal(
+      run(R"("sliding_window": 8, "layer_types": ["full_attention", "sliding_attention"])",
+          "--seq 9"),
+      cause);
+  expect_refusal(run(R"("sliding_window": 99, "attention_chunk_size": 8)", "--seq 9"),
+                 R"("attention_chunk_size" of 8)");
+}
+
 TEST(Config, WhatIsNotSupportedIsRefusedByName) {
   const std::pair<std::string, std::string> cases[] = {
       {edited(kLlama, "llama", "mamba"), R"("model_type" is "mamba")"},
@@ -196,6 +250,24 @@ TEST(Config, WhatIsNotSupportedIsRefusedByName) {
       {with(kGpt2, R"("n_head": 6)"), "duplicate"},
       {with(kBert, R"("position_embedding_type": "relative_key")"), "relative_key"},
       {with(kBert, R"("is_decoder": true)"), R"("is_decoder" is true)"},
+      {with(kBert, R"("is_causal": true)"), R"("is_causal" is true)"},
+      {with(kLlama, R"("is_causal": false)"), R"("is_causal" is false)"},
+      {with(kGpt2, R"("add_cross_attention": true)"), R"("add_cross_attention" is true)"},
+      {with(kGpt2, R"("quantization_config": {"bits": 4})"), R"("quantization_config" is {)"},
+      {with(kBert, R"("auto_map": {"AutoModel": "a.B"})"), R"("auto_map" is {)"},
+      {with(kLlama, R"("num_local_experts": 8)"), R"("num_local_experts" is 8)"},
+      {with(kGpt2, R"("n_routed_experts": 4)"), R"("n_routed_experts" is 4)"},
+      {with(kLlama, R"("per_layer_config": {"0": {"head_dim": 8}})"), R"("per_layer_config" is)"},
+      {with(kLlama, R"("layer_types": ["linear_attention"])"), R"("layer_types" is)"},
+      {with(kLlama, R"("final_logit_softcapping": 30.0)"), R"("final_logit_softcapping" is 30)"},
+      {with(kLlama, R"("residual_multiplier": 0.25)"), R"("residual_multiplier" is 0.25)"},
+      {with(kLlama, R"("rope_parameters": {"full_attention": {"rope_theta": 9}})"),
+       "each type of layer"},
+      {with(kLlama, R"("sliding_window": [4, 8])"), R"("sliding_window" is [4, 8])"},
+      {with(kLlama, R"("rope_theta": Infinity)"), R"("rope_theta" is "Infinity")"},
+      {with(kLlama, R"("rms_norm_eps": NaN)"), R"("rms_norm_eps" is "NaN")"},
+      {edited(kLlama, "576", "18446744073709552192"), "must be a whole number"},  // 2^64 + 576
+      {edited(kLlama, "llama", R"(llama\u0000x)"), R"("model_type" is)"},
       {kBert.substr(0, 90), "config.json:2: not valid JSON"},
       {"[]", "expected a JSON object"},
   };

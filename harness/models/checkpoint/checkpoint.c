@@ -142,15 +142,23 @@ sy_status sy_checkpoint_norm(const sy_checkpoint *checkpoint, const sy_float_nor
   return read_norm(checkpoint, -1, names_of(checkpoint)->norm, norm, error);
 }
 
+static const name head_name = {"lm_head.weight"};
+
+// Of a tied head and embeddings, either stands in for the other. Where both are stored, each is
+// used, as in `transformers`.
+static bool stands_in(const sy_checkpoint *checkpoint, name stored, name wanted) {
+  return checkpoint->transformer.tied_head && has(checkpoint, stored) && !has(checkpoint, wanted);
+}
+
 static name embedding_name(const sy_checkpoint *checkpoint, int which) {
   return name_of(checkpoint, -1, names_of(checkpoint)->embeddings[which], "weight");
 }
 
 sy_status sy_checkpoint_head(const sy_checkpoint *checkpoint, const sy_float_linear *head,
                              sy_error *error) {
-  const bool tied = checkpoint->transformer.tied_head;
-  return read_transposed(
-      checkpoint, tied ? embedding_name(checkpoint, 0) : (name){"lm_head.weight"}, head, error);
+  const name embeddings = embedding_name(checkpoint, 0);
+  const name full = stands_in(checkpoint, embeddings, head_name) ? embeddings : head_name;
+  return read_transposed(checkpoint, full, head, error);
 }
 
 int sy_embedding_count(const sy_checkpoint *checkpoint) {
@@ -163,7 +171,8 @@ static sy_status find_embedding(const sy_checkpoint *checkpoint, int which,
                                 sy_stored_tensor *tensor, sy_error *error) {
   const sy_transformer *transformer = &checkpoint->transformer;
   const int64_t rows[] = {transformer->vocabulary, transformer->positions, transformer->segments};
-  const name full = embedding_name(checkpoint, which);
+  name full = embedding_name(checkpoint, which);
+  if (which == 0 && stands_in(checkpoint, head_name, full)) full = head_name;
   return sy_safetensors_find(&checkpoint->tensors, full.text, rows[which], transformer->layer.width,
                              tensor, error);
 }
@@ -222,6 +231,11 @@ sy_status sy_checkpoint_open(const char *folder, sy_checkpoint *checkpoint, sy_e
   sy_path config;
   SY_TRY(sy_path_join(&config, folder, "config.json", error));
   SY_TRY(sy_transformer_read(config.text, &checkpoint->transformer, error));
+  SY_TRY(sy_path_join(&config, folder, "adapter_config.json", error));
+  if (sy_is_file(config.text)) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "%s: adapters are not supported. Merge it into the weights", config.text);
+  }
   SY_TRY(sy_safetensors_open(folder, &checkpoint->tensors, error));
   checkpoint->prefix = names_of(checkpoint)->prefix;
   if (!prefix_fits(checkpoint)) checkpoint->prefix = "";

@@ -60,7 +60,7 @@ static sy_status read_header(sy_tensor_file *file, int64_t size, sy_error *error
   if (file->data_start > size) {
     return truncated(file, size, "its header", (uint64_t)file->data_start, error);
   }
-  char *text = malloc(length + 1);
+  char *text = calloc(length + 1, 1);
   if (text == NULL) return sy_out_of_memory(error);
   sy_status status = read_at(file, LENGTH_BYTES, (int64_t)length, text, error);
   if (status == SY_OK) {

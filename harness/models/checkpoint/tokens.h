@@ -8,13 +8,13 @@
 
 typedef SY_ARRAY(int64_t) sy_tokens;  // the caller frees the items, also after a failure
 
-// Reads the first `length` bytes: numbers between commas or spaces, in brackets or not. They must
-// be in the vocabulary. The message of a failure leaves it to the caller to say where they came
-// from.
+// Reads the first `length` bytes: whole numbers between commas, semicolons or spaces, in brackets
+// or not. They must be in the vocabulary. The message of a failure leaves it to the caller to say
+// where they came from.
 sy_status sy_tokens_parse(const char *text, size_t length, const sy_transformer *transformer,
                           sy_tokens *tokens, sy_error *error);
 
-// Fails when the model has no position for this many tokens.
+// Fails when the model has no position for this many tokens, or they exceed its window.
 sy_status sy_check_context(const sy_transformer *transformer, int64_t tokens, sy_error *error);
 
 // The tokens of a text file, or with NULL of the built-in text, cut into the sequences of `pass`.

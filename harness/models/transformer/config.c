@@ -1,23 +1,28 @@
-// Reads a Hugging Face config.json. A setting that would change the arithmetic is either followed
-// or refused, and the others are ignored.
+// Reads a Hugging Face config.json as `transformers` does. A setting that would change the
+// arithmetic is either followed or refused, and the others are ignored.
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/integers.h"
+#include "base/text.h"
 #include "harness/models/transformer/json_file.h"
 #include "harness/models/transformer/transformer.h"
 
 typedef struct {
   const char *path;
-  const json_t *object;
+  json_t *object;
   sy_error *error;
 } reader;
 
 // NULL for a key that is absent or null, which both mean "the default".
-static const json_t *look_up(const reader *in, const char *key) {
-  const json_t *value = json_object_get(in->object, key);
+static json_t *look_up(const reader *in, const char *key) {
+  json_t *value = json_object_get(in->object, key);
   return json_is_null(value) ? NULL : value;
+}
+
+static bool is_word(const json_t *value, const char *word) {
+  return json_is_string(value) && strcmp(json_string_value(value), word) == 0;
 }
 
 static sy_status refuse(const reader *in, const char *key, const char *why) {
@@ -28,6 +33,10 @@ static sy_status refuse(const reader *in, const char *key, const char *why) {
     text[length] = '\0';
   }
   return sy_fail(in->error, SY_ERROR_INPUT, "%s: \"%s\" is %s, %s", in->path, key, text, why);
+}
+
+static sy_status unsupported(const reader *in, const char *key) {
+  return refuse(in, key, "which is not supported");
 }
 
 static sy_status missing(const reader *in, const char *key) {
@@ -61,18 +70,10 @@ static sy_status read_flag(const reader *in, const char *key, bool *value) {
   return json_is_boolean(found) ? SY_OK : refuse(in, key, "but must be true or false");
 }
 
-static sy_status read_word(const reader *in, const char *key, const char **value) {
-  const json_t *found = look_up(in, key);
-  if (found == NULL) return SY_OK;
-  if (!json_is_string(found)) return refuse(in, key, "but must be a string");
-  *value = json_string_value(found);
-  return SY_OK;
-}
-
 static sy_status require_flag(const reader *in, const char *key, bool supported) {
   bool value = supported;
   SY_TRY(read_flag(in, key, &value));
-  return value == supported ? SY_OK : refuse(in, key, "which is not supported");
+  return value == supported ? SY_OK : unsupported(in, key);
 }
 
 static sy_status read_activation(const reader *in, const char *key, sy_activation *activation) {
@@ -84,11 +85,10 @@ static sy_status read_activation(const reader *in, const char *key, sy_activatio
       {"gelu_fast", SY_ACTIVATION_GELU_TANH}, {"gelu_pytorch_tanh", SY_ACTIVATION_GELU_TANH},
       {"silu", SY_ACTIVATION_SILU},           {"swish", SY_ACTIVATION_SILU},
   };
-  const char *name = NULL;
-  SY_TRY(read_word(in, key, &name));
+  const json_t *name = look_up(in, key);
   if (name == NULL) return SY_OK;
   for (size_t i = 0; i < SY_LENGTH(known); i++) {
-    if (strcmp(name, known[i].name) == 0) {
+    if (is_word(name, known[i].name)) {
       *activation = known[i].activation;
       return SY_OK;
     }
@@ -113,12 +113,22 @@ static const family_keys families[] = {
                          "rms_norm_eps"},
 };
 
+// GPT-2 also takes the other families' names for four of its sizes, and those names win.
+static family_keys keys_of(const reader *in, sy_family family) {
+  const family_keys *usual = &families[SY_FAMILY_BERT];
+  family_keys keys = families[family];
+  if (look_up(in, usual->width) != NULL) keys.width = usual->width;
+  if (look_up(in, usual->heads) != NULL) keys.heads = usual->heads;
+  if (look_up(in, usual->layers) != NULL) keys.layers = usual->layers;
+  if (look_up(in, usual->positions) != NULL) keys.positions = usual->positions;
+  return keys;
+}
+
 static sy_status read_family(const reader *in, sy_family *family) {
-  const char *type = NULL;
-  SY_TRY(read_word(in, "model_type", &type));
+  const json_t *type = look_up(in, "model_type");
   if (type == NULL) return missing(in, "model_type");
   for (size_t i = 0; i < SY_LENGTH(families); i++) {
-    if (strcmp(type, families[i].type) == 0) {
+    if (is_word(type, families[i].type)) {
       *family = (sy_family)i;
       return SY_OK;
     }
@@ -145,8 +155,7 @@ static sy_status read_heads(const reader *in, const family_keys *keys, sy_transf
   return SY_OK;
 }
 
-static sy_status read_common(const reader *in, sy_transformer *out) {
-  const family_keys *keys = &families[out->family];
+static sy_status read_common(const reader *in, const family_keys *keys, sy_transformer *out) {
   sy_layer_shape *layer = &out->layer;
   SY_TRY(read_size(in, keys->width, SY_MAX_SUM_LENGTH, &layer->width));
   SY_TRY(read_heads(in, keys, out));
@@ -164,21 +173,95 @@ static sy_status read_common(const reader *in, sy_transformer *out) {
     return refuse(in, keys->epsilon, "but times the width it may be at most 8");
   }
   SY_TRY(read_flag(in, "tie_word_embeddings", &out->tied_head));
-  SY_TRY(require_flag(in, "add_cross_attention", false));
-  if (json_object_size(look_up(in, "pruned_heads")) > 0) {
-    return refuse(in, "pruned_heads", "which is not supported");
+  return require_flag(in, "is_causal", layer->causal);
+}
+
+// Whether the value is other than null, false, 0 or empty.
+static bool is_on(const json_t *value) {
+  return json_is_true(value) || json_number_value(value) != 0 || json_string_length(value) > 0 ||
+         json_array_size(value) > 0 || json_object_size(value) > 0;
+}
+
+// Settings that make it another model, whichever "model_type" it claims.
+static sy_status refuse_variants(const reader *in) {
+  static const char *const switches[] = {
+      "add_cross_attention",
+      "pruned_heads",
+      "per_layer_config",
+      "kv_sharing_modes",
+      "quantization_config",
+      "compression_config",
+      "quantization",
+      "transformers_weights",
+      "alibi",
+      "clip_qkv",
+      "use_qk_norm",
+      "qk_layernorm",
+      "no_rope_layers",
+      "rope_interleaved",
+      "attn_logit_softcapping",
+      "final_logit_softcapping",
+      "attention_multiplier",
+  };
+  static const char *const factors[] = {"embedding_multiplier", "residual_multiplier",
+                                        "logits_scaling", "logit_scale", "scale_emb"};
+  for (size_t i = 0; i < SY_LENGTH(switches); i++) {
+    if (is_on(look_up(in, switches[i]))) return unsupported(in, switches[i]);
+  }
+  for (size_t i = 0; i < SY_LENGTH(factors); i++) {
+    const json_t *factor = look_up(in, factors[i]);
+    if (factor != NULL && json_number_value(factor) != 1) return unsupported(in, factors[i]);
+  }
+  const char *key;
+  json_t *value;
+  json_object_foreach(in->object, key, value) {  // each family names its count of experts anew
+    if (strstr(key, "experts") != NULL && json_number_value(value) > 1) return unsupported(in, key);
+  }
+  json_object_foreach(look_up(in, "auto_map"), key, value) {
+    if (sy_starts_with(key, "AutoModel") || sy_starts_with(key, "AutoConfig")) {
+      return refuse(in, "auto_map",
+                    "so the model is Python code of its own, which cannot run here");
+    }
   }
   return SY_OK;
 }
 
-static sy_status read_bert(const reader *in, sy_transformer *out) {
-  out->segments = 2;
-  SY_TRY(read_size(in, "type_vocab_size", 1 << 24, &out->segments));
-  const char *positions = "absolute";
-  SY_TRY(read_word(in, "position_embedding_type", &positions));
-  if (strcmp(positions, "absolute") != 0) {
-    return refuse(in, "position_embedding_type", "which is not supported");
+// Keeps the smaller window. Files switch one off with 0, -1 or Infinity.
+static sy_status read_window(const reader *in, const char *key, sy_transformer *out) {
+  const json_t *found = look_up(in, key);
+  if (found == NULL || json_is_false(found) || is_word(found, "Infinity")) return SY_OK;
+  if (!json_is_number(found)) return refuse(in, key, "but must be a number");
+  const double tokens = json_number_value(found);
+  if (tokens < 1 || tokens > (out->window > 0 ? (double)out->window : INT32_MAX)) return SY_OK;
+  out->window = (int64_t)tokens;
+  out->window_key = key;
+  return SY_OK;
+}
+
+// Without "layer_types", a window applies to every layer.
+static sy_status read_windows(const reader *in, sy_transformer *out) {
+  const json_t *types = look_up(in, "layer_types");
+  bool sliding = types == NULL, chunked = types == NULL;
+  for (size_t i = 0; i < json_array_size(types); i++) {
+    const json_t *type = json_array_get(types, i);
+    if (is_word(type, "sliding_attention")) {
+      sliding = true;
+    } else if (is_word(type, "chunked_attention")) {
+      chunked = true;
+    } else if (!is_word(type, "full_attention") && !is_word(type, "attention")) {
+      return unsupported(in, "layer_types");
+    }
   }
+  if (sliding) SY_TRY(read_flag(in, "use_sliding_window", &sliding));
+  if (sliding) SY_TRY(read_window(in, "sliding_window", out));
+  return chunked ? read_window(in, "attention_chunk_size", out) : SY_OK;
+}
+
+static sy_status read_bert(const reader *in, sy_transformer *out) {
+  SY_TRY(read_size(in, "type_vocab_size", 1 << 24, &out->segments));
+  const char *key = "position_embedding_type";
+  if (look_up(in, key) != NULL && !is_word(look_up(in, key), "absolute"))
+    return unsupported(in, key);
   return require_flag(in, "is_decoder", false);
 }
 
@@ -187,14 +270,15 @@ static sy_status read_gpt2(const reader *in) {
   return require_flag(in, "scale_attn_by_inverse_layer_idx", false);
 }
 
-static sy_status read_rope_bands(const reader *in, sy_rope *rope) {
-  double trained = 0, low = 0, high = 0;
+static sy_status read_llama3_scaling(const reader *outer, const reader *in, sy_transformer *out) {
+  double trained = (double)out->positions, low = 0, high = 0;
   SY_TRY(read_real(in, "original_max_position_embeddings", &trained));
+  SY_TRY(read_real(outer, "original_max_position_embeddings", &trained));  // which wins
   SY_TRY(read_real(in, "low_freq_factor", &low));
   SY_TRY(read_real(in, "high_freq_factor", &high));
   if (high <= low) return refuse(in, "high_freq_factor", "but must exceed \"low_freq_factor\"");
-  rope->fast_period = trained / high;
-  rope->slow_period = trained / low;
+  out->layer.rope.fast_period = trained / high;
+  out->layer.rope.slow_period = trained / low;
   return SY_OK;
 }
 
@@ -202,22 +286,28 @@ static sy_status read_rope_bands(const reader *in, sy_rope *rope) {
 static sy_status read_rope_base(const reader *in, sy_rope *rope) {
   double share = 1;
   SY_TRY(read_real(in, "partial_rotary_factor", &share));
-  if (share != 1) return refuse(in, "partial_rotary_factor", "which is not supported");
+  if (share != 1) return unsupported(in, "partial_rotary_factor");
   return read_real(in, "rope_theta", &rope->base);
 }
 
-static sy_status read_rope_object(const reader *outer, const char *key, sy_rope *rope) {
+// A "rope_scaling" that is not empty replaces the whole of "rope_parameters".
+static sy_status read_rope(const reader *outer, sy_transformer *out) {
+  sy_rope *rope = &out->layer.rope;
+  SY_TRY(read_rope_base(outer, rope));
+  const char *key = is_on(look_up(outer, "rope_scaling")) ? "rope_scaling" : "rope_parameters";
   const reader in = {outer->path, look_up(outer, key), outer->error};
   if (in.object == NULL) return SY_OK;
   if (!json_is_object(in.object)) return refuse(outer, key, "but must be an object");
+  if (look_up(&in, "full_attention") != NULL || look_up(&in, "sliding_attention") != NULL) {
+    return refuse(outer, key, "but settings for each type of layer are not supported");
+  }
   SY_TRY(read_rope_base(&in, rope));
   const char *type_key = look_up(&in, "rope_type") != NULL ? "rope_type" : "type";
-  const char *type = "default";
-  SY_TRY(read_word(&in, type_key, &type));
-  if (strcmp(type, "default") == 0) return SY_OK;
-  if (strcmp(type, "llama3") == 0) {
-    SY_TRY(read_rope_bands(&in, rope));
-  } else if (strcmp(type, "linear") != 0) {
+  const json_t *type = look_up(&in, type_key);
+  if (type == NULL || is_word(type, "default")) return SY_OK;
+  if (is_word(type, "llama3")) {
+    SY_TRY(read_llama3_scaling(outer, &in, out));
+  } else if (!is_word(type, "linear")) {
     return refuse(&in, type_key, "which is not supported. RoPE may be default, linear or llama3");
   }
   rope->stretch = 0;
@@ -233,33 +323,26 @@ static sy_status read_llama(const reader *in, sy_transformer *out) {
   }
   SY_TRY(read_flag(in, "attention_bias", &out->attention_bias));
   SY_TRY(read_flag(in, "mlp_bias", &out->ffn_bias));
-  SY_TRY(require_flag(in, "rope_interleaved", false));
-  SY_TRY(read_rope_base(in, &layer->rope));
-  SY_TRY(read_rope_object(in, "rope_scaling", &layer->rope));
-  return read_rope_object(in, "rope_parameters", &layer->rope);
-}
-
-// One layer needs none of these, so a file that was written for `layer` may leave them out.
-static void assume_extents(sy_transformer *out) {
-  static const struct {
-    int64_t layers, vocabulary, positions;
-  } defaults[] = {[SY_FAMILY_BERT] = {12, 30522, 512},
-                  [SY_FAMILY_GPT2] = {12, 50257, 1024},
-                  [SY_FAMILY_LLAMA] = {32, 32000, 2048}};  // those of `transformers`
-  out->layers = defaults[out->family].layers;
-  out->vocabulary = defaults[out->family].vocabulary;
-  out->positions = defaults[out->family].positions;
+  return read_rope(in, out);
 }
 
 static sy_status read_config(const reader *in, sy_transformer *out) {
-  *out = (sy_transformer){0};
-  SY_TRY(read_family(in, &out->family));
+  // What `transformers` assumes for an absent key. A file for `layer` needs none of these.
+  static const sy_transformer defaults[] = {
+      [SY_FAMILY_BERT] = {.layers = 12, .vocabulary = 30522, .positions = 512, .segments = 2},
+      [SY_FAMILY_GPT2] = {.layers = 12, .vocabulary = 50257, .positions = 1024},
+      [SY_FAMILY_LLAMA] = {.layers = 32, .vocabulary = 32000, .positions = 2048}};
+  sy_family family = SY_FAMILY_BERT;
+  SY_TRY(read_family(in, &family));
+  *out = defaults[family];
+  out->family = family;
   out->layer = sy_family_traits(out->family);
   out->tied_head = out->attention_bias = out->ffn_bias = out->family != SY_FAMILY_LLAMA;
-  // What `transformers` assumes when the key is absent.
   if (out->family == SY_FAMILY_LLAMA) out->layer.epsilon = 1e-6;
-  assume_extents(out);
-  SY_TRY(read_common(in, out));
+  const family_keys keys = keys_of(in, out->family);
+  SY_TRY(refuse_variants(in));
+  SY_TRY(read_common(in, &keys, out));
+  SY_TRY(read_windows(in, out));
   if (out->family == SY_FAMILY_BERT) return read_bert(in, out);
   return out->family == SY_FAMILY_GPT2 ? read_gpt2(in) : read_llama(in, out);
 }

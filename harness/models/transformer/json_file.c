@@ -1,5 +1,7 @@
 #include "harness/models/transformer/json_file.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text_file.h"
@@ -12,12 +14,48 @@ sy_status sy_refuse_lfs_pointer(const char *path, const char *bytes, size_t coun
                  "%s: this is a Git LFS pointer, not the file itself. Run `git lfs pull`", path);
 }
 
+// Copies a bare word, such as a number or `true`, in a form that Jansson can hold.
+static size_t copy_word(const char *word, sy_text *out) {
+  const size_t length = strspn(word, "+-.0123456789EINaefinty");
+  if (length == 0) return 0;
+  char *end;
+  const bool finite = isfinite(strtod(word, &end)) || end != word + length;
+  const bool beyond_int64 = length > 18 && strspn(word, "-0123456789") == length;
+  sy_text_printf(out, !finite ? "\"%.*s\"" : beyond_int64 ? "%.*s.0" : "%.*s", (int)length, word);
+  return length;
+}
+
+// Python writes these files, and Jansson has no option for three things that it allows. Infinity
+// and NaN become strings, a huge integer a real, and \u0000 the noncharacter \uffff.
+static void from_python(const char *bytes, size_t count, sy_text *out) {
+  bool quoted = false;
+  size_t at = sy_starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0;
+  while (at < count) {
+    const char *here = bytes + at;
+    size_t length = quoted ? 0 : copy_word(here, out);
+    if (length == 0) {
+      const bool zero = strncmp(here, "\\u0000", 6) == 0;
+      length = zero ? 6 : *here == '\\' ? 2 : 1;
+      quoted ^= *here == '"';
+      sy_text_append(out, zero ? "\\uffff" : here, length);
+    }
+    at += length;
+  }
+}
+
 sy_status sy_parse_json_object(const char *path, const char *bytes, size_t count, json_t **object,
                                sy_error *error) {
   *object = NULL;
   SY_TRY(sy_refuse_lfs_pointer(path, bytes, count, error));
   json_error_t fault;
-  *object = json_loadb(bytes, count, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
+  sy_text text = {0};
+  from_python(bytes, count, &text);
+  const sy_status status = sy_text_status(&text, error);
+  if (status == SY_OK) {
+    *object = json_loadb(sy_text_string(&text), text.length, JSON_REJECT_DUPLICATES, &fault);
+  }
+  sy_text_free(&text);
+  SY_TRY(status);
   if (*object == NULL) {
     return sy_fail(error, SY_ERROR_INPUT, "%s:%d: not valid JSON: %s", path, fault.line,
                    fault.text);

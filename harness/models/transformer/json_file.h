@@ -10,7 +10,7 @@
 // The file must hold one object, without a repeated key. Free it with json_decref.
 sy_status sy_read_json_object(const char *path, json_t **object, sy_error *error);
 
-// The same for bytes that came from `path`.
+// The same for bytes that came from `path`, and are followed by a zero byte.
 sy_status sy_parse_json_object(const char *path, const char *bytes, size_t count, json_t **object,
                                sy_error *error);
 

@@ -1,6 +1,7 @@
 // The built-in transformers.
 #include "harness/models/transformer/transformer.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/files.h"
@@ -75,4 +76,12 @@ sy_status sy_transformer_find(const char *name, sy_transformer *transformer, sy_
   }
   if (!sy_is_file(name) && strchr(name, '/') == NULL) return refuse(name, error);
   return sy_transformer_read(name, transformer, error);
+}
+
+sy_status sy_check_window(const sy_transformer *transformer, int64_t tokens, sy_error *error) {
+  if (transformer->window == 0 || tokens <= transformer->window) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT,
+                 "%" PRId64 " tokens are more than the model's \"%s\" of %" PRId64
+                 ", and attention within a window is not supported",
+                 tokens, transformer->window_key, transformer->window);
 }
