@@ -2,7 +2,7 @@
 
 MODEL :=
 PROMPT := The quickest way to learn a language is
-TOKENS := 16
+TOKENS :=
 CALIBRATION :=
 CHAT :=
 CHECKPOINT_OPTIONS = --systole $(SYSTOLE) $(call option,calibration,$(CALIBRATION))
@@ -11,14 +11,18 @@ CHECKPOINT_OPTIONS = --systole $(SYSTOLE) $(call option,calibration,$(CALIBRATIO
 unexport PROMPT
 generate: export SYSTOLE_PROMPT = $(value PROMPT)
 
-.PHONY: generate accuracy
+.PHONY: generate check-generate accuracy
 generate: setup-sim setup-generate ## Write text with a real model on the RTL: MODEL= PROMPT= TOKENS= CHAT=1
 	@$(MAKE) $(PARALLEL) programs
 	@$(VENV)/bin/python scripts/generate.py $(CHECKPOINT_OPTIONS) --prompt="$$SYSTOLE_PROMPT" \
 	  $(call option,model,$(or $(MODEL),openai-community/gpt2)) $(call option,generate,$(TOKENS)) \
 	  $(if $(filter-out 0,$(CHAT)),--chat) $(OPTIONS)
 
-accuracy: setup-build setup-accuracy ## Compare the int8 models with transformers in float32
+check-generate: setup-sim setup-generate ## Test make generate, also with a real model on the RTL
+	@$(MAKE) $(PARALLEL) programs
+	@SYSTOLE=$(SYSTOLE) PYTHONPATH=scripts $(VENV)/bin/python tests/transformer/generate_checks.py
+
+accuracy: setup-build setup-generate setup-accuracy ## Compare the int8 models with transformers in float32
 	@$(MAKE) $(PARALLEL) programs
 	@$(VENV)/bin/python scripts/accuracy.py $(CHECKPOINT_OPTIONS) --cache $(BUILD)/prose \
 	  $(call option,model,$(MODEL)) $(ARGS)

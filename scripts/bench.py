@@ -34,7 +34,6 @@ class Gemm:
         return [*sizes, *machine, f"--set=dram_bytes_per_cycle={self.bytes_per_cycle}"]
 
 
-COMMON = Gemm(32, "flat", (128, 768, 768), 32)
 CHIPS = [
     Gemm(8, "cells", (128, 256, 256), 8),
     Gemm(16, "cells", (128, 512, 512), 16),
@@ -73,6 +72,7 @@ class Bench:
     systole: str
     folder: Path
     repeats: int
+    common: Gemm  # for whole processes
 
     def once(self, options: Sequence[str], extra: Mapping[str, str] | None = None) -> Cost:
         out = self.folder / "run"
@@ -104,8 +104,9 @@ class Bench:
         return table
 
     def processes(self) -> Table:
-        """Whole processes on GEMM 128x768x768, 32x32 and 32 DRAM bytes a cycle"""
-        options = COMMON.options()
+        """Whole processes on one GEMM, with 32x32 and 32 DRAM bytes a cycle"""
+        gemm = self.common
+        options = gemm.options()
         base = self.best(options)
         costs = {
             "the RTL, checked": base,
@@ -114,14 +115,12 @@ class Bench:
             "the predictor": self.best([*options, "--backend=predict"]),
             "a run of 1x1x1": self.best(Gemm(32, "flat", (1, 1, 1), 32).options()),
         }
-        peers = bench_scalesim.commands(
-            self.folder, COMMON.shape, COMMON.side, COMMON.bytes_per_cycle
-        )
+        peers = bench_scalesim.commands(self.folder, gemm.shape, gemm.side, gemm.bytes_per_cycle)
         for name, command in peers.items():
             costs[name] = measure(command, self.folder)
             if not bench_scalesim.finished(self.folder):
                 raise ToolError(f"{name} wrote no report")
-        table: Table = [["", "seconds", "ratio", "MiB", "ratio"]]
+        table: Table = [[gemm.name(), "seconds", "ratio", "MiB", "ratio"]]
         for name, cost in costs.items():
             time_ratio, memory_ratio = cost.seconds / base.seconds, cost.mib / base.mib
             figures = (f"{cost.seconds:.3f}", f"{time_ratio:.2f}", f"{cost.mib:.0f}")
@@ -152,11 +151,15 @@ def main() -> int:
     parser.add_argument("--systole", default="build/systole")
     parser.add_argument("--only", choices=PARTS, action="append", help="a part; may repeat")
     parser.add_argument("--repeats", type=int, default=5, help="runs to take the quickest of")
+    parser.add_argument(
+        "--gemm", type=int, nargs=3, default=(128, 768, 768), help="M, N and K for `processes`"
+    )
     arguments = parser.parse_args()
     if arguments.repeats < 1:
         parser.error("--repeats must be at least 1")
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(arguments.systole, Path(folder), arguments.repeats)
+        common = Gemm(32, "flat", arguments.gemm, 32)
+        bench = Bench(arguments.systole, Path(folder), arguments.repeats, common)
         try:
             for name in arguments.only or PARTS:
                 print(f"\n{PARTS[name].__doc__}", flush=True)

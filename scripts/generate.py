@@ -4,39 +4,41 @@ Options that are not listed here go to `systole run checkpoint`.
 """
 
 import argparse
-import re
+import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import hub
-from jinja2 import TemplateError
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tokenizers import Tokenizer
 
 DEFAULT_MACHINE = ["--array", "32x32", "--set", "dram_bytes_per_cycle=32"]
-TOKEN_LINE = re.compile(r"systole: token \d+ of \d+ is (\d+)")
+DEFAULT_TOKENS = "16"
 
 
-def as_chat(folder: Path, prompt: str) -> str:
+def as_chat(folder: Path, tokenizer: Tokenizer, prompt: str) -> str:
     """The prompt as a user's turn, in the form that the model was tuned on."""
     settings = hub.settings_of(folder, "tokenizer_config.json")
     path = folder / "chat_template.jinja"
-    template = path.read_text("utf-8") if path.is_file() else settings.get("chat_template")
-    if not isinstance(template, str):
+    template = path.read_text("utf-8-sig") if path.is_file() else settings.get("chat_template")
+    if not template:
         hub.stop(f"{folder} has no chat template")
     marks = {
         name: mark["content"] if isinstance(mark, dict) else mark
-        for name, mark in settings.items()
-        if name.endswith("_token")
+        for name, mark in (hub.settings_of(folder, "special_tokens_map.json") | settings).items()
+        if name.endswith("_token") and mark is not None
     }
-    environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # or it says that PyTorch is absent
+    from transformers import PreTrainedTokenizerFast  # takes seconds, so only a chat pays for it
+
     turns = [{"role": "user", "content": prompt}]
     try:
-        page = environment.from_string(template)
-        return str(page.render(messages=turns, add_generation_prompt=True, **marks))
-    except TemplateError as error:
+        fill = PreTrainedTokenizerFast(tokenizer_object=tokenizer, chat_template=template)
+        return str(
+            fill.apply_chat_template(turns, add_generation_prompt=True, tokenize=False, **marks)
+        )
+    except Exception as error:  # a template is a program, and may raise anything
         hub.stop(f"{folder}: its chat template failed: {error}")
 
 
@@ -70,25 +72,18 @@ class TextStream:
 
 
 def run(command: list[str], stream: TextStream) -> int:
-    """Messages that would break into the text wait for its end, as the report does."""
-    held: list[str] = []
-    with tempfile.TemporaryFile("w+", errors="replace") as report:
-        with subprocess.Popen(
-            command, stdout=report, stderr=subprocess.PIPE, text=True, errors="replace"
-        ) as process:
-            for line in process.stderr or []:
-                if match := TOKEN_LINE.fullmatch(line.rstrip()):
-                    stream.add(int(match[1]))
-                elif stream.started:
-                    held.append(line)
-                else:
-                    sys.stderr.write(line)
+    """The tokens come through a pipe of their own. The report waits for the end of the text."""
+    reader, writer = os.pipe()
+    environment = {**os.environ, "SYSTOLE_TOKEN_FD": str(writer)}
+    with tempfile.TemporaryFile("w+", errors="replace") as report, open(reader) as tokens:
+        with subprocess.Popen(command, stdout=report, pass_fds=[writer], env=environment) as child:
+            os.close(writer)
+            for token in tokens:
+                stream.add(int(token))
         stream.end()
-        if process.returncode != 0:
-            sys.stderr.writelines(held)
         report.seek(0)
         sys.stdout.write(report.read())
-    return process.returncode
+    return child.returncode
 
 
 def main() -> int:
@@ -96,7 +91,7 @@ def main() -> int:
     parser.add_argument("--systole", default="build/systole", help="the program to run")
     parser.add_argument("--model", required=True, help="a Hugging Face name, or a folder")
     parser.add_argument("--prompt", required=True)
-    parser.add_argument("--generate", default="16", metavar="N", help="tokens to write at most")
+    parser.add_argument("--generate", metavar="N", help=f"most tokens to write ({DEFAULT_TOKENS})")
     parser.add_argument("--chat", action="store_true", help="apply the model's chat template")
     options, rest = parser.parse_known_args()
 
@@ -106,14 +101,14 @@ def main() -> int:
         hub.stop("the prompt is not UTF-8 text")
     folder = hub.folder_of(options.model)
     tokenizer = hub.tokenizer_of(folder)
-    prompt = as_chat(folder, options.prompt) if options.chat else options.prompt
+    prompt = as_chat(folder, tokenizer, options.prompt) if options.chat else options.prompt
     tokens = tokenizer.encode(prompt, add_special_tokens=not options.chat).ids
     if not tokens:
         hub.stop("the prompt is empty")
     given = {word.partition("=")[0] for word in rest}
     command = [options.systole, "run", "checkpoint", str(folder), "--tokens", hub.joined(tokens)]
-    if not hub.is_encoder(folder) and "--layer" not in given:
-        command += ["--generate", options.generate, *stop_options(folder)]
+    if "--layer" not in given and (options.generate or not hub.is_encoder(folder)):
+        command += ["--generate", options.generate or DEFAULT_TOKENS, *stop_options(folder)]
     if "--machine" not in given:
         command += DEFAULT_MACHINE
     try:

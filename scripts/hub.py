@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 BAD_INPUT = 2
 BAD_ENVIRONMENT = 3
 
-FILES = ["*config.json", "tokenizer.json", "chat_template.jinja", "model*.safetensors*"]
+FILES = ["*config.json", "*token*.json", "chat_template.jinja", "model*.safetensors*"]
 
 
 def stop(message: str, code: int = BAD_INPUT) -> NoReturn:
@@ -54,7 +54,7 @@ def tokenizer_of(folder: Path) -> Tokenizer:
     """It neither pads nor cuts, so a text that is too long is refused and not shortened."""
     path = folder / "tokenizer.json"
     try:
-        tokenizer = Tokenizer.from_file(str(path))
+        tokenizer = Tokenizer.from_str(path.read_text("utf-8-sig"))
     except Exception as error:  # the library raises nothing more specific
         stop(f"{path}: {error}")
     tokenizer.no_padding()

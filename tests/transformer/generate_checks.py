@@ -1,0 +1,99 @@
+"""scripts/generate.py: its chat templates, and real models through the RTL."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from datetime import date
+from pathlib import Path
+
+import generate
+import hub
+from tokenizers import Tokenizer, models, pre_tokenizers
+
+
+class Scripted(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def command(self, model: str | Path, prompt: str, *options: str) -> list[str]:
+        systole = os.environ.get("SYSTOLE", "build/systole")
+        script = [sys.executable, generate.__file__, "--systole", systole, "--model", str(model)]
+        return [*script, "--prompt", prompt, "--out", str(self.folder / "out"), *options]
+
+    def refusal(self, model: str | Path, prompt: str, *options: str) -> str:
+        command = self.command(model, prompt, *options)
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, hub.BAD_INPUT, done.stderr)
+        return done.stderr
+
+
+class Folders(Scripted):
+    def setUp(self) -> None:
+        super().setUp()
+        tokenizer = Tokenizer(models.Unigram([("<unk>", 0), ("▁a", -1), ("b", -1), ("\0", -9)], 0))
+        tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+        tokenizer.enable_padding(length=9)
+        tokenizer.enable_truncation(2)
+        (self.folder / "tokenizer.json").write_text(tokenizer.to_str(), "utf-8-sig")
+
+    def chat(self, template: object, **settings: object) -> str:
+        settings |= {"chat_template": template, "model_max_length": 10**30, "x": float("inf")}
+        (self.folder / "tokenizer_config.json").write_text(json.dumps(settings), "utf-8-sig")
+        return generate.as_chat(self.folder, hub.tokenizer_of(self.folder), "<é>")
+
+    def test_a_unigram_vocabulary_neither_pads_nor_cuts(self) -> None:
+        self.assertEqual(hub.tokenizer_of(self.folder).encode("ab a").ids, [1, 2, 1])
+
+    def test_templates_have_the_features_of_transformers(self) -> None:
+        cases = {
+            "{% generation %}{{ messages[0].content }}{% endgeneration %}": "<é>",
+            "{% for c in 'xy' %}{{ c }}{% break %}{% endfor %}": "x",
+            "{{ strftime_now('%C') }}": date.today().strftime("%C"),
+            "{{ messages[0].content | tojson }}": '"<é>"',
+            "{{ tools is none }} {{ add_generation_prompt }} {{ bos_token }}": "True True b",
+        }
+        for template, text in cases.items():
+            self.assertEqual(self.chat(template, bos_token="b"), text)
+
+    def test_a_list_of_templates_gives_its_default(self) -> None:
+        templates = [{"name": name, "template": name} for name in ("tool_use", "default", "rag")]
+        self.assertEqual(self.chat(templates), "default")
+
+    def test_a_template_file_wins(self) -> None:
+        (self.folder / "chat_template.jinja").write_text("file", "utf-8")
+        self.assertEqual(self.chat("setting"), "file")
+
+    def test_a_missing_or_failing_template_is_explained(self) -> None:
+        self.assertIn("has no chat template", self.refusal(self.folder, "a", "--chat"))
+        (self.folder / "chat_template.jinja").write_text("{{ raise_exception('No!') }}", "utf-8")
+        self.assertIn("template failed: No!", self.refusal(self.folder, "a", "--chat"))
+
+
+class RealModels(Scripted):
+    def test_a_decoder_counts_on_and_its_text_streams(self) -> None:
+        prompt = "one, two, three, four, five, six,"
+        command = self.command("distilbert/distilgpt2", prompt, "--generate", "3")
+        summary = self.folder / "out" / "summary.json"
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+            assert child.stdout is not None
+            text = child.stdout.read(len(prompt + " seven"))
+            self.assertFalse(summary.exists(), "the first word came only after the run")
+            text += child.stdout.read()
+        self.assertEqual(child.returncode, 0)
+        self.assertEqual(text.splitlines()[0], prompt + " seven, eight")
+        result = json.loads(summary.read_bytes())
+        self.assertEqual((result["status"], result["backend"]), ("pass", "verilator"))
+
+    def test_an_encoder_embeds_but_does_not_write(self) -> None:
+        model = "sentence-transformers/all-MiniLM-L6-v2"
+        self.assertIn("is an encoder", self.refusal(model, "Hello.", "--generate", "2"))
+        subprocess.run(self.command(model, "Hello."), stdout=subprocess.DEVNULL, check=True)
+        result = json.loads((self.folder / "out" / "summary.json").read_bytes())
+        self.assertEqual(len(result["embedding"]), 384)
+
+
+if __name__ == "__main__":
+    unittest.main()
