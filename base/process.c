@@ -1,12 +1,31 @@
-// Other programs.
+// A process that gets SIGKILL cannot end its children, and only Linux offers to do that for it. So
+// the children watch for a change of their parent.
+#define _GNU_SOURCE       // for sched_getaffinity
+#define _DARWIN_C_SOURCE  // for _SC_NPROCESSORS_ONLN
 #include "base/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum { WATCH_MS = 20, GRACE_MS = 100 };  // between looks at the parent, and from SIGTERM to SIGKILL
+
+size_t sy_core_count(void) {
+#ifdef __linux__  // macOS has no affinity
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return (size_t)CPU_COUNT(&allowed);
+#endif
+  const long online = sysconf(_SC_NPROCESSORS_ONLN);
+  return online > 1 ? (size_t)online : 1;
+}
 
 static bool is_program(const char *path) { return sy_is_file(path) && access(path, X_OK) == 0; }
 
@@ -57,25 +76,71 @@ static sy_status cannot_start(const sy_command *command, int cause, sy_error *er
                  strerror(cause));
 }
 
-sy_status sy_process_start(const sy_command *command, pid_t *process, sy_error *error) {
-  // The child sends errno down this pipe. A successful exec closes it instead.
-  int report[2];
-  if (pipe(report) != 0) return cannot_start(command, errno, error);
-  fcntl(report[0], F_SETFD, FD_CLOEXEC);
-  fcntl(report[1], F_SETFD, FD_CLOEXEC);
-  *process = fork();
-  int cause = *process < 0 ? errno : 0;
-  if (*process == 0) {
-    become(command);
-    cause = errno;
-    _exit(write(report[1], &cause, sizeof cause) < 0 ? 126 : 127);
+// A program leads a process group, so that one signal reaches all that it starts. Its guard is a
+// member that sends the signal once we are gone. SIGTERM lets a compiler remove its files.
+static bool start_guard(pid_t group) {
+  const pid_t parent = getpid();
+  sigset_t all, before;
+  sigfillset(&all);
+  sigprocmask(SIG_BLOCK, &all, &before);
+  const pid_t guard = fork();
+  if (guard == 0) {
+    while (getppid() == parent) poll(NULL, 0, WATCH_MS);
+    kill(-group, SIGTERM);
+    poll(NULL, 0, GRACE_MS);
+    kill(-group, SIGKILL);
+    _exit(0);
   }
-  close(report[1]);
-  while (read(report[0], &cause, sizeof cause) < 0 && errno == EINTR) continue;
-  close(report[0]);
+  sigprocmask(SIG_SETMASK, &before, NULL);
+  return guard > 0 && setpgid(group, group) == 0 && setpgid(guard, group) == 0;
+}
+
+sy_status sy_process_start(const sy_command *command, pid_t *process, sy_error *error) {
+  // The child waits here until it has its guard, and answers with errno if exec fails.
+  int ends[2], cause = 0;
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0) return cannot_start(command, errno, error);
+  fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+  fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+  *process = fork();
+  if (*process == 0) {
+    close(ends[0]);
+    if (read(ends[1], &cause, 1) == 1) become(command);
+    cause = errno;
+    _exit(write(ends[1], &cause, sizeof cause) < 0 ? 126 : 127);
+  }
+  close(ends[1]);
+  if (*process < 0 || !start_guard(*process) || write(ends[0], "", 1) != 1) cause = errno;
+  while (cause == 0 && read(ends[0], &cause, sizeof cause) < 0 && errno == EINTR) continue;
+  close(ends[0]);
   if (cause == 0) return SY_OK;
-  if (*process > 0) waitpid(*process, NULL, 0);
+  int exit_code = 0;
+  if (*process > 0 && kill(*process, SIGKILL) == 0) sy_process_wait(*process, &exit_code, error);
   return cannot_start(command, cause, error);
+}
+
+static volatile sig_atomic_t watched_parent;
+
+static void end_if_orphaned(int number) {
+  (void)number;
+  if (getppid() == watched_parent) return;
+  raise(SIGTERM);
+  raise(SIGKILL);
+}
+
+// A copy needs no guard, and stays in our group, where Ctrl-Z reaches it.
+pid_t sy_process_fork(void) {
+  const pid_t parent = getpid(), child = fork();
+  if (child != 0) return child;
+  watched_parent = parent;
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = end_if_orphaned, .sa_flags = SA_RESTART},
+            NULL);
+  sigset_t alarm_only;
+  sigemptyset(&alarm_only);
+  sigaddset(&alarm_only, SIGALRM);
+  sigprocmask(SIG_UNBLOCK, &alarm_only, NULL);
+  const struct timeval period = {.tv_usec = WATCH_MS * 1000L};
+  setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
+  return 0;
 }
 
 sy_status sy_process_wait(pid_t process, int *exit_code, sy_error *error) {
@@ -83,6 +148,10 @@ sy_status sy_process_wait(pid_t process, int *exit_code, sy_error *error) {
   while (waitpid(process, &state, 0) < 0) {
     if (errno == EINTR) continue;
     return sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot wait for a program: %s", strerror(errno));
+  }
+  // Our only other child in that group is the guard, which keeps its number from being reused.
+  if (waitpid(-process, NULL, WNOHANG) == 0 && kill(-process, SIGKILL) == 0) {
+    while (waitpid(-process, NULL, 0) < 0 && errno == EINTR) continue;
   }
   *exit_code = WIFEXITED(state) ? WEXITSTATUS(state) : 128 + WTERMSIG(state);
   return SY_OK;

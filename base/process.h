@@ -1,8 +1,10 @@
-// Other programs, started with an argument list and never through a shell.
+// Other programs, started with an argument list and never through a shell, and copies of this one.
+// Neither they nor what they start outlive this process, however it ends.
 #ifndef SY_BASE_PROCESS_H
 #define SY_BASE_PROCESS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -18,11 +20,17 @@ typedef struct {
 // Its standard input is empty. A program that cannot be started is a fault of the environment.
 sy_status sy_process_start(const sy_command *command, pid_t *process, sy_error *error);
 
-// The exit code is 128 plus the signal for a program that a signal ended.
+// Like fork. The copy uses SIGALRM to watch this process, and gets SIGTERM if that is gone.
+pid_t sy_process_fork(void);
+
+// Follows either. The exit code is 128 plus the signal for a process that a signal ended.
 sy_status sy_process_wait(pid_t process, int *exit_code, sy_error *error);
 
 // Starts and waits. An exit code other than 0 is for the caller to judge.
 sy_status sy_process_run(const sy_command *command, int *exit_code, sy_error *error);
+
+// The cores that this process may run on, which taskset, a container or Slurm may have limited.
+size_t sy_core_count(void);
 
 // Looks on PATH, unless the name has a slash. It starts nothing.
 bool sy_find_program(const char *name, sy_path *path);

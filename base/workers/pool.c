@@ -9,7 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/integers.h"
 #include "base/process.h"
 #include "base/text.h"
 
@@ -42,7 +41,7 @@ static sy_status start(crew *c, size_t task, sy_error *error) {
   int ends[2];
   if (pipe(ends) != 0) return system_failure("make a pipe", error);
   fflush(NULL);  // or the child would write the parent's buffered output again
-  const pid_t process = fork();
+  const pid_t process = sy_process_fork();
   if (process == 0) {
     for (size_t i = 0; i < c->running; i++) close(c->pipes[i].fd);
     close(ends[0]);
@@ -116,7 +115,7 @@ static sy_status run_tasks(crew *c, size_t jobs, sy_error *error) {
 }
 
 sy_status sy_pool_run(const sy_pool *pool, sy_error *error) {
-  const size_t jobs = pool->jobs ? pool->jobs : (size_t)sy_max(1, sysconf(_SC_NPROCESSORS_ONLN));
+  const size_t jobs = pool->jobs ? pool->jobs : sy_core_count();
   crew c = {pool, calloc(jobs, sizeof *c.workers), calloc(jobs, sizeof *c.pipes), 0};
   const sy_status status =
       c.workers && c.pipes ? run_tasks(&c, jobs, error) : sy_out_of_memory(error);

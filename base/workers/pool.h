@@ -1,6 +1,7 @@
 // Runs numbered tasks side by side, each in a process of its own, so that one that crashes takes
 // nothing with it. A task sees everything that its parent had set up, such as open devices, and
-// changes none of it.
+// changes none of it. Starting one costs time in proportion to the parent's memory, so `done`
+// should not pile results up there.
 #ifndef SY_BASE_WORKERS_POOL_H
 #define SY_BASE_WORKERS_POOL_H
 
@@ -11,7 +12,7 @@
 #include "base/error.h"
 
 typedef struct {
-  size_t jobs;   // processes at once; 0 for one on each core
+  size_t jobs;   // processes at once; 0 for sy_core_count()
   size_t count;  // tasks, which start in order
   // In the parent: false leaves the task out. May be NULL.
   bool (*wanted)(void *context, size_t task);
