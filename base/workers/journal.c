@@ -20,6 +20,7 @@ void sy_journal_close(sy_journal *journal) {
   if (journal->stream) fclose(journal->stream);
   json_decref(journal->header);
   json_decref(journal->results);
+  free(journal->passed);
   *journal = (sy_journal){0};
 }
 
@@ -27,9 +28,9 @@ void sy_journal_close(sy_journal *journal) {
 static sy_status set_header(sy_journal *journal, json_t *header, sy_error *error) {
   json_decref(journal->header);
   journal->header = header;
-  if (!journal->results) journal->results = json_array();
-  if (!header || !journal->results) return sy_out_of_memory(error);
-  while (json_array_size(journal->results) < (size_t)sy_json_integer_at(header, "tasks")) {
+  if (!header) return sy_out_of_memory(error);
+  const size_t tasks = (size_t)sy_json_integer_at(header, "tasks");
+  while (journal->results && json_array_size(journal->results) < tasks) {
     if (json_array_append_new(journal->results, json_null()) != 0) return sy_out_of_memory(error);
   }
   return SY_OK;
@@ -80,29 +81,36 @@ static sy_status take_header(sy_journal *journal, json_t *line, sy_error *error)
   return set_header(journal, json_incref(line), error);
 }
 
-static sy_status take_result(sy_journal *journal, json_t *line, sy_error *error) {
-  const json_t *task = json_object_get(line, "task");
+// `batch` is NULL unless the results are to be judged for it.
+static sy_status take_result(sy_journal *journal, const sy_batch *batch, json_t *line,
+                             sy_error *error) {
+  const size_t task = (size_t)sy_json_integer_at(line, "task");
   json_t *result = json_object_get(line, "result");
-  if (json_is_integer(task) && json_is_object(result) &&
-      json_array_set(journal->results, (size_t)json_integer_value(task), result) == 0) {
+  if (json_is_integer(json_object_get(line, "task")) && json_is_object(result) &&
+      task < (size_t)sy_json_integer_at(journal->header, "tasks")) {
+    if (journal->results) json_array_set(journal->results, task, result);
+    if (batch && task < batch->tasks) journal->passed[task] = batch->passed(result);
     return SY_OK;
   }
   return sy_fail(error, SY_ERROR_INPUT, "this is not the result of one of the batch's tasks");
 }
 
 // A last line without its newline was cut by an interruption, and is left out of *whole_bytes.
-static sy_status read_lines(sy_journal *journal, off_t *whole_bytes, sy_error *error) {
+static sy_status read_lines(sy_journal *journal, const sy_batch *batch, off_t *whole_bytes,
+                            sy_error *error) {
   char *text = NULL;
   size_t capacity = 0;
   sy_status status = SY_OK;
   *whole_bytes = 0;
+  rewind(journal->stream);
   for (size_t number = 1; status == SY_OK; number++) {
     const ssize_t length = getline(&text, &capacity, journal->stream);
     if (length <= 0 || text[length - 1] != '\n') break;
     *whole_bytes += length;
     json_t *line = json_loadb(text, (size_t)length, 0, NULL);
     const bool is_header = number == 1 || json_object_get(line, "format");
-    status = (is_header ? take_header : take_result)(journal, line, error);
+    status =
+        is_header ? take_header(journal, line, error) : take_result(journal, batch, line, error);
     json_decref(line);
     if (status != SY_OK) {
       sy_fail(error, status, "%s:%zu: %s", journal->path.text, number, error->message);
@@ -111,6 +119,13 @@ static sy_status read_lines(sy_journal *journal, off_t *whole_bytes, sy_error *e
   free(text);
   if (status != SY_OK || !ferror(journal->stream)) return status;
   return sy_fail(error, SY_ERROR_INPUT, "cannot read %s: %s", journal->path.text, strerror(errno));
+}
+
+sy_status sy_journal_load(sy_journal *journal, sy_error *error) {
+  if (!journal->results) journal->results = json_array();
+  off_t whole_bytes = 0;
+  return journal->results ? read_lines(journal, NULL, &whole_bytes, error)
+                          : sy_out_of_memory(error);
 }
 
 static sy_status cannot_write(const sy_journal *journal, sy_error *error) {
@@ -128,7 +143,7 @@ static sy_status append(sy_journal *journal, const json_t *line, sy_error *error
 sy_status sy_journal_add(sy_journal *journal, size_t task, json_t *result, sy_error *error) {
   json_t *line = json_pack("{sIsO}", "task", (json_int_t)task, "result", result);
   sy_status status = append(journal, line, error);
-  if (status == SY_OK) status = take_result(journal, line, error);
+  if (status == SY_OK) status = take_result(journal, NULL, line, error);
   json_decref(line);
   return status;
 }
@@ -142,7 +157,8 @@ static sy_status check_resumable(const json_t *ours, const json_t *theirs, const
                  (long long)sy_json_integer_at(theirs, "shards"));
 }
 
-// A file system without locks is no reason to stop.
+// This lock holds between the machines that share a file system. One without locks is no reason to
+// stop.
 static sy_status lock(const sy_journal *journal, sy_error *error) {
   struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
   if (fcntl(fileno(journal->stream), F_SETLK, &whole) == 0) return SY_OK;
@@ -150,17 +166,18 @@ static sy_status lock(const sy_journal *journal, sy_error *error) {
   return sy_fail(error, SY_ERROR_INPUT, "another run is writing %s", journal->path.text);
 }
 
-static sy_status open_with_header(const char *folder, json_t *header, sy_journal *journal,
-                                  sy_error *error) {
-  if (!header) return sy_out_of_memory(error);
+static sy_status open_with_header(const char *folder, json_t *header, const sy_batch *batch,
+                                  sy_journal *journal, sy_error *error) {
+  if (batch) journal->passed = calloc(batch->tasks + 1, sizeof *journal->passed);
+  if (!batch) journal->results = json_array();
+  if (!header || !(journal->passed || journal->results)) return sy_out_of_memory(error);
   SY_TRY(sy_make_directories(folder, error));
   SY_TRY(sy_path_join(&journal->path, folder, SY_JOURNAL_FILE, error));
   journal->stream = fopen(journal->path.text, "a+");
   if (!journal->stream) return cannot_write(journal, error);
   SY_TRY(lock(journal, error));
-  rewind(journal->stream);
   off_t whole_bytes = 0;
-  SY_TRY(read_lines(journal, &whole_bytes, error));
+  SY_TRY(read_lines(journal, batch, &whole_bytes, error));
   if (journal->header && check_resumable(header, journal->header, folder, error) != SY_OK) {
     return sy_fail(error, SY_ERROR_INPUT, "cannot resume: %s. Choose another --out, or remove it",
                    error->message);
@@ -184,7 +201,8 @@ sy_status sy_journal_open(const char *folder, const sy_batch *batch, sy_journal 
                 batch->rtl_hash, "request", batch->request, "tasks", (json_int_t)batch->tasks,
                 "shard", (json_int_t)batch->shard.index, "shards", (json_int_t)batch->shard.count,
                 "criteria", batch->criteria, "notes", batch->notes);
-  const sy_status status = open_with_header(folder, header, journal, error);
+  const sy_status status =
+      open_with_header(folder, header, batch->passed ? batch : NULL, journal, error);
   json_decref(header);
   return status;
 }
@@ -196,15 +214,14 @@ static sy_status read_journal(const char *folder, sy_journal *journal, sy_error 
     return sy_fail(error, SY_ERROR_INPUT, "%s holds no results of `regress` or `sweep`: %s: %s",
                    folder, SY_JOURNAL_FILE, strerror(errno));
   }
-  off_t whole_bytes = 0;
-  SY_TRY(read_lines(journal, &whole_bytes, error));
+  SY_TRY(sy_journal_load(journal, error));
   if (journal->header) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT, "%s is empty", journal->path.text);
 }
 
-// Adds a shard's results to `all`, which takes the header of the first.
-static sy_status absorb(sy_journal *all, const sy_journal *shard, const char *folder,
-                        sy_error *error) {
+// `all` takes the header of the first shard.
+static sy_status check_mergeable(sy_journal *all, const sy_journal *shard, const char *folder,
+                                 sy_error *error) {
   if (!all->header) SY_TRY(set_header(all, json_copy(shard->header), error));
   if (check_same_batch(all->header, shard->header, folder, error) != SY_OK) {
     return sy_fail(error, SY_ERROR_INPUT, "cannot merge: %s", error->message);
@@ -213,10 +230,6 @@ static sy_status absorb(sy_journal *all, const sy_journal *shard, const char *fo
     return sy_fail(error, SY_ERROR_INPUT,
                    "cannot merge: %s differs from the folders before it in --baseline or --cycles",
                    folder);
-  }
-  for (size_t task = 0; task < json_array_size(shard->results); task++) {
-    json_t *result = sy_journal_result(shard, task);
-    if (result) json_array_set(all->results, task, result);
   }
   return SY_OK;
 }
@@ -244,16 +257,16 @@ static sy_status merge_through(sy_journal *all, const sy_strings *folders, const
                                sy_journal *journal, sy_error *error) {
   if (folders->count == 0) return sy_fail(error, SY_ERROR_INPUT, "there is no folder to merge");
   for (size_t i = 0; i < folders->count; i++) {
-    sy_journal shard = {0};
+    sy_journal shard = {.results = json_incref(all->results)};
     sy_status status = read_journal(folders->items[i], &shard, error);
-    if (status == SY_OK) status = absorb(all, &shard, folders->items[i], error);
+    if (status == SY_OK) status = check_mergeable(all, &shard, folders->items[i], error);
     sy_journal_close(&shard);
     SY_TRY(status);
   }
   SY_TRY(check_complete(all, error));
   json_object_set_new(all->header, "shard", json_integer(0));
   json_object_set_new(all->header, "shards", json_integer(1));
-  SY_TRY(open_with_header(out, all->header, journal, error));
+  SY_TRY(open_with_header(out, all->header, NULL, journal, error));
   for (size_t task = 0; task < json_array_size(all->results); task++) {
     json_t *result = sy_journal_result(all, task);
     if (json_equal(result, sy_journal_result(journal, task))) continue;
@@ -265,7 +278,7 @@ static sy_status merge_through(sy_journal *all, const sy_strings *folders, const
 sy_status sy_journal_merge(const sy_strings *folders, const char *out, sy_journal *journal,
                            sy_error *error) {
   *journal = (sy_journal){0};
-  sy_journal all = {0};
+  sy_journal all = {.results = json_array()};
   const sy_status status = merge_through(&all, folders, out, journal, error);
   sy_journal_close(&all);
   return status;

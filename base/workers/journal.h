@@ -22,11 +22,15 @@ typedef struct {
   sy_shard shard;
   json_t *criteria;  // what results are judged by, or NULL. They must match to merge
   json_t *notes;     // whatever else the report needs, or NULL
+  // Whether an earlier result spares its task another run. With this, results stay out of memory
+  // until sy_journal_load, so that the process stays quick to fork. NULL: they are always loaded.
+  bool (*passed)(const json_t *result);
 } sy_batch;
 
 typedef struct {
   json_t *header;   // format, command, rtl_hash, request, tasks, shard, shards, criteria, notes
   json_t *results;  // an array with an object for each task that is done, and null for the others
+  bool *passed;     // by task, as the batch judged the results that were there at the start
   FILE *stream;
   sy_path path;
 } sy_journal;
@@ -45,6 +49,7 @@ sy_status sy_journal_merge(const sy_strings *folders, const char *out, sy_journa
 // The result is on disk when this returns. The journal takes its own reference.
 sy_status sy_journal_add(sy_journal *journal, size_t task, json_t *result, sy_error *error);
 
+sy_status sy_journal_load(sy_journal *journal, sy_error *error);    // fills `results`
 json_t *sy_journal_result(const sy_journal *journal, size_t task);  // borrowed; NULL if not done
 void sy_journal_close(sy_journal *journal);
 

@@ -1,12 +1,20 @@
 // systole sweep, as users run it.
 #include <gtest/gtest.h>
+#include <pthread.h>
 
 #include <algorithm>
+#include <functional>
 #include <sstream>
 
 #include "tests/support/json.h"
 #include "tests/support/machines.h"
 #include "tests/support/system.h"
+
+extern "C" {
+#include "harness/campaigns/sweep/sweep.h"
+#include "harness/report/points.h"
+#include "harness/run/plan.h"
+}
 
 namespace {
 
@@ -170,6 +178,76 @@ TEST(Sweep, TakesAFileWithACommaWholeAndKeepsItsNameAsText) {
   ASSERT_EQ(result.exit_code, 0) << result.err;
   EXPECT_EQ(column(folder / "s/sweep.csv", "batch"), "1;2;");
   EXPECT_PRED2(contains, read_file(folder / "s/sweep.csv"), ",\"'=a,b.csv\",");
+}
+
+// Counted in Jansson's allocations. A fork costs as much as the process holds, and so adds those
+// that are live.
+struct Work {
+  static inline long live, total;
+
+  static long of(const std::function<void()> &step) {
+    static const int registered = pthread_atfork([] { total += live; }, nullptr, nullptr);
+    EXPECT_EQ(registered, 0);
+    live = total = 0;
+    json_set_alloc_funcs([](size_t bytes) { return live++, total++, malloc(bytes); },
+                         [](void *block) { live--, free(block); });
+    step();
+    json_set_alloc_funcs(malloc, free);
+    return total;
+  }
+};
+
+void sweep_here(const std::string &m, const std::string &out) {
+  const sy_workload *gemm = sy_workload_find("gemm");
+  const sy_option_table own = {"", gemm->options, gemm->option_count};
+  const sy_option_table *const tables[] = {&own, &sy_device_options, nullptr};
+  auto words = support::words("gemm --n 1,2,3,4 --k 1,2,3,4,5 --backend predict --m " + m);
+  std::vector<char *> line;
+  for (std::string &word : words) line.push_back(word.data());
+  sy_arguments arguments = {};
+  sy_axes axes = {};
+  sy_error error;
+  const char *data = support::root().c_str();
+  support::check(
+      sy_arguments_split(static_cast<int>(line.size()), line.data(), tables, &arguments, &error),
+      error);
+  support::check(sy_axes_read(&arguments, data, {}, &axes, &error), error);
+  const sy_sweep sweep = {gemm, &axes, "systole", data, {}, 1, {0, 1}};
+  sy_journal journal;
+  support::check(sy_sweep_run(&sweep, out.c_str(), &journal, &error), error);
+  sy_journal_close(&journal);
+  sy_axes_free(&axes);
+  free(arguments.items);
+}
+
+void merge_and_describe(const std::string &from, const std::string &out) {
+  sy_strings folders = {};
+  sy_strings_add(&folders, "%s", from.c_str());
+  sy_journal journal;
+  sy_error error;
+  support::check(sy_journal_merge(&folders, out.c_str(), &journal, &error), error);
+  sy_text text = {};
+  sy_points_csv(journal.results, &text);
+  sy_describe_points(journal.results, &text);
+  sy_text_free(&text);
+  sy_journal_close(&journal);
+  sy_strings_free(&folders);
+}
+
+TEST(Sweep, TenTimesThePointsAreAtMostElevenTimesTheWork) {
+  std::vector<long> fresh, resumed, merged;
+  for (const std::string m : {"1,2", "1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20"}) {
+    const Folder folder;
+    fresh.push_back(Work::of([&] { sweep_here(m, folder / "s"); }));
+    const std::string journal = read_file(folder / "s/journal.jsonl");
+    folder.write("s/journal.jsonl", journal.substr(0, journal.size() / 2));
+    resumed.push_back(Work::of([&] { sweep_here(m, folder / "s"); }));
+    merged.push_back(Work::of([&] { merge_and_describe(folder / "s", folder / "all"); }));
+  }
+  for (const auto &work : {fresh, resumed, merged}) {
+    EXPECT_GT(work[1], 9 * work[0]);
+    EXPECT_LE(work[1], 11 * work[0]);
+  }
 }
 
 }  // namespace

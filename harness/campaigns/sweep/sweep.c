@@ -107,10 +107,11 @@ static json_t *run_point(void *context, size_t point) {
   return summary;
 }
 
+static bool has_passed(const json_t *summary) { return !sy_summary_failed(summary); }
+
 static bool is_due(void *context, size_t point) {
   const campaign *self = context;
-  const json_t *earlier = sy_journal_result(self->journal, point);
-  return sy_shard_owns(self->sweep->shard, point) && (!earlier || sy_summary_failed(earlier));
+  return sy_shard_owns(self->sweep->shard, point) && !self->journal->passed[point];
 }
 
 static void report_progress(campaign *self) {
@@ -179,7 +180,8 @@ static sy_status open_journal(const sy_sweep *sweep, const char *out_dir, sy_jou
                           .rtl_hash = hash.text,
                           .request = sy_axes_request_json(sweep->axes),
                           .tasks = sweep->axes->points,
-                          .shard = sweep->shard};
+                          .shard = sweep->shard,
+                          .passed = has_passed};
   json_object_set_new(batch.request, "workload", json_string(sweep->workload->name));
   json_object_set_new(batch.request, "version", json_string(SY_VERSION));
   const sy_status status = sy_journal_open(out_dir, &batch, journal, error);
@@ -222,6 +224,7 @@ sy_status sy_sweep_run(const sy_sweep *sweep, const char *out_dir, sy_journal *j
   }
   const sy_pool pool = {sweep->jobs, sweep->axes->points, is_due, run_point, keep_point, &self};
   SY_TRY(sy_pool_run(&pool, error));
+  SY_TRY(sy_journal_load(journal, error));
   return refuse_if_all_refused(journal, error);
 }
 
