@@ -70,6 +70,12 @@ bool sy_is_directory(const char *path) {
   return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
 }
 
+bool sy_is_same_file(const char *a, const char *b) {
+  struct stat first, second;
+  return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
 static sy_status too_large(const char *path, size_t limit, sy_error *error) {
   return sy_fail(error, SY_ERROR_INPUT, "%s is larger than the limit of %zu bytes", path, limit);
 }

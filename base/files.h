@@ -29,6 +29,7 @@ const char *sy_base_name(const char *path);
 
 bool sy_is_file(const char *path);
 bool sy_is_directory(const char *path);
+bool sy_is_same_file(const char *a, const char *b);  // or folder, by whatever names
 
 // Reads a file or a pipe of at most `limit` bytes. Free the contents with sy_text_free.
 sy_status sy_read_file(const char *path, size_t limit, sy_text *contents, sy_error *error);

@@ -10,14 +10,40 @@
 
 const char *const sy_predictor_names[] = {"auto", "cycle", "flow"};
 
+enum { INSTRUCTIONS_PER_LOOK = 64 };  // at the clock, which costs a tenth of an instruction
+
+// Stands between the compiler and the predictor, to count what passes.
 typedef struct {
   const sy_graph *graph;
   const sy_machine *machine;
-} source;
+  sy_progress *progress;
+  sy_progress before;  // this graph, whose program may be asked for twice
+  const sy_sink *predictor;
+  const int64_t *times;
+  unsigned passed;
+} relay;
+
+static sy_status pass_on(void *context, const sy_instruction *instruction, sy_error *error) {
+  relay *self = context;
+  const int64_t times = self->times ? *self->times : 1;
+  const sy_matmul *matmul = &instruction->matmul;
+  self->progress->steps += (uint64_t)times;
+  if (instruction->header.opcode == SY_OPCODE_MATMUL) {
+    self->progress->macs += (double)times * (double)(matmul->m * matmul->n * matmul->k);
+  }
+  if (self->passed++ % INSTRUCTIONS_PER_LOOK == 0) {
+    sy_progress_report(self->progress, "predicted", "instructions", sy_clock_seconds());
+  }
+  return self->predictor->put(self->predictor->context, instruction, error);
+}
 
 static sy_status compile(void *context, const sy_sink *sink, int64_t *times, sy_error *error) {
-  const source *from = context;
-  return sy_compile_timing(from->graph, from->machine, sink, times, error);
+  relay *self = context;
+  self->predictor = sink;
+  self->times = times;
+  self->progress->steps = self->before.steps;
+  self->progress->macs = self->before.macs;
+  return sy_compile_timing(self->graph, self->machine, &(sy_sink){pass_on, self}, times, error);
 }
 
 static sy_op_figures figures_of(const sy_predicted_op *op) {
@@ -28,17 +54,19 @@ static sy_op_figures figures_of(const sy_predicted_op *op) {
   return figures;
 }
 
-sy_status sy_predict_graph(const sy_graph *graph, const sy_machine *machine,
-                           sy_predictor *predictor, sy_trial_result *result, sy_error *error) {
+static sy_status predict(const sy_graph *graph, const sy_machine *machine, sy_progress *progress,
+                         sy_predictor *predictor, sy_trial_result *result, sy_error *error) {
   *result = (sy_trial_result){.ops = calloc(graph->op_count + 1, sizeof *result->ops)};
   if (!result->ops) return sy_out_of_memory(error);
-  const sy_prediction_job job = {.geometry = machine->geometry,
-                                 .timing = machine->dram,
-                                 .predictor = *predictor,
-                                 .counters_wait = sy_counters_wait(machine),
-                                 .op_count = graph->op_count,
-                                 .write = compile,
-                                 .context = &(source){graph, machine}};
+  const sy_prediction_job job = {
+      .geometry = machine->geometry,
+      .timing = machine->dram,
+      .predictor = *predictor,
+      .counters_wait = sy_counters_wait(machine),
+      .op_count = graph->op_count,
+      .write = compile,
+      .context =
+          &(relay){.graph = graph, .machine = machine, .progress = progress, .before = *progress}};
   const double started = sy_clock_seconds();
   sy_prediction prediction;
   const sy_status status = sy_predict(&job, &prediction, error);
@@ -50,6 +78,11 @@ sy_status sy_predict_graph(const sy_graph *graph, const sy_machine *machine,
   }
   free(prediction.ops);
   return status;
+}
+
+sy_status sy_predict_graph(const sy_graph *graph, const sy_machine *machine,
+                           sy_predictor *predictor, sy_trial_result *result, sy_error *error) {
+  return predict(graph, machine, &(sy_progress){0}, predictor, result, error);
 }
 
 // Padding that differs between equal nodes would only cost a second prediction.
@@ -66,19 +99,20 @@ static sy_digest shape_of(const sy_graph *graph) {
 }
 
 sy_status sy_predictions_find(sy_predictions *predictions, const sy_graph *graph,
-                              const sy_plan *plan, const sy_kept_prediction **found,
-                              sy_error *error) {
+                              const sy_plan *plan, sy_progress *progress,
+                              const sy_kept_prediction **found, sy_error *error) {
   const sy_digest shape = shape_of(graph);
   for (size_t i = 0; i < SY_KEPT_PREDICTIONS; i++) {
     if (strcmp(predictions->kept[i].shape.text, shape.text) != 0) continue;
     predictions->kept[i].result.outcome.sim_seconds = 0;
+    progress->total_macs -= sy_progress_macs_of(graph);
     *found = &predictions->kept[i];
     return SY_OK;
   }
   sy_kept_prediction *kept = &predictions->kept[predictions->count++ % SY_KEPT_PREDICTIONS];
   sy_trial_result_free(&kept->result);
   *kept = (sy_kept_prediction){.predictor = plan->predictor};
-  SY_TRY(sy_predict_graph(graph, &plan->machine, &kept->predictor, &kept->result, error));
+  SY_TRY(predict(graph, &plan->machine, progress, &kept->predictor, &kept->result, error));
   kept->shape = shape;
   *found = kept;
   return SY_OK;

@@ -7,6 +7,7 @@
 #include "csim/predict/predict.h"
 #include "csim/verilator/digest.h"
 #include "harness/run/plan.h"
+#include "harness/run/progress.h"
 #include "harness/run/trial.h"
 
 // The names of sy_predictor's values.
@@ -34,8 +35,8 @@ typedef struct {
 // Predicts a graph, unless one that differs only in its names has been. `*found` lasts until the
 // next call.
 sy_status sy_predictions_find(sy_predictions *predictions, const sy_graph *graph,
-                              const sy_plan *plan, const sy_kept_prediction **found,
-                              sy_error *error);
+                              const sy_plan *plan, sy_progress *progress,
+                              const sy_kept_prediction **found, sy_error *error);
 void sy_predictions_free(sy_predictions *predictions);
 
 // Appends a warning if rtl/ is not the RTL that the predictor was validated on.

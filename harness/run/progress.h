@@ -1,20 +1,24 @@
-// Word of a long simulation, with an estimate of the time left. A short one stays silent.
+// Word of a long simulation or prediction, with an estimate of the time left. A short one stays
+// silent.
 #ifndef SY_HARNESS_RUN_PROGRESS_H
 #define SY_HARNESS_RUN_PROGRESS_H
 
-#include <stddef.h>
 #include <stdint.h>
 
-#include "csim/device/device.h"
+#include "base/notices.h"
 #include "harness/graph/graph.h"
 
+// Starts with only its notices set.
 typedef struct {
   sy_notices notices;
-  uint64_t cycles, macs, total_macs;
-  double started, next_report;  // seconds; 0 before the first cycle
+  uint64_t steps;               // cycles simulated, or instructions predicted
+  double macs, total_macs;      // there is no estimate while more are done than the total
+  double started, next_report;  // seconds; 0 before the first step
 } sy_progress;
 
-sy_progress sy_progress_start(const sy_graph *graph, sy_notices notices);
-void sy_progress_add(sy_progress *progress, const sy_probe *cycles, size_t count, double now);
+double sy_progress_macs_of(const sy_graph *graph);
+
+// Reports if that is due. `verb` and `unit` make "simulated 1,000 cycles".
+void sy_progress_report(sy_progress *progress, const char *verb, const char *unit, double now);
 
 #endif

@@ -15,16 +15,19 @@
 #define STAGING_PREFIX "unfinished-"
 #define PREVIOUS "previous"
 
-// For sy_results_abandon alone, since a signal handler has no argument.
-static _Atomic(const sy_results *) open_results;
-static _Atomic(const sy_path *) new_folder;
+// These are static because a signal handler has no argument.
+static _Atomic(sy_results *) open_results;
+static sy_folder_lock chosen_lock;
 
 sy_status sy_results_choose(const char *chosen, const char *name, sy_path *folder,
                             sy_error *error) {
   if (chosen && sy_is_file(chosen)) {
     return sy_fail(error, SY_ERROR_INPUT, "--out: %s is a file, and results need a folder", chosen);
   }
-  if (chosen) return sy_path_format(folder, error, "%s", chosen);
+  if (chosen) {
+    SY_TRY(sy_path_format(folder, error, "%s", chosen));
+    return sy_folder_lock_take(&chosen_lock, chosen, error);
+  }
   const time_t now = time(NULL);
   struct tm local;
   char stamp[32];
@@ -38,13 +41,14 @@ sy_status sy_results_choose(const char *chosen, const char *name, sy_path *folde
     }
     SY_TRY(sy_path_format(folder, error, DEFAULT_PARENT "/%s-%s-%d", name, stamp, attempt));
   }
-  new_folder = folder;
+  SY_TRY(sy_folder_lock_take(&chosen_lock, folder->text, error));
+  chosen_lock.made = 1;
   return SY_OK;
 }
 
 void sy_results_drop_if_empty(const char *chosen, const sy_path *folder) {
-  new_folder = NULL;
-  if (!chosen) rmdir(folder->text);
+  (void)chosen, (void)folder;
+  sy_folder_lock_release(&chosen_lock);
 }
 
 void sy_results_warn_of_report(const char *folder, const sy_notices *notices) {
@@ -83,11 +87,12 @@ static sigset_t hold_signals(void) {
 }
 
 sy_status sy_results_open(sy_results *results, const char *folder, sy_error *error) {
-  *results = (sy_results){.made_folder = !sy_is_directory(folder)};
+  *results = (sy_results){0};
   SY_TRY(sy_path_format(&results->folder, error, "%s", folder));
-  remove_abandoned(folder);
   SY_TRY(
       sy_path_format(&results->staging, error, "%s/" STAGING_PREFIX "%ld", folder, (long)getpid()));
+  SY_TRY(sy_folder_lock_take(&results->lock, folder, error));
+  remove_abandoned(folder);
   const sigset_t before = hold_signals();
   sy_status status = sy_make_directories(results->staging.text, error);
   if (status == SY_OK) results->listing = opendir(results->staging.text);
@@ -133,12 +138,6 @@ static sy_status list_results(const sy_path *folder, sy_strings *names, sy_error
   return sy_strings_status(names, error);
 }
 
-static bool is_same_file(const char *a, const char *b) {
-  struct stat first, second;
-  return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
-}
-
 // `staging` may be NULL.
 static sy_status check_folder(const sy_path *folder, const sy_path *staging, const char *input,
                               sy_error *error) {
@@ -148,7 +147,7 @@ static sy_status check_folder(const sy_path *folder, const sy_path *staging, con
   for (size_t i = 0; status == SY_OK && i < names.count; i++) {
     sy_path path;
     status = sy_path_join(&path, folder->text, names.items[i], error);
-    if (status != SY_OK || !is_same_file(path.text, input)) continue;
+    if (status != SY_OK || !sy_is_same_file(path.text, input)) continue;
     status = sy_fail(error, SY_ERROR_INPUT,
                      "%s is an input of this run, and its results could replace it. Choose "
                      "another folder with --out",
@@ -267,7 +266,7 @@ sy_status sy_results_commit(sy_results *results, json_t *summary, sy_error *erro
 }
 
 // Allocates nothing, and reads a stream that nothing else does.
-static void drop(const sy_results *results) {
+static void drop(sy_results *results) {
   DIR *listing = results->listing;
   if (listing) {
     rewinddir(listing);
@@ -276,7 +275,7 @@ static void drop(const sy_results *results) {
     }
   }
   rmdir(results->staging.text);
-  if (results->made_folder) rmdir(results->folder.text);
+  sy_folder_lock_release(&results->lock);
 }
 
 void sy_results_close(sy_results *results) {
@@ -290,8 +289,7 @@ void sy_results_close(sy_results *results) {
 }
 
 void sy_results_abandon(void) {
-  const sy_results *results = open_results;
-  const sy_path *folder = new_folder;
+  sy_results *results = open_results;
   if (results) drop(results);
-  if (folder) rmdir(folder->text);
+  sy_folder_lock_release(&chosen_lock);
 }

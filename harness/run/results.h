@@ -9,11 +9,13 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/folder_lock.h"
 #include "base/notices.h"
 
-// Gives `chosen`, or if that is NULL makes a new folder: out/NAME-DATE-TIME.
+// Makes the folder `chosen`, or if that is NULL a new one, out/NAME-DATE-TIME, and locks it. A
+// folder that another process has locked is refused.
 sy_status sy_results_choose(const char *chosen, const char *name, sy_path *folder, sy_error *error);
-// Must follow it, while `folder` lives. Removes a new folder if nothing was written there.
+// Must follow its success. Unlocks the folder, and removes it if it is new and still empty.
 void sy_results_drop_if_empty(const char *chosen, const sy_path *folder);
 
 // Says so if the folder has a report, which new results have just outdated.
@@ -22,12 +24,12 @@ void sy_results_warn_of_report(const char *folder, const sy_notices *notices);
 // It must stay where it is until it is closed.
 typedef struct {
   sy_path folder;
-  sy_path staging;   // where to write files, but no folders; empty when there is none
-  DIR *listing;      // of `staging`, opened ahead because a signal handler may not allocate
-  bool made_folder;  // which then goes again unless it is written to
+  sy_path staging;      // where to write files, but no folders; empty when there is none
+  DIR *listing;         // of `staging`, opened ahead because a signal handler may not allocate
+  sy_folder_lock lock;  // unless sy_results_choose holds it
 } sy_results;
 
-// Close the results also after a failure.
+// Makes and locks the folder too. Close the results also after a failure.
 sy_status sy_results_open(sy_results *results, const char *folder, sy_error *error);
 // Fails if a commit of what is staged so far could remove or move the file at `input`.
 sy_status sy_results_check_input(const sy_results *results, const char *input, sy_error *error);

@@ -37,7 +37,9 @@ typedef struct {
 
 static sy_status observe(void *context, const sy_probe *cycles, size_t count, sy_error *error) {
   run *self = context;
-  sy_progress_add(&self->progress, cycles, count, sy_clock_seconds());
+  self->progress.steps += count;
+  for (size_t i = 0; i < count; i++) self->progress.macs += (double)cycles[i].row_macs;
+  sy_progress_report(&self->progress, "simulated", "cycles", sy_clock_seconds());
   return sy_logs_add(&self->logs, cycles, count, error);
 }
 
@@ -128,7 +130,10 @@ static sy_status try_graph(run *self, const sy_graph *graph, sy_error *error) {
   }
   SY_TRY(aim_waves(self, &trial.job, error));
   SY_TRY(sy_logs_start_graph(&self->logs, graph, &trial.job, error));
-  self->progress = sy_progress_start(graph, plan->device.notices);
+  if (self->request.graph_count == 0) {
+    self->progress =
+        (sy_progress){.notices = plan->device.notices, .total_macs = sy_progress_macs_of(graph)};
+  }
 
   sy_trial_result result;
   self->graph = graph;
@@ -148,7 +153,11 @@ static sy_status try_graph(run *self, const sy_graph *graph, sy_error *error) {
 
 static sy_status predict_graph(run *self, const sy_graph *graph, sy_error *error) {
   const sy_kept_prediction *found = NULL;
-  SY_TRY(sy_predictions_find(&self->predictions, graph, self->plan, &found, error));
+  if (self->request.graph_count == 0) {  // then nobody knows how many graphs follow the first
+    self->progress.total_macs = self->request.graph_index == 0 ? sy_progress_macs_of(graph) : 0;
+  }
+  SY_TRY(
+      sy_predictions_find(&self->predictions, graph, self->plan, &self->progress, &found, error));
   if (self->request.graph_index == 0) SY_TRY(open_results(self, error));
   if (found->predictor > self->predictor) self->predictor = found->predictor;
   SY_TRY(sy_tally_add(&self->tally, graph, &found->result, error));
@@ -157,6 +166,11 @@ static sy_status predict_graph(run *self, const sy_graph *graph, sy_error *error
 
 static sy_status check_size(run *self, const sy_graph *graph, sy_error *error) {
   return sy_trial_check_memory(graph, self->plan->max_memory, error);
+}
+
+static sy_status size_up(run *self, const sy_graph *graph, sy_error *error) {
+  self->progress.total_macs += sy_progress_macs_of(graph);
+  return self->request.predicts ? SY_OK : check_size(self, graph, error);
 }
 
 static sy_status with_graph(run *self, bool with_data,
@@ -178,9 +192,9 @@ static sy_status run_graphs(run *self, sy_error *error) {
   const bool predicts = self->plan->device.backend == SY_BACKEND_PREDICT;
   if (workload->open) SY_TRY(workload->open(&self->request, error));
   self->tally.ops_stay_apart = self->request.graph_count > 0;
-  for (size_t i = predicts ? 0 : self->request.graph_count; i-- > 0;) {
+  for (size_t i = self->request.graph_count; i-- > 0;) {
     self->request.graph_index = i;
-    SY_TRY(with_graph(self, false, check_size, error));
+    SY_TRY(with_graph(self, false, size_up, error));
   }
   do {
     SY_TRY(with_graph(self, false, predicts ? predict_graph : check_size, error));
@@ -247,6 +261,7 @@ sy_status sy_run(const sy_plan *plan, const char *out_dir, json_t **summary, sy_
                   .max_memory = plan->max_memory,
                   .predicts = plan->device.backend == SY_BACKEND_PREDICT,
                   .notices = plan->device.notices},
+      .progress.notices = plan->device.notices,
       .findings = {.fields = json_object(), .lines = json_array(), .warnings = json_array()}};
   *summary = NULL;
   sy_status status = run_graphs(&self, error);

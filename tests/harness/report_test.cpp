@@ -167,10 +167,10 @@ TEST_F(Reports, OnlyALongRunReportsProgress) {
   const auto say = [](void *context, const char *line) {
     *static_cast<std::string *>(context) += line;
   };
-  sy_progress progress = sy_progress_start(&graph, {say, &said});
-  sy_progress_add(&progress, cycles, 1, 100);
+  sy_progress progress = {{say, &said}, 2, 16, sy_progress_macs_of(&graph)};
+  sy_progress_report(&progress, "simulated", "cycles", 100);
   EXPECT_EQ(said, "");
-  sy_progress_add(&progress, cycles, 1, 120);
+  sy_progress_report(&progress, "simulated", "cycles", 120);
   EXPECT_EQ(said, "simulated 2 cycles in 20 s: 66% done, about 10 s left");
 }
 
