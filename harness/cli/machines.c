@@ -4,10 +4,10 @@
 
 #include "base/integers.h"
 #include "base/json.h"
+#include "base/table.h"
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
 #include "harness/machine/catalog.h"
-#include "harness/report/table.h"
 
 static const sy_option options[] = {
     {"json", SY_OPTION_FLAG, .help = "Prints the presets as JSON, with every setting"},

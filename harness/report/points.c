@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/table.h"
 #include "harness/machine/settings.h"
 #include "harness/report/csv.h"
 #include "harness/report/summary.h"
-#include "harness/report/table.h"
 
 enum { MOST_LISTED_VALUES = 8, MOST_AXES_SHOWN = 24 };
 

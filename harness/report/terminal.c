@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/table.h"
 #include "harness/report/limit.h"
 #include "harness/report/summary.h"
-#include "harness/report/table.h"
 
 static sy_cell count_at(const json_t *object, const char *key) {
   return sy_grouped(sy_json_integer_at(object, key));

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "harness/report/table.h"
+#include "base/table.h"
 
 #define FIRST_REPORT 2.0  // seconds
 #define LONGEST_SILENCE 30.0

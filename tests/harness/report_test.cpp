@@ -7,11 +7,11 @@
 #include "tests/support/system.h"
 
 extern "C" {
+#include "base/table.h"
 #include "harness/check/counters.h"
 #include "harness/check/outputs.h"
 #include "harness/report/cycle_log.h"
 #include "harness/report/limit.h"
-#include "harness/report/table.h"
 #include "harness/run/progress.h"
 #include "harness/run/results.h"
 #include "harness/run/tally.h"

@@ -4,8 +4,8 @@
 //   sy_table_row(&table, "op\tcycles");
 //   sy_table_row(&table, "%s\t%s", name, sy_grouped(cycles).text);
 //   sy_table_render(&table, &text);
-#ifndef SY_HARNESS_REPORT_TABLE_H
-#define SY_HARNESS_REPORT_TABLE_H
+#ifndef SY_BASE_TABLE_H
+#define SY_BASE_TABLE_H
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "harness/report/table.h"
+#include "base/table.h"
 
 #include <inttypes.h>
 #include <stdio.h>
