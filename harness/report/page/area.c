@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 #include "harness/report/page/figures.h"
-#include "harness/report/page/groups.h"
+#include "harness/report/page/series.h"
 
 static bool is_of_machine(const json_t *synthesis, const json_t *machine) {
   json_t *geometry = json_object_get(synthesis, "machine"), *value = NULL;

@@ -11,14 +11,14 @@
 #include "base/process.h"
 #include "harness/report/grid_log.h"
 #include "harness/report/page/figures.h"
-#include "harness/report/page/html.h"
+#include "harness/report/page/views.h"
 #include "harness/report/points.h"
 #include "harness/report/summary.h"
 #include "harness/run/results.h"
 
-#define ASSET_FOLDER "harness/report/page/assets"  // in the data folder
-#define FIGURE "<figure class=\"card\" id=\""      // and then the name of a chart
-enum { MOST_SECTIONS = 8 };                        // for single runs among several
+#define ASSET_FOLDER "harness/report/page/templates"  // in the data folder
+#define FIGURE "<figure class=\"card\" id=\""         // and then the name of a chart
+enum { MOST_SECTIONS = 8 };                           // for single runs among several
 
 static const char *const drawn[] = {"chart.svg", "chart.png"};
 

@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "harness/report/page/figures.h"
-#include "harness/report/page/groups.h"
+#include "harness/report/page/series.h"
 
 enum { MOST_OPS = 14, HEIGHT = 460 };
 

@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 #include "harness/report/page/figures.h"
-#include "harness/report/page/groups.h"
+#include "harness/report/page/series.h"
 
 #define WIDE_RANGE 16.0       // of the largest value to the smallest, for a logarithmic axis
 #define LOW_UTILIZATION 25.0  // percent; below it, the axis does not go up to 100

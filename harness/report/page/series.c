@@ -1,4 +1,4 @@
-#include "harness/report/page/groups.h"
+#include "harness/report/page/series.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // Figures and tables as HTML.
-#include "harness/report/page/html.h"
+#include "harness/report/page/views.h"
 
 #include <inttypes.h>
 #include <math.h>

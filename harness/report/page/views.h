@@ -1,7 +1,7 @@
 // The parts of the report that are no charts. Each appends HTML, in which a summary's texts stay
 // text.
-#ifndef SY_HARNESS_REPORT_PAGE_HTML_H
-#define SY_HARNESS_REPORT_PAGE_HTML_H
+#ifndef SY_HARNESS_REPORT_PAGE_VIEWS_H
+#define SY_HARNESS_REPORT_PAGE_VIEWS_H
 
 #include <jansson.h>
 
