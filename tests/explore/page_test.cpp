@@ -5,6 +5,8 @@
 #include <cmath>
 #include <map>
 #include <memory>
+#include <regex>
+#include <set>
 
 #include "tests/support/json.h"
 #include "tests/support/summary.h"
@@ -139,6 +141,65 @@ TEST(Report, OfARunKeepsEveryNameAsText) {
   }
   EXPECT_TRUE(contains(read_file(folder / "out/cycles.csv"), ",'=1+1,"));
   EXPECT_EQ(Json(read_file(folder / "out/timeline.json"))["metadata"]["format"].integer(), 1);
+}
+
+// What a parser makes of the references that the page and gnuplot write.
+std::string decode(const std::string &markup) {
+  const std::map<std::string, char> named = {
+      {"amp", '&'}, {"lt", '<'}, {"gt", '>'}, {"quot", '"'}, {"#39", '\''}};
+  std::string text;
+  for (size_t i = 0; i < markup.size(); i++) {
+    if (markup[i] != '&') {
+      text += markup[i];
+      continue;
+    }
+    const std::string name = markup.substr(i + 1, markup.find(';', i) - i - 1);
+    text +=
+        name[1] == 'x' ? static_cast<char>(std::stoi(name.substr(2), nullptr, 16)) : named.at(name);
+    i += name.size() + 1;
+  }
+  return text;
+}
+
+// The texts that are all that an element of this name holds.
+std::set<std::string> texts_in(const std::string &markup, const std::string &element) {
+  std::set<std::string> texts;
+  for (size_t end = 0; (end = markup.find("</" + element + ">", end + 1)) != std::string::npos;) {
+    const size_t start = markup.find('>', markup.rfind('<', end - 1)) + 1;
+    texts.insert(decode(markup.substr(start, end - start)));
+  }
+  return texts;
+}
+
+TEST(Report, ShowsAnyNameAsTypedInEveryChartAndTable) {
+  const support::Words names = {"a[b[0]]>c", "<!-- x -->", "&#x3c; &amp;", "\\n \\101 \\U+221E",
+                                "\"5 'a'",   "{{title}}",  "$x @y {z}^_~", "two  spaces",
+                                "100%s #1",  "é ∑ `true`"};
+  const Folder folder;
+  std::string layers = "Layer,M,N,K\n", files;
+  for (const std::string &name : names) {
+    layers += "\"" + std::regex_replace(name, std::regex("\""), "\"\"") + "\",8,16,16\n";
+    folder.write(name, "x,8,16,16\n");
+    files += (files.empty() ? "" : ",") + name;
+  }
+  folder.write("t.csv", layers);
+  ASSERT_EQ(systole(folder, "run topology t.csv --backend predict --out run").exit_code, 0);
+  ASSERT_EQ(systole(folder, "report run").exit_code, 0);
+  const Result sweep = support::systole(
+      support::join(support::words("sweep topology --batch 1 --backend predict --report --out s"),
+                    {files}),
+      folder.path());
+  ASSERT_EQ(sweep.exit_code, 0) << sweep.err;
+  const std::pair<std::string, std::string> places[] = {
+      {"run/report.html", "td"}, {"run/ops.svg", "text"},  {"run/roofline.svg", "text"},
+      {"s/report.html", "span"}, {"s/states.svg", "text"}, {"s/roofline.svg", "text"},
+      {"s/traffic.svg", "text"}, {"s/energy.svg", "text"}};
+  for (const auto &[file, element] : places) {
+    const std::string markup = read_file(folder / file);
+    const std::set<std::string> texts = texts_in(markup, element);
+    for (const std::string &name : names) EXPECT_EQ(texts.count(name), 1U) << file << ": " << name;
+    EXPECT_FALSE(contains(markup, "]]>")) << file << " would not be XML";
+  }
 }
 
 TEST(Report, OfASweepLabelsPredictionsAndShowsFailuresAndArea) {

@@ -1,87 +1,80 @@
-// The chart of a sweep along its main axis: utilization beside latency.
-#include <ctype.h>
-#include <math.h>
-#include <stdlib.h>
+// The charts of a sweep along one axis: utilization beside latency, and throughput against the
+// logic cells that `make synth` counted.
+#include <stdio.h>
 
 #include "base/json.h"
-#include "harness/report/page/figures.h"
+#include "harness/report/page/chart.h"
 #include "harness/report/page/series.h"
 
-#define WIDE_RANGE 16.0       // of the largest value to the smallest, for a logarithmic axis
-#define LOW_UTILIZATION 25.0  // percent; below it, the axis does not go up to 100
-enum { MOST_TICS = 12 };
-
 // Padding that a workload added is no useful work.
-static bool measure_utilization(const json_t *summary, const void *axis, double *x, double *y) {
+static bool locate_utilization(const json_t *summary, const void *axis, double *x, double *y) {
   const bool by_model = json_object_get(summary, "model_utilization") != NULL;
   *y = 100 * sy_json_number_at(summary, by_model ? "model_utilization" : "utilization");
   return sy_value_on(summary, axis, x);
 }
 
-static bool measure_latency(const json_t *summary, const void *axis, double *x, double *y) {
+static bool locate_latency(const json_t *summary, const void *axis, double *x, double *y) {
   *y = 1e6 * sy_json_number_at(summary, "seconds");
   return sy_value_on(summary, axis, x) && *y > 0;
 }
 
-static void set_main_axis(sy_chart *chart, const json_t *runs, const char *axis, sy_bounds bounds) {
-  sy_chart_command(chart, "set xlabel '");
-  for (const char *c = axis; *c; c++)
-    sy_chart_command(chart, "%c", isalnum((unsigned char)*c) ? *c : '_');
-  sy_chart_command(chart, "'\n");
-  json_t *values = sy_values_on(runs, axis), *ignored = NULL;
-  const double second =
-      bounds.least_x + (bounds.most_x - bounds.least_x) / (double)json_object_size(values);
-  const char *value = NULL, *separator = "set xtics (";
-  size_t crowded = 0;  // values that even steps would not have put so low
-  json_object_foreach(values, value, ignored) crowded += strtod(value, NULL) < second;
-  if (bounds.least_x > 0 && crowded > 1 && bounds.most_x >= WIDE_RANGE * bounds.least_x) {
-    sy_chart_command(chart, "set logscale x 2\nset xrange [%.9g:%.9g]\n", bounds.least_x / 1.15,
-                     bounds.most_x * 1.15);
-  } else {
-    const double margin =
-        fmax(0.03 * (bounds.most_x - bounds.least_x), 1e-6 * fabs(bounds.most_x) + 1e-9);
-    sy_chart_command(chart, "set xrange [%.12g:%.12g]\n", bounds.least_x - margin,
-                     bounds.most_x + margin);
-  }
-  if (json_object_size(values) <= MOST_TICS) {
-    json_object_foreach(values, value, ignored) {
-      sy_chart_command(chart, "%s%s", separator, value);
-      separator = ", ";
-    }
-    sy_chart_command(chart, ")\n");
-  }
-  json_decref(values);
-}
-
-void sy_chart_scaling(const json_t *runs, sy_chart *chart) {
+json_t *sy_chart_scaling(const json_t *runs) {
   const char *axis = sy_main_axis(runs);
-  if (!axis) return;
-  sy_text_printf(&chart->caption,
-                 "Utilization is the share of the array's peak that does work which the model "
-                 "needs. Latency is the time of the whole run.");
-  json_t *groups = sy_group_runs(runs, axis, chart);
-  const sy_series utilization = {groups, measure_utilization, axis, true};
-  const sy_series latency = {groups, measure_latency, axis, true};
-  const sy_bounds bounds = sy_series_bounds(&latency);
-  if (bounds.points > 0) {
-    chart->title = "Utilization and latency";
-    chart->height = sy_series_height(groups, SY_CHART_HEIGHT);
-    const double right = sy_chart_place_key(chart, &latency);
-    sy_chart_command(chart, "set multiplot layout 1,2 margins 0.07,%g,0.15,0.87 spacing 0.095\n",
-                     right);
-    set_main_axis(chart, runs, axis, bounds);
-    sy_chart_command(chart, "set ylabel 'utilization, %%'\nset yrange [0:%s]\n",
-                     sy_series_bounds(&utilization).most_y > LOW_UTILIZATION ? "100" : "0.001<*");
-    sy_chart_series(chart, &utilization);
-    sy_chart_end_plot(chart);
-    sy_chart_command(chart,
-                     "unset label 1\nunset key\nset ylabel 'latency, µs'\nset format y '%%g'\n");
-    sy_chart_command(chart, bounds.most_y >= WIDE_RANGE * bounds.least_y
-                                ? "set yrange [*:*]\nset logscale y\n"
-                                : "set yrange [0:*]\n");
-    sy_chart_series(chart, &latency);
-    sy_chart_end_plot(chart);
-    sy_chart_command(chart, "unset multiplot\n");
+  if (!axis) return NULL;
+  json_t *groups = sy_group_runs(runs, axis), *chart = NULL;
+  json_t *latency = sy_plot_series(groups, locate_latency, axis, true);
+  if (latency) {
+    chart = json_pack("{sssssssososo}", "script", "scaling.gp", "title", "Utilization and latency",
+                      "axis", axis, "values", sy_values_on(runs, axis), "plot", latency,
+                      "utilization", sy_plot_series(groups, locate_utilization, axis, true));
   }
   json_decref(groups);
+  return chart;
+}
+
+static bool is_of_machine(const json_t *synthesis, const json_t *machine) {
+  json_t *geometry = json_object_get(synthesis, "machine"), *value = NULL;
+  const char *setting = NULL;
+  json_object_foreach(geometry, setting, value) {
+    if (!json_equal(value, json_object_get(machine, setting))) return false;
+  }
+  return json_object_size(geometry) > 0;
+}
+
+static bool locate_area(const json_t *summary, const void *syntheses, double *x, double *y) {
+  const double cycles = sy_json_number_at(summary, "cycles");
+  for (size_t i = 0; cycles > 0 && i < json_array_size(syntheses); i++) {
+    const json_t *synthesis = json_array_get(syntheses, i);
+    if (!is_of_machine(synthesis, json_object_get(summary, "machine"))) continue;
+    *x = sy_json_number_at(json_object_get(synthesis, "total"), "cells");
+    *y = sy_json_number_at(summary, "macs") / cycles;
+    return *x > 0;
+  }
+  return false;
+}
+
+// Each array's name goes on the upper edge once, at the cells of its first run.
+static json_t *name_arrays(const json_t *runs, const json_t *syntheses) {
+  json_t *arrays = json_array(), *named = json_object();
+  for (size_t i = 0; i < json_array_size(runs); i++) {
+    const json_t *run = json_array_get(runs, i), *machine = json_object_get(run, "machine");
+    double x = 0, y = 0;
+    char name[48];
+    snprintf(name, sizeof name, "%gx%g", sy_json_number_at(machine, "rows"),
+             sy_json_number_at(machine, "cols"));
+    if (!locate_area(run, syntheses, &x, &y) || json_object_get(named, name)) continue;
+    json_object_set_new(named, name, json_true());
+    json_array_append_new(arrays, json_pack("{sssf}", "name", name, "cells", x));
+  }
+  json_decref(named);
+  return arrays;
+}
+
+json_t *sy_chart_area(const json_t *runs, const json_t *syntheses) {
+  json_t *groups = sy_group_runs(runs, "array");
+  json_t *plot = sy_plot_series(groups, locate_area, syntheses, true);
+  json_decref(groups);
+  if (!plot) return NULL;
+  return json_pack("{sssssoso}", "script", "area.gp", "title", "Throughput against area", "plot",
+                   plot, "arrays", name_arrays(runs, syntheses));
 }

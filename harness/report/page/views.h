@@ -1,22 +1,13 @@
-// The parts of the report that are no charts. Each appends HTML, in which a summary's texts stay
-// text.
+// What the page's templates show of summaries, beside the charts. Each function gives a new value.
 #ifndef SY_HARNESS_REPORT_PAGE_VIEWS_H
 #define SY_HARNESS_REPORT_PAGE_VIEWS_H
 
 #include <jansson.h>
 
-#include "base/text.h"
+json_t *sy_view_label(const json_t *summary, const char *except);  // sy_label_point's, as a string
 
-void sy_html_text(sy_text *html, const char *text);  // also fit for an attribute's value
-void sy_html_element(sy_text *html, const char *tag, const char *text);
-
-// Plain text: the workload with its options, but for those that were swept.
-void sy_name_workload(const json_t *summary, sy_text *text);
-
-void sy_html_verdict(sy_text *html, const json_t *summaries);  // with each failure
-void sy_html_key_figures(sy_text *html, const json_t *summary);
-void sy_html_ops(sy_text *html, const json_t *summary);
-void sy_html_origin(sy_text *html, const json_t *summary);  // its settings and its replay command
-void sy_html_points(sy_text *html, const json_t *summaries);
+// Both have an empty array of `charts`. `passed` holds the runs that did not fail.
+json_t *sy_view_page(const json_t *runs, const json_t *passed);  // for page.html
+json_t *sy_view_run(json_t *summary);                            // for run.html
 
 #endif

@@ -1,0 +1,134 @@
+#include "harness/report/page/template.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "harness/report/table.h"
+
+#define FOLDER "harness/report/page/templates"  // in the data folder
+enum { MOST_CHARACTERS = 44 };                  // that a chart has room for
+
+static void escape_html(const char *text, sy_text *out) {
+  static const char special[] = "&<>\"'";
+  static const char *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
+  while (*text) {
+    const size_t plain = strcspn(text, special);
+    sy_text_append(out, text, plain);
+    text += plain;
+    if (*text) sy_text_printf(out, "%s", entities[strchr(special, *text++) - special]);
+  }
+}
+
+// gnuplot runs what stands between backticks, so every byte but a letter is written in octal. That
+// includes digits, which its version 5 would add to the escape before them.
+static void escape_gnuplot(const char *text, bool svg, sy_text *out) {
+  int characters = 0;
+  for (const char *c = text; *c; c++) {
+    characters += (*c & 0xC0) != 0x80;
+    if (characters > MOST_CHARACTERS) {
+      sy_text_printf(out, "…");
+      return;
+    }
+    // Version 6 expands \U+. The SVG driver lets &# through, and also ]]>, which XML forbids.
+    const int byte = (unsigned char)*c, before = c > text ? c[-1] : 0;
+    const bool unicode = before == '\\' && sy_starts_with(c, "U+");
+    if (byte < ' ' || sy_starts_with(c, "\uFFFE") || sy_starts_with(c, "\uFFFF")) {
+      sy_text_printf(out, " ");  // XML has no such characters
+      c += byte < ' ' ? 0 : 2;
+    } else if (svg &&
+               (unicode || (before == '&' && byte == '#') || (before == ']' && byte == '>'))) {
+      sy_text_printf(out, "&#x%X;", byte);
+    } else if (unicode) {
+      sy_text_printf(out, "\u200BU");  // a space of no width
+    } else {
+      sy_text_printf(out, byte < 0x80 && isalpha(byte) ? "%c" : "\\%03o", byte);
+    }
+  }
+}
+
+static const json_t *look_up(const json_t *item, char *path) {
+  char *rest = NULL;
+  for (char *key = strtok_r(path, ".", &rest); key; key = strtok_r(NULL, ".", &rest))
+    item = json_object_get(item, key);
+  return item;
+}
+
+static bool holds(const json_t *value) {
+  return json_is_true(value) || json_number_value(value) != 0 || json_string_length(value) > 0 ||
+         json_array_size(value) > 0 || json_object_size(value) > 0;
+}
+
+static void write_value(const char *form, const json_t *value, sy_language language, sy_text *out) {
+  const char *text = json_is_string(value) ? json_string_value(value) : "";
+  const double number = json_number_value(value);
+  if (strcmp(form, "raw") == 0) {
+    sy_text_append(out, text, strlen(text));
+  } else if (strcmp(form, "count") == 0) {
+    sy_text_printf(out, "%zu", json_array_size(value));
+  } else if (strcmp(form, "grouped") == 0) {
+    sy_text_printf(out, "%s", sy_grouped(json_integer_value(value)).text);
+  } else if (strcmp(form, "percent") == 0 || strcmp(form, "tenths") == 0) {
+    sy_text_printf(out, "%.1f", *form == 'p' ? 100 * number : number);
+  } else if (strcmp(form, "micro") == 0) {
+    sy_text_printf(out, "%.6g", 1e6 * number);
+  } else if (json_is_number(value)) {
+    sy_text_printf(out, "%.12g", number);
+  } else if (language == SY_HTML) {
+    escape_html(text, out);
+  } else {
+    escape_gnuplot(text, language == SY_GNUPLOT_SVG, out);
+  }
+}
+
+typedef struct {
+  const char *data_dir, *start, *at;  // `start` and `at` point into the template
+  sy_language language;
+} cursor;
+
+// Goes past the next `end` of this level, or to the end of the template. `out` is NULL to skip.
+static sy_status fill(cursor *in, const json_t *item, sy_text *out, sy_error *error) {
+  for (const char *open, *close; (open = strstr(in->at, "{{")) && (close = strstr(open, "}}"));) {
+    if (out) sy_text_append(out, in->at, (size_t)(open - in->at));
+    char tag[64];
+    snprintf(tag, sizeof tag, "%.*s", (int)(close - open - 2), open + 2);
+    char *space = strchr(tag, ' '), *name = space ? space + 1 : tag;
+    if (space) *space = '\0';
+    const bool each = strcmp(tag, "each") == 0, unless = strcmp(tag, "unless") == 0;
+    const bool opens = each || unless || strcmp(tag, "if") == 0;
+    const bool ends = strcmp(tag, "end") == 0, includes = strcmp(tag, "include") == 0;
+    const bool alone = (open == in->start || open[-1] == '\n') && close[2] == '\n';
+    const char *body = in->at = close + 2 + (alone && (opens || ends || includes));
+    if (ends) return SY_OK;
+    if (includes) {
+      if (out) SY_TRY(sy_template_fill(in->data_dir, name, in->language, item, out, error));
+      continue;
+    }
+    const json_t *value = look_up(item, name);
+    if (!opens) {
+      if (out) write_value(space ? tag : "", value, in->language, out);
+    } else if (each && out && json_array_size(value) > 0) {
+      for (size_t i = 0; i < json_array_size(value); i++) {
+        in->at = body;
+        SY_TRY(fill(in, json_array_get(value, i), out, error));
+      }
+    } else {
+      SY_TRY(fill(in, each ? value : item, holds(value) != unless ? out : NULL, error));
+    }
+  }
+  if (out) sy_text_append(out, in->at, strlen(in->at));
+  return SY_OK;
+}
+
+sy_status sy_template_fill(const char *data_dir, const char *name, sy_language language,
+                           const json_t *item, sy_text *out, sy_error *error) {
+  sy_path path;
+  sy_text source = {0};
+  SY_TRY(sy_path_format(&path, error, "%s/" FOLDER "/%s", data_dir, name));
+  if (sy_read_file(path.text, SY_TEXT_FILE_LIMIT, &source, error) != SY_OK)
+    return SY_ERROR_ENVIRONMENT;
+  cursor in = {data_dir, sy_text_string(&source), sy_text_string(&source), language};
+  const sy_status status = fill(&in, item, out, error);
+  sy_text_free(&source);
+  return status == SY_OK ? sy_text_status(out, error) : status;
+}
