@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
-#include "harness/compiler/plan.h"
-#include "harness/compiler/schedule.h"
-#include "harness/compiler/stage.h"
+#include "harness/compiler/block/mapping.h"
+#include "harness/compiler/schedule/mover.h"
+#include "harness/compiler/schedule/schedule.h"
 
 // Tensors start on a multiple of this, with at least as many unused bytes before them.
 enum { HOME_ALIGNMENT = 256 };

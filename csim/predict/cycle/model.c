@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "csim/predict/cycle/units.h"
-#include "csim/predict/program.h"
+#include "csim/predict/lookahead.h"
 #include "csim/predict/volume.h"
 
 typedef struct {

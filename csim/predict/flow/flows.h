@@ -3,7 +3,7 @@
 #ifndef SY_CSIM_PREDICT_FLOW_FLOWS_H
 #define SY_CSIM_PREDICT_FLOW_FLOWS_H
 
-#include "csim/predict/flow/paces.h"
+#include "csim/predict/flow/throughput.h"
 
 // In the order of priority.
 typedef enum { SY_FLOW_MATMUL, SY_FLOW_VECTOR, SY_FLOW_LOAD, SY_FLOW_STORE, SY_FLOW_COUNT } sy_rank;

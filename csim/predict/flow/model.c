@@ -6,7 +6,7 @@
 
 #include "csim/predict/flow/channel.h"
 #include "csim/predict/flow/ledger.h"
-#include "csim/predict/program.h"
+#include "csim/predict/lookahead.h"
 
 // Cycles, each a register on the way through rtl/.
 enum {

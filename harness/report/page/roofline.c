@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "harness/report/page/chart.h"
-#include "harness/report/page/series.h"
+#include "harness/report/page/plot.h"
 
 enum { MOST_OPS = 14 };
 

@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "harness/report/page/chart.h"
-#include "harness/report/page/series.h"
+#include "harness/report/page/plot.h"
 
 // Padding that a workload added is no useful work.
 static bool locate_utilization(const json_t *summary, const void *axis, double *x, double *y) {

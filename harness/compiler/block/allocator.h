@@ -1,6 +1,6 @@
 // Gives SRAM addresses to buffers whose lifetimes, counted in nodes, are known in advance.
-#ifndef SY_HARNESS_COMPILER_ARENA_H
-#define SY_HARNESS_COMPILER_ARENA_H
+#ifndef SY_HARNESS_COMPILER_BLOCK_ALLOCATOR_H
+#define SY_HARNESS_COMPILER_BLOCK_ALLOCATOR_H
 
 #include <stdbool.h>
 #include <stddef.h>

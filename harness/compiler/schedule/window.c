@@ -1,6 +1,6 @@
 // The nodes that are open to the scheduler. A block may go ahead of earlier nodes when it touches
 // nothing that they have yet to write, and writes nothing that they have yet to read.
-#include "harness/compiler/window.h"
+#include "harness/compiler/schedule/window.h"
 
 #include <stdlib.h>
 

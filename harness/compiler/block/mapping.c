@@ -1,9 +1,9 @@
 // Shares the SRAM out between tensors, nodes' holders and the ring.
-#include "harness/compiler/plan.h"
+#include "harness/compiler/block/mapping.h"
 
 #include <stdlib.h>
 
-#include "harness/compiler/pin.h"
+#include "harness/compiler/block/pin.h"
 
 enum {
   TASKS_IN_RING = 4,        // so that some load while one is in use

@@ -1,4 +1,4 @@
-#include "csim/predict/flow/paces.h"
+#include "csim/predict/flow/throughput.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 // Leaves repeats unexpanded, for a reader that wants only a program's timing. Once a loop over a
 // product's blocks has run on its own for a while, a few of its iterations are written to stand for
 // most of the rest, and those are left out.
-#ifndef SY_HARNESS_COMPILER_REPEATS_H
-#define SY_HARNESS_COMPILER_REPEATS_H
+#ifndef SY_HARNESS_COMPILER_SCHEDULE_REPEATS_H
+#define SY_HARNESS_COMPILER_SCHEDULE_REPEATS_H
 
-#include "harness/compiler/work.h"
+#include "harness/compiler/schedule/loop_nest.h"
 
 #define SY_LOOPS 4  // those of blocking.h, down to the blocks
 

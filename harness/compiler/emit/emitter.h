@@ -1,7 +1,7 @@
 // Collects instructions with what each must follow, and sends them on in the order in which they
 // are expected to start. That moves a load far ahead of the work that needs it.
-#ifndef SY_HARNESS_COMPILER_EMITTER_H
-#define SY_HARNESS_COMPILER_EMITTER_H
+#ifndef SY_HARNESS_COMPILER_EMIT_EMITTER_H
+#define SY_HARNESS_COMPILER_EMIT_EMITTER_H
 
 #include <stdbool.h>
 #include <stdint.h>

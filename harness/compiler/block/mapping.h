@@ -1,15 +1,15 @@
 // What is settled before the first instruction: which tensors stay in SRAM and where, and how each
 // node is cut up. From its lowest address, SRAM holds the pinned tensors, the arena and the ring.
-#ifndef SY_HARNESS_COMPILER_PLAN_H
-#define SY_HARNESS_COMPILER_PLAN_H
+#ifndef SY_HARNESS_COMPILER_BLOCK_MAPPING_H
+#define SY_HARNESS_COMPILER_BLOCK_MAPPING_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
-#include "harness/compiler/arena.h"
-#include "harness/compiler/blocking.h"
+#include "harness/compiler/block/allocator.h"
+#include "harness/compiler/block/blocking.h"
 
 // Nodes whose work may be interleaved.
 #define SY_WINDOW 64

@@ -1,9 +1,9 @@
 // A list scheduler: each turn adds the chunk or strip that could start first.
-#include "harness/compiler/schedule.h"
+#include "harness/compiler/schedule/schedule.h"
 
 #include <stdlib.h>
 
-#include "harness/compiler/window.h"
+#include "harness/compiler/schedule/window.h"
 
 enum { HALVES = 2 };
 

@@ -1,5 +1,5 @@
 // Merges the streams into one program, and turns marks into wait fields.
-#include "harness/compiler/emitter.h"
+#include "harness/compiler/emit/emitter.h"
 
 #include <stdlib.h>
 #include <string.h>

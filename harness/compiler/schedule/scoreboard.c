@@ -1,5 +1,5 @@
 // Who read and wrote which parts of one copy of a tensor.
-#include "harness/compiler/history.h"
+#include "harness/compiler/schedule/scoreboard.h"
 
 #include "harness/compiler/operands.h"
 

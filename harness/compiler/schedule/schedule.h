@@ -1,10 +1,10 @@
 // Orders the blocks of all nodes, so that the array and the vector unit both have work.
-#ifndef SY_HARNESS_COMPILER_SCHEDULE_H
-#define SY_HARNESS_COMPILER_SCHEDULE_H
+#ifndef SY_HARNESS_COMPILER_SCHEDULE_SCHEDULE_H
+#define SY_HARNESS_COMPILER_SCHEDULE_SCHEDULE_H
 
 #include "base/error.h"
-#include "harness/compiler/plan.h"
-#include "harness/compiler/stage.h"
+#include "harness/compiler/block/mapping.h"
+#include "harness/compiler/schedule/mover.h"
 
 // Adds the instructions of every node to stage->emitter.
 sy_status sy_schedule(sy_stage *stage, const sy_graph_plan *plan, sy_error *error);

@@ -1,5 +1,5 @@
 // Chooses a node's blocks and loop order: it lists a few dozen that fit, and takes the cheapest.
-#include "harness/compiler/blocking.h"
+#include "harness/compiler/block/blocking.h"
 
 enum {
   A = 0,  // ports of a product

@@ -1,14 +1,14 @@
 // Brings operands into SRAM and results out of it, and finds what each instruction must wait for.
-#ifndef SY_HARNESS_COMPILER_STAGE_H
-#define SY_HARNESS_COMPILER_STAGE_H
+#ifndef SY_HARNESS_COMPILER_SCHEDULE_MOVER_H
+#define SY_HARNESS_COMPILER_SCHEDULE_MOVER_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "harness/compiler/compiler.h"
-#include "harness/compiler/emitter.h"
-#include "harness/compiler/history.h"
+#include "harness/compiler/emit/emitter.h"
+#include "harness/compiler/schedule/scoreboard.h"
 
 #define SY_VALID_AREAS 8
 #define SY_RING_TASKS 512

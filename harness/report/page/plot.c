@@ -1,4 +1,4 @@
-#include "harness/report/page/series.h"
+#include "harness/report/page/plot.h"
 
 #include <math.h>
 #include <stdio.h>

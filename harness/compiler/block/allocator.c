@@ -1,6 +1,6 @@
 // First fit over lifetimes. Claims are filed by period, so that placing one costs the same in a
 // graph of any length.
-#include "harness/compiler/arena.h"
+#include "harness/compiler/block/allocator.h"
 
 #include <stdlib.h>
 #include <string.h>

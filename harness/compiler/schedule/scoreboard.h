@@ -1,13 +1,13 @@
 // Who read and wrote which parts of one copy of a tensor. Its size is fixed: old accesses are
 // merged, which can only add waits.
-#ifndef SY_HARNESS_COMPILER_HISTORY_H
-#define SY_HARNESS_COMPILER_HISTORY_H
+#ifndef SY_HARNESS_COMPILER_SCHEDULE_SCOREBOARD_H
+#define SY_HARNESS_COMPILER_SCHEDULE_SCOREBOARD_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include "harness/compiler/emitter.h"
+#include "harness/compiler/emit/emitter.h"
 #include "harness/graph/area.h"
 
 #define SY_RECENT_TOUCHES 16

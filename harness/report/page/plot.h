@@ -1,6 +1,6 @@
 // Sorts a sweep's runs into the series of a chart, by the values of their points.
-#ifndef SY_HARNESS_REPORT_PAGE_SERIES_H
-#define SY_HARNESS_REPORT_PAGE_SERIES_H
+#ifndef SY_HARNESS_REPORT_PAGE_PLOT_H
+#define SY_HARNESS_REPORT_PAGE_PLOT_H
 
 #include <jansson.h>
 #include <stdbool.h>

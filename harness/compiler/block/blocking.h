@@ -3,8 +3,8 @@
 //   bands of rows, panels of columns, rows of blocks, blocks, then chunks of the sum
 //
 // A block fills accumulators, and leaves them in strips of rows.
-#ifndef SY_HARNESS_COMPILER_BLOCKING_H
-#define SY_HARNESS_COMPILER_BLOCKING_H
+#ifndef SY_HARNESS_COMPILER_BLOCK_BLOCKING_H
+#define SY_HARNESS_COMPILER_BLOCK_BLOCKING_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,5 +1,5 @@
 // Chooses the iterations that stand for others.
-#include "harness/compiler/repeats.h"
+#include "harness/compiler/schedule/repeats.h"
 
 // Instructions that the chip and the emitter may have under way, at the least and at the most.
 enum { SHORTEST_REACH = SY_QUEUE_DEPTH, LONGEST_REACH = 512 };

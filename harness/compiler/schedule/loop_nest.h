@@ -1,13 +1,13 @@
 // A node that is being compiled, and the instructions for its blocks.
-#ifndef SY_HARNESS_COMPILER_WORK_H
-#define SY_HARNESS_COMPILER_WORK_H
+#ifndef SY_HARNESS_COMPILER_SCHEDULE_LOOP_NEST_H
+#define SY_HARNESS_COMPILER_SCHEDULE_LOOP_NEST_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include "harness/compiler/plan.h"
-#include "harness/compiler/stage.h"
+#include "harness/compiler/block/mapping.h"
+#include "harness/compiler/schedule/mover.h"
 
 typedef struct {
   const sy_node *node;

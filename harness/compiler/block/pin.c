@@ -1,5 +1,5 @@
 // Places the tensors that the machine keeps in SRAM for the whole run.
-#include "harness/compiler/pin.h"
+#include "harness/compiler/block/pin.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 // The pace of each kind of instruction beside each company that it keeps. The longer a pace is in
 // use, the more samples it gets, each of the instructions that are running just then.
-#ifndef SY_CSIM_PREDICT_FLOW_PACES_H
-#define SY_CSIM_PREDICT_FLOW_PACES_H
+#ifndef SY_CSIM_PREDICT_FLOW_THROUGHPUT_H
+#define SY_CSIM_PREDICT_FLOW_THROUGHPUT_H
 
 #include "csim/predict/flow/sample.h"
 

@@ -1,5 +1,5 @@
 // Brings operands into SRAM and results out of it.
-#include "harness/compiler/stage.h"
+#include "harness/compiler/schedule/mover.h"
 
 #include <string.h>
 

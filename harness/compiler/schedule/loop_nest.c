@@ -1,5 +1,5 @@
 // Walks a node's blocks, and writes their matmul and vector instructions.
-#include "harness/compiler/work.h"
+#include "harness/compiler/schedule/loop_nest.h"
 
 enum { A, W };
 

@@ -1,14 +1,14 @@
 // The nodes that are open to the scheduler, and which of them can go on with their next block.
-#ifndef SY_HARNESS_COMPILER_WINDOW_H
-#define SY_HARNESS_COMPILER_WINDOW_H
+#ifndef SY_HARNESS_COMPILER_SCHEDULE_WINDOW_H
+#define SY_HARNESS_COMPILER_SCHEDULE_WINDOW_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
-#include "harness/compiler/repeats.h"
-#include "harness/compiler/work.h"
+#include "harness/compiler/schedule/loop_nest.h"
+#include "harness/compiler/schedule/repeats.h"
 
 typedef enum {
   SY_ENTRY_UNCHECKED,
