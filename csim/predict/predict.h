@@ -1,8 +1,8 @@
 // Predicts the counters of a program from the chip's timing rules, with no RTL and no data.
 //
 // Two models share the work. The cycle model (cycle/) repeats the RTL's control logic, clock by
-// clock. The flow model (flow/) moves from one start or end of an instruction to the next, at paces
-// that it samples in the cycle model. docs/predictor.md gives the error of each.
+// clock. The flow model (flow/) moves from one start or end of an instruction to the next, at
+// throughputs that it samples in the cycle model. docs/predictor.md gives the error of each.
 #ifndef SY_CSIM_PREDICT_PREDICT_H
 #define SY_CSIM_PREDICT_PREDICT_H
 

@@ -1,4 +1,5 @@
-// The passes in order: plan the SRAM, lay out the DRAM, then write the program.
+// Runs the passes that follow lower/: block/ maps the graph onto the SRAM, schedule/ orders the
+// blocks and moves their data, and emit/ writes the instructions.
 #include "harness/compiler/compiler.h"
 
 #include <stdlib.h>
@@ -10,8 +11,8 @@
 // Tensors start on a multiple of this, with at least as many unused bytes before them.
 enum { HOME_ALIGNMENT = 256 };
 
-// Other plans are rehearsed only while that takes milliseconds: up to this many tasks, where a node
-// counts as several. One of them must gain this share of the time to be taken.
+// Other mappings are rehearsed only while that takes milliseconds: up to this many tasks, where a
+// node counts as several. One of them must gain this share of the time to be taken.
 enum { REHEARSAL_TASKS = 20000, TASKS_PER_NODE = 20, GAIN_SHARE = 200 };
 
 // Programs of up to this many chunks and strips take too little time to leave repeats out of.
@@ -23,7 +24,7 @@ static int64_t home_pitch(const sy_tensor *tensor, int64_t bus_bytes) {
   return bytes < bus_bytes ? sy_power_of_two_from(bytes) : sy_round_up(bytes, bus_bytes);
 }
 
-static sy_status lay_out(const sy_graph *graph, const sy_target *target, const sy_graph_plan *plan,
+static sy_status lay_out(const sy_graph *graph, const sy_target *target, const sy_mapping *mapping,
                          sy_layout *layout, sy_error *error) {
   layout->homes = calloc(graph->tensor_count + 1, sizeof *layout->homes);
   if (!layout->homes) return sy_out_of_memory(error);
@@ -31,7 +32,7 @@ static sy_status lay_out(const sy_graph *graph, const sy_target *target, const s
   for (size_t i = 0; i < graph->tensor_count; i++) {
     const sy_tensor *tensor = &graph->tensors[i];
     const bool spills =
-        plan->tensors[i].residency == SY_STREAMED && sy_height(plan->tensors[i].area) > 0;
+        mapping->tensors[i].residency == SY_STREAMED && sy_height(mapping->tensors[i].area) > 0;
     if (tensor->role == SY_ROLE_TEMPORARY && !spills) continue;
     const int64_t pitch = home_pitch(tensor, target->geometry.bus_bytes);
     layout->homes[i] = (sy_home){true, layout->data_bytes, pitch};
@@ -57,17 +58,17 @@ static const sy_node *find_reader(const sy_graph *graph, size_t table) {
   return NULL;
 }
 
-static void add_table(sy_stage *stage, const sy_graph_plan *plan, size_t table, size_t op) {
+static void add_table(sy_mover *mover, const sy_mapping *mapping, size_t table, size_t op) {
   static const sy_step copy = {.function = SY_FUNCTION_MOV, .a = SY_SOURCE_IN0};
-  const int64_t most = sy_power_of_two_from(plan->task_bytes) / 4;
+  const int64_t most = sy_power_of_two_from(mapping->task_bytes) / 4;
   for (int64_t first = 0; first < SY_TABLE_ENTRIES; first += most) {
     const int64_t count = sy_min(most, SY_TABLE_ENTRIES - first);
     sy_task task = {.op = op, .piece_count = 1};
-    task.pieces[0] = (sy_piece){.tensor = stage->graph->tables[table],
+    task.pieces[0] = (sy_piece){.tensor = mover->graph->tables[table],
                                 .area = {0, 2 * first, 1, 2 * (first + count)},
                                 .reads = true};
-    sy_stage_before(stage, &task);
-    *sy_emitter_add(stage->emitter, SY_STREAM_VECTOR, op, &task.after, count) = (sy_body){
+    sy_mover_load(mover, &task);
+    *sy_emitter_add(mover->emitter, SY_STREAM_VECTOR, op, &task.after, count) = (sy_body){
         .vector = {.rows = 1, .cols = count, .inputs = 1, .steps = 1, .store = 1},
         .steps = &copy,
         .out = {.address = (int64_t)table * SY_TABLE_ENTRIES + first,
@@ -75,69 +76,70 @@ static void add_table(sy_stage *stage, const sy_graph_plan *plan, size_t table, 
                 .type = SY_TYPE_S16,
                 .space = SY_SPACE_TABLE},
         .in = {{.address = task.pieces[0].address, .col_stride = 2, .type = SY_TYPE_S16}}};
-    sy_stage_after(stage, &task, SY_STREAM_VECTOR);
+    sy_mover_store(mover, &task, SY_STREAM_VECTOR);
   }
 }
 
-static void add_tables(sy_stage *stage, const sy_graph_plan *plan, bool pinned) {
-  const sy_graph *graph = stage->graph;
+static void add_tables(sy_mover *mover, const sy_mapping *mapping, bool pinned) {
+  const sy_graph *graph = mover->graph;
   for (size_t table = 0; table < graph->table_count; table++) {
-    if (sy_is_pinned(stage->target->machine, &graph->tensors[graph->tables[table]]) != pinned)
+    if (sy_is_pinned(mover->target->machine, &graph->tensors[graph->tables[table]]) != pinned)
       continue;
     const sy_node *reader = find_reader(graph, table);
-    if (reader) add_table(stage, plan, table, reader->op);
+    if (reader) add_table(mover, mapping, table, reader->op);
   }
 }
 
 // Loads or stores each pinned tensor, but those of the role `except`.
-static void move_pinned(sy_stage *stage, const sy_graph_plan *plan, sy_stream stream,
+static void move_pinned(sy_mover *mover, const sy_mapping *mapping, sy_stream stream,
                         sy_role except) {
-  const sy_marks nothing = {0};
-  for (size_t i = 0; i < stage->graph->tensor_count; i++) {
-    const sy_tensor_plan *tensor = &plan->tensors[i];
-    if (tensor->residency != SY_PINNED || stage->graph->tensors[i].role == except) continue;
+  const sy_dependencies nothing = {0};
+  for (size_t i = 0; i < mover->graph->tensor_count; i++) {
+    const sy_tensor_mapping *tensor = &mapping->tensors[i];
+    if (tensor->residency != SY_PINNED || mover->graph->tensors[i].role == except) continue;
     const sy_piece piece = {.tensor = i,
                             .area = tensor->area,
-                            .address = tensor->claim.address,
+                            .address = tensor->range.address,
                             .pitch = tensor->pitch};
-    sy_stage_transfer(stage, stream, stage->graph->nodes[tensor->claim.first].op, &piece, &nothing);
+    sy_mover_transfer(mover, stream, mover->graph->nodes[tensor->range.first].op, &piece, &nothing);
   }
 }
 
-static sy_status write_program(sy_stage *stage, const sy_graph_plan *plan, bool counters_wait,
+static sy_status write_program(sy_mover *mover, const sy_mapping *mapping, bool counters_wait,
                                sy_error *error) {
-  if (!stage->dram || !stage->emitter) return sy_out_of_memory(error);
+  if (!mover->dram || !mover->emitter) return sy_out_of_memory(error);
   if (counters_wait) {
-    move_pinned(stage, plan, SY_STREAM_PREFETCH, SY_ROLE_OUTPUT);
-    add_tables(stage, plan, true);
-    sy_emitter_barrier(stage->emitter, SY_COUNTING_START);
+    move_pinned(mover, mapping, SY_STREAM_PREFETCH, SY_ROLE_OUTPUT);
+    add_tables(mover, mapping, true);
+    sy_emitter_barrier(mover->emitter, SY_COUNTING_START);
   }
-  add_tables(stage, plan, false);
-  SY_TRY(sy_schedule(stage, plan, error));
+  add_tables(mover, mapping, false);
+  SY_TRY(sy_schedule(mover, mapping, error));
   if (counters_wait) {
-    sy_emitter_barrier(stage->emitter, SY_COUNTING_STOP);
-    move_pinned(stage, plan, SY_STREAM_STORE, SY_ROLE_INPUT);
+    sy_emitter_barrier(mover->emitter, SY_COUNTING_STOP);
+    move_pinned(mover, mapping, SY_STREAM_STORE, SY_ROLE_INPUT);
   }
-  sy_emitter_flush(stage->emitter);
-  return sy_emitter_status(stage->emitter);
+  sy_emitter_flush(mover->emitter);
+  return sy_emitter_status(mover->emitter);
 }
 
 // Sets *cycles to an estimate of the program's.
-static sy_status emit(const sy_graph *graph, const sy_target *target, const sy_graph_plan *plan,
+static sy_status emit(const sy_graph *graph, const sy_target *target, const sy_mapping *mapping,
                       const sy_sink *sink, int64_t *times, sy_layout *layout, int64_t *cycles,
                       sy_error *error) {
-  SY_TRY(lay_out(graph, target, plan, layout, error));
-  sy_stage stage = {
+  SY_TRY(lay_out(graph, target, mapping, layout, error));
+  sy_mover mover = {
       .graph = graph,
       .target = target,
       .homes = layout->homes,
-      .dram = (sy_history **)calloc(graph->tensor_count + 1, sizeof(sy_history *)),
+      .dram = (sy_scoreboard **)calloc(graph->tensor_count + 1, sizeof(sy_scoreboard *)),
       .emitter = sy_emitter_open(target, sink, times, error),
-      .ring = {.address = plan->ring_address, .bytes = target->sram_bytes - plan->ring_address}};
-  const sy_status status = write_program(&stage, plan, layout->counters_wait, error);
-  if (status == SY_OK) *cycles = sy_emitter_end_time(stage.emitter);
-  sy_emitter_close(stage.emitter);
-  free((void *)stage.dram);
+      .ring = {.address = mapping->ring_address,
+               .bytes = target->sram_bytes - mapping->ring_address}};
+  const sy_status status = write_program(&mover, mapping, layout->counters_wait, error);
+  if (status == SY_OK) *cycles = sy_emitter_end_time(mover.emitter);
+  sy_emitter_close(mover.emitter);
+  free((void *)mover.dram);
   return status;
 }
 
@@ -146,35 +148,35 @@ static sy_status discard(void *context, const sy_instruction *instruction, sy_er
   return SY_OK;
 }
 
-static sy_status rehearse(const sy_graph *graph, const sy_target *target, const sy_graph_plan *plan,
+static sy_status rehearse(const sy_graph *graph, const sy_target *target, const sy_mapping *mapping,
                           int64_t *cycles, sy_error *error) {
   sy_layout layout = {0};
   const sy_status status =
-      emit(graph, target, plan, &(sy_sink){discard, NULL}, NULL, &layout, cycles, error);
+      emit(graph, target, mapping, &(sy_sink){discard, NULL}, NULL, &layout, cycles, error);
   free(layout.homes);
   return status;
 }
 
 // Tries each tactic in turn, and keeps those that shorten the schedule.
-static sy_status improve(const sy_graph *graph, const sy_target *target, sy_graph_plan *plan,
+static sy_status improve(const sy_graph *graph, const sy_target *target, sy_mapping *mapping,
                          sy_error *error) {
-  if (plan->tasks + TASKS_PER_NODE * (int64_t)graph->node_count > REHEARSAL_TASKS) return SY_OK;
+  if (mapping->tasks + TASKS_PER_NODE * (int64_t)graph->node_count > REHEARSAL_TASKS) return SY_OK;
   int64_t best = 0;
-  sy_status status = rehearse(graph, target, plan, &best, error);
+  sy_status status = rehearse(graph, target, mapping, &best, error);
   unsigned kept = 0;
   for (unsigned tactic = 1; status == SY_OK && tactic < SY_TACTIC_END; tactic *= 2) {
-    sy_graph_plan other;
+    sy_mapping other;
     int64_t cycles = 0;
-    status = sy_graph_plan_make(graph, target, kept | tactic, &other, error);
+    status = sy_mapping_make(graph, target, kept | tactic, &other, error);
     if (status == SY_OK) status = rehearse(graph, target, &other, &cycles, error);
     if (status == SY_OK && cycles < best - best / GAIN_SHARE) {
-      const sy_graph_plan beaten = *plan;
-      *plan = other;
+      const sy_mapping beaten = *mapping;
+      *mapping = other;
       other = beaten;
       best = cycles;
       kept |= tactic;
     }
-    sy_graph_plan_free(&other);
+    sy_mapping_free(&other);
   }
   return status;
 }
@@ -182,14 +184,14 @@ static sy_status improve(const sy_graph *graph, const sy_target *target, sy_grap
 static sy_status compile(const sy_graph *graph, const sy_machine *machine, const sy_sink *sink,
                          int64_t *times, sy_layout *layout, sy_error *error) {
   const sy_target target = sy_target_of(machine);
-  sy_graph_plan plan;
+  sy_mapping mapping;
   int64_t cycles = 0;
   *layout = (sy_layout){0};
-  sy_status status = sy_graph_plan_make(graph, &target, 0, &plan, error);
-  if (status == SY_OK) status = improve(graph, &target, &plan, error);
-  if (status == SY_OK && plan.tasks <= EXPANDED_TASKS) times = NULL;
-  if (status == SY_OK) status = emit(graph, &target, &plan, sink, times, layout, &cycles, error);
-  sy_graph_plan_free(&plan);
+  sy_status status = sy_mapping_make(graph, &target, 0, &mapping, error);
+  if (status == SY_OK) status = improve(graph, &target, &mapping, error);
+  if (status == SY_OK && mapping.tasks <= EXPANDED_TASKS) times = NULL;
+  if (status == SY_OK) status = emit(graph, &target, &mapping, sink, times, layout, &cycles, error);
+  sy_mapping_free(&mapping);
   if (status != SY_OK) {
     free(layout->homes);
     *layout = (sy_layout){0};

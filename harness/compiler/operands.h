@@ -1,4 +1,4 @@
-// Which bytes of which tensors a part of a node touches. Columns of these areas count bytes, so
+// Which bytes of which tensors a part of a node accesses. Columns of these areas count bytes, so
 // that whatever moves or guards data need not know of types.
 #ifndef SY_HARNESS_COMPILER_OPERANDS_H
 #define SY_HARNESS_COMPILER_OPERANDS_H
@@ -12,34 +12,37 @@
 #include "harness/graph/graph.h"
 
 typedef enum {
-  SY_PORT_A,
-  SY_PORT_W,
-  SY_PORT_W_TRANSPOSED,
-  SY_PORT_IN,
-  SY_PORT_OUT,
-  SY_PORT_REDUCTION,  // the mantissa, then the exponent
-} sy_port_kind;
+  SY_OPERAND_A,
+  SY_OPERAND_W,
+  SY_OPERAND_W_TRANSPOSED,
+  SY_OPERAND_IN,
+  SY_OPERAND_OUT,
+  SY_OPERAND_REDUCTION,  // the mantissa, then the exponent
+} sy_operand_kind;
 
 // One operand of a node.
 typedef struct {
-  sy_port_kind kind;
+  sy_operand_kind kind;
   sy_view view;
   int64_t bits;  // of an element
-} sy_port;
+} sy_node_operand;
 
 // In the order of sy_node_uses: a product's A and W come first.
 typedef struct {
-  sy_port items[SY_MAX_USES];
+  sy_node_operand items[SY_MAX_USES];
   size_t count;
   size_t first_vector;  // the first that belongs to the vector steps
-} sy_ports;
+} sy_node_operands;
 
-void sy_node_ports(const sy_graph *graph, const sy_node *node, sy_ports *ports);
+void sy_list_operands(const sy_graph *graph, const sy_node *node, sy_node_operands *operands);
 
 // The bytes behind a block of the node's positions, and for A and W behind a range of the sum.
-sy_area sy_port_bytes(const sy_port *port, sy_area block, int64_t k_from, int64_t k_to);
+sy_area sy_operand_bytes(const sy_node_operand *operand, sy_area block, int64_t k_from,
+                         int64_t k_to);
 
-static inline bool sy_port_writes(const sy_port *port) { return port->kind >= SY_PORT_OUT; }
+static inline bool sy_operand_writes(const sy_node_operand *operand) {
+  return operand->kind >= SY_OPERAND_OUT;
+}
 
 static inline sy_area sy_node_area(const sy_node *node) {
   return (sy_area){0, 0, node->rows, node->cols};

@@ -1,4 +1,3 @@
-// The machine as the compiler sees it.
 #include "harness/compiler/target.h"
 
 #include "base/integers.h"
@@ -19,7 +18,7 @@ static int64_t access_time(const sy_geometry *geometry) {
 sy_target sy_target_of(const sy_machine *machine) {
   const sy_geometry *geometry = &machine->geometry;
   const int64_t latency = machine->dram.latency + PIPELINE_CYCLES;
-  // A transfer has the last claim on the SRAM's banks.
+  // A transfer has the lowest priority at the SRAM's banks.
   const int64_t beat_lines = sy_ceil_div(geometry->bus_bytes, sy_line_bytes(geometry));
   const int64_t port_time = 65536 * sy_ceil_div(beat_lines, geometry->banks) +
                             65536 * sy_min(4 * beat_lines, geometry->banks) / geometry->banks;

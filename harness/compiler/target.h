@@ -13,7 +13,8 @@
 typedef struct {
   const sy_machine *machine;
   sy_geometry geometry;
-  int64_t sram_bytes, line, band;
+  int64_t sram_bytes, line;
+  int64_t band;           // rows of the array that one weight port feeds
   int64_t half;           // accumulator rows in each half
   int64_t byte_time;      // of DRAM, in 1/65536 cycles
   bool port_bound;        // the SRAM's banks limit transfers before the DRAM does

@@ -126,7 +126,7 @@ class RandomGraph {
                 [&](size_t i) { return !exact_type || graph.tensors[i].type == type; });
   }
 
-  // Overwrites part of an older tensor that the node does not otherwise touch, or fills a new one.
+  // Overwrites part of an older tensor that the node does not otherwise use, or fills a new one.
   sy_view write(const sy_node &node, sy_view_kind kind, sy_type type, bool exact_type) {
     const bool overwrite = dice_.one_in(3);
     const auto role = static_cast<sy_role>(

@@ -16,13 +16,13 @@ typedef struct {
   uint32_t position;  // of the next word in its instruction
   uint32_t header_op;
   bool decoded;
-  sy_program program;
+  sy_lookahead lookahead;
   sy_units units;
 } model;
 
 static uint32_t beats_to_fetch(const model *self) {
   const uint64_t bus = self->units.sizes.bus_bytes;
-  const uint64_t end = (self->program.words * SY_WORD_BYTES + bus - 1) & ~(bus - 1);
+  const uint64_t end = (self->lookahead.words * SY_WORD_BYTES + bus - 1) & ~(bus - 1);
   const uint64_t left = end - self->asked;
   const uint64_t bytes = left < SY_FETCH_BURST_BYTES ? left : SY_FETCH_BURST_BYTES;
   if (self->asked + bytes - self->used > SY_FETCH_BUFFER_BYTES) return 0;
@@ -30,8 +30,8 @@ static uint32_t beats_to_fetch(const model *self) {
 }
 
 static void dispatch(model *self) {
-  const sy_outline *outline = sy_program_next(&self->program, 0);
-  self->program.dispatched++;
+  const sy_outline *outline = sy_lookahead_next(&self->lookahead, 0);
+  self->lookahead.dispatched++;
   self->decoded = false;
   if (outline->unit == SY_NO_UNIT) {
     if (outline->counting != SY_COUNTING_KEEP) {
@@ -48,13 +48,13 @@ static void dispatch(model *self) {
 // Returns whether it moved. On a bus of half a word, the first half waits beside the buffer.
 static bool decode(model *self) {
   const uint64_t bus = self->units.sizes.bus_bytes, first = self->taken_words * SY_WORD_BYTES;
-  if (self->used == self->arrived || self->taken_words == self->program.words) return false;
+  if (self->used == self->arrived || self->taken_words == self->lookahead.words) return false;
   if (bus < SY_WORD_BYTES && self->used == first) {
     self->used += bus;
     return true;
   }
   if (self->decoded) return false;
-  const sy_outline *outline = sy_program_next(&self->program, 0);
+  const sy_outline *outline = sy_lookahead_next(&self->lookahead, 0);
   self->taken_words++;
   self->used = (first + SY_WORD_BYTES) & ~(bus - 1);
   self->header_op = outline->op;
@@ -91,7 +91,7 @@ static void step(model *self) {
 
   const bool dispatches =
       self->decoded &&
-      sy_queues_have_room(&units->queues, sy_program_next(&self->program, 0)->unit);
+      sy_queues_have_room(&units->queues, sy_lookahead_next(&self->lookahead, 0)->unit);
   if (dispatches) dispatch(self);
   const bool decodes = decode(self);
   self->asked += fetch_beats * units->sizes.bus_bytes;
@@ -111,8 +111,8 @@ static void step(model *self) {
 static sy_status put(void *context, const sy_instruction *instruction, sy_error *error) {
   model *self = context;
   (void)error;
-  if (!sy_program_add(&self->program, instruction, 1)) return SY_OK;
-  while (sy_program_is_known(&self->program)) step(self);
+  if (!sy_lookahead_add(&self->lookahead, instruction, 1)) return SY_OK;
+  while (sy_lookahead_suffices(&self->lookahead)) step(self);
   return SY_OK;
 }
 
@@ -125,10 +125,10 @@ sy_status sy_predict_cycles(const sy_prediction_job *job, sy_prediction *predict
   const sy_sizes sizes = sy_sizes_of(&job->geometry, &job->timing);
   sy_units_reset(&self->units, &sizes);
   const sy_status status = job->write(job->context, &(sy_sink){put, self}, NULL, error);
-  self->program.complete = true;
+  self->lookahead.complete = true;
   // The cycle in which the sequencer finds everything retired is the last one counted.
   for (bool finished = status != SY_OK; !finished;) {
-    finished = self->program.dispatched == self->program.written && !self->units.queues.oldest;
+    finished = self->lookahead.dispatched == self->lookahead.written && !self->units.queues.oldest;
     step(self);
   }
   free(self);

@@ -7,7 +7,7 @@ static uint32_t locate(const sy_place *place, uint32_t row, uint32_t col) {
 }
 
 // Completes the walker's group from its row and column.
-static void plan_group(sy_vector_timing *unit, const sy_sizes *sizes) {
+static void begin_group(sy_vector_timing *unit, const sy_sizes *sizes) {
   const sy_vector_outline *vector = unit->running;
   sy_lane_group *group = &unit->group;
   const uint32_t col = group->col, valid = sy_unmasked_cols(vector, group->row);
@@ -41,7 +41,7 @@ static void next_group(sy_vector_timing *unit, const sy_sizes *sizes) {
     unit->acc_col = unit->acc_tile = group->col = 0;
     unit->walking = ++group->row < unit->running->rows;
   }
-  plan_group(unit, sizes);
+  begin_group(unit, sizes);
 }
 
 static void ask(sy_vector_timing *unit, const sy_sizes *sizes) {
@@ -127,7 +127,7 @@ void sy_vector_step(sy_vector_timing *unit, const sy_sizes *sizes, const sy_outl
     unit->walking = true;
     unit->group = (sy_lane_group){0};
     unit->once = unit->running->once;
-    plan_group(unit, sizes);
+    begin_group(unit, sizes);
     return;
   }
   if (unit->running && !step_output(unit, sizes, signals)) {

@@ -51,10 +51,10 @@ const sy_slice *sy_channel_issue(sy_channel *channel, sy_direction *direction, d
   direction->open_share += slice->share;
   queue(channel, slice, time);
   // However fast the channel, a round trip moves no more than may be in flight.
-  direction->paced_until =
-      sy_later(direction->paced_until, time) + slice->share * direction->round_trip;
+  direction->throttled_until =
+      sy_later(direction->throttled_until, time) + slice->share * direction->round_trip;
   slice->last =
-      sy_later(slice->last, direction->paced_until - direction->round_trip + channel->latency);
+      sy_later(slice->last, direction->throttled_until - direction->round_trip + channel->latency);
   return slice;
 }
 

@@ -24,7 +24,7 @@ typedef struct {
   uint64_t slices_left, bytes_left;
   double round_trip;  // from a burst's issue until its place is free again, on an idle channel
   // The slices that have been issued and have not begun to arrive
-  double open_share, paced_until;
+  double open_share, throttled_until;
   size_t issued, closed;
   sy_slice open[SY_SLICE_SLOTS];
 } sy_direction;

@@ -9,7 +9,7 @@ static void catch_up(sy_flows *flows, sy_flow *flow, double now) {
   if (cycles == 0) return;
   flow->work = sy_later(flow->work - flow->rate * cycles, 0);
   flow->since = now;
-  flow->pace->used_cycles += cycles * flows->times;
+  flow->throughput->used_cycles += cycles * flows->times;
   flows->conflicts += flow->conflicts * cycles * flows->times;
 }
 
@@ -31,12 +31,12 @@ void sy_flow_end(sy_flows *flows, sy_rank rank, double now) {
   flows->stale |= ~0U << rank;
 }
 
-static void set_pace(sy_flow *flow, sy_pace *pace, double now) {
-  const sy_sample *sample = &pace->sample;
+static void set_rate(sy_flow *flow, sy_throughput *throughput, double now) {
+  const sy_sample *sample = &throughput->sample;
   const double cycles = sample->work > 0 ? flow->work * sample->cycles / sample->work : INFINITY;
   const double waiting = flow->not_before - now;
   const double duty = cycles < waiting ? cycles / waiting : 1, each = duty / sample->cycles;
-  flow->pace = pace;
+  flow->throughput = throughput;
   flow->end = sy_later(now + cycles, flow->not_before);
   flow->hurries = 2 * duty > 1;
   flow->rate = sample->work * each;
@@ -56,7 +56,7 @@ void sy_flows_update(sy_flows *flows, double now) {
     if (flows->stale >> rank & 1) {
       catch_up(flows, flow, now);
       const double work = flow->work * flows->times;
-      set_pace(flow, sy_pace_of(&flows->paces, running, kinds, count + 1, work), now);
+      set_rate(flow, sy_throughput_of(&flows->throughputs, running, kinds, count + 1, work), now);
     }
     count += flow->hurries;
   }

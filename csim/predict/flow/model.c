@@ -50,7 +50,7 @@ typedef struct {
   sy_ledger ledger;
   sy_queues queues;
   sy_channel channel;
-  sy_program program;
+  sy_lookahead lookahead;
   sy_flows flows;
 } model;
 
@@ -90,12 +90,12 @@ static void count_fetch(model *self, uint64_t bytes) {
 }
 
 static uint64_t decoded_bytes(const model *self) {
-  return self->front.used + sy_program_next(&self->program, 0)->words * SY_WORD_BYTES;
+  return self->front.used + sy_lookahead_next(&self->lookahead, 0)->words * SY_WORD_BYTES;
 }
 
 static void fetch(model *self) {
   front_end *front = &self->front;
-  const uint64_t bus = self->sizes.bus_bytes, end = self->program.words * SY_WORD_BYTES;
+  const uint64_t bus = self->sizes.bus_bytes, end = self->lookahead.words * SY_WORD_BYTES;
   const uint64_t used = front->decoded ? decoded_bytes(self) : front->used;
   while (front->asked < end &&
          front->asked + SY_FETCH_BURST_BYTES <= used + SY_FETCH_BUFFER_BYTES) {
@@ -120,7 +120,7 @@ static void receive_fetches(model *self) {
 
 static double decode_time(const model *self) {
   const front_end *front = &self->front;
-  if (front->decoded || self->program.dispatched == self->program.written) return INFINITY;
+  if (front->decoded || self->lookahead.dispatched == self->lookahead.written) return INFINITY;
   const uint64_t end = decoded_bytes(self), burst = (end - 1) / SY_FETCH_BURST_BYTES;
   if (burst >= front->bursts) return INFINITY;
   const uint64_t cycles = (end - front->used) / sy_smaller(self->sizes.bus_bytes, SY_WORD_BYTES);
@@ -134,11 +134,11 @@ static void set_counting(model *self, bool counting) {
 }
 
 static void dispatch(model *self) {
-  const sy_outline *outline = sy_program_next(&self->program, 0);
+  const sy_outline *outline = sy_lookahead_next(&self->lookahead, 0);
   self->front.used = decoded_bytes(self);
   self->front.free_at = self->now;
   self->front.decoded = false;
-  self->program.dispatched++;
+  self->lookahead.dispatched++;
   self->last_op = outline->op;
   self->work += (double)(outline->times * outline->words);
   count_fetch(self, (outline->times - 1) * outline->words * SY_WORD_BYTES);
@@ -326,7 +326,7 @@ static bool step(model *self) {
   if (retired) sy_queues_update(&self->queues);
   self->front.decoded |= decode_time(self) <= self->now;
   if (self->front.decoded &&
-      sy_queues_have_room(&self->queues, sy_program_next(&self->program, 0)->unit)) {
+      sy_queues_have_room(&self->queues, sy_lookahead_next(&self->lookahead, 0)->unit)) {
     dispatch(self);
   }
   run_array(self);
@@ -342,8 +342,8 @@ static bool step(model *self) {
 static sy_status put(void *context, const sy_instruction *instruction, sy_error *error) {
   model *self = context;
   (void)error;
-  if (!sy_program_add(&self->program, instruction, self->times)) return SY_OK;
-  while (sy_program_is_known(&self->program)) step(self);
+  if (!sy_lookahead_add(&self->lookahead, instruction, self->times)) return SY_OK;
+  while (sy_lookahead_suffices(&self->lookahead)) step(self);
   return SY_OK;
 }
 
@@ -353,9 +353,9 @@ static sy_status run(model *self, const sy_prediction_job *job, sy_error *error)
   self->flows.times = 1;
   self->counting = !job->counters_wait;
   sy_channel_open(&self->channel, &self->sizes);
-  sy_sampler_open(&self->flows.paces.sampler, &self->sizes);
+  sy_sampler_open(&self->flows.throughputs.sampler, &self->sizes);
   SY_TRY(job->write(job->context, &(sy_sink){put, self}, &self->times, error));
-  self->program.complete = true;
+  self->lookahead.complete = true;
   while (step(self)) continue;
   pass_time(self, self->now + 1);  // in which the sequencer finds everything retired
   if (self->elapsed >= 0x1p62) {

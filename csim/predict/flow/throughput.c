@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-// A pace that is used for N cycles is sampled for EFFORT * sqrt(N) of them. That share of a given
+// A throughput in use for N cycles is sampled for EFFORT * sqrt(N) of them. That share of a given
 // effort makes the variance of the total smallest. These trade time for noise, and shift no figure.
 enum { EFFORT = 12, SHORTEST_SAMPLE = 128, LONGEST_SAMPLE = 8192 };
 
@@ -62,27 +62,29 @@ static bool share_a_half(const sy_sizes *sizes, const sy_outline *first, const s
              (second->vector.slots[0].address < sizes->acc_half);
 }
 
-static sy_pace *find(sy_paces *paces, uint64_t key) {
-  if (paces->count > SY_PACE_SLOTS / 2) {
-    memset(paces->slots, 0, sizeof paces->slots);
-    paces->count = 0;
+static sy_throughput *find(sy_throughputs *throughputs, uint64_t key) {
+  if (throughputs->count > SY_THROUGHPUT_SLOTS / 2) {
+    memset(throughputs->slots, 0, sizeof throughputs->slots);
+    throughputs->count = 0;
   }
-  size_t slot = (size_t)(key >> 1) % SY_PACE_SLOTS;
-  while (paces->slots[slot].key != key && paces->slots[slot].key) slot = (slot + 1) % SY_PACE_SLOTS;
-  paces->count += !paces->slots[slot].key;
-  paces->slots[slot].key = key;
-  return &paces->slots[slot];
+  size_t slot = (size_t)(key >> 1) % SY_THROUGHPUT_SLOTS;
+  while (throughputs->slots[slot].key != key && throughputs->slots[slot].key)
+    slot = (slot + 1) % SY_THROUGHPUT_SLOTS;
+  throughputs->count += !throughputs->slots[slot].key;
+  throughputs->slots[slot].key = key;
+  return &throughputs->slots[slot];
 }
 
-sy_pace *sy_pace_of(sy_paces *paces, const sy_outline *const *running, const uint64_t *kinds,
-                    size_t count, double work) {
-  uint64_t key = count > 1 && share_a_half(&paces->sampler.sizes, running[0], running[1]);
+sy_throughput *sy_throughput_of(sy_throughputs *throughputs, const sy_outline *const *running,
+                                const uint64_t *kinds, size_t count, double work) {
+  uint64_t key = count > 1 && share_a_half(&throughputs->sampler.sizes, running[0], running[1]);
   for (size_t i = 0; i < count; i++) key = mix(key, kinds[i]);
-  sy_pace *pace = find(paces, key | 1);
-  const double wanted = EFFORT * EFFORT * (pace->used_cycles + work);
-  while (pace->sample.cycles == 0 || pace->sample.cycles * pace->sample.cycles < wanted) {
+  sy_throughput *throughput = find(throughputs, key | 1);
+  const double wanted = EFFORT * EFFORT * (throughput->used_cycles + work);
+  while (throughput->sample.cycles == 0 ||
+         throughput->sample.cycles * throughput->sample.cycles < wanted) {
     const int64_t length = sy_clamp((int64_t)sqrt(wanted) / 8, SHORTEST_SAMPLE, LONGEST_SAMPLE);
-    sy_sample_add(&paces->sampler, running, count, (uint32_t)length, &pace->sample);
+    sy_sample_add(&throughputs->sampler, running, count, (uint32_t)length, &throughput->sample);
   }
-  return pace;
+  return throughput;
 }

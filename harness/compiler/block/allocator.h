@@ -1,4 +1,4 @@
-// Gives SRAM addresses to buffers whose lifetimes, counted in nodes, are known in advance.
+// Gives SRAM addresses to buffers whose live ranges, counted in nodes, are known in advance.
 #ifndef SY_HARNESS_COMPILER_BLOCK_ALLOCATOR_H
 #define SY_HARNESS_COMPILER_BLOCK_ALLOCATOR_H
 
@@ -9,29 +9,30 @@
 #include "base/array.h"
 #include "base/error.h"
 
+// A buffer's addresses, and the nodes during which it has them.
 typedef struct {
   int64_t address, bytes;
   size_t from;         // nothing else may use the bytes from this node on
   size_t first, last;  // the nodes that use them
-} sy_claim;
+} sy_live_range;
 
-typedef SY_ARRAY(sy_claim) sy_claims;
+typedef SY_ARRAY(sy_live_range) sy_live_ranges;
 
 typedef struct {
-  sy_claims *periods;  // for each run of nodes: the claims that reach into it, by address
+  sy_live_ranges *periods;  // for each run of nodes: the live ranges that reach into it, by address
   size_t period_count;
   int64_t bottom, top;  // the addresses in use
-} sy_sram_arena;
+} sy_allocator;
 
-sy_status sy_sram_arena_open(sy_sram_arena *arena, size_t node_count, int64_t bottom,
-                             sy_error *error);
-void sy_sram_arena_close(sy_sram_arena *arena);
+sy_status sy_allocator_open(sy_allocator *allocator, size_t node_count, int64_t bottom,
+                            sy_error *error);
+void sy_allocator_close(sy_allocator *allocator);
 
-// Sets claim->address to the lowest that is free. Fails if the claim would then pass `limit`.
-bool sy_sram_arena_find(const sy_sram_arena *arena, sy_claim *claim, int64_t limit);
-sy_status sy_sram_arena_add(sy_sram_arena *arena, const sy_claim *claim, sy_error *error);
+// Sets range->address to the lowest that is free. Fails if the live range would then pass `limit`.
+bool sy_allocator_find(const sy_allocator *allocator, sy_live_range *range, int64_t limit);
+sy_status sy_allocator_add(sy_allocator *allocator, const sy_live_range *range, sy_error *error);
 
-// How many nodes must be complete before a claim's bytes are free. Ask once all are placed.
-size_t sy_sram_arena_gate(const sy_sram_arena *arena, const sy_claim *claim);
+// How many nodes must be complete before a live range's bytes are free. Ask once all are placed.
+size_t sy_allocator_gate(const sy_allocator *allocator, const sy_live_range *range);
 
 #endif

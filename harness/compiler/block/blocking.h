@@ -1,6 +1,6 @@
 // How a node is cut up, and in what order. From the outside in, the loops are:
 //
-//   bands of rows, panels of columns, rows of blocks, blocks, then chunks of the sum
+//   panels of rows, panels of columns, rows of blocks, blocks, then chunks of the sum
 //
 // A block fills accumulators, and leaves them in strips of rows.
 #ifndef SY_HARNESS_COMPILER_BLOCK_BLOCKING_H
@@ -17,42 +17,42 @@ typedef struct {
   int64_t count;   // 0, 1, or 2 so that one loads while the other is read
   int64_t extent;  // rows of A, or columns of W, each with the whole of the sum
   int64_t pitch, bytes;
-} sy_holders;
+} sy_reuse_buffers;
 
 typedef struct {
-  int64_t band, panel;  // multiples of m and n
+  int64_t panel_rows, panel_cols;  // multiples of m and n
   int64_t m, n, k, strip;
   bool both_halves;  // a block needs more than half of the accumulators
-  sy_holders a, w;
+  sy_reuse_buffers a, w;
   int64_t cost;        // estimated cycles, plus a share of what they hide, to settle ties
   int64_t spare_dram;  // cycles in which it leaves the DRAM idle
 } sy_blocking;
 
-// A node in its surroundings.
+// What to block: a node, and what the nodes around it leave to it.
 typedef struct {
   const sy_target *target;
   const sy_node *node;
-  sy_ports ports;
-  bool resident[SY_MAX_USES];  // by port: its tensor has a place in SRAM
-  bool loads[SY_MAX_USES];     // by port: its bytes move between DRAM and SRAM at least once
+  sy_node_operands operands;
+  bool resident[SY_MAX_USES];  // by operand: its tensor has a place in SRAM
+  bool loads[SY_MAX_USES];     // by operand: its bytes move between DRAM and SRAM at least once
   int64_t task_bytes;          // of the ring, for one chunk or strip
-  int64_t room;                // for holders
+  int64_t room;                // for reuse buffers
   int64_t neighbour_cycles;    // of vector nodes that can overlap it only row by row
   int64_t head_start;          // DRAM time that its loads can have before it starts
   bool last;                   // no later product hides its last stores
-} sy_site;
+} sy_problem;
 
-// Any site has a blocking when a task may use this much of the ring.
+// Any problem has a blocking when a task may use this much of the ring.
 #define SY_MIN_TASK_BYTES 128
 
-sy_blocking sy_block_product(const sy_site *site);
+sy_blocking sy_block_product(const sy_problem *problem);
 
 // For a node without a product. Blocks stay within `grain` rows, or columns when `sideways`.
-sy_blocking sy_block_steps(const sy_site *site, int64_t grain, bool sideways);
+sy_blocking sy_block_steps(const sy_problem *problem, int64_t grain, bool sideways);
 
 // How many rows a product completes at a time.
 static inline int64_t sy_blocking_grain(const sy_blocking *blocking, const sy_node *node) {
-  return blocking->panel >= node->cols ? blocking->m : blocking->band;
+  return blocking->panel_cols >= node->cols ? blocking->m : blocking->panel_rows;
 }
 
 static inline int64_t sy_blocking_tasks(const sy_blocking *blocking, const sy_node *node) {
@@ -62,7 +62,7 @@ static inline int64_t sy_blocking_tasks(const sy_blocking *blocking, const sy_no
   return sy_times(blocks, chunks + sy_ceil_div(blocking->m, blocking->strip));
 }
 
-static inline int64_t sy_holder_bytes(const sy_blocking *blocking) {
+static inline int64_t sy_reuse_bytes(const sy_blocking *blocking) {
   return blocking->a.count * blocking->a.bytes + blocking->w.count * blocking->w.bytes;
 }
 

@@ -1,4 +1,3 @@
-// Places the tensors that the machine keeps in SRAM for the whole run.
 #include "harness/compiler/block/pin.h"
 
 #include <inttypes.h>
@@ -6,18 +5,18 @@
 // Padding gives way when it would leave less than this share of the SRAM to everything else.
 enum { WORKING_SHARE = 16 };
 
-static int64_t lay_out(const sy_graph *graph, const sy_target *target, sy_tensor_plan *tensors,
+static int64_t lay_out(const sy_graph *graph, const sy_target *target, sy_tensor_mapping *tensors,
                        bool padded) {
   int64_t end = 0;
   for (size_t i = 0; i < graph->tensor_count; i++) {
-    sy_tensor_plan *tensor = &tensors[i];
+    sy_tensor_mapping *tensor = &tensors[i];
     const int64_t rows = sy_height(tensor->area);
     const int64_t bytes = sy_width(tensor->area);
     if (rows == 0 || !sy_is_pinned(target->machine, &graph->tensors[i])) continue;
     tensor->residency = SY_PINNED;
     tensor->pitch = padded ? sy_sram_pitch(target, bytes, tensor->feeds_array) : bytes;
-    tensor->claim.address = padded ? sy_round_up(end, target->line) : end;
-    end = tensor->claim.address + (rows - 1) * tensor->pitch + bytes;
+    tensor->range.address = padded ? sy_round_up(end, target->line) : end;
+    end = tensor->range.address + (rows - 1) * tensor->pitch + bytes;
   }
   return sy_round_up(end, target->line);
 }
@@ -35,7 +34,7 @@ static sy_status refuse(const sy_target *target, int64_t pinned, int64_t working
                  sy_ceil_div(pinned, target->sram_bytes - working));
 }
 
-sy_status sy_pin_tensors(const sy_graph *graph, const sy_target *target, sy_tensor_plan *tensors,
+sy_status sy_pin_tensors(const sy_graph *graph, const sy_target *target, sy_tensor_mapping *tensors,
                          int64_t *end, sy_error *error) {
   const int64_t working = sy_round_up(SY_MIN_TASK_BYTES, target->line);
   *end = lay_out(graph, target, tensors, false);
@@ -45,7 +44,7 @@ sy_status sy_pin_tensors(const sy_graph *graph, const sy_target *target, sy_tens
     *end = lay_out(graph, target, tensors, false);
   }
   for (size_t i = 0; i < graph->tensor_count; i++) {
-    const sy_tensor_plan *tensor = &tensors[i];
+    const sy_tensor_mapping *tensor = &tensors[i];
     if (sy_height(tensor->area) > 1 && tensor->pitch > SY_TRANSFER_SRAM_PITCH_MAX) {
       return sy_fail(error, SY_ERROR_INPUT,
                      "%s cannot stay in SRAM: its rows are %" PRId64

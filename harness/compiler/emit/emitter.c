@@ -1,4 +1,4 @@
-// Merges the streams into one program, and turns marks into wait fields.
+// Merges the streams into one program, and turns dependencies into wait fields.
 #include "harness/compiler/emit/emitter.h"
 
 #include <stdlib.h>
@@ -18,7 +18,7 @@ static const sy_opcode opcode_of[SY_UNIT_COUNT] = {SY_OPCODE_LOAD, SY_OPCODE_MAT
 
 typedef struct {
   int64_t op, times;
-  sy_marks after;
+  sy_dependencies after;
   int64_t start, finish;
   int64_t position;  // once sent: how many instructions its unit has had, this one included
 } slot;
@@ -37,7 +37,7 @@ struct sy_emitter {
   int64_t times, *sent_times;
   queue queues[SY_STREAM_COUNT];
   int64_t sent[SY_UNIT_COUNT];
-  sy_marks awaited[SY_UNIT_COUNT];  // a unit starts in order, so its earlier waits still hold
+  sy_dependencies awaited[SY_UNIT_COUNT];  // a unit starts in order, so earlier waits still hold
   sy_instruction instructions[SY_UNIT_COUNT];
 };
 
@@ -127,7 +127,8 @@ static bool send_next(sy_emitter *emitter) {
   return true;
 }
 
-int64_t sy_emitter_ready_time(const sy_emitter *emitter, sy_stream stream, const sy_marks *after) {
+int64_t sy_emitter_ready_time(const sy_emitter *emitter, sy_stream stream,
+                              const sy_dependencies *after) {
   int64_t time = 0;
   for (int s = 0; s < SY_STREAM_COUNT; s++) {
     const slot *earlier = find(&emitter->queues[s], after->count[s]);
@@ -137,8 +138,8 @@ int64_t sy_emitter_ready_time(const sy_emitter *emitter, sy_stream stream, const
   return time;
 }
 
-sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op, const sy_marks *after,
-                        int64_t cycles) {
+sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op,
+                        const sy_dependencies *after, int64_t cycles) {
   queue *own = &emitter->queues[stream];
   while (own->added - own->sent >= MAX_HELD) send_next(emitter);
   const int64_t start = sy_max(own->free_time, sy_emitter_ready_time(emitter, stream, after));

@@ -22,17 +22,18 @@ typedef enum {
   SY_STREAM_COUNT
 } sy_stream;
 
-// The first count[s] instructions of each stream s.
+// What an instruction must follow: the first count[s] instructions of each stream s.
 typedef struct {
   int64_t count[SY_STREAM_COUNT];
-} sy_marks;
+} sy_dependencies;
 
-static inline void sy_marks_raise(sy_marks *marks, sy_stream stream, int64_t count) {
-  marks->count[stream] = sy_max(marks->count[stream], count);
+static inline void sy_depend_on(sy_dependencies *dependencies, sy_stream stream, int64_t count) {
+  dependencies->count[stream] = sy_max(dependencies->count[stream], count);
 }
 
-static inline void sy_marks_join(sy_marks *marks, const sy_marks *other) {
-  for (int s = 0; s < SY_STREAM_COUNT; s++) sy_marks_raise(marks, (sy_stream)s, other->count[s]);
+static inline void sy_depend_on_all(sy_dependencies *dependencies, const sy_dependencies *other) {
+  for (int s = 0; s < SY_STREAM_COUNT; s++)
+    sy_depend_on(dependencies, (sy_stream)s, other->count[s]);
 }
 
 // The part of an instruction that its unit reads.
@@ -55,8 +56,8 @@ void sy_emitter_close(sy_emitter *emitter);
 
 // Appends an instruction that starts once `after` has retired, and keeps its unit busy for about
 // `cycles`. The caller fills in the body before its next call.
-sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op, const sy_marks *after,
-                        int64_t cycles);
+sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op,
+                        const sy_dependencies *after, int64_t cycles);
 
 // Whether instructions may stand for several, and for how many those that are added next do.
 bool sy_emitter_takes_repeats(const sy_emitter *emitter);
@@ -66,7 +67,8 @@ int64_t sy_emitter_count(const sy_emitter *emitter, sy_stream stream);
 
 // Estimates, in cycles: when a stream can start its next instruction, given what that must follow.
 int64_t sy_emitter_free_time(const sy_emitter *emitter, sy_stream stream);
-int64_t sy_emitter_ready_time(const sy_emitter *emitter, sy_stream stream, const sy_marks *after);
+int64_t sy_emitter_ready_time(const sy_emitter *emitter, sy_stream stream,
+                              const sy_dependencies *after);
 
 // An estimate of when everything that was added has retired.
 int64_t sy_emitter_end_time(const sy_emitter *emitter);

@@ -12,44 +12,45 @@
 typedef struct {
   const sy_node *node;
   const sy_blocking *blocking;
-  sy_ports ports;
-  sy_buffer *buffers[SY_MAX_USES];  // by port: its tensor's, or NULL if that is streamed
-  sy_buffer *holders[2][2];         // for A and for W: the one in use, and the other
-  sy_marks done;                    // its instructions so far
-} sy_work;
+  sy_node_operands operands;
+  sy_buffer *buffers[SY_MAX_USES];  // by operand: its tensor's, or NULL if that is streamed
+  sy_buffer *reuse[2][2];           // for A and for W: the one in use, and the other
+  sy_dependencies done;             // its instructions so far
+} sy_loop_nest;
 
 // A block on its way through the accumulators.
 typedef struct {
   sy_area area;
-  int64_t acc;    // its first accumulator row
-  sy_marks sums;  // its matmuls so far
-  int64_t k;      // the next chunk starts here
-  int64_t row;    // the next strip starts here
-  bool eager;     // nothing else hides its loads or its stores, so they go in small parts
+  int64_t acc;           // its first accumulator row
+  sy_dependencies sums;  // its matmuls so far
+  int64_t k;             // the next chunk starts here
+  int64_t row;           // the next strip starts here
+  bool eager;            // nothing else hides its loads or its stores, so they go in small parts
 } sy_block;
 
-sy_area sy_first_block(const sy_work *work);
+sy_area sy_first_block(const sy_loop_nest *nest);
 
 // Moves on to the next block, or returns false after the last.
-bool sy_next_block(const sy_work *work, sy_area *block);
+bool sy_next_block(const sy_loop_nest *nest, sy_area *block);
 
 // The positions around all the work that is left, when `block` is complete above `row`.
-sy_area sy_work_left(const sy_work *work, sy_area block, int64_t row);
+sy_area sy_positions_left(const sy_loop_nest *nest, sy_area block, int64_t row);
 
 // Where the block's sum ends. That is 0 if the mask leaves nothing of the block.
-int64_t sy_block_depth(const sy_work *work, sy_area block);
+int64_t sy_block_depth(const sy_loop_nest *nest, sy_area block);
 
 // Estimates for a block that has not begun.
 typedef struct {
   int64_t ready_time;  // of the results that it reads
   int64_t loading;     // cycles to load its streamed inputs; 0 for a product
-} sy_outlook;
+} sy_estimate;
 
-sy_outlook sy_block_outlook(const sy_stage *stage, const sy_work *work, sy_area block);
+sy_estimate sy_estimate_block(const sy_mover *mover, const sy_loop_nest *nest, sy_area block);
 
 // Each adds one instruction with its transfers, and moves block->k or block->row on. `drained` is
 // the last use of the block's accumulators.
-void sy_add_chunk(sy_stage *stage, sy_work *work, sy_block *block, const sy_marks *drained);
-void sy_add_strip(sy_stage *stage, sy_work *work, sy_block *block);
+void sy_add_chunk(sy_mover *mover, sy_loop_nest *nest, sy_block *block,
+                  const sy_dependencies *drained);
+void sy_add_strip(sy_mover *mover, sy_loop_nest *nest, sy_block *block);
 
 #endif

@@ -1,4 +1,3 @@
-// Brings operands into SRAM and results out of it.
 #include "harness/compiler/schedule/mover.h"
 
 #include <string.h>
@@ -7,29 +6,29 @@
 
 enum { CONSTANTS_RUN_BYTES = 2048 };
 
-void sy_stage_transfer(sy_stage *stage, sy_stream stream, size_t op, const sy_piece *piece,
-                       const sy_marks *after) {
-  const sy_home *home = &stage->homes[piece->tensor];
+void sy_mover_transfer(sy_mover *mover, sy_stream stream, size_t op, const sy_piece *piece,
+                       const sy_dependencies *after) {
+  const sy_home *home = &mover->homes[piece->tensor];
   const sy_area area = piece->area;
   const bool dense = sy_width(area) == home->pitch && sy_width(area) == piece->pitch;
   const int64_t bytes = sy_width(area) * (dense ? sy_height(area) : 1);
   const int64_t height = dense ? 1 : sy_height(area);
   for (int64_t row = 0; row < height; row += SY_TRANSFER_ROWS_MAX) {
     const int64_t rows = sy_min(height - row, SY_TRANSFER_ROWS_MAX);
-    const int64_t cycles = sy_transfer_cycles(stage->target, rows, bytes);
-    sy_emitter_add(stage->emitter, stream, op, after, cycles)->transfer =
+    const int64_t cycles = sy_transfer_cycles(mover->target, rows, bytes);
+    sy_emitter_add(mover->emitter, stream, op, after, cycles)->transfer =
         (sy_transfer){.dram = home->address + (area.top + row) * home->pitch + area.left,
                       .rows = rows,
                       .dram_pitch = rows > 1 ? home->pitch : 0,
                       .sram = piece->address + row * piece->pitch,
                       .sram_pitch = rows > 1 ? piece->pitch : 0,
                       .bytes = bytes,
-                      .traffic = stage->graph->tensors[piece->tensor].traffic};
+                      .traffic = mover->graph->tensors[piece->tensor].traffic};
   }
 }
 
-static sy_touch newest(const sy_stage *stage, sy_stream stream, sy_area area) {
-  return (sy_touch){area, stream, sy_emitter_count(stage->emitter, stream)};
+static sy_tensor_access newest(const sy_mover *mover, sy_stream stream, sy_area area) {
+  return (sy_tensor_access){area, stream, sy_emitter_count(mover->emitter, stream)};
 }
 
 static sy_area in_buffer(const sy_buffer *buffer, sy_area area) {
@@ -43,48 +42,48 @@ static void locate(sy_piece *piece) {
   piece->address = piece->buffer->address + area.top * piece->pitch + area.left;
 }
 
-static void consult_buffer(const sy_piece *piece, bool writes, sy_marks *after) {
+static void consult_buffer(const sy_piece *piece, bool writes, sy_dependencies *after) {
   const sy_buffer *buffer = piece->buffer;
-  sy_history_consult(&buffer->history, in_buffer(buffer, piece->area), writes, after);
-  if (writes) sy_marks_join(after, buffer->vacated);
+  sy_scoreboard_consult(&buffer->scoreboard, in_buffer(buffer, piece->area), writes, after);
+  if (writes) sy_depend_on_all(after, buffer->vacated);
 }
 
-static void record_buffer(sy_stage *stage, const sy_piece *piece, sy_stream stream, bool writes) {
+static void record_buffer(sy_mover *mover, const sy_piece *piece, sy_stream stream, bool writes) {
   const sy_area area = in_buffer(piece->buffer, piece->area);
-  sy_history_record(&piece->buffer->history, newest(stage, stream, area), writes);
+  sy_scoreboard_record(&piece->buffer->scoreboard, newest(mover, stream, area), writes);
 }
 
-static void load(sy_stage *stage, sy_task *task, const sy_piece *piece) {
-  sy_history *dram = stage->dram[piece->tensor];
-  sy_marks after = {0};
-  if (dram) sy_history_consult(dram, piece->area, false, &after);
+static void load(sy_mover *mover, sy_task *task, const sy_piece *piece) {
+  sy_scoreboard *dram = mover->dram[piece->tensor];
+  sy_dependencies after = {0};
+  if (dram) sy_scoreboard_consult(dram, piece->area, false, &after);
   if (piece->buffer) consult_buffer(piece, true, &after);
-  const bool held_up = sy_emitter_ready_time(stage->emitter, SY_STREAM_PREFETCH, &after) >
-                       sy_emitter_free_time(stage->emitter, SY_STREAM_PREFETCH);
+  const bool held_up = sy_emitter_ready_time(mover->emitter, SY_STREAM_PREFETCH, &after) >
+                       sy_emitter_free_time(mover->emitter, SY_STREAM_PREFETCH);
   const sy_stream stream = held_up ? SY_STREAM_LOAD : SY_STREAM_PREFETCH;
-  if (!piece->buffer) sy_marks_join(&after, &stage->ring.passed);
-  sy_stage_transfer(stage, stream, task->op, piece, &after);
+  if (!piece->buffer) sy_depend_on_all(&after, &mover->ring.passed);
+  sy_mover_transfer(mover, stream, task->op, piece, &after);
 
-  const sy_touch touch = newest(stage, stream, piece->area);
-  sy_marks_raise(&task->after, stream, touch.count);
-  if (dram) sy_history_record(dram, touch, false);
-  if (piece->buffer) record_buffer(stage, piece, stream, true);
+  const sy_tensor_access access = newest(mover, stream, piece->area);
+  sy_depend_on(&task->after, stream, access.count);
+  if (dram) sy_scoreboard_record(dram, access, false);
+  if (piece->buffer) record_buffer(mover, piece, stream, true);
 }
 
-static void store(sy_stage *stage, sy_task *task, const sy_piece *piece) {
-  sy_history *dram = stage->dram[piece->tensor];
-  sy_marks after = task->done;
-  sy_history_consult(dram, piece->area, true, &after);
-  sy_stage_transfer(stage, SY_STREAM_STORE, task->op, piece, &after);
+static void store(sy_mover *mover, sy_task *task, const sy_piece *piece) {
+  sy_scoreboard *dram = mover->dram[piece->tensor];
+  sy_dependencies after = task->done;
+  sy_scoreboard_consult(dram, piece->area, true, &after);
+  sy_mover_transfer(mover, SY_STREAM_STORE, task->op, piece, &after);
 
-  const sy_touch touch = newest(stage, SY_STREAM_STORE, piece->area);
-  sy_marks_raise(&task->done, SY_STREAM_STORE, touch.count);
-  sy_history_record(dram, touch, true);
-  if (piece->buffer) record_buffer(stage, piece, SY_STREAM_STORE, false);
+  const sy_tensor_access access = newest(mover, SY_STREAM_STORE, piece->area);
+  sy_depend_on(&task->done, SY_STREAM_STORE, access.count);
+  sy_scoreboard_record(dram, access, true);
+  if (piece->buffer) record_buffer(mover, piece, SY_STREAM_STORE, false);
 }
 
 // Loads what the buffer's valid areas, from the `first` on, leave of `area`. Says whether any was.
-static bool load_missing(sy_stage *stage, sy_task *task, const sy_piece *piece, size_t first,
+static bool load_missing(sy_mover *mover, sy_task *task, const sy_piece *piece, size_t first,
                          sy_area area) {
   if (sy_height(area) <= 0 || sy_width(area) <= 0) return false;
   for (size_t i = first; i < piece->buffer->valid_count; i++) {
@@ -98,14 +97,14 @@ static bool load_missing(sy_stage *stage, sy_task *task, const sy_piece *piece, 
                              {bottom, area.left, area.bottom, area.right}};
     bool loaded = false;
     for (size_t s = 0; s < SY_LENGTH(sides); s++) {
-      loaded |= load_missing(stage, task, piece, i + 1, sides[s]);
+      loaded |= load_missing(mover, task, piece, i + 1, sides[s]);
     }
     return loaded;
   }
   sy_piece missing = *piece;
   missing.area = area;
   locate(&missing);
-  load(stage, task, &missing);
+  load(mover, task, &missing);
   return true;
 }
 
@@ -135,13 +134,13 @@ static void mark_valid(sy_buffer *buffer, sy_area area) {
 }
 
 // A row of constants loads in long runs, and not in one short transfer for each block.
-static void fill_buffer(sy_stage *stage, sy_task *task, const sy_piece *piece) {
+static void fill_buffer(sy_mover *mover, sy_task *task, const sy_piece *piece) {
   sy_buffer *buffer = piece->buffer;
   sy_area area = piece->area;
-  if (sy_height(area) == 1 && !piece->feeds_array && !stage->dram[piece->tensor]) {
+  if (sy_height(area) == 1 && !piece->feeds_array && !mover->dram[piece->tensor]) {
     area.right = sy_min(sy_round_up(area.right, CONSTANTS_RUN_BYTES), buffer->right);
   }
-  if (load_missing(stage, task, piece, 0, area)) mark_valid(buffer, area);
+  if (load_missing(mover, task, piece, 0, area)) mark_valid(buffer, area);
 }
 
 static int64_t take_ring(sy_ring *ring, int64_t bytes) {
@@ -153,7 +152,7 @@ static int64_t take_ring(sy_ring *ring, int64_t bytes) {
   const int64_t overtaken = ring->position + bytes - ring->bytes;
   while (ring->count == SY_RING_TASKS ||
          (ring->count > 0 && ring->tasks[ring->oldest].position < overtaken)) {
-    sy_marks_join(&ring->passed, &ring->tasks[ring->oldest].users);
+    sy_depend_on_all(&ring->passed, &ring->tasks[ring->oldest].users);
     ring->oldest = (ring->oldest + 1) % SY_RING_TASKS;
     ring->count--;
   }
@@ -162,15 +161,15 @@ static int64_t take_ring(sy_ring *ring, int64_t bytes) {
   return ring->address + offset;
 }
 
-static void place_in_ring(sy_stage *stage, sy_task *task) {
-  const int64_t line = stage->target->line;
+static void place_in_ring(sy_mover *mover, sy_task *task) {
+  const int64_t line = mover->target->line;
   int64_t bytes = 0;
   // Pieces of whole lines go first, so that only the narrow ones need room to align.
   for (int narrow = 0; narrow <= 1; narrow++) {
     for (size_t i = 0; i < task->piece_count; i++) {
       sy_piece *piece = &task->pieces[i];
       if (piece->buffer) continue;
-      piece->pitch = sy_sram_pitch(stage->target, sy_width(piece->area), piece->feeds_array);
+      piece->pitch = sy_sram_pitch(mover->target, sy_width(piece->area), piece->feeds_array);
       if ((piece->pitch < line) != narrow) continue;
       piece->address = narrow ? sy_round_up(bytes, piece->pitch) : bytes;
       bytes = piece->address + sy_height(piece->area) * piece->pitch;
@@ -178,50 +177,50 @@ static void place_in_ring(sy_stage *stage, sy_task *task) {
   }
   task->in_ring = bytes > 0;
   if (!task->in_ring) return;
-  const int64_t address = take_ring(&stage->ring, (bytes + line - 1) & -line);
+  const int64_t address = take_ring(&mover->ring, (bytes + line - 1) & -line);
   for (size_t i = 0; i < task->piece_count; i++) task->pieces[i].address += address;
 }
 
-void sy_stage_before(sy_stage *stage, sy_task *task) {
-  place_in_ring(stage, task);
+void sy_mover_load(sy_mover *mover, sy_task *task) {
+  place_in_ring(mover, task);
   for (size_t i = 0; i < task->piece_count; i++) {
     sy_piece *piece = &task->pieces[i];
     sy_buffer *buffer = piece->buffer;
     if (!buffer) {
-      if (piece->reads) load(stage, task, piece);
-      if (piece->writes) sy_marks_join(&task->after, &stage->ring.passed);
+      if (piece->reads) load(mover, task, piece);
+      if (piece->writes) sy_depend_on_all(&task->after, &mover->ring.passed);
       continue;
     }
     locate(piece);
-    if (piece->reads && !buffer->complete) fill_buffer(stage, task, piece);
+    if (piece->reads && !buffer->complete) fill_buffer(mover, task, piece);
     consult_buffer(piece, piece->writes, &task->after);
   }
 }
 
-void sy_stage_after(sy_stage *stage, sy_task *task, sy_stream stream) {
-  task->done = (sy_marks){0};
-  task->done.count[stream] = sy_emitter_count(stage->emitter, stream);
+void sy_mover_store(sy_mover *mover, sy_task *task, sy_stream stream) {
+  task->done = (sy_dependencies){0};
+  task->done.count[stream] = sy_emitter_count(mover->emitter, stream);
   for (size_t i = 0; i < task->piece_count; i++) {
     const sy_piece *piece = &task->pieces[i];
-    if (piece->buffer) record_buffer(stage, piece, stream, piece->writes);
+    if (piece->buffer) record_buffer(mover, piece, stream, piece->writes);
     if (!piece->writes || (piece->buffer && piece->buffer->complete)) continue;
     if (piece->buffer) mark_valid(piece->buffer, piece->area);
-    store(stage, task, piece);
+    store(mover, task, piece);
   }
-  sy_ring *ring = &stage->ring;
+  sy_ring *ring = &mover->ring;
   if (task->in_ring)
     ring->tasks[(ring->oldest + ring->count - 1) % SY_RING_TASKS].users = task->done;
 }
 
-int64_t sy_stage_ready_time(const sy_stage *stage, const sy_piece *piece, sy_stream reader) {
-  sy_marks after = {0};
+int64_t sy_mover_ready_time(const sy_mover *mover, const sy_piece *piece, sy_stream reader) {
+  sy_dependencies after = {0};
   if (piece->buffer) {
     consult_buffer(piece, false, &after);
     after.count[SY_STREAM_PREFETCH] = after.count[SY_STREAM_LOAD] = 0;
-    return sy_emitter_ready_time(stage->emitter, reader, &after);
+    return sy_emitter_ready_time(mover->emitter, reader, &after);
   }
-  if (!stage->dram[piece->tensor]) return 0;
-  sy_history_consult(stage->dram[piece->tensor], piece->area, false, &after);
-  return sy_emitter_ready_time(stage->emitter, SY_STREAM_LOAD, &after) +
-         stage->target->dram_latency;
+  if (!mover->dram[piece->tensor]) return 0;
+  sy_scoreboard_consult(mover->dram[piece->tensor], piece->area, false, &after);
+  return sy_emitter_ready_time(mover->emitter, SY_STREAM_LOAD, &after) +
+         mover->target->dram_latency;
 }

@@ -18,12 +18,12 @@
 typedef struct {
   int64_t address, pitch;
   int64_t top, left;  // the byte of the tensor that lies at `address`
-  int64_t right;      // where its rows end in the tensor; 0 for a holder
+  int64_t right;      // where its rows end in the tensor; 0 for a reuse buffer
   bool complete;
-  const sy_marks *vacated;  // the last uses of the same addresses by others
+  const sy_dependencies *vacated;  // the last uses of the same addresses by others
   sy_area valid[SY_VALID_AREAS];
   size_t valid_count;
-  sy_history history;  // counted from (top, left), which a holder moves
+  sy_scoreboard scoreboard;  // counted from (top, left), which a reuse buffer moves
 } sy_buffer;
 
 // The bytes of one operand of one instruction.
@@ -32,7 +32,7 @@ typedef struct {
   sy_area area;
   bool reads, writes, feeds_array;
   sy_buffer *buffer;       // NULL: it goes through the ring
-  int64_t address, pitch;  // set by sy_stage_before
+  int64_t address, pitch;  // set by sy_mover_load
 } sy_piece;
 
 // Each task takes the next bytes of the ring, and so waits for the tasks that had them a lap ago.
@@ -41,42 +41,42 @@ typedef struct {
   int64_t position;  // counts on over the laps
   struct {
     int64_t position;
-    sy_marks users;
+    sy_dependencies users;
   } tasks[SY_RING_TASKS];
   size_t oldest, count;
-  sy_marks passed;  // the users of every task that has been overtaken
+  sy_dependencies passed;  // the users of every task that has been overtaken
 } sy_ring;
 
 typedef struct {
   const sy_graph *graph;
   const sy_target *target;
   const sy_home *homes;
-  sy_history **dram;  // by tensor; NULL unless the program writes its home
+  sy_scoreboard **dram;  // by tensor; NULL unless the program writes its home
   sy_emitter *emitter;
   sy_ring ring;
-} sy_stage;
+} sy_mover;
 
 // One instruction, with its transfers.
 typedef struct {
   size_t op;
   sy_piece pieces[SY_MAX_USES];
   size_t piece_count;
-  sy_marks after;  // what the instruction must follow
-  sy_marks done;   // the instruction and its stores
+  sy_dependencies after;  // what the instruction must follow
+  sy_dependencies done;   // the instruction and its stores
   bool in_ring;
 } sy_task;
 
 // Gives each piece an address, adds the loads, and raises task->after.
-void sy_stage_before(sy_stage *stage, sy_task *task);
+void sy_mover_load(sy_mover *mover, sy_task *task);
 
 // Call once the instruction has been added to `stream`. Adds the stores, and sets task->done.
-void sy_stage_after(sy_stage *stage, sy_task *task, sy_stream stream);
+void sy_mover_store(sy_mover *mover, sy_task *task, sy_stream stream);
 
 // An estimate of when the results that a piece reads can be in SRAM.
-int64_t sy_stage_ready_time(const sy_stage *stage, const sy_piece *piece, sy_stream reader);
+int64_t sy_mover_ready_time(const sy_mover *mover, const sy_piece *piece, sy_stream reader);
 
 // Adds the transfers for a piece that has an address, and says nothing of them to its buffer.
-void sy_stage_transfer(sy_stage *stage, sy_stream stream, size_t op, const sy_piece *piece,
-                       const sy_marks *after);
+void sy_mover_transfer(sy_mover *mover, sy_stream stream, size_t op, const sy_piece *piece,
+                       const sy_dependencies *after);
 
 #endif

@@ -15,26 +15,28 @@ typedef struct {
   sy_area ahead;  // the blocks from this iteration to the loop's end
 } position;
 
-static void locate(const sy_work *work, sy_area block, position *loops) {
-  const sy_blocking *b = work->blocking;
-  const int64_t rows = work->node->rows, cols = work->node->cols;
-  const int64_t top = block.top - block.top % b->band, left = block.left - block.left % b->panel;
-  const int64_t bottom = sy_min(top + b->band, rows), right = sy_min(left + b->panel, cols);
-  loops[0] = (position){top, 0, rows, b->band, true, {top, 0, rows, cols}};
-  loops[1] = (position){left, 0, cols, b->panel, false, {top, left, bottom, cols}};
+static void locate(const sy_loop_nest *nest, sy_area block, position *loops) {
+  const sy_blocking *b = nest->blocking;
+  const int64_t rows = nest->node->rows, cols = nest->node->cols;
+  const int64_t top = block.top - block.top % b->panel_rows,
+                left = block.left - block.left % b->panel_cols;
+  const int64_t bottom = sy_min(top + b->panel_rows, rows),
+                right = sy_min(left + b->panel_cols, cols);
+  loops[0] = (position){top, 0, rows, b->panel_rows, true, {top, 0, rows, cols}};
+  loops[1] = (position){left, 0, cols, b->panel_cols, false, {top, left, bottom, cols}};
   loops[2] = (position){block.top, top, bottom, b->m, true, {block.top, left, bottom, right}};
   loops[3] = (position){block.left, left,  right,
                         b->n,       false, {block.top, block.left, block.bottom, right}};
 }
 
-static int64_t count_instructions(const sy_stage *stage) {
+static int64_t count_instructions(const sy_mover *mover) {
   int64_t count = 0;
-  for (int s = 0; s < SY_STREAM_COUNT; s++) count += sy_emitter_count(stage->emitter, (sy_stream)s);
+  for (int s = 0; s < SY_STREAM_COUNT; s++) count += sy_emitter_count(mover->emitter, (sy_stream)s);
   return count;
 }
 
-// The iterations over which one of them can be felt: loads run ahead by a holder and a lap of the
-// ring, as far as the queues let them.
+// The iterations over which one of them can be felt: loads run ahead by a reuse buffer and a lap of
+// the ring, as far as the queues let them.
 static int64_t reach_of(int64_t instructions, int64_t ring_bytes, const sy_ring *ring) {
   const int64_t lap = ring_bytes > 0 ? sy_ceil_div(ring->bytes, ring_bytes) : 0;
   return sy_min(sy_max(1 + lap, sy_ceil_div(SHORTEST_REACH, instructions)),
@@ -46,8 +48,9 @@ static bool contains(sy_area outer, sy_area inner) {
          outer.right >= inner.right;
 }
 
-static bool holds(const sy_buffer *buffer, const sy_work *work, size_t port, sy_area blocks) {
-  const sy_area bytes = sy_port_bytes(&work->ports.items[port], blocks, 0, work->node->k);
+static bool holds(const sy_buffer *buffer, const sy_loop_nest *nest, size_t operand,
+                  sy_area blocks) {
+  const sy_area bytes = sy_operand_bytes(&nest->operands.items[operand], blocks, 0, nest->node->k);
   for (size_t i = 0; i < buffer->valid_count; i++) {
     if (contains(buffer->valid[i], bytes)) return true;
   }
@@ -55,38 +58,38 @@ static bool holds(const sy_buffer *buffer, const sy_work *work, size_t port, sy_
 }
 
 // What stays in SRAM loads when it is first read, so whatever was left out would load again later.
-static bool is_loaded(const sy_work *work, const position *where) {
-  for (size_t i = 0; i < work->ports.count; i++) {
-    if (work->buffers[i] && !holds(work->buffers[i], work, i, where->ahead)) return false;
+static bool is_loaded(const sy_loop_nest *nest, const position *where) {
+  for (size_t i = 0; i < nest->operands.count; i++) {
+    if (nest->buffers[i] && !holds(nest->buffers[i], nest, i, where->ahead)) return false;
   }
-  const size_t port = where->down ? 0 : 1;  // A or W
-  const sy_holders *kind = where->down ? &work->blocking->a : &work->blocking->w;
+  const size_t operand = where->down ? 0 : 1;  // A or W
+  const sy_reuse_buffers *kind = where->down ? &nest->blocking->a : &nest->blocking->w;
   return kind->count == 0 || kind->extent <= where->step ||
-         holds(work->holders[port][0], work, port, where->ahead);
+         holds(nest->reuse[operand][0], nest, operand, where->ahead);
 }
 
 // The iterations that stand for others are as far from both ends of the calm as anything reaches.
-// Their number is even, since holders and accumulators alternate.
-static void begin_iteration(sy_loop *loop, const position *where, const sy_stage *stage,
-                            const sy_work *work, sy_others others) {
+// Their number is even, since reuse buffers and accumulators alternate.
+static void begin_iteration(sy_loop *loop, const position *where, const sy_mover *mover,
+                            const sy_loop_nest *nest, sy_others others) {
   // Rows that are left out could be the ones that a waiting node has yet to make.
   const int64_t interruptions = others.turns + (where->down ? others.offers : 0);
-  const int64_t instructions = count_instructions(stage);
+  const int64_t instructions = count_instructions(mover);
   const bool calm = where->at > where->first && interruptions == loop->interruptions;
   loop->calm = calm ? loop->calm + 1 : 0;
   if (calm && loop->times == 0) {
     const int64_t each = sy_max(instructions - loop->instructions, 1);
-    const int64_t reach = reach_of(each, stage->ring.position - loop->ring_position, &stage->ring);
+    const int64_t reach = reach_of(each, mover->ring.position - loop->ring_position, &mover->ring);
     const int64_t length = 2 * sy_ceil_div(SHORTEST_STRETCH, 2 * each) * where->step;
     const int64_t times = (where->limit - where->at - reach * where->step) / length;
-    if (loop->calm >= reach && times > 1 && is_loaded(work, where)) {
+    if (loop->calm >= reach && times > 1 && is_loaded(nest, where)) {
       loop->times = times;
       loop->end = where->at + length;
       loop->skip = (times - 1) * length;
     }
   }
   loop->instructions = instructions;
-  loop->ring_position = stage->ring.position;
+  loop->ring_position = mover->ring.position;
   loop->interruptions = interruptions;
 }
 
@@ -97,16 +100,16 @@ static void skip_if_due(sy_loop *loop, bool down, sy_area *next) {
   loop->times = 0;
 }
 
-int64_t sy_repeats_begin_block(sy_repeats *repeats, const sy_stage *stage, const sy_work *work,
+int64_t sy_repeats_begin_block(sy_repeats *repeats, const sy_mover *mover, const sy_loop_nest *nest,
                                sy_others others, sy_area block, sy_area *next) {
-  if (work->node->mask.on || work->node->a_zeros.on) return 1;  // its blocks differ
+  if (nest->node->mask.on || nest->node->a_zeros.on) return 1;  // its blocks differ
   position where[SY_LOOPS];
-  locate(work, block, where);
+  locate(nest, block, where);
   int64_t times = 1;
   bool begins = true;
   for (int i = SY_LOOPS; i-- > 0;) {
     sy_loop *loop = &repeats->loops[i];
-    if (begins) begin_iteration(loop, &where[i], stage, work, others);
+    if (begins) begin_iteration(loop, &where[i], mover, nest, others);
     begins &= where[i].at == where[i].first;
     if (loop->times == 0) continue;
     times *= loop->times;

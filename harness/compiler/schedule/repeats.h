@@ -28,7 +28,7 @@ typedef struct {
 
 // Call as each block begins. Returns how many blocks this one stands for, and moves the `next`
 // block past any that are left out.
-int64_t sy_repeats_begin_block(sy_repeats *repeats, const sy_stage *stage, const sy_work *work,
+int64_t sy_repeats_begin_block(sy_repeats *repeats, const sy_mover *mover, const sy_loop_nest *nest,
                                sy_others others, sy_area block, sy_area *next);
 
 #endif

@@ -6,7 +6,7 @@
 #include "harness/compiler/block/mapping.h"
 #include "harness/compiler/schedule/mover.h"
 
-// Adds the instructions of every node to stage->emitter.
-sy_status sy_schedule(sy_stage *stage, const sy_graph_plan *plan, sy_error *error);
+// Adds the instructions of every node to mover->emitter.
+sy_status sy_schedule(sy_mover *mover, const sy_mapping *mapping, sy_error *error);
 
 #endif

@@ -10,28 +10,29 @@
 #include "harness/compiler/emit/emitter.h"
 #include "harness/graph/area.h"
 
-#define SY_RECENT_TOUCHES 16
+#define SY_RECENT_ACCESSES 16
 
 typedef struct {
   sy_area area;
   sy_stream stream;
   int64_t count;  // of its stream, this instruction included
-} sy_touch;
+} sy_tensor_access;
 
 typedef struct {
-  sy_touch recent[SY_RECENT_TOUCHES];
+  sy_tensor_access recent[SY_RECENT_ACCESSES];
   size_t count;  // ever recorded
   sy_area older_area;
-  sy_marks older;
-} sy_touches;
+  sy_dependencies older;
+} sy_accesses;
 
-// A zeroed history is empty.
+// A zeroed scoreboard is empty.
 typedef struct {
-  sy_touches reads, writes;
-} sy_history;
+  sy_accesses reads, writes;
+} sy_scoreboard;
 
 // Raises `after` to the instructions that a new access must follow.
-void sy_history_consult(const sy_history *history, sy_area area, bool writes, sy_marks *after);
-void sy_history_record(sy_history *history, sy_touch touch, bool writes);
+void sy_scoreboard_consult(const sy_scoreboard *scoreboard, sy_area area, bool writes,
+                           sy_dependencies *after);
+void sy_scoreboard_record(sy_scoreboard *scoreboard, sy_tensor_access access, bool writes);
 
 #endif

@@ -21,42 +21,42 @@ typedef enum {
 typedef struct {
   size_t index;  // of the node
   sy_entry_state state;
-  sy_outlook outlook;
+  sy_estimate estimate;
   sy_area next;      // block
   sy_area left;      // around its work that has no instructions yet
-  uint64_t rivals;   // bit d: it may clash with the node d before it
+  uint64_t hazards;  // bit d: it may have a hazard with the node d before it
   uint64_t waiters;  // bit d: the node d after it is blocked by it
   size_t gate;       // nodes that must be complete before it starts
-  sy_work work;
+  sy_loop_nest nest;
   sy_repeats repeats;
-} sy_entry;
+} sy_open_node;
 
 typedef struct {
-  sy_stage *stage;
-  const sy_graph_plan *plan;
+  sy_mover *mover;
+  const sy_mapping *mapping;
   size_t oldest, end;  // the nodes from the oldest that is not complete
-  sy_entry entries[SY_WINDOW];
-  sy_buffer **buffers;  // by tensor, while an open node may use it
-  sy_marks *completed;  // by count of nodes: all of their instructions
+  sy_open_node entries[SY_WINDOW];
+  sy_buffer **buffers;         // by tensor, while an open node may use it
+  sy_dependencies *completed;  // by count of nodes: all of their instructions
 } sy_window;
 
 // The window must be zeroed, and be closed also after a failure.
-sy_status sy_window_open(sy_window *window, sy_stage *stage, const sy_graph_plan *plan,
+sy_status sy_window_open(sy_window *window, sy_mover *mover, const sy_mapping *mapping,
                          sy_error *error);
 void sy_window_close(sy_window *window);
 
-static inline sy_entry *sy_window_entry(sy_window *window, size_t index) {
+static inline sy_open_node *sy_window_entry(sy_window *window, size_t index) {
   return &window->entries[index % SY_WINDOW];
 }
 
 // Makes an unchecked entry ready or blocked.
-void sy_window_check(sy_window *window, sy_entry *entry);
+void sy_window_check(sy_window *window, sy_open_node *entry);
 
 // Hands out the next block of a ready entry.
-sy_area sy_window_take(sy_entry *entry);
+sy_area sy_window_take(sy_open_node *entry);
 
 // Call after each strip. It lets complete nodes go, and new ones in.
-sy_status sy_window_advance(sy_window *window, sy_entry *entry, const sy_block *block,
+sy_status sy_window_advance(sy_window *window, sy_open_node *entry, const sy_block *block,
                             sy_error *error);
 
 #endif
