@@ -6,7 +6,7 @@ PYTHON_FILES := $(call find,$(LINTED),*.py)
 SHELL_FILES = $(shell grep -rlE '^.!/.*[ /](ba)?sh$$' $(wildcard $(LINTED) .ci packaging))
 LINTS := lint-generated lint-format lint-shell lint-python lint-rtl lint-c
 
-.PHONY: lint format generate-isa $(LINTS)
+.PHONY: lint format generate-isa test-includes $(LINTS)
 lint: setup-lint ## Run the static checks of the RTL, C, shell and Python
 	@$(MAKE) $(PARALLEL) --keep-going $(LINTS)
 	@echo 'lint: clean'
@@ -23,6 +23,13 @@ lint-generated: setup-lint
 
 lint-format: setup-lint
 	@clang-format --dry-run --Werror $(C_FILES)
+
+lint-includes: setup-lint
+	@$(VENV)/bin/python scripts/check_includes.py $(filter-out examples/% tests/%,$(C_FILES))
+
+test: test-includes
+test-includes: setup-grade
+	@python3 tests/lint/include_checks.py --quiet
 
 lint-shell: setup-lint
 	@shellcheck $(SHELL_FILES)
