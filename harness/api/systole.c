@@ -241,7 +241,7 @@ static sy_status dump(systole_chip *chip, sy_graph *graph, sy_text *text) {
   }
   sy_image image;
   SY_TRY(sy_image_build(graph, &chip->plan.machine, chip->plan.max_memory, &image, &chip->error));
-  const sy_status status = sy_program_dump(graph, &image, text, &chip->error);
+  const sy_status status = sy_assembly_dump(graph, &image, text, &chip->error);
   sy_image_free(&image);
   return status;
 }
@@ -278,7 +278,7 @@ static sy_status run(systole_chip *chip, const char *program, void *dram, size_t
                       .dram_bytes = dram_bytes,
                       .timing = machine->dram,
                       .observer = {call_back, chip}};
-  return sy_program_run(&(sy_program_source){program, PROGRAM_NAME}, chip->device,
+  return sy_assembly_run(&(sy_assembly){program, PROGRAM_NAME}, chip->device,
                         &machine->geometry, &job, &chip->outcome, &chip->error);
 }
 

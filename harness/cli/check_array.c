@@ -4,7 +4,7 @@
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
 #include "harness/run/plan.h"
-#include "harness/run/results.h"
+#include "harness/report/folder.h"
 
 // The plan reads `seed` and `waves`, as it does for a run.
 enum { ADAPTER, TILES, SEED, WAVES };

@@ -5,7 +5,7 @@
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
 #include "harness/models/transformer/transformer.h"
-#include "harness/run/results.h"
+#include "harness/report/folder.h"
 #include "harness/run/run.h"
 
 typedef struct {

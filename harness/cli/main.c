@@ -12,7 +12,7 @@
 #include "harness/cli/help.h"
 #include "harness/cli/manual.h"
 #include "harness/cli/print.h"
-#include "harness/run/results.h"
+#include "harness/report/folder.h"
 
 #define MAX_TABLES 16
 

@@ -8,7 +8,7 @@
 #include "harness/cli/regress.h"
 #include "harness/cli/sweep.h"
 #include "harness/run/plan.h"
-#include "harness/run/results.h"
+#include "harness/report/folder.h"
 
 // Each command that has shards, and what writes and prints its report.
 static const struct {

@@ -3,7 +3,7 @@
 
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
-#include "harness/run/results.h"
+#include "harness/report/folder.h"
 
 static sy_status run_and_print(const sy_invocation *invocation, const sy_plan *plan,
                                sy_error *error) {

@@ -13,7 +13,7 @@
 #include "harness/report/points.h"
 #include "harness/report/summary.h"
 #include "harness/run/plan.h"
-#include "harness/run/results.h"
+#include "harness/report/folder.h"
 
 enum { REPORT, BUILD_ONLY };
 enum { OUT, JSON };  // the rows of sy_output_options

@@ -7,12 +7,12 @@
 #include "base/text_file.h"
 #include "harness/machine/settings.h"
 #include "harness/run/located.h"
-#include "harness/run/logs.h"
+#include "harness/report/record.h"
 #include "harness/run/predicted.h"
 #include "harness/run/progress.h"
-#include "harness/run/results.h"
+#include "harness/report/folder.h"
 #include "harness/run/summarize.h"
-#include "harness/run/tally.h"
+#include "harness/run/result.h"
 #include "harness/run/trial.h"
 
 typedef struct {
@@ -95,7 +95,7 @@ static sy_status dump_program(void *context, const sy_image *image, sy_job *job,
                      : sy_path_format(&path, error, "%s/program-%zu.txt", folder, number));
   if (own) return sy_write_file(path.text, own->data, own->length, error);
   sy_text text = {0};
-  sy_status status = sy_program_dump(self->graph, image, &text, error);
+  sy_status status = sy_assembly_dump(self->graph, image, &text, error);
   if (status == SY_OK) status = sy_write_file(path.text, text.data, text.length, error);
   sy_text_free(&text);
   return status;
@@ -126,7 +126,7 @@ static sy_status try_graph(run *self, const sy_graph *graph, sy_error *error) {
                     .prepare = dump_program,
                     .context = self};
   if (self->request.graph_index == 0) {
-    trial.program = (sy_program_source){self->program.data, plan->program_path};
+    trial.program = (sy_assembly){self->program.data, plan->program_path};
   }
   SY_TRY(aim_waves(self, &trial.job, error));
   SY_TRY(sy_logs_start_graph(&self->logs, graph, &trial.job, error));

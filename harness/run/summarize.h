@@ -6,7 +6,7 @@
 
 #include "harness/check/failure.h"
 #include "harness/run/plan.h"
-#include "harness/run/tally.h"
+#include "harness/run/result.h"
 
 typedef struct {
   const sy_plan *plan;

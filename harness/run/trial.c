@@ -77,7 +77,7 @@ static sy_status run_and_check(const sy_trial *trial, sy_image *image, const sy_
   sy_probe_watcher seen = {.sums = {.ops = result->ops, .op_count = graph->op_count},
                            .last_op = SIZE_MAX};
   if (trial->program.text) {
-    SY_TRY(sy_program_substitute(&trial->program, graph, &trial->machine->geometry, golden->data,
+    SY_TRY(sy_assembly_substitute(&trial->program, graph, &trial->machine->geometry, golden->data,
                                  image, error));
   }
   SY_TRY(simulate(trial, image, &seen, result, error));

@@ -17,7 +17,7 @@
 #include "harness/compiler/compiler.h"
 #include "harness/graph/graph.h"
 #include "harness/machine/machine.h"
-#include "harness/run/program.h"
+#include "harness/run/assembly.h"
 
 #define SY_DEFAULT_MAX_MEMORY (INT64_C(4) << 30)
 
@@ -33,7 +33,7 @@ typedef struct {
   // Sees the image just before the chip starts, and may change the job.
   sy_status (*prepare)(void *context, const sy_image *image, sy_job *job, sy_error *error);
   void *context;
-  sy_program_source program;  // the user's own, in place of the compiled one
+  sy_assembly program;  // the user's own, in place of the compiled one
 } sy_trial;
 
 typedef struct {

@@ -13,8 +13,8 @@ extern "C" {
 #include "harness/report/cycle_log.h"
 #include "harness/report/limit.h"
 #include "harness/run/progress.h"
-#include "harness/run/results.h"
-#include "harness/run/tally.h"
+#include "harness/report/folder.h"
+#include "harness/run/result.h"
 #include "harness/workloads/gemm.h"
 }
 

@@ -1,5 +1,5 @@
 // Dumps, assembles, vets and runs programs in text form.
-#include "harness/run/program.h"
+#include "harness/run/assembly.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@
 
 #define PROGRAM_ALIGNMENT 256  // bytes
 
-sy_status sy_program_dump(const sy_graph *graph, const sy_image *image, sy_text *text,
+sy_status sy_assembly_dump(const sy_graph *graph, const sy_image *image, sy_text *text,
                           sy_error *error) {
   for (size_t i = 0; i < graph->tensor_count; i++) {
     const sy_tensor *tensor = &graph->tensors[i];
@@ -57,7 +57,7 @@ static sy_status assemble(void *context, const sy_instruction *instruction, sy_e
 }
 
 // The image's data may end before layout.data_bytes, at `data_bytes`.
-static sy_status load(const sy_program_source *source, int64_t data_bytes, sy_image *image,
+static sy_status load(const sy_assembly *source, int64_t data_bytes, sy_image *image,
                       sy_error *error) {
   assembly program = {.data_bytes = data_bytes};
   sy_status status = sy_program_parse(source->text, strlen(source->text), source->name,
@@ -104,7 +104,7 @@ static sy_status check_tensors(const sy_graph *graph, const sy_image *image, voi
   return status;
 }
 
-sy_status sy_program_substitute(const sy_program_source *source, const sy_graph *graph,
+sy_status sy_assembly_substitute(const sy_assembly *source, const sy_graph *graph,
                                 const sy_geometry *geometry, void *const *expected, sy_image *image,
                                 sy_error *error) {
   SY_TRY(load(source, image->layout.data_bytes, image, error));
@@ -132,7 +132,7 @@ static sy_status run_and_compare(sy_device *device, sy_job job, const sy_image *
   return sy_check_counters(outcome, &watcher.sums, &failure, error);
 }
 
-sy_status sy_program_run(const sy_program_source *source, sy_device *device,
+sy_status sy_assembly_run(const sy_assembly *source, sy_device *device,
                          const sy_geometry *geometry, const sy_job *job, sy_outcome *outcome,
                          sy_error *error) {
   const int64_t data_bytes = sy_round_up((int64_t)job->dram_bytes, PROGRAM_ALIGNMENT);

@@ -1,7 +1,7 @@
 // The folder that receives a run's results. They are written in a subfolder called unfinished-PID
 // and moved up once they are all complete, so that a run that breaks off changes nothing.
-#ifndef SY_HARNESS_RUN_RESULTS_H
-#define SY_HARNESS_RUN_RESULTS_H
+#ifndef SY_HARNESS_REPORT_FOLDER_H
+#define SY_HARNESS_REPORT_FOLDER_H
 
 #include <dirent.h>
 #include <jansson.h>

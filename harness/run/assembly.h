@@ -1,7 +1,7 @@
 // Programs as text, for people to read, edit and write. Golden's interpreter sees a user's program
 // before the chip does, so that its faults are SY_ERROR_INPUT and never blamed on the hardware.
-#ifndef SY_HARNESS_RUN_PROGRAM_H
-#define SY_HARNESS_RUN_PROGRAM_H
+#ifndef SY_HARNESS_RUN_ASSEMBLY_H
+#define SY_HARNESS_RUN_ASSEMBLY_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -14,20 +14,20 @@
 typedef struct {
   const char *text;  // NULL for none
   const char *name;  // for messages
-} sy_program_source;
+} sy_assembly;
 
 // Appends the image's program, after comments that say where each tensor lies.
-sy_status sy_program_dump(const sy_graph *graph, const sy_image *image, sy_text *text,
+sy_status sy_assembly_dump(const sy_graph *graph, const sy_image *image, sy_text *text,
                           sy_error *error);
 
 // Puts the user's program in place of the compiled one. It must compute the `expected` tensors.
-sy_status sy_program_substitute(const sy_program_source *source, const sy_graph *graph,
+sy_status sy_assembly_substitute(const sy_assembly *source, const sy_graph *graph,
                                 const sy_geometry *geometry, void *const *expected, sy_image *image,
                                 sy_error *error);
 
 // Runs a program on the caller's DRAM, and checks every byte and the counters. `job` gives the
 // DRAM, the timing and the observer. The DRAM changes only if the run passes.
-sy_status sy_program_run(const sy_program_source *source, sy_device *device,
+sy_status sy_assembly_run(const sy_assembly *source, sy_device *device,
                          const sy_geometry *geometry, const sy_job *job, sy_outcome *outcome,
                          sy_error *error);
 

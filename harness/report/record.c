@@ -1,4 +1,4 @@
-#include "harness/run/logs.h"
+#include "harness/report/record.h"
 
 #include "base/files.h"
 #include "harness/report/grid_log.h"

@@ -1,4 +1,4 @@
-#include "harness/run/tally.h"
+#include "harness/run/result.h"
 
 #include <stdlib.h>
 #include <string.h>

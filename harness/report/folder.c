@@ -1,5 +1,5 @@
 // Names a folder for results, and replaces the results in it.
-#include "harness/run/results.h"
+#include "harness/report/folder.h"
 
 #include <errno.h>
 #include <signal.h>
