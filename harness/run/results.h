@@ -1,0 +1,1 @@
+#include "harness/report/folder.h"
