@@ -125,6 +125,13 @@ sy_status sy_output_open(sy_output *output, const char *path, sy_error *error) {
   return sy_out_of_memory(error);
 }
 
+sy_status sy_output_open_in(sy_output *output, const char *folder, const char *name,
+                            sy_error *error) {
+  sy_path path;
+  SY_TRY(sy_path_join(&path, folder, name, error));
+  return sy_output_open(output, path.text, error);
+}
+
 sy_status sy_output_commit(sy_output *output, sy_error *error) {
   int cause = 0;
   if (fflush(output->stream) != 0 || ferror(output->stream)) cause = errno ? errno : EIO;

@@ -42,6 +42,8 @@ typedef struct {
 } sy_output;
 
 sy_status sy_output_open(sy_output *output, const char *path, sy_error *error);
+sy_status sy_output_open_in(sy_output *output, const char *folder, const char *name,
+                            sy_error *error);
 sy_status sy_output_commit(sy_output *output, sy_error *error);  // closes it, also on failure
 void sy_output_discard(sy_output *output);                       // does nothing once it is closed
 

@@ -255,6 +255,7 @@ static sy_status check_complete(const sy_journal *all, sy_error *error) {
 
 static sy_status merge_through(sy_journal *all, const sy_strings *folders, const char *out,
                                sy_journal *journal, sy_error *error) {
+  SY_TRY(sy_strings_status(folders, error));
   if (folders->count == 0) return sy_fail(error, SY_ERROR_INPUT, "there is no folder to merge");
   for (size_t i = 0; i < folders->count; i++) {
     sy_journal shard = {.results = json_incref(all->results)};

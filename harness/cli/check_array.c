@@ -3,8 +3,8 @@
 #include "harness/check_array/report.h"
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
-#include "harness/run/plan.h"
 #include "harness/report/folder.h"
+#include "harness/run/plan.h"
 
 // The plan reads `seed` and `waves`, as it does for a run.
 enum { ADAPTER, TILES, SEED, WAVES };
@@ -20,11 +20,11 @@ static const sy_option options[] = {
 };
 static const sy_option_table table = {"Check", options, SY_LENGTH(options)};
 
-static void print_summary(const sy_invocation *invocation, const json_t *summary, bool json,
+static void print_summary(const sy_invocation *invocation, const json_t *summary,
                           const char *folder) {
   sy_text text = {0};
   sy_describe_array_check(summary, folder, &text);
-  if (!json) {
+  if (!invocation->json) {
     sy_print_text(&text);
     return;
   }
@@ -33,7 +33,7 @@ static void print_summary(const sy_invocation *invocation, const json_t *summary
   sy_text_free(&text);
 }
 
-static sy_status check_and_report(const sy_invocation *invocation, sy_array_check check, bool json,
+static sy_status check_and_report(const sy_invocation *invocation, sy_array_check check,
                                   sy_results *results, sy_error *error) {
   sy_path waves;
   SY_TRY(sy_path_join(&waves, results->staging.text, SY_ARRAY_WAVES_FILE, error));
@@ -46,7 +46,7 @@ static sy_status check_and_report(const sy_invocation *invocation, sy_array_chec
   if (!judged) return status;
   if (!summary) return sy_out_of_memory(error);
   const sy_status written = sy_results_commit(results, summary, error);
-  if (written == SY_OK) print_summary(invocation, summary, json, results->folder.text);
+  if (written == SY_OK) print_summary(invocation, summary, results->folder.text);
   json_decref(summary);
   if (written != SY_OK) return written;
   error->message[0] = '\0';
@@ -64,12 +64,11 @@ static sy_status check_into_folder(const sy_invocation *invocation, const sy_pla
                                 .waves_from = plan->waves_from,
                                 .waves_to = plan->waves_to};
   sy_path folder;
-  SY_TRY(sy_results_choose(plan->out_dir, "check-array", &folder, error));
+  SY_TRY(sy_results_choose(invocation->out_dir, "check-array", &folder, error));
   sy_results results;
   sy_status status = sy_results_open(&results, folder.text, error);
-  if (status == SY_OK) status = check_and_report(invocation, check, plan->json, &results, error);
+  if (status == SY_OK) status = check_and_report(invocation, check, &results, error);
   sy_results_close(&results);
-  sy_results_drop_if_empty(plan->out_dir, &folder);
   return status;
 }
 

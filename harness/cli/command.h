@@ -7,8 +7,8 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "base/notices.h"
 #include "base/options/arguments.h"
-#include "csim/device/device.h"
 #include "harness/workloads/workload.h"
 
 typedef struct {
@@ -16,7 +16,9 @@ typedef struct {
   sy_arguments arguments;       // of the command's tables and the workload's
   const char *program;          // the word that starts this systole, for replay commands
   const char *data_dir;
-  sy_notices notices;  // prints on standard error
+  sy_notices notices;   // prints on standard error
+  const char *out_dir;  // --out, or NULL. A folder that the command chooses stays locked to its end
+  bool json;            // --json
 } sy_invocation;
 
 typedef struct {

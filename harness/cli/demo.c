@@ -6,7 +6,7 @@
 #include "harness/cli/print.h"
 #include "harness/models/transformer/transformer.h"
 #include "harness/report/folder.h"
-#include "harness/run/run.h"
+#include "harness/report/record.h"
 
 typedef struct {
   const char *folder, *workload;
@@ -70,7 +70,7 @@ static sy_status run_one(const sy_invocation *invocation, const demo_run *run, c
   }
   plan.program = invocation->program;
   if (plan.trace_every == 0) plan.trace_every = 1;
-  if (status == SY_OK) status = sy_run(&plan, folder.text, &summary, error);
+  if (status == SY_OK) status = sy_record_run(&plan, folder.text, &summary, error);
   if (summary) json_array_append_new(summaries, summary);
   sy_plan_free(&plan);
   free(arguments.items);
@@ -80,21 +80,19 @@ static sy_status run_one(const sy_invocation *invocation, const demo_run *run, c
 // Stops at the first failure, which is the smallest case that shows it.
 static sy_status run_all(const sy_invocation *invocation, const sy_plan *common, sy_error *error) {
   sy_path folder;
-  SY_TRY(sy_results_choose(common->out_dir, "demo", &folder, error));
+  SY_TRY(sy_results_choose(invocation->out_dir, "demo", &folder, error));
   json_t *summaries = json_array();
   sy_status status = SY_OK;
   for (size_t i = 0; i < SY_LENGTH(runs) && status == SY_OK; i++) {
     status = run_one(invocation, &runs[i], folder.text, summaries, error);
   }
-  sy_results_drop_if_empty(common->out_dir, &folder);
   if (status == SY_OK || status == SY_ERROR_HARDWARE) {
     sy_results_warn_of_report(folder.text, &invocation->notices);
     sy_text where = {0};
     sy_text_printf(&where, "%s, with each run's summary.json and per-cycle log, cycles.csv",
                    folder.text);
     const bool logged = status == SY_OK && common->device.backend != SY_BACKEND_PREDICT;
-    sy_print_runs(invocation, summaries, common->json,
-                  logged ? sy_text_string(&where) : folder.text);
+    sy_print_runs(invocation, summaries, logged ? sy_text_string(&where) : folder.text);
     sy_text_free(&where);
     error->message[0] = '\0';
   }

@@ -60,12 +60,10 @@ static void describe_references(const json_t *references, sy_text *text) {
 }
 
 static sy_status execute(const sy_invocation *invocation, sy_error *error) {
-  sy_option_value json;
-  SY_TRY(sy_arguments_read(&invocation->arguments, &machines_options, &json, error));
   json_t *presets = json_array(), *references = json_array();
   sy_status status = sy_catalog_presets(invocation->data_dir, presets, error);
   if (status == SY_OK) status = sy_catalog_references(invocation->data_dir, references, error);
-  if (status == SY_OK && json.given) {
+  if (status == SY_OK && invocation->json) {
     sy_print_json(presets);
   } else if (status == SY_OK) {
     sy_text text = {0};

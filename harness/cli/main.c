@@ -13,6 +13,7 @@
 #include "harness/cli/manual.h"
 #include "harness/cli/print.h"
 #include "harness/report/folder.h"
+#include "harness/run/plan.h"
 
 #define MAX_TABLES 16
 
@@ -49,6 +50,14 @@ static sy_status no_workload(const sy_cli_command *command, const char *word, sy
   return SY_ERROR_INPUT;
 }
 
+static sy_status read_output_options(sy_invocation *invocation, sy_error *error) {
+  sy_option_value values[2];
+  SY_TRY(sy_arguments_read(&invocation->arguments, &sy_output_options, values, error));
+  invocation->out_dir = values[0].text;
+  invocation->json = values[1].given;
+  return SY_OK;
+}
+
 // words[0] is the name of the command, or of its workload if it takes one.
 static sy_status split(const sy_cli_command *command, int count, char **words,
                        sy_invocation *invocation, sy_error *error) {
@@ -58,7 +67,7 @@ static sy_status split(const sy_cli_command *command, int count, char **words,
   const sy_option_table *tables[MAX_TABLES + 2] = {&own};
   for (size_t i = 0; i < MAX_TABLES && command->tables[i]; i++) tables[i + 1] = command->tables[i];
   const sy_status status = sy_arguments_split(count, words, tables, &invocation->arguments, error);
-  if (status == SY_OK) return SY_OK;
+  if (status == SY_OK) return read_output_options(invocation, error);
   return sy_fail(error, status, "%s\nSee: systole %s%s%s --help", error->message, command->name,
                  workload ? " " : "", workload ? workload->name : "");
 }
@@ -78,6 +87,7 @@ static sy_status invoke(const sy_cli_command *command, int count, char **words, 
   const int skipped = command->takes_workload ? 2 : 1;
   sy_status status = split(command, count - skipped, words + skipped, &invocation, error);
   if (status == SY_OK) status = command->execute(&invocation, error);
+  sy_results_abandon();
   free(invocation.arguments.items);
   return status;
 }

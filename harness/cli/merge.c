@@ -7,17 +7,8 @@
 #include "harness/cli/command.h"
 #include "harness/cli/regress.h"
 #include "harness/cli/sweep.h"
-#include "harness/run/plan.h"
 #include "harness/report/folder.h"
-
-// Each command that has shards, and what writes and prints its report.
-static const struct {
-  const char *command;
-  sy_status (*report)(const sy_journal *journal, const char *out_dir, bool json, sy_error *error);
-} reporters[] = {
-    {"regress", sy_regress_report_merged},
-    {"sweep", sy_sweep_report_merged},
-};
+#include "harness/run/plan.h"
 
 static const sy_option options[] = {
     {"folders", SY_OPTION_PATH, "DIR...", .help = "The output folder of each shard",
@@ -29,33 +20,21 @@ static const sy_option_table own_options = {"Shards", options, SY_LENGTH(options
 static sy_status report(const sy_journal *journal, const char *out_dir, bool json,
                         sy_error *error) {
   const char *command = sy_json_string_at(journal->header, "command");
-  for (size_t i = 0; i < SY_LENGTH(reporters); i++) {
-    if (strcmp(command, reporters[i].command) == 0)
-      return reporters[i].report(journal, out_dir, json, error);
-  }
+  if (strcmp(command, "sweep") == 0) return sy_sweep_report_merged(journal, out_dir, json, error);
+  if (strcmp(command, "regress") == 0)
+    return sy_regress_report_merged(journal, out_dir, json, error);
   return sy_fail(error, SY_ERROR_INPUT, "this build cannot report results of `%.40s`", command);
 }
 
-static sy_status merge(const sy_strings *folders, const sy_plan *plan, sy_error *error) {
-  sy_path out;
-  SY_TRY(sy_strings_status(folders, error));
-  SY_TRY(sy_results_choose(plan->out_dir, "merge", &out, error));
-  sy_journal journal;
-  sy_status status = sy_journal_merge(folders, out.text, &journal, error);
-  if (status == SY_OK) status = report(&journal, out.text, plan->json, error);
-  sy_journal_close(&journal);
-  sy_results_drop_if_empty(plan->out_dir, &out);
-  return status;
-}
-
 static sy_status execute(const sy_invocation *invocation, sy_error *error) {
+  sy_path out;
+  SY_TRY(sy_results_choose(invocation->out_dir, "merge", &out, error));
   sy_strings folders = {0};
   sy_arguments_collect(&invocation->arguments, options[0].name, &folders);
-  sy_plan plan;
-  sy_status status = sy_plan_read(NULL, &invocation->arguments, invocation->data_dir,
-                                  invocation->notices, &plan, error);
-  if (status == SY_OK) status = merge(&folders, &plan, error);
-  sy_plan_free(&plan);
+  sy_journal journal;
+  sy_status status = sy_journal_merge(&folders, out.text, &journal, error);
+  if (status == SY_OK) status = report(&journal, out.text, invocation->json, error);
+  sy_journal_close(&journal);
   sy_strings_free(&folders);
   return status;
 }

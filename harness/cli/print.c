@@ -26,9 +26,9 @@ static void notify_troubles(const sy_notices *notices, const json_t *summary) {
   sy_notify(notices, "replay: %s", sy_json_string_at(summary, "replay"));
 }
 
-void sy_print_runs(const sy_invocation *invocation, json_t *runs, bool json, const char *folder) {
+void sy_print_runs(const sy_invocation *invocation, json_t *runs, const char *folder) {
   json_t *list = json_is_array(runs) ? json_incref(runs) : json_pack("[O]", runs);
-  if (json) {
+  if (invocation->json) {
     sy_print_json(runs);
     for (size_t i = 0; i < json_array_size(list); i++) {
       notify_troubles(&invocation->notices, json_array_get(list, i));

@@ -12,6 +12,6 @@ void sy_print_json(const json_t *value);
 
 // Shows a summary, or an array of them, as a table or as JSON, and says where the results are.
 // With JSON, warnings and failures also go to standard error.
-void sy_print_runs(const sy_invocation *invocation, json_t *runs, bool json, const char *folder);
+void sy_print_runs(const sy_invocation *invocation, json_t *runs, const char *folder);
 
 #endif

@@ -21,8 +21,7 @@ static const sy_option folder_option = {"folder", SY_OPTION_PATH, "DIR",
                                         .positional = true};
 static const sy_option_table folder_options = {"Results", &folder_option, 1};
 
-sy_status sy_report_folder(const sy_invocation *invocation, const char *folder, bool json,
-                           sy_error *error) {
+sy_status sy_report_folder(const sy_invocation *invocation, const char *folder, sy_error *error) {
   sy_option_value values[SY_LENGTH(options)];
   SY_TRY(sy_arguments_read(&invocation->arguments, &sy_report_options, values, error));
   const sy_report_request request = {.folder = folder,
@@ -32,7 +31,7 @@ sy_status sy_report_folder(const sy_invocation *invocation, const char *folder, 
   sy_path page;
   SY_TRY(sy_path_join(&page, folder, SY_PAGE_FILE, error));
   SY_TRY(sy_page_write(&request, error));
-  if (json) {
+  if (invocation->json) {
     sy_notify(&invocation->notices, "the report is %s", page.text);
     return SY_OK;
   }
@@ -45,7 +44,7 @@ sy_status sy_report_folder(const sy_invocation *invocation, const char *folder, 
 static sy_status execute(const sy_invocation *invocation, sy_error *error) {
   sy_option_value folder;
   SY_TRY(sy_arguments_read(&invocation->arguments, &folder_options, &folder, error));
-  return sy_report_folder(invocation, folder.text, false, error);
+  return sy_report_folder(invocation, folder.text, error);
 }
 
 static const sy_option_table *const tables[] = {&folder_options, &sy_report_options, NULL};

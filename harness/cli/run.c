@@ -1,20 +1,18 @@
 // systole run
-#include "harness/run/run.h"
-
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
 #include "harness/report/folder.h"
+#include "harness/report/record.h"
 
 static sy_status run_and_print(const sy_invocation *invocation, const sy_plan *plan,
                                sy_error *error) {
   sy_path folder;
-  SY_TRY(sy_results_choose(plan->out_dir, plan->workload->name, &folder, error));
+  SY_TRY(sy_results_choose(invocation->out_dir, plan->workload->name, &folder, error));
   json_t *summary = NULL;
-  const sy_status status = sy_run(plan, folder.text, &summary, error);
-  sy_results_drop_if_empty(plan->out_dir, &folder);
+  const sy_status status = sy_record_run(plan, folder.text, &summary, error);
   if (!summary) return status;
   sy_results_warn_of_report(folder.text, &invocation->notices);
-  sy_print_runs(invocation, summary, plan->json, folder.text);
+  sy_print_runs(invocation, summary, folder.text);
   json_decref(summary);
   error->message[0] = '\0';
   return status;

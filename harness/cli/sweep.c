@@ -10,13 +10,12 @@
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
 #include "harness/cli/report.h"
+#include "harness/report/folder.h"
 #include "harness/report/points.h"
 #include "harness/report/summary.h"
 #include "harness/run/plan.h"
-#include "harness/report/folder.h"
 
 enum { REPORT, BUILD_ONLY };
-enum { OUT, JSON };  // the rows of sy_output_options
 
 static const sy_option options[] = {
     {"report", SY_OPTION_FLAG, .help = "Also writes report.html, as `systole report` would"},
@@ -24,85 +23,47 @@ static const sy_option options[] = {
 };
 static const sy_option_table sweep_options = {"Sweep", options, SY_LENGTH(options)};
 
-static sy_status write_results(const json_t *summaries, const char *out_dir, sy_error *error) {
-  sy_text csv = {0};
-  sy_points_csv(summaries, &csv);
+// Writes the files and prints the points. With JSON on standard output, the words go to standard
+// error.
+static sy_status publish(const json_t *summaries, const char *out_dir, bool json, sy_error *error) {
   sy_path path;
-  sy_status status = sy_text_status(&csv, error);
-  if (status == SY_OK) status = sy_path_join(&path, out_dir, "sweep.csv", error);
-  if (status == SY_OK) status = sy_write_file(path.text, csv.data, csv.length, error);
-  sy_text_free(&csv);
-  SY_TRY(status);
+  SY_TRY(sy_points_write_csv(summaries, out_dir, error));
   SY_TRY(sy_path_join(&path, out_dir, SY_SUMMARY_FILE, error));
-  return sy_json_write(path.text, summaries, error);
-}
-
-// With JSON on standard output, the words go to standard error.
-static void print_results(const json_t *summaries, const char *out_dir, bool json) {
+  SY_TRY(sy_json_write(path.text, summaries, error));
   sy_text text = {0};
   sy_describe_points(summaries, &text);
-  sy_text_printf(&text, "Results: %s\n", out_dir);
-  if (json) {
-    sy_print_json(summaries);
-    fflush(stdout);
-    fputs(sy_text_string(&text), stderr);
-    sy_text_free(&text);
-  } else {
-    sy_print_text(&text);
-  }
-}
-
-// Gives the summaries, which the caller releases, only if they were written.
-static sy_status publish(const sy_journal *journal, const char *out_dir, bool json,
-                         json_t **summaries, sy_error *error) {
-  json_t *done = json_array();
-  for (size_t point = 0; point < json_array_size(journal->results); point++) {
-    json_t *summary = sy_journal_result(journal, point);
-    if (summary) json_array_append(done, summary);
-  }
-  const sy_status status = write_results(done, out_dir, error);
-  if (status != SY_OK) {
-    json_decref(done);
-    return status;
-  }
-  print_results(done, out_dir, json);
-  *summaries = done;
+  if (json) sy_print_json(summaries);
+  fflush(stdout);
+  fprintf(json ? stderr : stdout, "%sResults: %s\n", sy_text_string(&text), out_dir);
+  sy_text_free(&text);
   return SY_OK;
 }
 
 // The failures have been printed, so the verdict needs no message.
-static sy_status conclude(sy_status status, json_t *summaries, sy_error *error) {
-  if (status == SY_OK) {
-    status = sy_sweep_verdict(summaries);
-    error->message[0] = '\0';
-  }
-  json_decref(summaries);
-  return status;
+static sy_status conclude(const json_t *summaries, sy_error *error) {
+  error->message[0] = '\0';
+  return sy_sweep_verdict(summaries);
 }
 
 sy_status sy_sweep_report_merged(const sy_journal *journal, const char *out_dir, bool json,
                                  sy_error *error) {
-  json_t *summaries = NULL;
-  const sy_status status = publish(journal, out_dir, json, &summaries, error);
-  return conclude(status, summaries, error);
+  SY_TRY(publish(journal->results, out_dir, json, error));
+  return conclude(journal->results, error);
 }
 
 static sy_status run_and_print(const sy_invocation *invocation, const sy_sweep *sweep, bool report,
                                sy_error *error) {
-  sy_option_value output[SY_MAX_OPTIONS];
-  SY_TRY(sy_arguments_read(&invocation->arguments, &sy_output_options, output, error));
   sy_path folder;
-  SY_TRY(sy_results_choose(output[OUT].text, "sweep", &folder, error));
-  sy_journal journal;
-  json_t *summaries = NULL;
-  sy_status status = sy_sweep_run(sweep, folder.text, &journal, error);
-  if (status == SY_OK)
-    status = publish(&journal, folder.text, output[JSON].given, &summaries, error);
-  sy_journal_close(&journal);
-  if (status == SY_OK && report && json_array_size(summaries) > 0)
-    status = sy_report_folder(invocation, folder.text, output[JSON].given, error);
-  sy_results_drop_if_empty(output[OUT].text, &folder);
-  return conclude(status, summaries, error);
+  SY_TRY(sy_results_choose(invocation->out_dir, "sweep", &folder, error));
+  json_t *summaries = json_array();
+  sy_status status = sy_sweep_run(sweep, folder.text, summaries, error);
+  if (status == SY_OK) status = publish(summaries, folder.text, invocation->json, error);
+  if (status == SY_OK && report && json_array_size(summaries) > 0) {
+    status = sy_report_folder(invocation, folder.text, error);
+  }
+  if (status == SY_OK) status = conclude(summaries, error);
+  json_decref(summaries);
+  return status;
 }
 
 // Keeps the arguments that describe a run, and leaves out those that steer the sweep.

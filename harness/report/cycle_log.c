@@ -119,14 +119,14 @@ sy_status sy_cycle_log_add(sy_cycle_log *log, const sy_probe *cycles, size_t cou
   return SY_OK;
 }
 
-sy_status sy_cycle_log_open(const char *path, int64_t banks, int64_t every, sy_cycle_log **log,
+sy_status sy_cycle_log_open(const char *folder, int64_t banks, int64_t every, sy_cycle_log **log,
                             sy_error *error) {
   sy_cycle_log *self = *log = calloc(1, sizeof *self);
   if (!self) return sy_out_of_memory(error);
   self->banks = banks;
   self->every = every;
   self->end = self->buffer;
-  SY_TRY(sy_output_open(&self->output, path, error));
+  SY_TRY(sy_output_open_in(&self->output, folder, "cycles.csv", error));
   FILE *stream = self->output.stream;
   fputs("cycle,op,state,active_pes,", stream);
   fputs("dram_read_bytes,dram_write_bytes,sram_read_bytes,sram_write_bytes", stream);

@@ -11,7 +11,7 @@
 typedef struct sy_cycle_log sy_cycle_log;
 
 // A row covers `every` cycles. Free the log also after a failure.
-sy_status sy_cycle_log_open(const char *path, int64_t banks, int64_t every, sy_cycle_log **log,
+sy_status sy_cycle_log_open(const char *folder, int64_t banks, int64_t every, sy_cycle_log **log,
                             sy_error *error);
 
 // Call it before each graph's cycles. A summed row ends there.

@@ -39,8 +39,8 @@ sy_status sy_results_check_input(const sy_results *results, const char *input, s
 sy_status sy_results_commit(sy_results *results, json_t *summary, sy_error *error);
 void sy_results_close(sy_results *results);  // drops whatever was not committed
 
-// For the handler of a signal that ends the process: drops the results that are open, and the
-// folder that sy_results_choose made if that leaves it empty.
+// For the end of a command, also in the handler of a signal: drops the results that are open,
+// unlocks the folder of sy_results_choose, and removes that if it is new and still empty.
 void sy_results_abandon(void);
 
 #endif

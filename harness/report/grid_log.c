@@ -39,10 +39,10 @@ static void write_field(FILE *stream, const sy_pe *pes, size_t count, int field)
   fwrite(start, 1, (size_t)(end - start), stream);
 }
 
-sy_status sy_grid_log_write(const char *path, const sy_frames *frames, sy_error *error) {
+sy_status sy_grid_log_write(const char *folder, const sy_frames *frames, sy_error *error) {
   if (frames->count == 0) return SY_OK;
   sy_output output;
-  SY_TRY(sy_output_open(&output, path, error));
+  SY_TRY(sy_output_open_in(&output, folder, SY_GRID_LOG_FILE, error));
   fprintf(output.stream, "{\"format\":%d,\"rows\":%zu,\"cols\":%zu,\"whole\":%s,\"frames\":[",
           FORMAT, frames->rows, frames->cols, frames->whole ? "true" : "false");
   const size_t pes = frames->rows * frames->cols;

@@ -12,6 +12,6 @@
 enum { SY_PE_VALID = 1, SY_PE_LIVE = 2, SY_PE_SWAP = 4, SY_PE_LOAD = 8 };
 
 // Writes nothing if there are no frames.
-sy_status sy_grid_log_write(const char *path, const sy_frames *frames, sy_error *error);
+sy_status sy_grid_log_write(const char *folder, const sy_frames *frames, sy_error *error);
 
 #endif

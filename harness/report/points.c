@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/files.h"
 #include "base/json.h"
 #include "base/table.h"
 #include "harness/machine/settings.h"
@@ -220,7 +221,10 @@ static void append_row(json_t *columns, const json_t *row, sy_text *text) {
   sy_text_printf(text, "\n");
 }
 
-void sy_points_csv(const json_t *summaries, sy_text *text) {
+sy_status sy_points_write_csv(const json_t *summaries, const char *folder, sy_error *error) {
+  sy_path path;
+  SY_TRY(sy_path_join(&path, folder, SY_POINTS_FILE, error));
+  sy_text text = {0};
   json_t *columns = json_object();
   // A point without figures would put its few columns first.
   for (int failed = 0; failed <= 1; failed++) {
@@ -231,11 +235,15 @@ void sy_points_csv(const json_t *summaries, sy_text *text) {
       json_decref(row);
     }
   }
-  append_row(columns, NULL, text);
+  append_row(columns, NULL, &text);
   for (size_t i = 0; i < json_array_size(summaries); i++) {
     json_t *row = flatten(json_array_get(summaries, i));
-    append_row(columns, row, text);
+    append_row(columns, row, &text);
     json_decref(row);
   }
   json_decref(columns);
+  const sy_status status = text.failed ? sy_out_of_memory(error)
+                                       : sy_write_file(path.text, text.data, text.length, error);
+  sy_text_free(&text);
+  return status;
 }

@@ -1,44 +1,110 @@
+// Observes a run, for the files of --trace and --dump-program.
 #include "harness/report/record.h"
 
-#include "base/files.h"
+#include "harness/report/cycle_log.h"
+#include "harness/report/folder.h"
 #include "harness/report/grid_log.h"
+#include "harness/report/summary.h"
+#include "harness/report/timeline.h"
+#include "harness/run/run.h"
 
-sy_status sy_logs_open(sy_logs *logs, const sy_plan *plan, const char *folder, sy_error *error) {
-  sy_path path;
-  SY_TRY(sy_path_join(&path, folder, "cycles.csv", error));
-  SY_TRY(sy_cycle_log_open(path.text, plan->machine.geometry.banks, plan->trace_every,
-                           &logs->cycles, error));
-  SY_TRY(sy_path_join(&path, folder, SY_TIMELINE_FILE, error));
-  SY_TRY(sy_timeline_open(path.text, &logs->timeline, error));
-  logs->folder = folder;
+typedef struct {
+  const sy_plan *plan;
+  const char *folder;
+  sy_results results;
+  sy_cycle_log *cycles;  // both NULL unless the run is traced
+  sy_timeline *timeline;
+  sy_frames frames;
+} recorder;
+
+// The user's own program is not among these, since the results keep a copy of it.
+static sy_status check_inputs(const recorder *self, sy_error *error) {
+  for (size_t i = 0; i < self->plan->workload->option_count; i++) {
+    const sy_option_value *value = &self->plan->options[i];
+    if (value->is_path) SY_TRY(sy_results_check_input(&self->results, value->text, error));
+  }
   return SY_OK;
 }
 
-sy_status sy_logs_start_graph(sy_logs *logs, const sy_graph *graph, sy_job *job, sy_error *error) {
-  if (!logs->folder) return SY_OK;
-  job->frames = &logs->frames;
-  SY_TRY(sy_cycle_log_name_ops(logs->cycles, graph, error));
-  return sy_timeline_name_ops(logs->timeline, graph, error);
+static sy_status begin(void *context, const char **folder, sy_error *error) {
+  recorder *self = context;
+  *folder = self->results.staging.text;
+  SY_TRY(sy_results_open(&self->results, self->folder, error));
+  return check_inputs(self, error);
 }
 
-sy_status sy_logs_add(sy_logs *logs, const sy_probe *cycles, size_t count, sy_error *error) {
-  if (!logs->folder) return SY_OK;
-  sy_timeline_add(logs->timeline, cycles, count);
-  return sy_cycle_log_add(logs->cycles, cycles, count, error);
-}
-
-sy_status sy_logs_commit(sy_logs *logs, sy_error *error) {
-  if (!logs->folder) return SY_OK;
-  SY_TRY(sy_cycle_log_commit(logs->cycles, error));
-  SY_TRY(sy_timeline_commit(logs->timeline, error));
+// A workload's later graphs get program-2.txt and so on. The user's own program is kept as it was
+// written, since it may be the very file that these results replace.
+static sy_status write_program(const char *folder, const sy_graph_start *start, sy_error *error) {
   sy_path path;
-  SY_TRY(sy_path_join(&path, logs->folder, SY_GRID_LOG_FILE, error));
-  return sy_grid_log_write(path.text, &logs->frames, error);
+  SY_TRY(start->index == 0
+             ? sy_path_join(&path, folder, "program.txt", error)
+             : sy_path_format(&path, error, "%s/program-%zu.txt", folder, start->index + 1));
+  const sy_text *own = start->assembly;
+  if (own) return sy_write_file(path.text, own->data, own->length, error);
+  sy_text text = {0};
+  sy_status status = sy_assembly_dump(start->graph, start->image, &text, error);
+  if (status == SY_OK) status = sy_write_file(path.text, text.data, text.length, error);
+  sy_text_free(&text);
+  return status;
 }
 
-void sy_logs_free(sy_logs *logs) {
-  sy_cycle_log_free(logs->cycles);
-  sy_timeline_free(logs->timeline);
-  sy_frames_free(&logs->frames);
-  *logs = (sy_logs){0};
+static sy_status start_graph(void *context, const sy_graph_start *start, sy_job *job,
+                             sy_error *error) {
+  recorder *self = context;
+  const sy_plan *plan = self->plan;
+  const char *folder = self->results.staging.text;
+  if (start->assembly || plan->dump_program) SY_TRY(write_program(folder, start, error));
+  if (plan->trace_every == 0) return SY_OK;
+  if (start->index == 0) {
+    SY_TRY(sy_cycle_log_open(folder, plan->machine.geometry.banks, plan->trace_every, &self->cycles,
+                             error));
+    SY_TRY(sy_timeline_open(folder, &self->timeline, error));
+  }
+  job->frames = &self->frames;
+  SY_TRY(sy_cycle_log_name_ops(self->cycles, start->graph, error));
+  return sy_timeline_name_ops(self->timeline, start->graph, error);
+}
+
+static sy_status see(void *context, const sy_probe *cycles, size_t count, sy_error *error) {
+  const recorder *self = context;
+  if (!self->cycles) return SY_OK;
+  sy_timeline_add(self->timeline, cycles, count);
+  return sy_cycle_log_add(self->cycles, cycles, count, error);
+}
+
+static sy_status conclude(recorder *self, const sy_run_result *result, json_t **summary,
+                          sy_error *error) {
+  *summary = sy_summary_of_run(self->plan, result);
+  if (!*summary) return sy_out_of_memory(error);
+  if (!self->results.staging.text[0]) return SY_OK;
+  if (self->cycles) {
+    SY_TRY(sy_cycle_log_commit(self->cycles, error));
+    SY_TRY(sy_timeline_commit(self->timeline, error));
+    SY_TRY(sy_grid_log_write(self->results.staging.text, &self->frames, error));
+  }
+  SY_TRY(check_inputs(self, error));  // again, now that the names of the new files are known
+  return sy_results_commit(&self->results, *summary, error);
+}
+
+sy_status sy_record_run(const sy_plan *plan, const char *folder, json_t **summary,
+                        sy_error *error) {
+  recorder self = {.plan = plan, .folder = folder};
+  const sy_run_observer writer = {begin, start_graph, see, &self}, nobody = {0};
+  sy_run_result result;
+  *summary = NULL;
+  sy_status status = sy_run(plan, folder ? &writer : &nobody, &result, error);
+  const sy_status concluded =
+      status == SY_OK || result.failed ? conclude(&self, &result, summary, error) : status;
+  if (concluded != SY_OK) {
+    status = concluded;
+    json_decref(*summary);
+    *summary = NULL;
+  }
+  sy_run_result_free(&result);
+  sy_cycle_log_free(self.cycles);
+  sy_timeline_free(self.timeline);
+  sy_frames_free(&self.frames);
+  sy_results_close(&self.results);
+  return status;
 }

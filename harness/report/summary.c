@@ -1,26 +1,15 @@
-// The parts of a summary that its writers and readers share.
+// A run's result as JSON.
 #include "harness/report/summary.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/json.h"
-
-json_t *sy_failure_json(const sy_failure *failure, const char *message) {
-  json_t *object = json_object();
-  json_object_set_new(object, "kind", sy_json_text_or_null(failure->kind));
-  json_object_set_new(object, "op", sy_json_text_or_null(failure->op));
-  json_object_set_new(object, "cycle",
-                      failure->has_cycle ? json_integer((json_int_t)failure->cycle) : json_null());
-  json_object_set_new(object, "tensor", sy_json_text_or_null(failure->tensor));
-  json_object_set_new(object, "row", failure->tensor[0] ? json_integer(failure->row) : json_null());
-  json_object_set_new(object, "col", failure->tensor[0] ? json_integer(failure->col) : json_null());
-  json_object_set_new(object, "expected",
-                      failure->has_values ? json_integer(failure->expected) : json_null());
-  json_object_set_new(object, "actual",
-                      failure->has_values ? json_integer(failure->actual) : json_null());
-  json_object_set_new(object, "message", sy_json_text_or_null(message));
-  return object;
-}
+#include "base/version.h"
+#include "csim/predict/validated.h"
+#include "golden/isa/format.h"
+#include "harness/machine/settings.h"
+#include "harness/report/limit.h"
 
 bool sy_summary_failed(const json_t *summary) {
   return strcmp(sy_json_string_at(summary, "status"), "fail") == 0;
@@ -28,4 +17,163 @@ bool sy_summary_failed(const json_t *summary) {
 
 bool sy_summary_predicted(const json_t *summary) {
   return strcmp(sy_json_string_at(summary, "status"), "predicted") == 0;
+}
+
+static void put(json_t *object, const char *key, json_t *value) {
+  json_object_set_new(object, key, value);
+}
+
+static void put_count(json_t *object, const char *key, uint64_t count) {
+  put(object, key, json_integer((json_int_t)count));
+}
+
+static void put_known(json_t *object, const char *key, bool known, int64_t number) {
+  put(object, key, known ? json_integer(number) : json_null());
+}
+
+static void put_text(json_t *object, const char *key, sy_text *text) {
+  put(object, key, sy_json_text(sy_text_string(text)));
+  sy_text_free(text);
+}
+
+json_t *sy_failure_json(const sy_failure *failure, const char *message) {
+  json_t *object = json_object();
+  put(object, "kind", sy_json_text_or_null(failure->kind));
+  put(object, "op", sy_json_text_or_null(failure->op));
+  put_known(object, "cycle", failure->has_cycle, (int64_t)failure->cycle);
+  put(object, "tensor", sy_json_text_or_null(failure->tensor));
+  put_known(object, "row", failure->tensor[0], failure->row);
+  put_known(object, "col", failure->tensor[0], failure->col);
+  put_known(object, "expected", failure->has_values, failure->expected);
+  put_known(object, "actual", failure->has_values, failure->actual);
+  put(object, "message", sy_json_text_or_null(message));
+  return object;
+}
+
+// Keys are the options' names, with _ for -.
+static json_t *workload_json(const sy_plan *plan) {
+  json_t *object = json_pack("{ss}", "name", plan->workload->name);
+  for (size_t i = 0; i < plan->workload->option_count; i++) {
+    const sy_option *option = &plan->workload->options[i];
+    char key[64] = {0};
+    for (size_t c = 0; option->name[c] && c + 1 < sizeof key; c++) {
+      key[c] = (char)(option->name[c] == '-' ? '_' : option->name[c]);
+    }
+    put(object, key, sy_option_json(option, &plan->options[i]));
+  }
+  return object;
+}
+
+// What was asked for, and what answered. `plan` may be NULL.
+static json_t *origin_json(const sy_plan *plan, const sy_run_result *result) {
+  json_t *summary = json_pack("{siss}", "format", SY_SUMMARY_FORMAT, "version", SY_VERSION);
+  if (!plan) return summary;
+  const sy_device_info *device = &result->device;
+  const bool predicted = result->predictor != SY_PREDICTOR_AUTO;
+  const char *predictor = result->predictor == SY_PREDICTOR_FLOW ? "flow" : "cycle";
+  const char *grid = device->grid == SY_GRID_FLAT ? "flat" : "cells";
+  put(summary, "rtl_hash",
+      sy_json_text_or_null(predicted ? SY_PREDICTOR_RTL_HASH : device->rtl_hash));
+  put(summary, "verilator", sy_json_text_or_null(device->verilator));
+  put(summary, "backend", sy_plan_backend_json(plan));
+  put(summary, "predictor", sy_json_text_or_null(predicted ? predictor : NULL));
+  put(summary, "grid", sy_json_text_or_null(device->grid != SY_GRID_AUTO ? grid : NULL));
+  json_t *machine = sy_machine_json(&plan->machine);
+  put(machine, "name", sy_json_text_or_null(plan->machine_name));
+  put(summary, "machine", machine);
+  put(summary, "workload", workload_json(plan));
+  put_count(summary, "seed", plan->seed);
+  sy_text replay = {0};
+  sy_plan_replay(plan, &replay);
+  put_text(summary, "replay", &replay);
+  return summary;
+}
+
+static json_t *states_json(const uint64_t *cycles_by_state) {
+  json_t *object = json_object();
+  for (int i = 0; i < SY_STATE_COUNT; i++) put_count(object, sy_state_names[i], cycles_by_state[i]);
+  return object;
+}
+
+// Every counter appears under its own name, unless it is grouped by state or by class.
+static void put_counters(json_t *summary, const uint64_t *counters) {
+  for (int i = 0; i < SY_COUNTER_COUNT; i++) {
+    if (i >= SY_COUNTER_STATE_COMPUTE && i <= SY_COUNTER_STATE_IDLE) continue;
+    if (i >= SY_COUNTER_DRAM_WEIGHT_BYTES && i <= SY_COUNTER_DRAM_INSTRUCTION_BYTES) continue;
+    put_count(summary, sy_counter_names[i], counters[i]);
+  }
+  put(summary, "cycles_by_state", states_json(&counters[SY_COUNTER_STATE_COMPUTE]));
+  json_t *classes = json_object();
+  put_count(classes, "weights", counters[SY_COUNTER_DRAM_WEIGHT_BYTES]);
+  put_count(classes, "activations", counters[SY_COUNTER_DRAM_ACTIVATION_BYTES]);
+  put_count(classes, "kv_cache", counters[SY_COUNTER_DRAM_KV_CACHE_BYTES]);
+  put_count(classes, "instructions", counters[SY_COUNTER_DRAM_INSTRUCTION_BYTES]);
+  put(summary, "dram_bytes_by_class", classes);
+}
+
+static void put_ratios(json_t *summary, const sy_machine *machine, const uint64_t *counters) {
+  const uint64_t cycles = counters[SY_COUNTER_CYCLES], macs = counters[SY_COUNTER_MACS];
+  const uint64_t bytes =
+      counters[SY_COUNTER_DRAM_READ_BYTES] + counters[SY_COUNTER_DRAM_WRITE_BYTES];
+  put(summary, "seconds", json_real(sy_machine_seconds(machine, cycles)));
+  put(summary, "utilization", json_real(sy_utilization(machine, macs, cycles)));
+  put(summary, "dram_utilization", json_real(sy_dram_utilization(machine, counters)));
+  put(summary, "macs_per_dram_byte", bytes ? json_real((double)macs / (double)bytes) : json_null());
+  sy_text sentence = {0};
+  const char *limit =
+      cycles ? sy_state_names[sy_explain_limit(machine, counters, &sentence)] : NULL;
+  put(summary, "limited_by", sy_json_text_or_null(limit));
+  put_text(summary, "explanation", &sentence);
+}
+
+static json_t *op_json(const sy_machine *machine, const sy_op_total *total) {
+  const sy_op_figures *figures = &total->figures;
+  json_t *object = json_object();
+  put(object, "name", sy_json_text(total->op.name));
+  if (total->op.k > 0) {
+    put(object, "m", json_integer(total->op.m));
+    put(object, "n", json_integer(total->op.n));
+    put(object, "k", json_integer(total->op.k));
+  }
+  put_count(object, "cycles", figures->cycles);
+  put_count(object, "macs", figures->macs);
+  put(object, "utilization", json_real(sy_utilization(machine, figures->macs, figures->cycles)));
+  put_count(object, "dram_bytes", figures->dram_bytes);
+  put(object, "cycles_by_state", states_json(figures->cycles_by_state));
+  return object;
+}
+
+json_t *sy_summary_of_run(const sy_plan *plan, const sy_run_result *result) {
+  const bool predicted = result->predictor != SY_PREDICTOR_AUTO;
+  json_t *summary = origin_json(plan, result), *failure = json_null(), *ops = json_array();
+  if (result->failed) {
+    failure = sy_failure_json(&result->failure, result->message.message);
+    sy_divergence_add_json(&result->divergence, failure);
+  }
+  put(summary, "status", json_string(predicted ? "predicted" : result->failed ? "fail" : "pass"));
+  put(summary, "failure", failure);
+  put_count(summary, "checked_elements", result->checked_elements);
+  put(summary, "output_hash",
+      result->checked_elements ? json_sprintf("%016" PRIx64, result->output_hash) : json_null());
+  put_known(summary, "wrapped_sums", !predicted, (int64_t)result->wrapped_sums);
+  put_counters(summary, result->counters);
+  if (predicted) put(summary, sy_counter_names[SY_COUNTER_SATURATIONS], json_null());
+  put_ratios(summary, &plan->machine, result->counters);
+  put(summary, "sim_seconds", json_real(result->sim_seconds));
+  put(summary, "golden_seconds", json_real(result->golden_seconds));
+  json_object_update_recursive(summary, result->findings.fields);
+  json_object_set(summary, "notes", result->findings.lines);
+  json_object_set(summary, "warnings", result->findings.warnings);
+  for (size_t i = 0; i < result->ops.count; i++) {
+    json_array_append_new(ops, op_json(&plan->machine, &result->ops.items[i]));
+  }
+  put(summary, "ops", ops);
+  return summary;
+}
+
+json_t *sy_summary_without_figures(const sy_plan *plan, const char *kind, const char *message) {
+  json_t *summary = origin_json(plan, &(sy_run_result){0});
+  put(summary, "status", json_string("fail"));
+  put(summary, "failure", sy_failure_json(&(sy_failure){.kind = kind}, message));
+  return summary;
 }

@@ -87,10 +87,10 @@ static void name_track(FILE *stream, int track, const char *name) {
       track, name);
 }
 
-sy_status sy_timeline_open(const char *path, sy_timeline **timeline, sy_error *error) {
+sy_status sy_timeline_open(const char *folder, sy_timeline **timeline, sy_error *error) {
   sy_timeline *self = *timeline = calloc(1, sizeof *self);
   if (!self) return sy_out_of_memory(error);
-  SY_TRY(sy_output_open(&self->output, path, error));
+  SY_TRY(sy_output_open_in(&self->output, folder, "timeline.json", error));
   FILE *stream = self->output.stream;
   fprintf(stream, "{\"displayTimeUnit\":\"ns\",\"metadata\":{\"format\":%d},\"traceEvents\":[\n",
           FORMAT);

@@ -8,12 +8,10 @@
 #include "base/error.h"
 #include "harness/graph/graph.h"
 
-#define SY_TIMELINE_FILE "timeline.json"
-
 typedef struct sy_timeline sy_timeline;
 
 // Free the timeline also after a failure.
-sy_status sy_timeline_open(const char *path, sy_timeline **timeline, sy_error *error);
+sy_status sy_timeline_open(const char *folder, sy_timeline **timeline, sy_error *error);
 
 // Call it before each graph's cycles.
 sy_status sy_timeline_name_ops(sy_timeline *timeline, const sy_graph *graph, sy_error *error);

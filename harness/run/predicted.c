@@ -8,8 +8,6 @@
 #include "csim/device/sources.h"
 #include "csim/predict/validated.h"
 
-const char *const sy_predictor_names[] = {"auto", "cycle", "flow"};
-
 enum { INSTRUCTIONS_PER_LOOK = 64 };  // at the clock, which costs a tenth of an instruction
 
 // Stands between the compiler and the predictor, to count what passes.
@@ -123,15 +121,11 @@ void sy_predictions_free(sy_predictions *predictions) {
     sy_trial_result_free(&predictions->kept[i].result);
 }
 
-static bool is_validated(const sy_plan *plan) {
+void sy_predictor_warn(const sy_plan *plan, json_t *warnings) {
   sy_error ignored;
   sy_digest hash;
-  return sy_hash_chip_sources(&plan->device, &hash, &ignored) == SY_OK &&
-         strcmp(hash.text, SY_PREDICTOR_RTL_HASH) == 0;
-}
-
-void sy_predictor_warn(const sy_plan *plan, json_t *warnings) {
-  if (is_validated(plan)) return;
+  const bool hashed = sy_hash_chip_sources(&plan->device, &hash, &ignored) == SY_OK;
+  if (hashed && strcmp(hash.text, SY_PREDICTOR_RTL_HASH) == 0) return;
   sy_findings_say(warnings,
                   "rtl/ is not the RTL that the predictor was validated on, so its timing may "
                   "differ. `make validate-predictor` compares the two");

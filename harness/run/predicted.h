@@ -10,9 +10,6 @@
 #include "harness/run/progress.h"
 #include "harness/run/trial.h"
 
-// The names of sy_predictor's values.
-extern const char *const sy_predictor_names[];
-
 // Fills the counters, the ops and sim_seconds of a result, which must always be freed. The graph
 // needs no data. `predictor` is the one asked for, and then the one used.
 sy_status sy_predict_graph(const sy_graph *graph, const sy_machine *machine,

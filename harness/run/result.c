@@ -4,44 +4,49 @@
 #include <string.h>
 #include <xxhash.h>
 
-// Only the first `earlier` ops come from earlier graphs.
-static sy_status find_op(sy_tally *tally, size_t earlier, const sy_op *op, sy_tally_op **found,
-                         sy_error *error) {
-  for (size_t i = 0; i < earlier; i++) {
-    *found = &tally->ops.items[i];
-    if ((*found)->last_graph != tally->graphs && strcmp((*found)->op.name, op->name) == 0) {
-      return SY_OK;
-    }
+// Only the first `earlier` ops may be joined.
+static sy_status add_op(sy_run_result *total, size_t earlier, const sy_op *op,
+                        const sy_op_figures *figures, sy_error *error) {
+  size_t i = 0;
+  while (i < earlier && (total->ops.items[i].last_graph == total->graphs ||
+                         strcmp(total->ops.items[i].op.name, op->name) != 0)) {
+    i++;
   }
-  SY_TRY(SY_RESERVE(&tally->ops, tally->ops.count + 1, error));
-  *found = &tally->ops.items[tally->ops.count++];
-  **found = (sy_tally_op){.op = {.name = strdup(op->name), .m = op->m, .n = op->n, .k = op->k}};
-  return (*found)->op.name ? SY_OK : sy_out_of_memory(error);
+  if (i == earlier) {
+    i = total->ops.count;
+    SY_TRY(
+        SY_PUSH(&total->ops, ((sy_op_total){.op = {.m = op->m, .n = op->n, .k = op->k}}), error));
+    total->ops.items[i].op.name = strdup(op->name);
+  }
+  sy_op_total *sum = &total->ops.items[i];
+  sum->last_graph = total->graphs;
+  sum->op.macs += op->macs;
+  sy_op_figures_add(&sum->figures, figures);
+  return sum->op.name ? SY_OK : sy_out_of_memory(error);
 }
 
-sy_status sy_tally_add(sy_tally *tally, const sy_graph *graph, const sy_trial_result *result,
-                       sy_error *error) {
-  for (int i = 0; i < SY_COUNTER_COUNT; i++) tally->counters[i] += result->outcome.counters[i];
-  tally->checked_elements += result->checked_elements;
-  tally->wrapped_sums += result->wrapped_sums;
-  tally->sim_seconds += result->outcome.sim_seconds;
-  tally->golden_seconds += result->golden_seconds;
-  tally->output_hash = tally->graphs++ == 0 ? result->output_hash
-                                            : XXH64(&result->output_hash,
-                                                    sizeof result->output_hash, tally->output_hash);
-  const size_t earlier = tally->ops_stay_apart ? 0 : tally->ops.count;
+sy_status sy_run_result_add(sy_run_result *total, const sy_graph *graph,
+                            const sy_trial_result *part, bool join, sy_error *error) {
+  for (int i = 0; i < SY_COUNTER_COUNT; i++) total->counters[i] += part->outcome.counters[i];
+  total->elapsed_cycles += part->outcome.elapsed_cycles;
+  total->checked_elements += part->checked_elements;
+  total->wrapped_sums += part->wrapped_sums;
+  total->sim_seconds += part->outcome.sim_seconds;
+  total->golden_seconds += part->golden_seconds;
+  const uint64_t hash = part->output_hash;
+  total->output_hash = total->graphs++ == 0 ? hash : XXH64(&hash, sizeof hash, total->output_hash);
+  total->failure = part->failure;
+  const size_t earlier = join ? total->ops.count : 0;
   for (size_t i = 0; i < graph->op_count; i++) {
-    sy_tally_op *total = NULL;
-    SY_TRY(find_op(tally, earlier, &graph->ops[i], &total, error));
-    total->last_graph = tally->graphs;
-    total->op.macs += graph->ops[i].macs;
-    sy_op_figures_add(&total->figures, &result->ops[i]);
+    SY_TRY(add_op(total, earlier, &graph->ops[i], &part->ops[i], error));
   }
   return SY_OK;
 }
 
-void sy_tally_free(sy_tally *tally) {
-  for (size_t i = 0; i < tally->ops.count; i++) free(tally->ops.items[i].op.name);
-  free(tally->ops.items);
-  *tally = (sy_tally){0};
+void sy_run_result_free(sy_run_result *result) {
+  for (size_t i = 0; i < result->ops.count; i++) free(result->ops.items[i].op.name);
+  free(result->ops.items);
+  json_decref(result->findings.fields);
+  json_decref(result->findings.lines);
+  json_decref(result->findings.warnings);
 }

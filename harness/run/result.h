@@ -1,32 +1,39 @@
-// The figures of a run, summed over its graphs.
-#ifndef SY_HARNESS_RUN_TALLY_H
-#define SY_HARNESS_RUN_TALLY_H
-
-#include <stdint.h>
+// What a run found, summed over its graphs. It is plain data, which reports read.
+#ifndef SY_HARNESS_RUN_RESULT_H
+#define SY_HARNESS_RUN_RESULT_H
 
 #include "base/array.h"
-#include "harness/graph/graph.h"
+#include "csim/predict/predict.h"
+#include "harness/check/lockstep/divergence.h"
 #include "harness/run/trial.h"
+#include "harness/workloads/workload.h"
 
 typedef struct {
   sy_op op;  // owns its name
   sy_op_figures figures;
   size_t last_graph;  // that added to it, counted from 1
-} sy_tally_op;
+} sy_op_total;
 
 // Starts as {0}.
 typedef struct {
-  uint64_t counters[SY_COUNTER_COUNT];
-  SY_ARRAY(sy_tally_op) ops;
+  sy_device_info device;   // zeros if no model was built
+  sy_predictor predictor;  // the coarsest that any graph got; auto if the RTL ran
   size_t graphs;
-  bool ops_stay_apart;  // also those of different graphs
+  uint64_t counters[SY_COUNTER_COUNT];
+  uint64_t elapsed_cycles;  // also those in which the counters were stopped
+  SY_ARRAY(sy_op_total) ops;
   uint64_t checked_elements, wrapped_sums, output_hash;
   double sim_seconds, golden_seconds;
-} sy_tally;
+  sy_findings findings;  // the workload's, with the run's own warnings
+  bool failed;           // the hardware did, and the rest says how
+  sy_error message;
+  sy_failure failure;
+  sy_divergence divergence;
+} sy_run_result;
 
-// An op joins one of its name from an earlier graph. Those of one graph always stay apart.
-sy_status sy_tally_add(sy_tally *tally, const sy_graph *graph, const sy_trial_result *result,
-                       sy_error *error);
-void sy_tally_free(sy_tally *tally);
+// With `join`, an op joins one of its name from an earlier graph. Those of one graph stay apart.
+sy_status sy_run_result_add(sy_run_result *total, const sy_graph *graph,
+                            const sy_trial_result *part, bool join, sy_error *error);
+void sy_run_result_free(sy_run_result *result);
 
 #endif

@@ -1,18 +1,32 @@
-// A whole run: a workload's graphs, each as a trial, summed up in a summary. It prints nothing, and
-// reports progress through the plan's notices.
+// A whole run: a workload's graphs, each simulated and checked, or predicted. It prints nothing,
+// and reports progress through the plan's notices.
 #ifndef SY_HARNESS_RUN_RUN_H
 #define SY_HARNESS_RUN_RUN_H
 
-#include <jansson.h>
-
-#include "base/error.h"
 #include "harness/run/plan.h"
+#include "harness/run/result.h"
 
-// Writes summary.json and the other results in `out_dir`, or nothing if that is NULL. They replace
-// the results of an earlier run only once they are all complete.
-//
-// There is a summary, which the caller releases, when the status is SY_OK or SY_ERROR_HARDWARE.
-// Otherwise it is NULL.
-sy_status sy_run(const sy_plan *plan, const char *out_dir, json_t **summary, sy_error *error);
+// A graph that the chip is about to run.
+typedef struct {
+  size_t index;  // from 0
+  const sy_graph *graph;
+  const sy_image *image;
+  const sy_text *assembly;  // the user's own program, if that is what the image holds, or NULL
+} sy_graph_start;
+
+// Each function may be NULL. Anything but SY_OK from one ends the run.
+typedef struct {
+  // Once the input has proved good. It may name a folder for the waves and the workload's files.
+  sy_status (*begin)(void *context, const char **folder, sy_error *error);
+  // It may set the job's `frames`.
+  sy_status (*start_graph)(void *context, const sy_graph_start *start, sy_job *job,
+                           sy_error *error);
+  sy_status (*see)(void *context, const sy_probe *cycles, size_t count, sy_error *error);
+  void *context;
+} sy_run_observer;
+
+// The result holds when the status is SY_OK or SY_ERROR_HARDWARE, and must always be freed.
+sy_status sy_run(const sy_plan *plan, const sy_run_observer *observer, sy_run_result *result,
+                 sy_error *error);
 
 #endif

@@ -11,6 +11,7 @@
 #include "tests/support/system.h"
 
 extern "C" {
+#include "base/workers/journal.h"
 #include "harness/campaigns/sweep/sweep.h"
 #include "harness/report/points.h"
 #include "harness/run/plan.h"
@@ -213,9 +214,9 @@ void sweep_here(const std::string &m, const std::string &out) {
       error);
   support::check(sy_axes_read(&arguments, data, {}, &axes, &error), error);
   const sy_sweep sweep = {gemm, &axes, "systole", data, {}, 1, {0, 1}};
-  sy_journal journal;
-  support::check(sy_sweep_run(&sweep, out.c_str(), &journal, &error), error);
-  sy_journal_close(&journal);
+  json_t *summaries = json_array();
+  support::check(sy_sweep_run(&sweep, out.c_str(), summaries, &error), error);
+  json_decref(summaries);
   sy_axes_free(&axes);
   free(arguments.items);
 }
@@ -227,7 +228,7 @@ void merge_and_describe(const std::string &from, const std::string &out) {
   sy_error error;
   support::check(sy_journal_merge(&folders, out.c_str(), &journal, &error), error);
   sy_text text = {};
-  sy_points_csv(journal.results, &text);
+  support::check(sy_points_write_csv(journal.results, out.c_str(), &error), error);
   sy_describe_points(journal.results, &text);
   sy_text_free(&text);
   sy_journal_close(&journal);

@@ -11,9 +11,9 @@ extern "C" {
 #include "harness/check/counters.h"
 #include "harness/check/outputs.h"
 #include "harness/report/cycle_log.h"
+#include "harness/report/folder.h"
 #include "harness/report/limit.h"
 #include "harness/run/progress.h"
-#include "harness/report/folder.h"
 #include "harness/run/result.h"
 #include "harness/workloads/gemm.h"
 }
@@ -63,12 +63,12 @@ class SmallRun : public testing::Test {
   std::string log(int64_t every) {
     const support::Folder folder;
     sy_cycle_log *file = nullptr;
-    support::check(sy_cycle_log_open((folder / "log").c_str(), 2, every, &file, &error), error);
+    support::check(sy_cycle_log_open(folder.path().c_str(), 2, every, &file, &error), error);
     support::check(sy_cycle_log_name_ops(file, &graph, &error), error);
     support::check(sy_cycle_log_add(file, cycles, 3, &error), error);
     support::check(sy_cycle_log_commit(file, &error), error);
     sy_cycle_log_free(file);
-    return support::read_file(folder / "log");
+    return support::read_file(folder / "cycles.csv");
   }
 
   sy_graph graph = {};
@@ -141,13 +141,14 @@ TEST_F(Reports, OpsOfOneNameJoinOnlyAcrossGraphs) {
   sy_graph_add_op(&graph, "gemm");
   sy_op_figures ops[2] = {{1}, {10}};
   const sy_trial_result result = {outcome, ops};
-  sy_tally tally = {};
-  for (int i = 0; i < 3; i++) support::check(sy_tally_add(&tally, &graph, &result, &error), error);
-  ASSERT_EQ(tally.ops.count, 2u);
-  EXPECT_EQ(tally.ops.items[0].figures.cycles, 3u);
-  EXPECT_EQ(tally.ops.items[1].figures.cycles, 30u);
-  EXPECT_EQ(tally.counters[SY_COUNTER_MACS], 72u);
-  sy_tally_free(&tally);
+  sy_run_result total = {};
+  for (int i = 0; i < 3; i++)
+    support::check(sy_run_result_add(&total, &graph, &result, true, &error), error);
+  ASSERT_EQ(total.ops.count, 2u);
+  EXPECT_EQ(total.ops.items[0].figures.cycles, 3u);
+  EXPECT_EQ(total.ops.items[1].figures.cycles, 30u);
+  EXPECT_EQ(total.counters[SY_COUNTER_MACS], 72u);
+  sy_run_result_free(&total);
 }
 
 TEST_F(Reports, ASaturatedDramOutranksTheCommonestState) {

@@ -10,11 +10,12 @@
 #include "base/integers.h"
 #include "base/json.h"
 #include "base/version.h"
+#include "base/workers/journal.h"
 #include "base/workers/pool.h"
 #include "csim/device/sources.h"
+#include "harness/report/points.h"
+#include "harness/report/record.h"
 #include "harness/report/summary.h"
-#include "harness/run/run.h"
-#include "harness/run/summarize.h"
 
 #define PROGRESS_SECONDS 3.0
 #define POINT_FOLDER "points/%zu"
@@ -70,23 +71,14 @@ sy_status sy_sweep_build(const sy_sweep *sweep, sy_error *error) {
   return status;
 }
 
-// The summary of a point that has no figures. `plan` is NULL if there is none.
-static json_t *without_figures(const sy_plan *plan, const char *kind, const char *message) {
-  const sy_failure failure = {.kind = kind};
-  json_t *summary = plan ? sy_summary_origin(plan)
-                         : json_pack("{siss}", "format", SY_SUMMARY_FORMAT, "version", SY_VERSION);
-  json_object_set_new(summary, "status", json_string("fail"));
-  json_object_set_new(summary, "failure", sy_failure_json(&failure, message));
-  return summary;
-}
-
 // Only a point with logs or waves gets a folder.
 static sy_status run_plan(const campaign *self, size_t point, const sy_plan *plan, json_t **summary,
                           sy_error *error) {
-  if (plan->trace_every == 0 && !plan->device.waves) return sy_run(plan, NULL, summary, error);
+  if (plan->trace_every == 0 && !plan->device.waves)
+    return sy_record_run(plan, NULL, summary, error);
   sy_path folder;
   SY_TRY(sy_path_format(&folder, error, "%s/" POINT_FOLDER, self->out_dir, point));
-  const sy_status status = sy_run(plan, folder.text, summary, error);
+  const sy_status status = sy_record_run(plan, folder.text, summary, error);
   json_object_set_new(*summary, "folder", json_sprintf(POINT_FOLDER, point));
   return status;
 }
@@ -100,8 +92,9 @@ static json_t *run_point(void *context, size_t point) {
   const sy_status status =
       planned == SY_OK ? run_plan(self, point, &plan, &summary, &error) : planned;
   if (!summary) {
-    summary = without_figures(planned == SY_OK ? &plan : NULL,
-                              status == SY_ERROR_INPUT ? "input" : "environment", error.message);
+    summary = sy_summary_without_figures(planned == SY_OK ? &plan : NULL,
+                                         status == SY_ERROR_INPUT ? "input" : "environment",
+                                         error.message);
   }
   sy_plan_free(&plan);
   return summary;
@@ -130,7 +123,8 @@ static void report_progress(campaign *self) {
 static sy_status keep_point(void *context, size_t point, json_t *result, const char *death,
                             sy_error *error) {
   campaign *self = context;
-  json_t *summary = result ? json_incref(result) : without_figures(NULL, "environment", death);
+  json_t *summary =
+      result ? json_incref(result) : sy_summary_without_figures(NULL, "environment", death);
   json_object_set_new(summary, "point", sy_axes_point_json(self->sweep->axes, point));
   self->done++;
   self->failed += sy_summary_failed(summary);
@@ -156,7 +150,7 @@ static sy_status hash_rtl(const sy_sweep *sweep, sy_digest *hash, sy_error *erro
 
 // A sweep's own results have their journal beside them.
 static sy_status refuse_to_replace(const char *out_dir, sy_error *error) {
-  static const char *const written[] = {SY_SUMMARY_FILE, "sweep.csv"};
+  static const char *const written[] = {SY_SUMMARY_FILE, SY_POINTS_FILE};
   sy_path path;
   SY_TRY(sy_path_join(&path, out_dir, SY_JOURNAL_FILE, error));
   if (sy_is_file(path.text)) return SY_OK;
@@ -207,9 +201,8 @@ static sy_status refuse_if_all_refused(const sy_journal *journal, sy_error *erro
   return sy_fail(error, SY_ERROR_INPUT, "%s", cause);
 }
 
-sy_status sy_sweep_run(const sy_sweep *sweep, const char *out_dir, sy_journal *journal,
-                       sy_error *error) {
-  *journal = (sy_journal){0};
+static sy_status run_points(const sy_sweep *sweep, const char *out_dir, sy_journal *journal,
+                            sy_error *error) {
   SY_TRY(open_journal(sweep, out_dir, journal, error));
   campaign self = {
       .sweep = sweep, .out_dir = out_dir, .journal = journal, .started = sy_clock_seconds()};
@@ -226,6 +219,18 @@ sy_status sy_sweep_run(const sy_sweep *sweep, const char *out_dir, sy_journal *j
   SY_TRY(sy_pool_run(&pool, error));
   SY_TRY(sy_journal_load(journal, error));
   return refuse_if_all_refused(journal, error);
+}
+
+sy_status sy_sweep_run(const sy_sweep *sweep, const char *out_dir, json_t *summaries,
+                       sy_error *error) {
+  sy_journal journal = {0};
+  const sy_status status = run_points(sweep, out_dir, &journal, error);
+  for (size_t point = sweep->shard.index; point < sweep->axes->points;
+       point += sweep->shard.count) {
+    json_array_append(summaries, sy_journal_result(&journal, point));
+  }
+  sy_journal_close(&journal);
+  return status;
 }
 
 sy_status sy_sweep_verdict(const json_t *summaries) {
