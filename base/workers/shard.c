@@ -2,7 +2,6 @@
 #include "base/workers/shard.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "base/integers.h"
 
@@ -24,14 +23,10 @@ static const sy_option options[] = {
 const sy_option_table sy_batch_options = {"Processes and shards", options, SY_LENGTH(options)};
 
 static bool parse_shard(const char *text, sy_shard *shard) {
-  char first[24];
-  const size_t length = strcspn(text, "/");
-  if (!text[length] || length >= sizeof first) return false;
-  snprintf(first, sizeof first, "%.*s", (int)length, text);
-  int64_t index = 0;
-  int64_t count = 0;
-  if (!sy_parse_integer(first, &index) || !sy_parse_integer(text + length + 1, &count))
-    return false;
+  char first[24], second[24], extra = 0;
+  int64_t index = 0, count = 0;
+  if (sscanf(text, "%23[^/]/%23[0-9]%c", first, second, &extra) != 2) return false;
+  if (!sy_parse_integer(first, &index) || !sy_parse_integer(second, &count)) return false;
   *shard = (sy_shard){(size_t)index, (size_t)count};
   return index >= 0 && index < count && count <= SY_MAX_SHARDS;
 }

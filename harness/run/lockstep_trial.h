@@ -2,13 +2,8 @@
 #ifndef SY_HARNESS_RUN_LOCKSTEP_TRIAL_H
 #define SY_HARNESS_RUN_LOCKSTEP_TRIAL_H
 
-#include "harness/check/lockstep/divergence.h"
 #include "harness/run/plan.h"
 #include "harness/run/trial.h"
-
-// Like sy_trial_run, on a model with `monitor`. A failure is in both the result and the divergence.
-sy_status sy_lockstep_trial(const sy_trial *trial, sy_trial_result *result,
-                            sy_divergence *divergence, sy_error *error);
 
 // Like sy_trial_run, and in lockstep if the plan's device has the monitor. Otherwise a wrong result
 // is run again in lockstep, unless the plan declines or that model would take long to build. What

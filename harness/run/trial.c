@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/integers.h"
+#include "harness/check/lockstep/lockstep.h"
 #include "harness/check/outputs.h"
 #include "harness/graph/evaluate.h"
 
@@ -39,12 +40,24 @@ sy_status sy_trial_check_memory(const sy_graph *graph, int64_t max_memory, sy_er
       (double)needed / MIB, (double)max_memory / MIB);
 }
 
-static sy_status simulate(const sy_trial *trial, sy_image *image, sy_probe_watcher *seen,
-                          sy_trial_result *result, sy_error *error) {
+static int64_t memory_limit(const sy_trial *trial) {
+  return trial->max_memory > 0 ? trial->max_memory : SY_DEFAULT_MAX_MEMORY;
+}
+
+// Here and below, `lockstep` is NULL for a run without it.
+static sy_status simulate(const sy_trial *trial, sy_lockstep **lockstep, sy_image *image,
+                          sy_probe_watcher *seen, sy_trial_result *result, sy_error *error) {
+  // The interpreter has its own DRAM, and four bytes for the last access to each byte.
+  if (lockstep && image->size > (size_t)memory_limit(trial) / 6) {
+    return sy_fail(error, SY_ERROR_INPUT, "lockstep needs %zu MiB for this run. Raise --max-memory",
+                   (6 * image->size >> 20) + 1);
+  }
   sy_job job = trial->job;
   sy_image_aim(image, &job);
   job.timing = trial->machine->dram;
   if (trial->prepare) SY_TRY(trial->prepare(trial->context, image, &job, error));
+  if (lockstep)
+    SY_TRY(sy_lockstep_attach(&trial->machine->geometry, trial->graph, &job, lockstep, error));
   seen->next = job.observer;
   job.observer = (sy_observer){sy_probe_watch, seen};
 
@@ -70,17 +83,17 @@ static void hash_outputs(const sy_graph *graph, sy_trial_result *result) {
   }
 }
 
-static sy_status run_and_check(const sy_trial *trial, sy_image *image, const sy_values *golden,
-                               sy_trial_result *result, sy_error *error) {
+static sy_status run_and_check(const sy_trial *trial, sy_lockstep **lockstep, sy_image *image,
+                               const sy_values *golden, sy_trial_result *result, sy_error *error) {
   const sy_graph *graph = trial->graph;
   sy_failure *failure = &result->failure;
   sy_probe_watcher seen = {.sums = {.ops = result->ops, .op_count = graph->op_count},
                            .last_op = SIZE_MAX};
   if (trial->program.text) {
     SY_TRY(sy_assembly_substitute(&trial->program, graph, &trial->machine->geometry, golden->data,
-                                 image, error));
+                                  image, error));
   }
-  SY_TRY(simulate(trial, image, &seen, result, error));
+  SY_TRY(simulate(trial, lockstep, image, &seen, result, error));
   SY_TRY(sy_read_outputs(graph, image, result->outputs, error));
   hash_outputs(graph, result);
   SY_TRY(sy_check_outputs(graph, golden->data, result->outputs, failure, error));
@@ -90,13 +103,14 @@ static sy_status run_and_check(const sy_trial *trial, sy_image *image, const sy_
   return sy_check_work(graph, golden->saturations, &result->outcome, &seen.sums, failure, error);
 }
 
-sy_status sy_trial_run(const sy_trial *trial, sy_trial_result *result, sy_error *error) {
+static sy_status compile_and_run(const sy_trial *trial, sy_lockstep **lockstep,
+                                 sy_trial_result *result, sy_error *error) {
   const sy_graph *graph = trial->graph;
   *result = (sy_trial_result){.ops = calloc(graph->op_count + 1, sizeof *result->ops),
                               .outputs = calloc(graph->tensor_count + 1, sizeof(void *)),
                               .tensor_count = graph->tensor_count};
   if (!result->ops || !result->outputs) return sy_out_of_memory(error);
-  const int64_t limit = trial->max_memory > 0 ? trial->max_memory : SY_DEFAULT_MAX_MEMORY;
+  const int64_t limit = memory_limit(trial);
   SY_TRY(sy_trial_check_memory(graph, limit, error));
 
   sy_image image = {0};
@@ -107,9 +121,25 @@ sy_status sy_trial_run(const sy_trial *trial, sy_trial_result *result, sy_error 
   if (status == SY_OK) status = sy_evaluate(graph, false, &golden, error);
   result->golden_seconds = sy_clock_seconds() - started;
   result->wrapped_sums = golden.wrapped_sums;
-  if (status == SY_OK) status = run_and_check(trial, &image, &golden, result, error);
+  if (status == SY_OK) status = run_and_check(trial, lockstep, &image, &golden, result, error);
   sy_values_free(&golden);
   sy_image_free(&image);
+  return status;
+}
+
+sy_status sy_trial_run(const sy_trial *trial, sy_trial_result *result, sy_error *error) {
+  return compile_and_run(trial, NULL, result, error);
+}
+
+sy_status sy_lockstep_trial(const sy_trial *trial, sy_trial_result *result,
+                            sy_divergence *divergence, sy_error *error) {
+  sy_lockstep *lockstep = NULL;
+  sy_status status = compile_and_run(trial, &lockstep, result, error);
+  if (status == SY_OK) status = sy_lockstep_finish(lockstep, &result->outcome, error);
+  *divergence = lockstep ? *sy_lockstep_divergence(lockstep) : (sy_divergence){0};
+  if (divergence->failure.kind) result->failure = divergence->failure;
+  divergence->failure = result->failure;
+  sy_lockstep_close(lockstep);
   return status;
 }
 

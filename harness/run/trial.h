@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "csim/device/device.h"
 #include "harness/check/counters.h"
-#include "harness/check/failure.h"
+#include "harness/check/lockstep/divergence.h"
 #include "harness/compiler/compiler.h"
 #include "harness/graph/graph.h"
 #include "harness/machine/machine.h"
@@ -54,6 +54,9 @@ sy_status sy_trial_check_memory(const sy_graph *graph, int64_t max_memory, sy_er
 
 // The result is filled as far as it is known, also on failure, and must always be freed.
 sy_status sy_trial_run(const sy_trial *trial, sy_trial_result *result, sy_error *error);
+// The same on a model with `monitor`. A failure is in both the result and the divergence.
+sy_status sy_lockstep_trial(const sy_trial *trial, sy_trial_result *result,
+                            sy_divergence *divergence, sy_error *error);
 void sy_trial_result_free(sy_trial_result *result);
 
 #endif
