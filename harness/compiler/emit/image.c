@@ -166,56 +166,44 @@ void sy_image_read(const sy_image *image, const sy_graph *graph, size_t tensor, 
   }
 }
 
-typedef struct {
-  int64_t address;
-  uint8_t expected;
-} damage;
-
-static bool canaries_damaged(const sy_image *image, int64_t from, int64_t to, damage *found) {
-  for (int64_t address = from; address < to; address++) {
-    *found = (damage){address, canary(address)};
-    if (image->bytes[address] != found->expected) return true;
+// Both leave *at and *expected at the damaged byte, if they find one.
+static bool canaries_damaged(const sy_image *image, int64_t from, int64_t to, int64_t *at,
+                             uint8_t *expected) {
+  for (*at = from; *at < to; ++*at) {
+    *expected = canary(*at);
+    if (image->bytes[*at] != *expected) return true;
   }
   return false;
 }
 
 static bool input_damaged(const sy_image *image, const sy_tensor *tensor, int64_t row,
-                          int64_t address, damage *found) {
+                          int64_t start, int64_t *at, uint8_t *expected) {
   const int64_t bytes = sy_row_bytes(tensor);
   const uint8_t *data = (const uint8_t *)tensor->data + row * bytes;
-  if (!tensor->int4 && memcmp(image->bytes + address, data, (size_t)bytes) == 0) return false;
-  for (int64_t i = 0; i < bytes; i++) {
-    *found = (damage){address + i, tensor->int4 ? packed(tensor, row, i) : data[i]};
-    if (image->bytes[found->address] != found->expected) return true;
+  if (!tensor->int4 && memcmp(image->bytes + start, data, (size_t)bytes) == 0) return false;
+  for (*at = start; *at < start + bytes; ++*at) {
+    *expected = tensor->int4 ? packed(tensor, row, *at - start) : data[*at - start];
+    if (image->bytes[*at] != *expected) return true;
   }
   return false;
 }
 
 // Homes lie in the order of their tensors.
-static bool find_damage(const sy_image *image, const sy_graph *graph, damage *found) {
+bool sy_image_find_damage(const sy_image *image, const sy_graph *graph, int64_t *address,
+                          uint8_t *expected) {
   int64_t checked = 0;
   for (size_t i = 0; i < graph->tensor_count; i++) {
     const sy_tensor *tensor = &graph->tensors[i];
     const sy_home *home = &image->layout.homes[i];
+    const bool input = tensor->role == SY_ROLE_INPUT;
     for (int64_t row = 0; home->in_dram && row < tensor->rows; row++) {
-      const int64_t address = home->address + row * home->pitch;
-      if (canaries_damaged(image, checked, address, found)) return true;
-      if (tensor->role == SY_ROLE_INPUT && input_damaged(image, tensor, row, address, found)) {
-        return true;
-      }
-      checked = address + sy_row_bytes(tensor);
+      const int64_t start = home->address + row * home->pitch;
+      if (canaries_damaged(image, checked, start, address, expected)) return true;
+      if (input && input_damaged(image, tensor, row, start, address, expected)) return true;
+      checked = start + sy_row_bytes(tensor);
     }
   }
   const int64_t program_end = (int64_t)(image->program_address + 8 * image->program_words);
-  return canaries_damaged(image, checked, (int64_t)image->program_address, found) ||
-         canaries_damaged(image, program_end, (int64_t)image->size, found);
-}
-
-bool sy_image_find_damage(const sy_image *image, const sy_graph *graph, int64_t *address,
-                          uint8_t *expected) {
-  damage found = {0};
-  if (!find_damage(image, graph, &found)) return false;
-  *address = found.address;
-  *expected = found.expected;
-  return true;
+  return canaries_damaged(image, checked, (int64_t)image->program_address, address, expected) ||
+         canaries_damaged(image, program_end, (int64_t)image->size, address, expected);
 }

@@ -4,10 +4,10 @@
 
 #include "base/integers.h"
 #include "base/json.h"
+#include "base/table.h"
 #include "harness/report/limit.h"
 #include "harness/report/page/chart.h"
 #include "harness/report/page/views.h"
-#include "harness/report/table.h"
 
 // Picojoules at 45 nm. docs/lessons.md has the source.
 #define MAC_ENERGY 0.3          // an 8-bit multiply and a 32-bit add
@@ -98,8 +98,8 @@ json_t *sy_chart_ops(const json_t *summary) {
   if (json_array_size(ops) == 0) return NULL;
   json_t *chart = new_chart("Where the cycles went, by op", "cycles", sy_state_parts());
   const double least = least_cycles(ops);
-  for (size_t i = 0, room = take(chart, ops, MOST_BARS); i < json_array_size(ops) && room > 0;
-       i++) {
+  size_t room = take(chart, ops, MOST_BARS);
+  for (size_t i = 0; i < json_array_size(ops) && room > 0; i++) {
     const json_t *op = json_array_get(ops, i);
     if (sy_json_number_at(op, "cycles") < least) continue;
     const double utilization = 100 * sy_json_number_at(op, "utilization");
@@ -124,8 +124,8 @@ json_t *sy_chart_states(const json_t *runs, const json_t *beside) {
   const size_t ours = take(chart, runs, MOST_BARS - others);
   for (size_t i = 0; i < ours || i < others; i++) {
     if (i < ours) {
-      const json_t *run = json_array_get(runs, i),
-                   *cycles = json_object_get(run, "cycles_by_state");
+      const json_t *run = json_array_get(runs, i);
+      const json_t *cycles = json_object_get(run, "cycles_by_state");
       add_bar(chart, sy_view_label(run, NULL), cycles, shares ? to_percent(cycles) : 1,
               json_sprintf("%s cycles", sy_grouped(sy_json_integer_at(run, "cycles")).text));
     }
@@ -147,8 +147,8 @@ json_t *sy_chart_traffic(const json_t *runs) {
                 new_part("activations", "#d98cc0"), new_part("instructions", "#c9ced6"));
   json_t *chart = new_chart("What crosses the DRAM bus", "DRAM bytes per 1,000 MACs", parts);
   for (size_t i = 0, count = take(chart, runs, MOST_BARS); i < count; i++) {
-    const json_t *run = json_array_get(runs, i),
-                 *bytes = json_object_get(run, "dram_bytes_by_class");
+    const json_t *run = json_array_get(runs, i);
+    const json_t *bytes = json_object_get(run, "dram_bytes_by_class");
     const double factor = 1000 / macs_of(run);
     add_bar(chart, sy_view_label(run, NULL), bytes, factor,
             json_sprintf("%.1f", factor * sum_of(bytes)));

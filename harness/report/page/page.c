@@ -109,9 +109,8 @@ static sy_status add_section(page *self, json_t *summary, sy_error *error) {
     json_object_set_new(section, "traced", json_true());
     SY_TRY(add_history(self, summary, path.text, error));
   }
-  return find_file(self, summary, SY_GRID_LOG_FILE, &path)
-             ? add_wavefront(section, path.text, error)
-             : SY_OK;
+  if (!find_file(self, summary, SY_GRID_LOG_FILE, &path)) return SY_OK;
+  return add_wavefront(section, path.text, error);
 }
 
 // Runs with files of their own get a section each. If none has any, the longest gets one.
@@ -140,10 +139,8 @@ static sy_status add_charts(page *self, const json_t *passed, sy_error *error) {
   if (single) SY_TRY(add_section(self, json_array_get(passed, 0), error));
   self->charts = json_object_get(self->view, "charts");
   self->predicted = json_is_true(json_object_get(self->view, "predicted"));
-  if (single) {
-    return add_chart(self, "states",
-                     subject->beside ? sy_chart_states(passed, subject->beside) : NULL, error);
-  }
+  if (single && !subject->beside) return SY_OK;
+  if (single) return add_chart(self, "states", sy_chart_states(passed, subject->beside), error);
   SY_TRY(add_chart(self, "scaling", sy_chart_scaling(passed), error));
   SY_TRY(add_chart(self, "roofline", sy_chart_roofline(passed, subject->references), error));
   SY_TRY(add_chart(self, "states", sy_chart_states(passed, subject->beside), error));

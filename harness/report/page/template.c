@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "harness/report/table.h"
+#include "base/table.h"
 
 #define FOLDER "harness/report/page/templates"  // in the data folder
 enum { MOST_CHARACTERS = 44 };                  // that a chart has room for
