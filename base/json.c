@@ -4,9 +4,11 @@
 #include "base/text_file.h"
 
 json_t *sy_json_text(const char *string) {
+  json_t *value = json_string(string);
+  if (value) return value;
   sy_text valid = {0};
   sy_text_append_utf8(&valid, string);
-  json_t *value = valid.failed ? NULL : json_string(sy_text_string(&valid));
+  value = valid.failed ? NULL : json_string(sy_text_string(&valid));
   sy_text_free(&valid);
   return value;
 }

@@ -3,10 +3,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static bool make_room(sy_text *text, size_t more) {
   sy_error ignored;
@@ -147,6 +149,37 @@ sy_status sy_parse_bounded(const char *string, int64_t low, int64_t high, const 
   }
   *value = parsed;
   return SY_OK;
+}
+
+bool sy_parse_real(const char *string, long double *value) {
+  // strtold also reads blanks, hexadecimal, infinity and NaN, and wants the locale's point.
+  char copy[512], *end = NULL;
+  const bool typeset = sy_starts_with(string, "\u2212");  // the minus sign of printed text
+  const int length =
+      snprintf(copy, sizeof copy, "%s%s", typeset ? "-" : "", string + (typeset ? 3 : 0));
+  if (length == 0 || strspn(copy, "0123456789+-.eE") != (size_t)length) return false;
+  char *point = strchr(copy, '.');
+  if (point) *point = *localeconv()->decimal_point;
+  const long double parsed = strtold(copy, &end);
+  if (value) *value = parsed;
+  return *end == '\0';
+}
+
+static bool starts_with_one_of(const char *string, const char *words, bool whole) {
+  for (size_t length = 0; *words; words += length + (words[length] == '|')) {
+    length = strcspn(words, "|");
+    if (strncasecmp(string, words, length) == 0 && (!whole || !string[length])) return true;
+  }
+  return false;
+}
+
+bool sy_is_one_of(const char *string, const char *words) {
+  return starts_with_one_of(string, words, true);
+}
+
+bool sy_mentions(const char *string, const char *words) {
+  while (*string && !starts_with_one_of(string, words, false)) string++;
+  return *string != '\0';
 }
 
 bool sy_starts_with(const char *string, const char *prefix) {

@@ -48,6 +48,13 @@ bool sy_parse_integer(const char *string, int64_t *value);
 sy_status sy_parse_bounded(const char *string, int64_t low, int64_t high, const char *what,
                            int64_t *value, sy_error *error);
 
+// Accepts a decimal number such as -3, 2.5 or 1e6, whatever the locale. `value` may be NULL.
+bool sy_parse_real(const char *string, long double *value);
+
+// Both take words such as "yes|no", and ignore case. The second looks inside the string.
+bool sy_is_one_of(const char *string, const char *words);
+bool sy_mentions(const char *string, const char *words);
+
 bool sy_starts_with(const char *string, const char *prefix);
 bool sy_ends_with(const char *string, const char *suffix);
 

@@ -1,90 +1,89 @@
 // Decodes text files into UTF-8.
 #include "base/text_file.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "base/files.h"
+#include "base/integers.h"
 
-#define BYTE_ORDER_MARK 0xFEFF
-#define NO_BREAK_SPACE 0xA0
-#define REPLACEMENT 0xFFFD
-#define DOS_END_OF_FILE 0x1A
-
-typedef struct {
-  const uint8_t *at, *end;
-} cursor;
-
-static bool is_surrogate(uint32_t code) { return code >= 0xD800 && code <= 0xDFFF; }
-
-static uint32_t next_utf8(cursor *in) {
-  static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
-  const uint32_t first = *in->at++;
-  const int more = first >= 0xF0 ? 3 : first >= 0xE0 ? 2 : first >= 0xC0 ? 1 : 0;
-  if (more == 0 || first > 0xF4 || in->end - in->at < more) return first;
-  uint32_t code = first & (0x3FU >> more);
-  for (int i = 0; i < more; i++) {
-    if ((in->at[i] & 0xC0) != 0x80) return first;
-    code = code << 6 | (in->at[i] & 0x3FU);
+// What is no character of the encoding becomes U+FFFD, or in UTF-8 is taken as Latin-1.
+static void append_converted(sy_text *text, const char *encoding, const char *bytes, size_t count) {
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if ((intptr_t)converter == -1) {
+    text->failed = true;
+    return;
   }
-  if (code < smallest[more] || code > 0x10FFFF || is_surrogate(code)) return first;
-  in->at += more;
-  return code;
-}
-
-static uint32_t next_unit(cursor *in, bool big_endian) {
-  if (in->end - in->at < 2) {
-    in->at = in->end;
-    return REPLACEMENT;
+  for (char *rest = (char *)bytes; count > 0;) {
+    char block[256], *end = block;
+    size_t room = sizeof block;
+    bool stuck = iconv(converter, &rest, &count, &end, &room) == SIZE_MAX && errno != E2BIG;
+    // glibc lets through UTF-8 for codes beyond Unicode's last.
+    for (char *c = block; c + 1 < end; c++) {
+      if (memcmp(c, "\xF4\x90", 2) < 0) continue;
+      rest -= end - c;
+      count += (size_t)(end - c);
+      end = c;
+      stuck = true;
+    }
+    sy_text_append(text, block, (size_t)(end - block));
+    if (!stuck) continue;
+    const bool wide = strcmp(encoding, "UTF-8") != 0;
+    const char latin[] = {(char)(0xC0 | (uint8_t)*rest >> 6), (char)(*rest & 0xBF), '\0'};
+    sy_text_printf(text, "%s", wide ? "\uFFFD" : latin);
+    const size_t skipped = wide && count > 1 ? 2 : 1;
+    rest += skipped;
+    count -= skipped;
   }
-  const uint32_t unit = in->at[big_endian] | (uint32_t)in->at[!big_endian] << 8;
-  in->at += 2;
-  return unit;
-}
-
-static uint32_t next_utf16(cursor *in, bool big_endian) {
-  const uint32_t first = next_unit(in, big_endian);
-  if (!is_surrogate(first)) return first;
-  cursor ahead = *in;
-  const uint32_t second = next_unit(&ahead, big_endian);
-  if (first >= 0xDC00 || second < 0xDC00 || !is_surrogate(second)) return REPLACEMENT;
-  *in = ahead;
-  return 0x10000 + ((first - 0xD800) << 10 | (second - 0xDC00));
-}
-
-static void append_code(sy_text *text, uint32_t code) {
-  static const uint32_t lead[] = {0, 0xC0, 0xE0, 0xF0};
-  const size_t more = code >= 0x10000 ? 3 : code >= 0x800 ? 2 : code >= 0x80 ? 1 : 0;
-  uint8_t bytes[4];
-  for (size_t i = more; i > 0; i--, code >>= 6) bytes[i] = (uint8_t)(0x80 | (code & 0x3F));
-  bytes[0] = (uint8_t)(lead[more] | code);
-  sy_text_append(text, (const char *)bytes, more + 1);
+  iconv_close(converter);
 }
 
 void sy_text_append_utf8(sy_text *text, const char *string) {
-  cursor in = {(const uint8_t *)string, (const uint8_t *)string + strlen(string)};
-  while (in.at < in.end) append_code(text, next_utf8(&in));
+  append_converted(text, "UTF-8", string, strlen(string));
+}
+
+// Works in place, since no replacement is longer than what it replaces.
+static sy_status tidy(const char *path, sy_text *text, sy_error *error) {
+  static const char *const replacements[][2] = {
+      {"\r\n", "\n"}, {"\r", "\n"}, {"\uFEFF", ""}, {"\u00A0", " "}};
+  const char *end = text->data + text->length;
+  if (text->length > 0 && end[-1] == '\x1A') end--;  // DOS marks the end of a file
+  char *to = text->data;
+  size_t line = 1;
+  for (const char *from = text->data; from < end;) {
+    if (*from == '\0') {
+      return sy_fail(error, SY_ERROR_INPUT, "%s:%zu: a zero byte: this is not a text file", path,
+                     line);
+    }
+    line += *from == '\r' || *from == '\n';
+    size_t i = 0;
+    while (i < SY_LENGTH(replacements) && !sy_starts_with(from, replacements[i][0])) i++;
+    const char *kept = i < SY_LENGTH(replacements) ? replacements[i][1] : from;
+    from += kept == from ? 1 : strlen(replacements[i][0]);
+    if (*kept) *to++ = *kept;
+  }
+  *to = '\0';
+  text->length = (size_t)(to - text->data);
+  return SY_OK;
 }
 
 static sy_status decode(const char *path, const sy_text *raw, sy_text *text, sy_error *error) {
   const char *bytes = sy_text_string(raw);
-  const bool big_endian = sy_starts_with(bytes, "\xFE\xFF");
-  const bool wide = big_endian || sy_starts_with(bytes, "\xFF\xFE");
-  cursor in = {(const uint8_t *)bytes, (const uint8_t *)bytes + raw->length};
-  sy_text_append(text, "", 0);
-  size_t line = 1;
-  for (uint32_t previous = 0, code = 0; in.at < in.end; previous = code) {
-    code = wide ? next_utf16(&in, big_endian) : next_utf8(&in);
-    if (code == 0) {
-      return sy_fail(error, SY_ERROR_INPUT, "%s:%zu: a zero byte: this is not a text file", path,
-                     line);
-    }
-    if (code == BYTE_ORDER_MARK || (code == '\n' && previous == '\r')) continue;
-    if (code == DOS_END_OF_FILE && in.at == in.end) continue;
-    line += code == '\r' || code == '\n';
-    append_code(text, code == '\r' ? '\n' : code == NO_BREAK_SPACE ? ' ' : code);
+  if (sy_starts_with(bytes, "PK\3\4") || sy_starts_with(bytes, "\xD0\xCF\x11\xE0")) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "%s is a spreadsheet or an archive, and not a text file. Save a spreadsheet as "
+                   "CSV",
+                   path);
   }
-  return sy_text_status(text, error);
+  const char *encoding = sy_starts_with(bytes, "\xFE\xFF")   ? "UTF-16BE"
+                         : sy_starts_with(bytes, "\xFF\xFE") ? "UTF-16LE"
+                                                             : "UTF-8";
+  sy_text_append(text, "", 0);
+  append_converted(text, encoding, bytes, raw->length);
+  SY_TRY(sy_text_status(text, error));
+  return tidy(path, text, error);
 }
 
 sy_status sy_read_text(const char *path, sy_text *text, sy_error *error) {

@@ -1,109 +1,56 @@
 // Reads options' values, strictly and whatever the locale.
 #include "base/options/option.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/json.h"
 
-#define DIGITS "0123456789"
-
-// Reads [sign] digits [. digits] [e [sign] digits] as digits * 10^exponent. Digits beyond the
-// range of `digits` only move the exponent, and set `inexact` unless they are zeros.
-typedef struct {
-  bool negative, inexact;
-  uint64_t digits;
-  long exponent;
-} decimal;
-
-static const char *read_digits(const char *text, bool fraction, decimal *number) {
-  for (; isdigit((unsigned char)*text); text++) {
-    const uint64_t digit = (uint64_t)(*text - '0');
-    if (number->digits <= (UINT64_MAX - 9) / 10) {
-      number->digits = number->digits * 10 + digit;
-      if (fraction) number->exponent--;
-    } else {
-      if (digit != 0) number->inexact = true;
-      if (!fraction) number->exponent++;
-    }
-  }
-  return text;
-}
-
-static bool read_decimal(const char *text, decimal *number) {
-  *number = (decimal){.negative = *text == '-'};
-  if (*text == '-' || *text == '+') text++;
-  if (!isdigit((unsigned char)text[*text == '.'])) return false;
-  text = read_digits(text, false, number);
-  if (*text == '.') text = read_digits(text + 1, true, number);
-  if (*text != 'e' && *text != 'E') return *text == '\0';
-  const char *digits = text + 1 + (text[1] == '-' || text[1] == '+');
-  const size_t length = strspn(digits, DIGITS);
-  if (length == 0 || length > 4 || digits[length] != '\0') return false;
-  number->exponent += strtol(text + 1, NULL, 10);
-  return true;
-}
-
-// Rounds number * 10^places to an integer. Returns false if that overflows.
-static bool scale(decimal *number, long places, int64_t *result) {
-  uint64_t last = 0;
-  for (number->exponent += places; number->exponent < 0; number->exponent++) {
-    last = number->digits % 10;
-    number->digits /= 10;
-    if (last != 0) number->inexact = true;
-  }
-  if (last >= 5) number->digits++;
-  for (; number->exponent > 0; number->exponent--) {
-    if (number->digits > INT64_MAX / 10) return false;
-    number->digits *= 10;
-  }
-  if (number->digits > INT64_MAX) return false;
-  *result = number->negative ? -(int64_t)number->digits : (int64_t)number->digits;
-  return true;
-}
-
 static sy_status parse_integer(const sy_option *option, const char *text, int64_t *value,
                                sy_error *error) {
-  decimal number;
-  const bool numeric = read_decimal(text, &number);
-  const bool fits = numeric && scale(&number, 0, value);
-  // "1.000" is one to some readers and a thousand to others.
+  long double real = 0;
+  const bool numeric = sy_parse_real(text, &real);
   const char *point = strchr(text, '.');
-  const bool ambiguous = point != NULL && strspn(point + 1, DIGITS) == 3 && point[4] == '\0';
-  if (!numeric || ambiguous || (fits && number.inexact)) {
+  if (numeric && point && strlen(point) == 4 && strspn(point + 1, "0123456789") == 3) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "'%s' is not a whole number: its point may mark decimals or thousands", text);
+  }
+  if (!numeric || real != floorl(real)) {
     return sy_fail(error, SY_ERROR_INPUT, "'%s' is not a whole number", text);
   }
-  if (!fits || *value < option->low || *value > option->high) {
-    return sy_fail(error, SY_ERROR_INPUT, "%s is out of range: it must be %" PRId64 " to %" PRId64,
-                   text, option->low, option->high);
-  }
-  return SY_OK;
+  // Plain digits are read as an integer, since a long double may have fewer than 64 bits.
+  const bool plain = sy_parse_integer(text, value), fits = plain || fabsl(real) < 0x1p63L;
+  if (fits && !plain) *value = (int64_t)real;
+  if (fits && *value >= option->low && *value <= option->high) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT, "%s is out of range: it must be %" PRId64 " to %" PRId64,
+                 text, option->low, option->high);
 }
 
 static sy_status parse_real(const sy_option *option, const char *text, int64_t *value,
                             sy_error *error) {
-  decimal number;
-  if (!read_decimal(text, &number)) {
+  long double real = 0;
+  if (!sy_parse_real(text, &real)) {
     return sy_fail(error, SY_ERROR_INPUT, "'%s' is not a number, such as 8 or 34.1", text);
   }
-  if (!scale(&number, lround(log10(SY_REAL_ONE)), value) || *value < option->low ||
-      *value > option->high) {
-    return sy_fail(error, SY_ERROR_INPUT, "%s is out of range: it must be %.12g to %.12g", text,
-                   (double)option->low / SY_REAL_ONE, (double)option->high / SY_REAL_ONE);
-  }
-  return SY_OK;
+  const bool fits = fabsl(real * SY_REAL_ONE) < 0x1p62L;
+  if (fits) *value = llroundl(real * SY_REAL_ONE);
+  if (fits && *value >= option->low && *value <= option->high) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT, "%s is out of range: it must be %.12g to %.12g", text,
+                 (double)option->low / SY_REAL_ONE, (double)option->high / SY_REAL_ONE);
 }
 
 static sy_status parse_choice(const sy_option *option, const char *text, int64_t *index,
                               sy_error *error) {
+  const char *meant = sy_is_one_of(text, "true|yes")   ? "on"
+                      : sy_is_one_of(text, "false|no") ? "off"
+                                                       : text;
   const char *word = option->form;
+  if (!sy_is_one_of(meant, word)) meant = text;
   for (*index = 0; *word != '\0'; ++*index) {
     const size_t length = strcspn(word, "|");
-    if (strlen(text) == length && strncasecmp(word, text, length) == 0) return SY_OK;
+    if (strlen(meant) == length && strncasecmp(word, meant, length) == 0) return SY_OK;
     word += length + (word[length] == '|');
   }
   return sy_fail(error, SY_ERROR_INPUT, "'%s' is not one of %s", text, option->form);
@@ -117,9 +64,8 @@ sy_status sy_option_parse(const sy_option *option, const char *text, sy_option_v
   }
   if (*text == '\0') return sy_fail(error, SY_ERROR_INPUT, "the value is empty");
   sy_option_value parsed = {.text = text, .given = true};
-  decimal ignored;
   parsed.is_path = option->kind == SY_OPTION_PATH ||
-                   (option->kind == SY_OPTION_INTEGER_OR_PATH && !read_decimal(text, &ignored));
+                   (option->kind == SY_OPTION_INTEGER_OR_PATH && !sy_parse_real(text, NULL));
   if (option->kind == SY_OPTION_REAL) {
     SY_TRY(parse_real(option, text, &parsed.number, error));
   } else if (option->kind == SY_OPTION_CHOICE) {

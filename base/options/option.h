@@ -16,7 +16,7 @@
 typedef enum {
   SY_OPTION_INTEGER,          // from low to high
   SY_OPTION_REAL,             // the same, with a fraction; held in millionths
-  SY_OPTION_CHOICE,           // one of the words in `form`
+  SY_OPTION_CHOICE,           // one of the words in `form`; true, yes, false and no mean on and off
   SY_OPTION_FLAG,             // takes no value
   SY_OPTION_TEXT,             // anything but the empty string
   SY_OPTION_PATH,             // text that may name a file or a folder
