@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <ini.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text_file.h"
@@ -15,10 +16,7 @@ typedef struct {
   char *rest;  // of the file
   char *line;  // the whole of the line that inih is reading
   int number;
-  sy_ini_handler handler;
-  void *context;
-  sy_status status;
-  sy_error *error;
+  sy_ini *ini;
 } reader;
 
 static char *trim(char *text) {
@@ -51,7 +49,7 @@ static char *unquote(char *value) {
 
 static char *next_line(char *buffer, int size, void *context) {
   reader *in = context;
-  if (!in->rest || in->status != SY_OK) return NULL;
+  if (!in->rest) return NULL;
   char *line = in->rest;
   in->rest = strchr(line, '\n');
   if (in->rest) *in->rest++ = '\0';
@@ -66,28 +64,50 @@ static char *next_line(char *buffer, int size, void *context) {
 static int take_entry(void *context, const char *section, const char *key, const char *cut_value) {
   reader *in = context;
   (void)cut_value;
-  char lowered[64] = {0};
-  for (size_t i = 0; section[i] && i + 1 < sizeof lowered; i++) {
-    lowered[i] = (char)tolower((unsigned char)section[i]);
-  }
+  sy_strings *names = &in->ini->names;
   char *separator = strpbrk(in->line, "=:");
-  if (!separator) return 0;
-  const sy_ini_entry entry = {trim(lowered), key, unquote(trim(separator + 1)), in->number};
-  in->status = in->handler(in->context, &entry, in->error);
-  return in->status == SY_OK;
+  sy_strings_add(names, "%s", section);
+  sy_strings_add(names, "%s", key);
+  if (!separator || names->failed) return 0;
+  char **added = &names->items[names->count - 2];
+  for (char *c = added[0]; *c; c++) *c = (char)tolower((unsigned char)*c);
+  const sy_ini_entry entry = {trim(added[0]), added[1], unquote(trim(separator + 1)), in->number};
+  sy_error ignored;
+  names->failed = SY_PUSH(&in->ini->entries, entry, &ignored) != SY_OK;
+  return 1;
+}
+
+sy_status sy_ini_load(const char *path, sy_ini *ini, sy_error *error) {
+  *ini = (sy_ini){.path = path};
+  SY_TRY(sy_read_text(path, &ini->text, error));
+  reader in = {.rest = ini->text.data, .ini = ini};
+  const int first_bad_line = ini_parse_stream(next_line, &in, take_entry, &in);
+  if (first_bad_line < 0 || ini->names.failed) return sy_out_of_memory(error);
+  if (first_bad_line == 0) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT, "%s:%d: expected `key = value`, a [section] or a # comment",
+                 path, first_bad_line);
+}
+
+void sy_ini_free(sy_ini *ini) {
+  free(ini->entries.items);
+  sy_text_free(&ini->text);
+  sy_strings_free(&ini->names);
+}
+
+sy_status sy_ini_visit(const sy_ini *ini, sy_ini_handler handler, void *context, sy_error *error) {
+  for (size_t i = 0; i < ini->entries.count; i++) {
+    const sy_ini_entry *entry = &ini->entries.items[i];
+    const sy_status status = handler(context, entry, error);
+    if (status == SY_OK) continue;
+    return sy_fail(error, status, "%s:%d: %s", ini->path, entry->line, error->message);
+  }
+  return SY_OK;
 }
 
 sy_status sy_ini_read(const char *path, sy_ini_handler handler, void *context, sy_error *error) {
-  sy_text text;
-  SY_TRY(sy_read_text(path, &text, error));
-  reader in = {.rest = text.data, .handler = handler, .context = context, .error = error};
-  const int first_bad_line = ini_parse_stream(next_line, &in, take_entry, &in);
-  sy_text_free(&text);
-  if (first_bad_line == 0) return SY_OK;
-  if (first_bad_line < 0) return sy_out_of_memory(error);
-  if (in.status != SY_OK && first_bad_line == in.number) {
-    return sy_fail(error, in.status, "%s:%d: %s", path, in.number, error->message);
-  }
-  return sy_fail(error, SY_ERROR_INPUT, "%s:%d: expected `key = value`, a [section] or a # comment",
-                 path, first_bad_line);
+  sy_ini ini;
+  sy_status status = sy_ini_load(path, &ini, error);
+  if (status == SY_OK) status = sy_ini_visit(&ini, handler, context, error);
+  sy_ini_free(&ini);
+  return status;
 }

@@ -7,6 +7,7 @@
 #define SY_BASE_OPTIONS_INI_H
 
 #include "base/error.h"
+#include "base/text.h"
 
 typedef struct {
   const char *section;  // in lower case; "" before the first heading
@@ -15,9 +16,22 @@ typedef struct {
   int line;
 } sy_ini_entry;
 
-// The entry is valid during the call. A failure ends the reading, and gets "FILE:LINE: " in front.
-typedef sy_status (*sy_ini_handler)(void *context, const sy_ini_entry *entry, sy_error *error);
+typedef struct {
+  const char *path;
+  SY_ARRAY(sy_ini_entry) entries;
+  sy_text text;      // which the values point into
+  sy_strings names;  // and the sections and keys
+} sy_ini;
 
+// Free the file also after a failure.
+sy_status sy_ini_load(const char *path, sy_ini *ini, sy_error *error);
+void sy_ini_free(sy_ini *ini);
+
+// A failure ends the visit, and gets "FILE:LINE: " in front.
+typedef sy_status (*sy_ini_handler)(void *context, const sy_ini_entry *entry, sy_error *error);
+sy_status sy_ini_visit(const sy_ini *ini, sy_ini_handler handler, void *context, sy_error *error);
+
+// Loads, visits and frees.
 sy_status sy_ini_read(const char *path, sy_ini_handler handler, void *context, sy_error *error);
 
 #endif

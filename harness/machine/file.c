@@ -49,13 +49,22 @@ static sy_status take_entry(void *context, const sy_ini_entry *entry, sy_error *
   return SY_OK;
 }
 
+static sy_status read_settings(sy_settings *settings, const sy_ini *ini, sy_notices notices,
+                               sy_error *error) {
+  if (sy_is_scalesim_config(ini)) return sy_scalesim_config_read(settings, ini, notices, error);
+  reading file = {.settings = settings};
+  SY_TRY(sy_ini_visit(ini, take_entry, &file, error));
+  if (file.count > 0) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT, "%s has no settings, such as `rows = 32`", ini->path);
+}
+
 static sy_status read_machine(sy_settings *settings, const char *path, sy_notices notices,
                               sy_error *error) {
-  if (sy_is_scalesim_config(path)) return sy_scalesim_config_read(settings, path, notices, error);
-  reading file = {.settings = settings};
-  SY_TRY(sy_ini_read(path, take_entry, &file, error));
-  if (file.count > 0) return SY_OK;
-  return sy_fail(error, SY_ERROR_INPUT, "%s has no settings, such as `rows = 32`", path);
+  sy_ini ini;
+  sy_status status = sy_ini_load(path, &ini, error);
+  if (status == SY_OK) status = read_settings(settings, &ini, notices, error);
+  sy_ini_free(&ini);
+  return status;
 }
 
 sy_status sy_list_presets(const char *data_dir, sy_strings *names, sy_error *error) {

@@ -6,8 +6,8 @@
 #define SY_HARNESS_MACHINE_FILE_H
 
 #include "base/error.h"
+#include "base/notices.h"
 #include "base/text.h"
-#include "csim/device/device.h"
 #include "harness/machine/settings.h"
 
 #define SY_PRESET_FOLDER "harness/presets"  // in the data folder

@@ -1,17 +1,16 @@
-// Gathers a configuration's values, and then turns them into settings.
+// Finds a configuration's keys, and turns their values into settings.
 #include "harness/machine/scalesim.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-#include "base/files.h"
 #include "base/integers.h"
-#include "base/options/ini.h"
 
 enum { HEIGHT, WIDTH, IFMAP, FILTER, OFMAP, DATAFLOW, INTERFACE, BANDWIDTH, KEY_COUNT };
 enum { INTERFACE_CALC, INTERFACE_USER };
-enum { MAX_LISTED_BYTES = 600 };
+enum { OPERANDS = 3, MAX_LISTED_BYTES = 600 };
 
 static const sy_option keys[KEY_COUNT] = {
     {"ArrayHeight", SY_OPTION_INTEGER, .low = 2, .high = 256},
@@ -25,9 +24,10 @@ static const sy_option keys[KEY_COUNT] = {
 };
 
 typedef struct {
+  const char *path;
+  sy_notices notices;
   int64_t numbers[KEY_COUNT];
-  int lines[KEY_COUNT];    // 0 for a key that the file lacks
-  sy_error bad_bandwidth;  // which matters only if the interface is USER
+  int lines[KEY_COUNT];  // 0 for a key that the file lacks
   sy_text ignored;
 } reading;
 
@@ -42,18 +42,11 @@ static int find_key(const char *key) {
   return KEY_COUNT;
 }
 
-static sy_status look_for_array(void *context, const sy_ini_entry *entry, sy_error *error) {
-  (void)error;
-  *(bool *)context |= find_key(entry->key) <= OFMAP;
-  return SY_OK;
-}
-
-bool sy_is_scalesim_config(const char *path) {
-  if (!sy_is_file(path)) return sy_ends_with(path, ".cfg");
-  bool found = false;
-  sy_error ignored;
-  sy_ini_read(path, look_for_array, &found, &ignored);
-  return found;
+bool sy_is_scalesim_config(const sy_ini *ini) {
+  for (size_t i = 0; i < ini->entries.count; i++) {
+    if (find_key(ini->entries.items[i].key) <= OFMAP) return true;
+  }
+  return false;
 }
 
 static sy_status refuse_dataflow(const char *value, sy_error *error) {
@@ -65,27 +58,50 @@ static sy_status refuse_dataflow(const char *value, sy_error *error) {
                  value, meaning);
 }
 
-static sy_status take_entry(void *context, const sy_ini_entry *entry, sy_error *error) {
-  reading *file = context;
-  const int key = find_key(entry->key);
-  if (key == KEY_COUNT) {
-    if (file->ignored.length > MAX_LISTED_BYTES) return SY_OK;
-    sy_text_printf(&file->ignored, "%s%.40s", file->ignored.length ? ", " : "", entry->key);
-    return SY_OK;
-  }
-  sy_option_value value = {0};
-  if (sy_option_parse(&keys[key], entry->value, &value, error) != SY_OK) {
+// Bandwidth may be a list, and in version 1 a size may be `min,max`. SCALE-Sim runs with the first.
+static sy_status take_value(reading *file, int key, const sy_ini_entry *entry, sy_error *error) {
+  char first[64];
+  int end = 0;
+  const char *comma = strchr(entry->value, ',');
+  // "6,144" under a key of a later version, and "1,024" anywhere, have a comma for thousands.
+  const bool may_be_list = key == BANDWIDTH || (key <= OFMAP && !sy_mentions(entry->key, "kB"));
+  const bool is_list = may_be_list && comma && comma[1] != '0' &&
+                       sscanf(entry->value, "%63[0-9.] ,%*[0-9., \t]%n", first, &end) == 1 &&
+                       entry->value[end] == '\0';
+  sy_option_value value;
+  if (sy_option_parse(&keys[key], is_list ? first : entry->value, &value, error) != SY_OK) {
     if (key == DATAFLOW) return refuse_dataflow(entry->value, error);
-    sy_fail(error, SY_ERROR_INPUT, "%s: %s", keys[key].name, error->message);
-    if (key != BANDWIDTH) return SY_ERROR_INPUT;
-    file->bad_bandwidth = *error;
+    return sy_fail(error, SY_ERROR_INPUT, "%s: %s", keys[key].name, error->message);
   }
   if (file->lines[key] != 0 && file->numbers[key] != value.number) {
     return sy_fail(error, SY_ERROR_INPUT, "%s already has another value, from line %d",
                    keys[key].name, file->lines[key]);
   }
+  if (is_list) {
+    sy_notify(&file->notices, "%s:%d: %s is %s, the first of %.100s, as in a run of SCALE-Sim",
+              file->path, entry->line, keys[key].name, first, entry->value);
+  }
   file->lines[key] = entry->line;
   file->numbers[key] = value.number;
+  return SY_OK;
+}
+
+static sy_status take_entry(void *context, const sy_ini_entry *entry, sy_error *error) {
+  reading *file = context;
+  const int key = find_key(entry->key);
+  return key < BANDWIDTH ? take_value(file, key, entry, error) : SY_OK;
+}
+
+// Bandwidth counts only if the interface, which may come after it, is USER.
+static sy_status take_rest(void *context, const sy_ini_entry *entry, sy_error *error) {
+  reading *file = context;
+  const int key = find_key(entry->key);
+  if (key == BANDWIDTH && file->numbers[INTERFACE] == INTERFACE_USER) {
+    return take_value(file, key, entry, error);
+  }
+  if (key < BANDWIDTH || file->ignored.length > MAX_LISTED_BYTES) return SY_OK;
+  sy_text_printf(&file->ignored, "%s%.40s%s", file->ignored.length ? ", " : "", entry->key,
+                 key == BANDWIDTH ? " (InterfaceBandwidth is not USER)" : "");
   return SY_OK;
 }
 
@@ -94,8 +110,8 @@ static void give(sy_settings *settings, sy_setting setting, int64_t number) {
   settings->given[setting] = true;
 }
 
-static sy_status give_sram(const reading *file, const char *path, sy_settings *settings,
-                           sy_notices notices, sy_error *error) {
+static sy_status give_sram(const reading *file, const sy_geometry *geometry, sy_settings *settings,
+                           sy_error *error) {
   const int64_t *n = file->numbers;
   const int64_t kib = n[IFMAP] + n[FILTER] + n[OFMAP];
   const sy_option *limits = &sy_setting_options[SY_SETTING_SRAM_KIB];
@@ -103,71 +119,69 @@ static sy_status give_sram(const reading *file, const char *path, sy_settings *s
     return sy_fail(error, SY_ERROR_INPUT,
                    "%s:%d: the three SRAMs add up to %" PRId64 " KiB, which must be %" PRId64
                    " to %" PRId64,
-                   path, file->lines[IFMAP], kib, limits->low, limits->high);
+                   file->path, file->lines[IFMAP], kib, limits->low, limits->high);
   }
-  sy_machine machine;
-  SY_TRY(sy_settings_resolve(settings, &machine, error));
-  const int64_t unit = sy_ceil_div(machine.geometry.banks * sy_line_bytes(&machine.geometry), 1024);
+  const int64_t unit = sy_ceil_div(geometry->banks * sy_line_bytes(geometry), 1024);
   give(settings, SY_SETTING_SRAM_KIB, sy_round_up(kib, unit));
   if (kib % unit == 0) return SY_OK;
-  sy_notify(&notices, "%s: the SRAM is rounded up to %" PRId64 " KiB, to fill its banks", path,
-            sy_round_up(kib, unit));
+  sy_notify(&file->notices, "%s: the SRAM is rounded up to %" PRId64 " KiB, to fill its banks",
+            file->path, sy_round_up(kib, unit));
   return SY_OK;
 }
 
-static sy_status give_dram(const reading *file, const char *path, sy_settings *settings,
+// SCALE-Sim gives each operand a memory of its own, and none has a latency.
+static sy_status give_dram(const reading *file, int64_t bus, sy_settings *settings,
                            sy_error *error) {
   const int64_t widest = sy_setting_options[SY_SETTING_BUS_BYTES].high;
-  if (file->numbers[INTERFACE] == INTERFACE_CALC) {
-    give(settings, SY_SETTING_BUS_BYTES, widest);
-    give(settings, SY_SETTING_DRAM_BYTES_PER_CYCLE, widest * SY_REAL_ONE);
-    give(settings, SY_SETTING_DRAM_LATENCY, 0);
-    return SY_OK;
-  }
-  if (file->lines[BANDWIDTH] == 0) {
+  const int64_t each = file->numbers[BANDWIDTH];
+  const bool user = file->numbers[INTERFACE] == INTERFACE_USER;
+  if (user && file->lines[BANDWIDTH] == 0) {
     return sy_fail(error, SY_ERROR_INPUT,
-                   "%s:%d: InterfaceBandwidth is USER, which needs Bandwidth", path,
+                   "%s:%d: InterfaceBandwidth is USER, which needs Bandwidth", file->path,
                    file->lines[INTERFACE]);
   }
-  if (file->bad_bandwidth.message[0]) {
-    return sy_fail(error, SY_ERROR_INPUT, "%s:%d: %s", path, file->lines[BANDWIDTH],
-                   file->bad_bandwidth.message);
-  }
-  const int64_t bandwidth = file->numbers[BANDWIDTH];
-  give(settings, SY_SETTING_DRAM_BYTES_PER_CYCLE, bandwidth);
-  sy_machine machine;
-  SY_TRY(sy_settings_resolve(settings, &machine, error));
-  for (int64_t bus = machine.geometry.bus_bytes; bus < widest && bus * SY_REAL_ONE < bandwidth;) {
-    bus *= 2;
-    give(settings, SY_SETTING_BUS_BYTES, bus);
+  const int64_t total = user ? sy_min(OPERANDS * each, keys[BANDWIDTH].high) : widest * SY_REAL_ONE;
+  while (bus < widest && bus * SY_REAL_ONE < total) give(settings, SY_SETTING_BUS_BYTES, bus *= 2);
+  if (!user) give(settings, SY_SETTING_BUS_BYTES, widest);
+  give(settings, SY_SETTING_DRAM_BYTES_PER_CYCLE, total);
+  give(settings, SY_SETTING_DRAM_LATENCY, 0);
+  if (user) {
+    sy_notify(&file->notices,
+              "%s: a Bandwidth of %.12g for each of three operands became "
+              "dram_bytes_per_cycle=%.12g, with bus_bytes=%" PRId64 " and dram_latency=0",
+              file->path, (double)each / SY_REAL_ONE, (double)total / SY_REAL_ONE, bus);
+  } else {
+    sy_notify(&file->notices,
+              "%s: InterfaceBandwidth CALC, a memory that never stalls, cannot be met here: the "
+              "widest bus carries %" PRId64 " bytes a cycle",
+              file->path, widest);
   }
   return SY_OK;
 }
 
-static sy_status convert(reading *file, const char *path, sy_settings *settings, sy_notices notices,
-                         sy_error *error) {
-  SY_TRY(sy_ini_read(path, take_entry, file, error));
+static sy_status convert(reading *file, const sy_ini *ini, sy_settings *settings, sy_error *error) {
+  SY_TRY(sy_ini_visit(ini, take_entry, file, error));
+  SY_TRY(sy_ini_visit(ini, take_rest, file, error));
   for (int key = HEIGHT; key <= OFMAP; key++) {
     if (file->lines[key] != 0) continue;
-    return sy_fail(error, SY_ERROR_INPUT, "%s: a SCALE-Sim configuration needs %s", path,
+    return sy_fail(error, SY_ERROR_INPUT, "%s: a SCALE-Sim configuration needs %s", ini->path,
                    keys[key].name);
   }
   give(settings, SY_SETTING_ROWS, file->numbers[HEIGHT]);
   give(settings, SY_SETTING_COLS, file->numbers[WIDTH]);
-  SY_TRY(give_sram(file, path, settings, notices, error));
-  SY_TRY(give_dram(file, path, settings, error));
-  if (file->lines[BANDWIDTH] != 0 && file->numbers[INTERFACE] == INTERFACE_CALC) {
-    sy_text_printf(&file->ignored, "%sBandwidth (InterfaceBandwidth is not USER)",
-                   file->ignored.length ? ", " : "");
-  }
-  if (file->ignored.length > 0) sy_notify(&notices, "%s: ignored %s", path, file->ignored.data);
-  return SY_OK;
+  sy_machine machine;
+  SY_TRY(sy_settings_resolve(settings, &machine, error));
+  SY_TRY(give_sram(file, &machine.geometry, settings, error));
+  return give_dram(file, machine.geometry.bus_bytes, settings, error);
 }
 
-sy_status sy_scalesim_config_read(sy_settings *settings, const char *path, sy_notices notices,
+sy_status sy_scalesim_config_read(sy_settings *settings, const sy_ini *ini, sy_notices notices,
                                   sy_error *error) {
-  reading file = {0};
-  const sy_status status = convert(&file, path, settings, notices, error);
+  reading file = {.path = ini->path, .notices = notices};
+  const sy_status status = convert(&file, ini, settings, error);
+  if (status == SY_OK && file.ignored.length > 0) {
+    sy_notify(&notices, "%s: ignored %s", ini->path, file.ignored.data);
+  }
   sy_text_free(&file.ignored);
   return status;
 }

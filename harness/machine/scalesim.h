@@ -6,13 +6,13 @@
 
 #include "base/error.h"
 #include "base/notices.h"
+#include "base/options/ini.h"
 #include "harness/machine/settings.h"
 
-// Judges by the contents, or by the name for a pipe, which can be read only once.
-bool sy_is_scalesim_config(const char *path);
+bool sy_is_scalesim_config(const sy_ini *ini);
 
-// One notice lists the keys that have no counterpart here.
-sy_status sy_scalesim_config_read(sy_settings *settings, const char *path, sy_notices notices,
+// Notices say what the memory became, and list the keys that have no counterpart here.
+sy_status sy_scalesim_config_read(sy_settings *settings, const sy_ini *ini, sy_notices notices,
                                   sy_error *error);
 
 #endif
