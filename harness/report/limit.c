@@ -10,8 +10,10 @@
 #define NEARLY_FULL 0.9  // of the cycles or the bandwidth, which makes a second limit
 #define WELL_FILLED 0.9  // of the array, in the cycles in which a row enters
 #define ROUND_TRIPS 3    // that no overlap hides: the program, the first operands, the last results
+#define WIDEST_BUS 128   // bytes
+#define HIDDEN_LATENCY 128  // cycles, which the bursts that loads keep in flight can cover
 
-const char *const sy_state_names[SY_STATE_COUNT] = {SY_STATE_NAMES};
+const char *const sy_state_names[SY_LIMIT_BUS + 1] = {SY_STATE_NAMES[SY_LIMIT_BUS] = "bus"};
 
 static double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
@@ -57,27 +59,58 @@ static sy_state explain_dram(const uint64_t *counters, double busy, sy_text *sen
   return SY_STATE_DRAIN;
 }
 
-// For a state in which the chip waits for a DRAM that has bandwidth to spare. Returns false if it
-// finds no cause.
-static bool explain_transfers(const sy_machine *machine, const uint64_t *counters, sy_state state,
-                              sy_text *sentence) {
-  if (state != SY_STATE_WEIGHT_FETCH && state != SY_STATE_INPUT_FETCH && state != SY_STATE_DRAIN &&
-      state != SY_STATE_IDLE) {
-    return false;
-  }
+static bool is_fetch(sy_state state) {
+  return state == SY_STATE_WEIGHT_FETCH || state == SY_STATE_INPUT_FETCH;
+}
+
+static bool waits_for_transfers(sy_state state) {
+  return is_fetch(state) || state == SY_STATE_DRAIN || state == SY_STATE_IDLE;
+}
+
+// The counters have bytes and not beats, and a beat that ends a row is partly empty. So the bus is
+// also the limit of loads that neither the DRAM's bandwidth nor its latency can have held up.
+static bool explain_bus(const sy_machine *machine, const uint64_t *counters, sy_state state,
+                        double array, sy_text *sentence) {
+  const int64_t width = machine->geometry.bus_bytes, latency = machine->dram.latency;
   const double cycles = (double)counters[SY_COUNTER_CYCLES];
+  const double dram = sy_dram_utilization(machine, counters);
   const int64_t bytes = sy_max((int64_t)counters[SY_COUNTER_DRAM_READ_BYTES],
                                (int64_t)counters[SY_COUNTER_DRAM_WRITE_BYTES]);
-  const double bus = ratio((double)bytes, cycles * (double)machine->geometry.bus_bytes);
-  if (bus >= SATURATED) {
+  const double bus = ratio((double)bytes, cycles * (double)width);
+  // Of two that are as fast, the DRAM is named, unless the bus cannot be widened.
+  const int64_t spare = machine->dram.bytes - width * machine->dram.cycles;
+  const bool narrower = spare > 0 || (spare == 0 && width == WIDEST_BUS);
+  if (narrower && bus >= SATURATED && (bus > array || waits_for_transfers(state))) {
     sy_text_printf(sentence,
                    "Limited by the bus (%.0f%% in use): it carries %" PRId64
                    " bytes a cycle each way (bus_bytes)",
-                   100 * bus, machine->geometry.bus_bytes);
+                   100 * bus, width);
     return true;
   }
-  const double waiting = ratio((double)(ROUND_TRIPS * machine->dram.latency), cycles);
-  if (machine->weights_in_sram || machine->activations_in_sram || waiting < 0.5) return false;
+  const double waiting = ratio(
+      (double)(counters[SY_COUNTER_STATE_WEIGHT_FETCH] + counters[SY_COUNTER_STATE_INPUT_FETCH]),
+      cycles);
+  // At most, each load waits once for the latency. About one instruction in four is a load.
+  const double late =
+      ratio((double)latency * (double)counters[SY_COUNTER_INSTRUCTIONS] / 4, cycles);
+  const bool dram_is_idle = narrower ? dram < SATURATED : dram < SATURATED * waiting;
+  const bool may_be_latency = latency > HIDDEN_LATENCY || late > waiting / 2;
+  if (!is_fetch(state) || !dram_is_idle || (may_be_latency && bus < waiting / 2)) return false;
+  sy_text_printf(
+      sentence,
+      "Limited by the %" PRId64
+      "-byte bus (bus_bytes): the array is waiting for it in %.0f%% of the cycles, as it "
+      "carries one beat a cycle and a row takes whole beats",
+      width, 100 * waiting);
+  return true;
+}
+
+static bool explain_latency(const sy_machine *machine, const uint64_t *counters, sy_state state,
+                            sy_text *sentence) {
+  const double waiting =
+      ratio((double)(ROUND_TRIPS * machine->dram.latency), (double)counters[SY_COUNTER_CYCLES]);
+  if (!waits_for_transfers(state) || waiting < 0.5) return false;
+  if (machine->weights_in_sram || machine->activations_in_sram) return false;
   sy_text_printf(sentence,
                  "Limited by DRAM latency: the program, the first operands and the last results "
                  "each wait %" PRId64 " cycles, which is %.0f%% of the run",
@@ -111,7 +144,7 @@ static void explain_state(const sy_machine *machine, const uint64_t *counters, s
   } else if (state == SY_STATE_WEIGHT_SHIFT) {
     sy_text_printf(sentence, ", as a tile takes %" PRId64 " cycles however few rows use it",
                    sy_band_rows(&machine->geometry));
-  } else if (state == SY_STATE_WEIGHT_FETCH || state == SY_STATE_INPUT_FETCH) {
+  } else if (is_fetch(state)) {
     sy_text_printf(sentence, ", with %.0f%% of its bandwidth in use",
                    100 * sy_dram_utilization(machine, counters));
   }
@@ -134,12 +167,14 @@ sy_state sy_explain_limit(const sy_machine *machine, const uint64_t *counters, s
   const double array = ratio((double)(states[SY_STATE_COMPUTE] + states[SY_STATE_WEIGHT_SHIFT]),
                              (double)counters[SY_COUNTER_CYCLES]);
   sy_state state = limiting_state(counters);
-  if (dram >= SATURATED && dram > array) {
+  if (explain_bus(machine, counters, state, array, sentence)) {
+    state = SY_LIMIT_BUS;
+  } else if (dram >= SATURATED && dram > array) {
     state = explain_dram(counters, dram, sentence);
     if (array >= NEARLY_FULL) {
       sy_text_printf(sentence, "; the array is near its limit too (%.0f%% busy)", 100 * array);
     }
-  } else if (!explain_transfers(machine, counters, state, sentence)) {
+  } else if (!explain_latency(machine, counters, state, sentence)) {
     explain_state(machine, counters, state, sentence);
     if (dram >= NEARLY_FULL) {
       sy_text_printf(sentence, "; the DRAM is near its limit too (%.0f%% in use)", 100 * dram);

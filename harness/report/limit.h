@@ -5,9 +5,12 @@
 #include <stdint.h>
 
 #include "base/text.h"
+#include "golden/isa/table.h"
 #include "harness/machine/machine.h"
 
-extern const char *const sy_state_names[SY_STATE_COUNT];
+// The bus is a limit that has no state of its own. Its name follows those of the states.
+#define SY_LIMIT_BUS SY_STATE_COUNT
+extern const char *const sy_state_names[SY_LIMIT_BUS + 1];
 
 // The state with the most cycles. Ties go to the earlier state.
 sy_state sy_commonest_state(const uint64_t cycles_by_state[SY_STATE_COUNT]);
@@ -16,8 +19,8 @@ sy_state sy_commonest_state(const uint64_t cycles_by_state[SY_STATE_COUNT]);
 double sy_utilization(const sy_machine *machine, uint64_t macs, uint64_t cycles);
 double sy_dram_utilization(const sy_machine *machine, const uint64_t *counters);
 
-// Returns the state that stands for the limit, and appends one sentence on it. docs/outputs.md
-// gives the rule.
+// Returns the state that stands for the limit, or SY_LIMIT_BUS, and appends one sentence on it.
+// docs/outputs.md gives the rule.
 sy_state sy_explain_limit(const sy_machine *machine, const uint64_t *counters, sy_text *sentence);
 
 #endif
