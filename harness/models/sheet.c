@@ -21,23 +21,29 @@ const char *sy_sheet_cell(const sy_sheet_row *row, size_t column) {
   return column < row->cells.count ? row->cells.items[column] : "";
 }
 
-static size_t lines_split_by(const char *text, char separator) {
+bool sy_sheet_is_gap(const char *cell) {
+  return sy_is_one_of(cell, "#REF!|#N/A|#DIV/0!|#VALUE!|#NAME?|#NUM!|#NULL!|n/a|na|nan|inf|-inf");
+}
+
+static size_t lines_split_by(const char *text, char separator, size_t times) {
   size_t lines = 0, found = 0;
   for (; *text; text++) {
     if (*text == '\n') found = 0;
-    if (*text == separator && ++found == 3) lines++;
+    if (*text == separator && ++found == times) lines++;
   }
   return lines;
 }
 
+// A title may hold a separator or two, so lines with fewer than three count only in a narrow table.
 static char find_separator(const char *text) {
   char best = ',';
-  size_t most = 0;
-  for (const char *separator = SEPARATORS; *separator; separator++) {
-    const size_t lines = lines_split_by(text, *separator);
-    if (lines <= most) continue;
-    most = lines;
-    best = *separator;
+  for (size_t times = 3, most = 0; times > 0 && most == 0; times--) {
+    for (const char *separator = SEPARATORS; *separator; separator++) {
+      const size_t lines = lines_split_by(text, *separator, times);
+      if (lines <= most) continue;
+      most = lines;
+      best = *separator;
+    }
   }
   return best;
 }
@@ -45,14 +51,16 @@ static char find_separator(const char *text) {
 static void take_cell(void *bytes, size_t count, void *context) {
   reader *in = context;
   sy_strings *cells = &in->row.cells;
-  if (in->in_comment || cells->count == SY_MAX_CELLS) return;
+  if (in->in_comment) return;
   const char *text = count > 0 ? bytes : "";
   text += strspn(text, BLANKS);
-  if (cells->count == 0) in->row.is_comment = *text == '#';
-  // A name may hold a #, as in "conv #2". A cell that starts with one may be a spreadsheet's #REF!,
-  // which must not hide the rest of the row.
-  size_t length = strcspn(text, cells->count == 0 || *text == '#' ? "" : "#");
-  in->in_comment = text[length] == '#';
+  if (cells->count == 0) {
+    in->row.is_comment = (*text == '#' && !sy_sheet_is_gap(text)) || sy_starts_with(text, "```");
+  }
+  // Names and titles may hold a #, as in "conv #2" and "#Filters".
+  const size_t number = strspn(text, "0123456789+-.:eE" BLANKS);
+  in->in_comment = cells->count > 0 && number > 0 && text[number] == '#';
+  size_t length = in->in_comment ? number : strlen(text);
   while (length > 0 && strchr(BLANKS, text[length - 1])) length--;
   sy_strings_add(cells, "%.*s", (int)length, text);
 }

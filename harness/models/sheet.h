@@ -9,15 +9,14 @@
 #include "base/error.h"
 #include "base/text.h"
 
-#define SY_MAX_CELLS 64  // of a row; later ones are dropped
-
 typedef struct {
-  sy_strings cells;  // trimmed, without trailing empty ones or a # comment after a value
-  bool is_comment;   // its first cell starts with #
+  sy_strings cells;  // trimmed, without trailing empty ones or a # comment after a number
+  bool is_comment;   // its first cell starts with #, or is a fence of Markdown
   int line;          // where it starts
 } sy_sheet_row;
 
 const char *sy_sheet_cell(const sy_sheet_row *row, size_t column);  // "" past the end
+bool sy_sheet_is_gap(const char *cell);  // such as #REF! or NaN, where a number should be
 
 // The row is valid during the call. A failure ends the reading, and gets "FILE:LINE: " in front.
 typedef sy_status (*sy_sheet_handler)(void *context, const sy_sheet_row *row, sy_error *error);

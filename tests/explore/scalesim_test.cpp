@@ -25,6 +25,8 @@ const std::string kConvolutionHeader =
     "Layer name, IFMAP Height, IFMAP Width, Filter Height, Filter Width, Channels, Num Filter, "
     "Strides,\n";
 
+const std::string kByTitles = "/t.csv:1: the columns are read by their titles";
+
 // "name MxNxK" for each layer, then each warning; or the refusal. Paths are cut to the file's name.
 std::string layers_of(const std::string &contents, int64_t batch = 1) {
   const Folder folder;
@@ -56,9 +58,10 @@ TEST(Topology, ReadsTheSameLayersHoweverTheFileWasSaved) {
            "Layer\t M\t N\t K\t\na\t1\t2\t3\t\nb\t4\t5\t6\t\n",
            "sep=;\nLayer;M;N;K\na;1;2;3\nb;4.0;5;6\n",
            "My model, 2024\n\nLayer,M,N,K\n,,,,\nEncoder,\na  ,1  ,2  ,3 # first\nb,4,5,6,#dw\n",
-           "# say \"hi\nLayer,M,N,K\n#old,7,8,9\n\"a\",\"1\",2,3\nLayer,M,N,K\nb,4,5,6,# a \"b\n",
+           "# say \"hi\nLayer,M,N,K\n# old\n\"a\",\"1\",2,3\nLayer,M,N,K\nb,4,5,6,# a \"b\n",
            "Layer,M,N,K,Eh,Ew,e2,note\na,1,2,3,9,9,81,7\nb,4,5,6,,,,x\n",
-           ",Layer,M,N,K\n0,a,1,2,3\n1,b,4,5,6\n",
+           "Layer,M (rows),n_dim,K inner,MACs,Batch,Count,Bits\na,1,2,3,6,1,1,8\nb,4,5,6,120\n",
+           "Layer,Batch,Outputs,Inputs\na,1,2,3\nb,4,5,6\n",
            "op,rows,outputs,inputs\na,1,2,3\nb,4,5,6\n",
            "Layer,M,N,K,Sparsity\na,1,2,3,1:1\nb,4,5,6,4:4\n",
        }) {
@@ -72,18 +75,63 @@ TEST(Topology, LowersConvolutions) {
   EXPECT_EQ(layers_of("c,10,13,3,5,7,8,2\n", 3), "c 60x8x105;");
   EXPECT_EQ(layers_of(kConvolutionHeader + "c_DP,6,6,3,3,7,2,1\nc_dw,6,6,3,3,7,2,1\n"),
             "c_DP 16x2x9*7;c_dw 16x2x63;");
-  EXPECT_EQ(layers_of("Layer,Ifmap H,IFMAP W,Filtr H,Filter W,Chanels,Filters,Strides,Batch "
-                      "Size\nc,4,4,1,1,2,3,1,5\n",
-                      2),
-            "c 160x3x2;");
-  EXPECT_EQ(layers_of("# Layer,M,N,K,Batch\na,1,2,3,5\n"), "a 5x2x3;");
+  EXPECT_EQ(layers_of("Layer,IFMAP Width,IFMAP Width,Filtr H,Filter W,Chanels,Filters,Strdes\n"
+                      "c,10,12,3,5,7,8,2\n"),
+            "c 16x8x105;");
+}
+
+TEST(Topology, TitlesDecideWithANoteIfScaleSimWouldDiffer) {
+  const std::string sides = "Layer name,IFMAP Height,IFMAP Width,Filter Height,Filter Width,";
+  const std::string plain = sides + "Channels,Num Filter,Strides";
+  const std::pair<std::string, std::string> cases[] = {
+      {"Layer,M,K,N\nc,8,1024,16", "c 8x16x1024;"},
+      {"Batch,K,N,M,Layer\n5,2,3,4,c", "c 20x3x2;"},
+      {",Layer,M,N,K\n0,c,1,2,3", "c 1x2x3;"},
+      {"# Layer,M,N,K,Batch\nc,1,2,3,5", "c 5x2x3;"},
+      {"M;N;K\n8;64;16", "layer 1 8x64x16;"},
+      {"Layer,M,N,K,Count\nc,8,64,16,12", "c 8x64x16*12;"},
+      {"Layer,# of repeats,M,N,K\nc,12,8,64,16", "c 8x64x16*12;"},
+      {"Layer,batch,in_features,out_features\nc,8,64,16", "c 8x16x64;"},
+      {sides + "Num Filter,Channels,Strides\nc,8,8,3,3,32,16,1", "c 36x32x144;"},
+      {sides + "Filter #,Chanels,Strides\nc,8,8,3,3,32,16,1", "c 36x32x144;"},
+      {"name,H,W,C,K,R,S,stride\nc,56,56,3,16,3,3,1", "c 2916x16x27;"},
+      {"name,N,M,C,H,W,R,S,U,E,F\nc,2,16,3,9,11,3,5,2,4,4", "c 32x16x45;"},
+      {"name,K,C,R,S,P,Q\nc,16,3,3,5,7,9", "c 63x16x45;"},
+      {"name,Cin,Cout,H,W,K,S,P\nc,3,16,8,10,3,2,1", "c 20x16x27;"},
+      {"in_channels,out_channels,kernel_size,stride,padding,input_size,name\n"
+       "3,16,\"(3, 5)\",2x1,same,9×8,c",
+       "c 40x16x45;"},
+      {sides + "Channels,Num Filter,Stride height,Stride width,\nc,9,9,3,3,4,8,1,2,", "c 28x8x36;"},
+      {sides + "Channels,Filters,Stride (W),Stride (H)\nc,9,5,3,3,4,8,1,2", "c 12x8x36;"},
+      {plain + ",Padding,Groups\nc,8,8,3,3,16,16,1,1,4", "c 64x4x36*4;"},
+      {plain + ",pad_h,pad_left,Dilation,Count\nc,8,8,3,3,2,4,1,2,1,2,3", "c 40x4x18*3;"},
+      {"Layer name,Layer Type" + plain.substr(10) + "\nc,0,12,12,3,3,4,8,1", "c 100x8x36;"},
+      {"name,type,H,W,C,K,R,S\nc,Depthwise,4,4,6,6,3,3", "c 4x1x9*6;"},
+  };
+  for (const auto &[contents, layers] : cases) {
+    EXPECT_PRED2(contains, layers_of(contents), layers + kByTitles) << contents;
+  }
+  EXPECT_EQ(layers_of(plain + ",batch size,Padding,M,N,K\nc,8,8,3,3,2,4,1,,0,36,4,18"),
+            "c 36x4x18;");
+}
+
+TEST(Topology, NamesMayStartWithAHashOrBeLeftOut) {
+  EXPECT_EQ(layers_of("Layer,M,N,K\n#1,1,2,3\n#2,4,5,6\nsum_1,7,8,9\n"),
+            "#1 1x2x3;#2 4x5x6;sum_1 7x8x9;");
+  EXPECT_PRED2(contains, layers_of("Layer,M,N,K\n#1,1,2,3\n2,4,5,6\n"),
+               "2 4x5x6;/t.csv:2: this row is taken as a comment");
+  EXPECT_EQ(layers_of("1,2,3\n"), "layer 1 1x2x3;/t.csv:1: the layers are taken to have no names");
 }
 
 TEST(Topology, WarnsOfWhatItPassesOver) {
   const std::pair<std::string, std::string> cases[] = {
       {"Layer,M,N,K,Sparsity\na,1,2,3,2:4\n", "t.csv:2: sparse layers run dense"},
       {"Layer,M,N,K\na,1,2,3,600\n", "t.csv:2: numbers in further columns"},
-      {"Layer,M,K,N\na,1,2,3\n", "t.csv:1: the header has another order"},
+      {"Layer,M,N,K\n-,px,-,-\na,1,2,3\n", "t.csv:2: this row is taken as a title"},
+      {"Layer,M,N,K,Tile\na,1,2,3,4\n", "t.csv:2: the column 'Tile' is unknown"},
+      {"Layer,M,N,K\na,1,2,3\n#old,7,8,9\n", "t.csv:3: this row is taken as a comment"},
+      {"Layer,M,N,K\na,1,2,3\nSum,1,2,3\n", "t.csv:3: this row is taken as a total"},
+      {"Layer,M,N,K\na,1,2,3\nGRAND TOTAL:,1,2,3\n", "t.csv:3: this row is taken as a total"},
       {"Layer,M,N,K\na,1,2,3\nTotal,1,2,3\n", "t.csv:3: this row is taken as a total"},
       {"Layer,M,N,K\na,1,2,3\nb,M,N\n", "t.csv:3: this row is taken as a title"},
   };
@@ -106,8 +154,19 @@ TEST(Topology, RefusesWithTheLineAndTheCause) {
       {gemm + "\"b,4,5,6\nc,7,8,9\n", "t.csv:4: a quotation mark is never closed"},
       {gemm + "b,9,9,3,3,1,1,1\n", "t.csv:4: the file is in GEMM form"},
       {gemm + "b,2147483647,2147483647,2147483647\n", "t.csv:4: the multiply-accumulates overflow"},
-      {"Batch,K,N,M,Layer\n1,2,3,4,a\n", "t.csv:1: the columns go by position"},
-      {"M,N,K,Batch\n1,2,3,4\n", "t.csv:1: the columns go by position"},
+      {"M,N,K\n#REF!,2,3\n", "t.csv:2: column 1 (M): '#REF!'"},
+      {"Layer,M,N,K,Count\na,1,2,3,0\n", "t.csv:2: column 5 (count): 0 is out of range"},
+      {"Layer,M,N,K,Count\na,1,2,3,70000\n", "t.csv:2: a layer's count, times its groups"},
+      {"Layer,M,N,K,Count,Repeat\na,1,2,3,2,4\n", "t.csv:2: column 6 (Repeat) gives the count a"},
+      {"Layer,M,N,K,Heads\na,1,2,3,12\n", "t.csv:2: column 5 (Heads) is '12', which would change"},
+      {"Layer,M,N,K,Groups\na,1,2,3,2\n", "t.csv:2: column 5 (Groups) is '2'"},
+      {"Layer,M,N,K,dtype\na,1,2,3,fp16\n", "t.csv:2: column 5 (dtype) is 'fp16'"},
+      {"name,H,W,C,K,R,S,Groups\nc,8,8,6,4,3,3,3\n", "t.csv:2: 3 groups must divide both"},
+      {"name,H,W,C,K,R,S,Transposed\nc,8,8,6,4,3,3,1\n", "t.csv:2: column 8 (Transposed) is '1'"},
+      {"name,H,W,C,K,R,S,Type\nc,8,8,6,4,3,3,MaxPool\n", "t.csv:2: a layer of type 'MaxPool'"},
+      {"name,H,W,C,K,R,S,P,Q\nc,8,8,6,4,3,3,8,8\n", "t.csv:2: the output height is 8, but"},
+      {"name,H,W,C,K,R,S,Stride\nc,8,8,6,4,3,3,\n", "t.csv:2: column 8 (stride) is empty"},
+      {"PK\3\4", "t.csv is a spreadsheet"},
       {kConvolutionHeader + "c,2,9,3,3,1,1,1\n",
        "t.csv:2: the filter (3x3) is larger than its input (2x9)"},
       {kConvolutionHeader + "c,99999,99999,1,1,1,1,1\n",
@@ -183,25 +242,42 @@ const std::string kArchitecture =
 
 TEST(ScaleSimConfig, GivesTheArrayTheSramAndTheBandwidth) {
   const Config user(kArchitecture +
-                    "Dataflow : WS\nBandwidth : 60\n[run_presets]\nInterfaceBandwidth: USER");
+                    "Dataflow : WS\nBandwidth : 20\n[run_presets]\nInterfaceBandwidth: USER");
   ASSERT_EQ(user.status, SY_OK) << user.error.message;
   EXPECT_EQ(user.machine.geometry.rows, 12);
   EXPECT_EQ(user.machine.geometry.cols, 14);
   EXPECT_EQ(user.machine.geometry.sram_kib, 123);
   EXPECT_EQ(user.machine.dram.bytes, 60);
   EXPECT_EQ(user.machine.geometry.bus_bytes, 64);
-  ASSERT_EQ(user.notices.size(), 1U);
-  EXPECT_PRED2(contains, user.notices[0], "ignored run_name, IfmapOffset");
+  EXPECT_EQ(user.machine.dram.latency, 0);
+  ASSERT_EQ(user.notices.size(), 2U);
+  EXPECT_PRED2(contains, user.notices[0], "became dram_bytes_per_cycle=60");
+  EXPECT_PRED2(contains, user.notices[1], "ignored run_name, IfmapOffset");
+  EXPECT_EQ(
+      Config(kArchitecture + "InterfaceBandwidth: USER\nBandwidth: 10, 10,10\n").machine.dram.bytes,
+      30);
 
   const Config unlimited(kArchitecture + "Bandwidth : 10,20\nInterfaceBandwidth: CALC\n");
   ASSERT_EQ(unlimited.status, SY_OK) << unlimited.error.message;
   EXPECT_EQ(unlimited.machine.geometry.bus_bytes, 128);
   EXPECT_EQ(unlimited.machine.dram.bytes, 128);
   EXPECT_EQ(unlimited.machine.dram.latency, 0);
+  EXPECT_PRED2(contains, unlimited.notices.at(0),
+               "CALC, a memory that never stalls, cannot be met");
 
   const Config wide(
       "ArrayHeight: 256\nArrayWidth: 8\nIfmapSramSz: 1\nFilterSramSz: 2\nOfmapSramSz: 2\n");
   EXPECT_EQ(wide.machine.geometry.sram_kib, 8);
+}
+
+TEST(ScaleSimConfig, ARangeOfVersion1GivesItsFirstValue) {
+  const Config range(
+      "ArrayHeight: 16,64\nArrayWidth: 8, 64\nIfmapSramSz: 64,128\nFilterSramSz: 2\nOfmapSramSz: "
+      "2");
+  EXPECT_EQ(range.machine.geometry.rows, 16);
+  EXPECT_EQ(range.machine.geometry.cols, 8);
+  EXPECT_EQ(range.machine.geometry.sram_kib, 68);
+  EXPECT_PRED2(contains, range.notices.at(0), ":1: ArrayHeight is 16, the first of 16,64");
 }
 
 TEST(ScaleSimConfig, RefusesWhatItCannotRun) {
@@ -212,6 +288,8 @@ TEST(ScaleSimConfig, RefusesWhatItCannotRun) {
        ":10: InterfaceBandwidth is USER, which needs"},
       {kArchitecture + "Bandwidth: x\nInterfaceBandwidth: USER\n", ":10: Bandwidth: 'x'"},
       {"ArrayHeight: 512\n", ":1: ArrayHeight: 512 is out of range"},
+      {"IfmapSramSzkB: 6,144\n", "'6,144' is not a whole number"},
+      {"IfmapSramSz: 1,024\n", "'1,024' is not a whole number"},
       {"ArrayHeight: 8\n", "needs ArrayWidth"},
   };
   for (const auto &[contents, refusal] : cases) {

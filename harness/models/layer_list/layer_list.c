@@ -11,50 +11,46 @@
 #include "base/integers.h"
 #include "base/options/option.h"
 #include "base/text_file.h"
-#include "harness/models/sheet.h"
+#include "harness/models/layer_list/columns.h"
 
-enum { M, N, K, GEMM_NUMBERS };
-enum { HEIGHT, WIDTH, FILTER_HEIGHT, FILTER_WIDTH, CHANNELS, FILTERS, STRIDE, CONVOLUTION_NUMBERS };
-enum { MAX_DEPTHWISE_CHANNELS = 65536, MAX_NAME_BYTES = 1000 };
+enum { GEMM_NUMBERS = 3, CONVOLUTION_NUMBERS = 7, MAX_MATMULS = 65536, MAX_NAME_BYTES = 1000 };
+enum { SAME = -1 };  // padding that makes a side ⌈input / stride⌉
 
-static const char *const gemm_columns[] = {"M", "N", "K"};
-static const char *const convolution_columns[] = {"input height", "input width", "filter height",
-                                                  "filter width", "channels",    "filters",
-                                                  "stride"};
-
-typedef enum { FORM_UNKNOWN, FORM_GEMM, FORM_CONVOLUTION } form;
-
-// Each is given once, for the first line that earns it.
-typedef enum {
-  WARN_SPARSITY,
-  WARN_UNTITLED,
-  WARN_SKIPPED,
-  WARN_TOTAL,
-  WARN_ORDER,
-  WARN_COUNT
-} warning;
+// clang-format off
+static const char *const field_names[NAME] = {
+    "input height", "input width", "filter height", "filter width", "channels", "filters", "stride",
+    "stride", "padding", "padding", "padding", "padding", "dilation", "dilation", "output height",
+    "output width", "groups", "batch size", "count", "M", "N", "K"};
+// clang-format on
 
 typedef struct {
   const char *path;
   int64_t batch;
   sy_topology *topology;
-  form form;
   sy_sheet_row header;  // line 0: there is none
-  bool searched;        // the first pass has met a layer, or a header that tells the form
-  size_t name_column, batch_column;  // a batch_column of 0: there is none
-  bool warned[WARN_COUNT];
+  bool header_is_sure;  // its titles name dimensions
+  size_t numbers;       // in the first layer, after its name
+  bool nameless;        // the first layer has as many cells as numbers, and there is no header
+  bool numbered;        // some layer's name is a number, so "#2" is one that was commented out
+  sy_layer_columns layout;
 } reading;
 
-static void warn(reading *in, warning kind, int line, const char *text) {
-  if (!in->warned[kind]) sy_strings_add(&in->topology->warnings, "%s:%d: %s", in->path, line, text);
-  in->warned[kind] = true;
+// Each warning is given once, for the first line that earns it.
+static void warn(reading *in, int line, const char *text) {
+  sy_strings *warnings = &in->topology->warnings;
+  for (size_t i = 0; i < warnings->count; i++) {
+    if (sy_ends_with(warnings->items[i], text)) return;
+  }
+  sy_strings_add(warnings, "%s:%d: %s", in->path, line, text);
 }
 
-static bool is_number(const char *cell) {
-  char *end = NULL;
-  (void)strtod(cell, &end);
-  return strpbrk(cell, "0123456789") != NULL && *end == '\0';
+static void warn_of_scale_sim(reading *in) {
+  warn(in, in->header.line,
+       "the columns are read by their titles. SCALE-Sim goes by position, and would read this "
+       "file otherwise");
 }
+
+static bool is_number(const char *cell) { return sy_parse_real(cell, NULL); }
 
 static size_t numbers_in(const sy_sheet_row *row, size_t first, size_t end) {
   size_t count = 0;
@@ -62,104 +58,65 @@ static size_t numbers_in(const sy_sheet_row *row, size_t first, size_t end) {
   return count;
 }
 
-static bool mentions(const char *cell, const char *word) {
-  for (; *cell; cell++) {
-    if (strncasecmp(cell, word, strlen(word)) == 0) return true;
-  }
-  return false;
+// "#1" is a name, and "#conv1" a layer that was commented out.
+static bool has_hash_name(const sy_sheet_row *row) {
+  const char *first = row->cells.items[0];
+  const char *end = first + 1 + strspn(first + 1, " ");
+  return *first == '#' && isdigit((unsigned char)*end) &&
+         !isalpha((unsigned char)end[strspn(end, "0123456789")]);
 }
 
-static bool is_extent_title(const char *cell) {
-  return cell[0] && strchr("MNKmnk", cell[0]) && !isalnum((unsigned char)cell[1]);
-}
-
-static bool is_name_title(const char *cell) {
-  return mentions(cell, "layer") || mentions(cell, "name");
-}
-
-static form form_of_header(const sy_sheet_row *row) {
-  size_t extents = 0, convolution_words = 0;
-  for (size_t i = 0; i < row->cells.count; i++) {
-    const char *cell = row->cells.items[i];
-    extents += is_extent_title(cell);
-    convolution_words += mentions(cell, "ifmap") || mentions(cell, "filter") ||
-                         mentions(cell, "channel") || mentions(cell, "stride");
-  }
-  if (convolution_words >= 3) return FORM_CONVOLUTION;
-  return extents >= GEMM_NUMBERS ? FORM_GEMM : FORM_UNKNOWN;
-}
-
-// The first pass. A header that tells the form wins over one that does not.
+// The first pass. A header that names dimensions wins over one that does not.
 static sy_status find_header(void *context, const sy_sheet_row *row, sy_error *error) {
   reading *in = context;
-  if (in->searched || row->cells.count <= GEMM_NUMBERS) return SY_OK;
-  const size_t numbers = numbers_in(row, 1, row->cells.count);
-  const form told = numbers < GEMM_NUMBERS ? form_of_header(row) : FORM_UNKNOWN;
-  if (told == FORM_UNKNOWN && row->is_comment) return SY_OK;
-  in->searched = told != FORM_UNKNOWN || numbers >= GEMM_NUMBERS;
-  if (told == FORM_UNKNOWN && (numbers > 0 || in->header.line != 0)) return SY_OK;
-  in->form = told;
+  const size_t cells = row->cells.count, numbers = numbers_in(row, 0, cells);
+  const bool is_layer = numbers >= GEMM_NUMBERS && (!row->is_comment || has_hash_name(row));
+  in->numbered |= is_layer && is_number(row->cells.items[0]);
+  if (in->numbers > 0) return SY_OK;
+  if (is_layer) {
+    in->nameless = in->header.line == 0 && numbers == cells &&
+                   (cells == GEMM_NUMBERS || cells == CONVOLUTION_NUMBERS);
+    in->numbers = in->nameless ? cells : numbers_in(row, 1, 1 + CONVOLUTION_NUMBERS);
+    if (in->nameless) warn(in, row->line, "the layers are taken to have no names");
+    return SY_OK;
+  }
+  if (in->header_is_sure || numbers >= GEMM_NUMBERS) return SY_OK;
+  in->header_is_sure = sy_names_dimensions(row);
+  const bool may_be_header = !row->is_comment && numbers == 0 && cells > GEMM_NUMBERS;
+  if (!in->header_is_sure && (!may_be_header || in->header.line != 0)) return SY_OK;
   in->header.line = row->line;
   sy_strings_free(&in->header.cells);
-  sy_strings_add_all(&in->header.cells, row->cells.items, row->cells.count);
+  sy_strings_add_all(&in->header.cells, row->cells.items, cells);
   return sy_strings_status(&in->header.cells, error);
 }
 
-static bool titles_are_in_order(const reading *in) {
-  const size_t first = in->name_column + 1;
-  for (size_t i = 0; in->form == FORM_GEMM && i < GEMM_NUMBERS; i++) {
-    const char *title = sy_sheet_cell(&in->header, first + i);
-    if (toupper((unsigned char)title[0]) != gemm_columns[i][0]) return false;
-  }
-  for (size_t i = 0; in->form == FORM_CONVOLUTION && i < CONVOLUTION_NUMBERS; i++) {
-    const char *title = sy_sheet_cell(&in->header, first + i);
-    if ((mentions(title, "stride") && i != STRIDE) || (mentions(title, "ifmap") && i > WIDTH) ||
-        (mentions(title, "channel") && i != CHANNELS && i != FILTERS) || mentions(title, "batch")) {
-      return false;
-    }
-  }
-  return true;
-}
-
-static sy_status read_header(reading *in, sy_error *error) {
-  const sy_sheet_row *header = &in->header;
-  // A data frame is saved with its index in front.
-  in->name_column =
-      !is_name_title(sy_sheet_cell(header, 0)) && is_name_title(sy_sheet_cell(header, 1));
-  for (size_t i = header->cells.count; i-- > in->name_column + GEMM_NUMBERS + 1;) {
-    if (mentions(header->cells.items[i], "batch")) in->batch_column = i;
-  }
-  for (size_t i = 1; in->form == FORM_GEMM && i <= GEMM_NUMBERS; i++) {
-    if (is_extent_title(sy_sheet_cell(header, in->name_column + i))) continue;
-    return sy_fail(error, SY_ERROR_INPUT,
-                   "%s:%d: the columns go by position, and must start with name, M, N, K", in->path,
-                   header->line);
-  }
-  if (titles_are_in_order(in)) return SY_OK;
-  for (size_t i = in->name_column + 1; i < header->cells.count; i++) {
-    if (!is_name_title(header->cells.items[i])) continue;
-    return sy_fail(error, SY_ERROR_INPUT,
-                   "%s:%d: the columns go by position, and the layer's name must come first",
-                   in->path, header->line);
-  }
-  warn(in, WARN_ORDER, header->line,
-       in->form == FORM_GEMM
-           ? "the header has another order, but the columns are read as name, M, N, K"
-           : "the header has another order, but the columns are read as name, input height and "
-             "width, filter height and width, channels, filters, stride");
-  return SY_OK;
-}
-
-static sy_status read_number(const sy_sheet_row *row, size_t column, const char *what,
+// Leaves the number as it is if the field may be left out, and is.
+static sy_status read_number(const sy_layer_columns *layout, const sy_sheet_row *row, int field,
                              int64_t *number, sy_error *error) {
-  const sy_option option = {.kind = SY_OPTION_INTEGER, .low = 1, .high = INT32_MAX};
+  const size_t column = layout->of[field];
   const char *cell = sy_sheet_cell(row, column);
-  sy_option_value value;
+  const bool is_padding = field >= PAD_TOP && field <= PAD_RIGHT;
   if (*cell == '\0') {
-    return sy_fail(error, SY_ERROR_INPUT, "column %zu (%s) is empty", column + 1, what);
+    if (column == SY_NO_COLUMN || (field > STRIDE_WIDTH && field < M)) return SY_OK;
+    return sy_fail(error, SY_ERROR_INPUT, "column %zu (%s) is empty", column + 1,
+                   field_names[field]);
   }
+  if (is_padding && sy_is_one_of(cell, "same|valid")) {
+    *number = sy_is_one_of(cell, "same") ? SAME : 0;
+    return SY_OK;
+  }
+  // A column for both sides may hold "3x5" or "(3, 5)". "3,5" may be a fraction.
+  char sides[2][12], extra = 0;
+  if (field < GROUPS && column == layout->of[field ^ 1] &&
+      (sscanf(cell, "%11[0-9] %*2[xX×] %11[0-9]%c", sides[0], sides[1], &extra) == 2 ||
+       sscanf(cell, "%*1[([] %11[0-9] , %11[0-9] %*1[])]%c", sides[0], sides[1], &extra) == 2)) {
+    cell = sides[field % 2];
+  }
+  const sy_option option = {.kind = SY_OPTION_INTEGER, .low = !is_padding, .high = INT32_MAX};
+  sy_option_value value;
   if (sy_option_parse(&option, cell, &value, error) != SY_OK) {
-    return sy_fail(error, SY_ERROR_INPUT, "column %zu (%s): %s", column + 1, what, error->message);
+    return sy_fail(error, SY_ERROR_INPUT, "column %zu (%s): %s", column + 1, field_names[field],
+                   error->message);
   }
   *number = value.number;
   return SY_OK;
@@ -167,30 +124,71 @@ static sy_status read_number(const sy_sheet_row *row, size_t column, const char 
 
 // Multiplies an extent, which must stay within the limit of M, N and K.
 static sy_status grow(int64_t *extent, int64_t factor, const char *what, sy_error *error) {
-  *extent *= factor;
-  if (*extent <= INT32_MAX) return SY_OK;
+  if (!__builtin_mul_overflow(*extent, factor, extent) && *extent <= INT32_MAX) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT, "the layer's %s is over the limit of %d", what, INT32_MAX);
 }
 
-static sy_status lower_convolution(const int64_t *x, bool depthwise, sy_topology_layer *layer,
-                                   sy_error *error) {
-  if (x[FILTER_HEIGHT] > x[HEIGHT] || x[FILTER_WIDTH] > x[WIDTH]) {
+// Multiplies M by the filter's positions along one side: 0 for the height, or 1 for the width.
+static sy_status add_positions(const int64_t *x, int side, int64_t *m, sy_error *error) {
+  const int64_t input = x[HEIGHT + side], stride = x[STRIDE_HEIGHT + side];
+  const int64_t span = (x[FILTER_HEIGHT + side] - 1) * x[DILATION_HEIGHT + side] + 1;
+  const int64_t travel = x[PAD_TOP + side] == SAME
+                             ? input - 1
+                             : input + x[PAD_TOP + side] + x[PAD_BOTTOM + side] - span;
+  const int64_t stated = x[OUT_HEIGHT + side], positions = travel / stride + 1;
+  if (input == 0 && stated > 0) return grow(m, stated, "M", error);
+  if (travel < 0) {
     return sy_fail(error, SY_ERROR_INPUT,
-                   "the filter (%" PRId64 "x%" PRId64 ") is larger than its input (%" PRId64
-                   "x%" PRId64 "), which must include the padding",
-                   x[FILTER_HEIGHT], x[FILTER_WIDTH], x[HEIGHT], x[WIDTH]);
+                   "the filter (%" PRId64 "x%" PRId64 "%s) is larger than its input (%" PRId64
+                   "x%" PRId64 "), which must include any padding that has no column",
+                   x[FILTER_HEIGHT], x[FILTER_WIDTH],
+                   span > x[FILTER_HEIGHT + side] ? ", dilated" : "", x[HEIGHT], x[WIDTH]);
   }
-  if (depthwise && x[CHANNELS] > MAX_DEPTHWISE_CHANNELS) {
-    return sy_fail(error, SY_ERROR_INPUT, "a depthwise layer has at most %d channels",
-                   MAX_DEPTHWISE_CHANNELS);
+  // SCALE-Sim rounds up.
+  if (stated == 0 || stated == positions || stated == sy_ceil_div(travel, stride) + 1) {
+    return grow(m, positions, "M", error);
   }
-  layer->m = (x[HEIGHT] - x[FILTER_HEIGHT]) / x[STRIDE] + 1;
-  layer->n = x[FILTERS];
-  layer->k = x[FILTER_HEIGHT];
-  layer->count = depthwise ? x[CHANNELS] : 1;
-  SY_TRY(grow(&layer->m, (x[WIDTH] - x[FILTER_WIDTH]) / x[STRIDE] + 1, "M", error));
-  SY_TRY(grow(&layer->k, x[FILTER_WIDTH], "K", error));
-  return grow(&layer->k, depthwise ? 1 : x[CHANNELS], "K", error);
+  return sy_fail(error, SY_ERROR_INPUT,
+                 "the %s is %" PRId64 ", but the other columns make it %" PRId64
+                 ". Is the padding missing?",
+                 field_names[OUT_HEIGHT + side], stated, positions);
+}
+
+// Each group is a matmul of its own, with its share of the channels and of the filters.
+static sy_status lower_convolution(int64_t *x, const char *name, const char *type,
+                                   sy_topology_layer *layer, sy_error *error) {
+  const bool marked = strstr(name, "DP") != NULL;
+  if (x[GROUPS] == 1 && (marked || sy_mentions(type, "depthwise|dw|dp"))) {
+    x[GROUPS] = x[CHANNELS];
+    // SCALE-Sim counts the filters of one channel, and frameworks those of all.
+    if (marked || x[FILTERS] % x[GROUPS] != 0) x[FILTERS] *= x[GROUPS];
+  }
+  if (x[CHANNELS] % x[GROUPS] != 0 || x[FILTERS] % x[GROUPS] != 0) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "%" PRId64 " groups must divide both the %" PRId64 " channels and the %" PRId64
+                   " filters",
+                   x[GROUPS], x[CHANNELS], x[FILTERS]);
+  }
+  layer->n = x[FILTERS] / x[GROUPS];
+  layer->k = x[CHANNELS] / x[GROUPS];
+  layer->count *= x[GROUPS];
+  SY_TRY(add_positions(x, 0, &layer->m, error));
+  SY_TRY(add_positions(x, 1, &layer->m, error));
+  return grow(&layer->k, x[FILTER_HEIGHT] * x[FILTER_WIDTH], "K", error);
+}
+
+static sy_status check_type(reading *in, int line, const char *type, sy_error *error) {
+  const bool is_product = sy_mentions(type, "conv|fc|linear|dense|gemm|matmul|fully|wise|dw|dp|pw");
+  if ((in->layout.convolutions && sy_mentions(type, "deconv|transpos|separable|3d")) ||
+      (!is_product && sy_mentions(type, "pool|upsampl|norm|relu|softmax|concat|add"))) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "a layer of type '%.100s' cannot run: only matmuls and 2-D convolutions can",
+                   type);
+  }
+  if (in->layout.convolutions && !is_product && *type && strcmp(type, "0") != 0) {
+    warn(in, line, "this type is unknown, and the layer runs as a plain convolution");
+  }
+  return SY_OK;
 }
 
 static bool is_sparse(const char *cell) {
@@ -198,59 +196,89 @@ static bool is_sparse(const char *cell) {
   return sscanf(cell, "%11[0-9] : %11[0-9]", kept, block) == 2 && strcmp(kept, block) != 0;
 }
 
-static sy_status check_extra_cells(reading *in, const sy_sheet_row *row, size_t first,
-                                   sy_error *error) {
+static sy_status check_other_cells(reading *in, const sy_sheet_row *row, sy_error *error) {
+  const sy_layer_columns *layout = &in->layout;
   size_t untitled = 0;
-  for (size_t i = first; i < row->cells.count; i++) {
-    const char *cell = row->cells.items[i];
-    untitled += is_number(cell) && *sy_sheet_cell(&in->header, i) == '\0';
-    if (is_sparse(cell)) warn(in, WARN_SPARSITY, row->line, "sparse layers run dense");
+  for (size_t i = 0; i < row->cells.count; i++) {
+    const char *cell = row->cells.items[i], *title = sy_sheet_cell(&in->header, i);
+    const sy_layer_column column = i < SY_MAX_TITLES ? layout->columns[i] : (sy_layer_column){0};
+    if (i != layout->of[NAME] && is_sparse(cell)) warn(in, row->line, "sparse layers run dense");
+    if (*cell && column.harmless && !sy_is_one_of(cell, column.harmless)) {
+      return sy_fail(error, SY_ERROR_INPUT,
+                     "column %zu (%.100s) is '%.100s', which would change the work and cannot be "
+                     "honoured. Remove the column to run without it",
+                     i + 1, title, cell);
+    }
+    const size_t twin = column.repeats ? layout->of[__builtin_ctz(column.repeats)] : i;
+    if (*cell && strcmp(cell, sy_sheet_cell(row, twin)) != 0) {
+      return sy_fail(error, SY_ERROR_INPUT,
+                     "column %zu (%.100s) gives the %s a second time, with another value", i + 1,
+                     title, field_names[__builtin_ctz(column.repeats)]);
+    }
+    const bool is_index = i == 0 && !*title;
+    if (column.known || column.repeats || is_index || !is_number(cell)) continue;
+    untitled += *title == '\0';
+    char text[200];
+    snprintf(text, sizeof text, "the column '%.100s' is unknown, and is ignored", title);
+    if (*title && i < SY_MAX_TITLES) warn(in, row->line, text);
   }
-  if (untitled == 0) return SY_OK;
-  if (in->form == FORM_GEMM && untitled >= CONVOLUTION_NUMBERS - GEMM_NUMBERS - 1) {
+  if (!layout->convolutions && untitled >= CONVOLUTION_NUMBERS - GEMM_NUMBERS - 1) {
     return sy_fail(error, SY_ERROR_INPUT,
                    "the file is in GEMM form (name, M, N, K), but this row has %zu more numbers",
                    untitled);
   }
-  warn(in, WARN_UNTITLED, row->line, "numbers in further columns without a title are ignored");
+  if (untitled > 0) warn(in, row->line, "numbers in further columns without a title are ignored");
   return SY_OK;
 }
 
-static sy_status read_extents(reading *in, const sy_sheet_row *row, sy_topology_layer *layer,
-                              sy_error *error) {
-  const bool gemm = in->form == FORM_GEMM;
-  const size_t first = in->name_column + 1, count = gemm ? GEMM_NUMBERS : CONVOLUTION_NUMBERS;
-  int64_t x[CONVOLUTION_NUMBERS] = {0}, batch = 1;
-  for (size_t i = 0; i < count; i++) {
-    const char *what = gemm ? gemm_columns[i] : convolution_columns[i];
-    SY_TRY(read_number(row, first + i, what, &x[i], error));
+static sy_status read_layer(reading *in, const sy_sheet_row *row, sy_topology_layer *layer,
+                            sy_error *error) {
+  const sy_layer_columns *layout = &in->layout;
+  const char *type = sy_sheet_cell(row, layout->of[TYPE]);
+  SY_TRY(check_type(in, row->line, type, error));
+  int64_t x[NAME];
+  for (int i = 0; i < NAME; i++) {
+    const bool starts_at_0 =
+        i <= WIDTH || (i >= PAD_TOP && i <= PAD_RIGHT) || i == OUT_HEIGHT || i == OUT_WIDTH;
+    x[i] = !starts_at_0;
+    SY_TRY(read_number(layout, row, i, &x[i], error));
+    const int64_t assumed = i == STRIDE_WIDTH ? x[STRIDE_HEIGHT] : !starts_at_0;
+    const bool unknown_there = i >= STRIDE_WIDTH && i < M && i != OUT_HEIGHT && i != OUT_WIDTH;
+    if (unknown_there && x[i] != assumed) warn_of_scale_sim(in);
   }
-  SY_TRY(check_extra_cells(in, row, first + count, error));
-  if (in->batch_column >= first + count) {
-    SY_TRY(read_number(row, in->batch_column, "batch size", &batch, error));
+  SY_TRY(check_other_cells(in, row, error));
+  *layer =
+      (sy_topology_layer){.line = row->line, .m = x[M], .n = x[N], .k = x[K], .count = x[COUNT]};
+  if (layout->convolutions) {
+    SY_TRY(lower_convolution(x, sy_sheet_cell(row, layout->of[NAME]), type, layer, error));
   }
-  *layer = (sy_topology_layer){.line = row->line, .m = x[M], .n = x[N], .k = x[K], .count = 1};
-  const bool depthwise = strstr(sy_sheet_cell(row, in->name_column), "DP") != NULL;
-  if (!gemm) SY_TRY(lower_convolution(x, depthwise, layer, error));
-  SY_TRY(grow(&layer->m, batch, "M", error));
+  if (layer->count > MAX_MATMULS) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "a layer's count, times its groups or depthwise channels, is at most %d",
+                   MAX_MATMULS);
+  }
+  SY_TRY(grow(&layer->m, x[BATCH], "M", error));
   return grow(&layer->m, in->batch, "M, times --batch,", error);
 }
 
 static sy_status add_layer(reading *in, const sy_sheet_row *row, sy_error *error) {
   sy_topology *topology = in->topology;
   sy_topology_layer layer;
-  SY_TRY(read_extents(in, row, &layer, error));
+  SY_TRY(read_layer(in, row, &layer, error));
   int64_t macs = 0;
   if (__builtin_mul_overflow(layer.m * layer.n, layer.k * layer.count, &macs) ||
       __builtin_add_overflow(topology->macs, macs, &topology->macs)) {
     return sy_fail(error, SY_ERROR_INPUT, "the multiply-accumulates overflow a 64-bit count");
   }
-  const char *name = sy_sheet_cell(row, in->name_column);
+  const char *name = sy_sheet_cell(row, in->layout.of[NAME]);
   if (strlen(name) > MAX_NAME_BYTES) {
     return sy_fail(error, SY_ERROR_INPUT, "a name has at most %d bytes", MAX_NAME_BYTES);
   }
   char unnamed[32];
   snprintf(unnamed, sizeof unnamed, "line %d", row->line);
+  if (in->layout.of[NAME] == SY_NO_COLUMN) {
+    snprintf(unnamed, sizeof unnamed, "layer %zu", topology->layers.count + 1);
+  }
   SY_TRY(SY_RESERVE(&topology->layers, topology->layers.count + 1, error));
   layer.name = strdup(*name ? name : unnamed);
   if (!layer.name) return sy_out_of_memory(error);
@@ -273,44 +301,55 @@ static bool repeats_header(const reading *in, const sy_sheet_row *row) {
   for (size_t i = 1; i < row->cells.count; i++) {
     if (strcasecmp(row->cells.items[i], sy_sheet_cell(&in->header, i)) != 0) return false;
   }
-  return row->cells.count > GEMM_NUMBERS;
+  return row->cells.count > GEMM_NUMBERS || row->cells.count == in->header.cells.count;
+}
+
+static bool is_total(const char *cell) {
+  return sy_is_one_of(sy_words_of(cell, strcspn(cell, "([")).text,
+                      "total_|totals_|sum_|sums_|grand_total_|subtotal_|sub_total_|sum_total_|"
+                      "total_macs_|overall_|average_|summe_|gesamt_|Σ_|∑_");
 }
 
 // The second pass.
 static sy_status take_row(void *context, const sy_sheet_row *row, sy_error *error) {
   reading *in = context;
-  if (row->is_comment || row->line <= in->header.line || repeats_header(in, row)) return SY_OK;
-  const size_t first = in->name_column + 1;
-  const size_t numbers = numbers_in(row, first, first + CONVOLUTION_NUMBERS);
-  const char *name = sy_sheet_cell(row, in->name_column);
-  if ((numbers == 0 || strchr(name, '\n')) && hides_a_layer(name)) {
+  if (row->line <= in->header.line || repeats_header(in, row)) return SY_OK;
+  const size_t *of = in->layout.of;
+  const char *first = row->cells.items[0], *name = sy_sheet_cell(row, of[NAME]);
+  size_t numbers = 0, filled = 0, units = 0;
+  for (int i = 0; i < NAME; i++) {
+    if (i > 0 && of[i] == of[i - 1]) continue;
+    const char *cell = sy_sheet_cell(row, of[i]);
+    numbers += is_number(cell);
+    filled += *cell != '\0';
+    units += sy_is_one_of(cell, "-|[-]|(-)|px|[px]|(px)|pixels|elements|count");
+  }
+  if (row->is_comment) {
+    if (numbers < GEMM_NUMBERS) return SY_OK;
+    if (has_hash_name(row) && !in->numbered) return add_layer(in, row, error);
+    warn(in, row->line, "this row is taken as a comment, and not as a layer");
+    return SY_OK;
+  }
+  if ((numbers == 0 || strchr(first, '\n')) && hides_a_layer(first)) {
     return sy_fail(error, SY_ERROR_INPUT,
                    "this row's numbers are not in columns. Separate them all with commas, all "
                    "with semicolons or all with tabs");
   }
-  if (numbers == 0 && row->cells.count < first + GEMM_NUMBERS) {
-    if (row->cells.count > first) warn(in, WARN_SKIPPED, row->line, "this row is taken as a title");
+  if (numbers == 0 && filled - units < GEMM_NUMBERS) {
+    if (filled > 0) warn(in, row->line, "this row is taken as a title");
     return SY_OK;
   }
-  if (strcasecmp(name, "total") == 0 || strcasecmp(name, "totals") == 0) {
-    warn(in, WARN_TOTAL, row->line, "this row is taken as a total, and not as a layer");
-    return SY_OK;
-  }
-  if (in->form == FORM_UNKNOWN) {
-    in->form = numbers > GEMM_NUMBERS + 1 ? FORM_CONVOLUTION : FORM_GEMM;
-  }
-  return add_layer(in, row, error);
+  if (!is_total(name) && !is_total(first)) return add_layer(in, row, error);
+  warn(in, row->line, "this row is taken as a total, and not as a layer");
+  return SY_OK;
 }
 
 static sy_status read_rows(reading *in, const char *text, sy_error *error) {
   SY_TRY(sy_sheet_parse(in->path, text, find_header, in, error));
-  SY_TRY(read_header(in, error));
-  const sy_status status = sy_sheet_parse(in->path, text, take_row, in, error);
-  if (status != SY_OK && in->warned[WARN_ORDER]) {
-    return sy_fail(error, status, "%s\n%s", error->message, in->topology->warnings.items[0]);
-  }
-  SY_TRY(status);
-  in->topology->convolutions = in->form == FORM_CONVOLUTION;
+  SY_TRY(sy_layer_columns_find(&in->header, in->numbers, !in->nameless, &in->layout, error));
+  if (in->layout.reordered && !in->nameless) warn_of_scale_sim(in);
+  SY_TRY(sy_sheet_parse(in->path, text, take_row, in, error));
+  in->topology->convolutions = in->layout.convolutions;
   if (in->topology->layers.count > 0) return sy_strings_status(&in->topology->warnings, error);
   return sy_fail(error, SY_ERROR_INPUT,
                  "%s has no layers. A row is `name, M, N, K`, or `name, input height, input "

@@ -14,7 +14,7 @@ typedef struct {
   char *name;
   int line;
   int64_t m, n, k;  // M includes the batch
-  int64_t count;    // of such matmuls: 1, or the channels of a depthwise layer
+  int64_t count;    // of such matmuls: the row's count, times its groups or depthwise channels
 } sy_topology_layer;
 
 typedef struct {
