@@ -29,11 +29,12 @@ override LDFLAGS += $(SANITIZERS)
 
 # Quotes one word for the shell.
 quote = '$(subst ','\'',$(1))'
+WITH_WAVES = $(filter-out 0 off no false OFF NO FALSE Off No False,$(WAVES))
 # The options of `systole` that the variables above stand for.
 option = $(if $(2),--$(1) $(call quote,$(2)))
 OPTIONS = $(strip $(call option,machine,$(MACHINE)) $(call option,array,$(ARRAY)) \
   $(call option,batch,$(BATCH)) $(call option,seed,$(SEED)) \
-  $(if $(filter-out 0,$(WAVES)),--waves all)) $(ARGS)
+  $(if $(WITH_WAVES),--waves all)) $(ARGS)
 
 # Unless JOBS= is given, `systole` counts the cores itself.
 JOBS_OPTION = $(if $(filter command,$(origin JOBS)),--jobs $(JOBS))
@@ -56,9 +57,11 @@ export LIBRARY_PATH := $(HOMEBREW_PREFIX)/lib$(if $(LIBRARY_PATH),:$(LIBRARY_PAT
 endif
 
 # pkg-config is asked when a recipe runs, because set-up may install it first.
-PACKAGES := jansson inih libxxhash zlib
+PACKAGES := jansson inih libxxhash zlib libzip
+# iconv is part of the C library, except on macOS.
+ICONV := $(if $(filter Darwin,$(shell uname -s)),-liconv)
 INCLUDES = -I. -D_XOPEN_SOURCE=700 $(shell pkg-config --cflags $(PACKAGES)) $(CPPFLAGS)
-LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm -ldl
+LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm -ldl $(ICONV)
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion $(if $(WERROR),-Werror)
 # Without contraction, every platform rounds alike and a seed gives the same tensors.
 C_OPTIONS = -std=c11 -fPIC -fvisibility=hidden -ffp-contract=off $(WARNINGS) $(INCLUDES)

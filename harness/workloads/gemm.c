@@ -1,4 +1,4 @@
-// The `gemm` workload: one matrix product, of seeded operands or of the user's .npy files.
+// The `gemm` workload: one matrix product, of seeded operands or of the user's files.
 #include "harness/workloads/gemm.h"
 
 #include <inttypes.h>
@@ -18,10 +18,11 @@ static const sy_option options[OPTION_COUNT] = {
     {"n", SY_OPTION_INTEGER, "N", NULL, "Columns of W and C", .low = 1, .high = INT32_MAX},
     {"k", SY_OPTION_INTEGER, "K", NULL, "Length of each sum", .low = 1, .high = INT32_MAX},
     {"batch", SY_OPTION_INTEGER, "B", "1", "Multiplies M", .low = 1, .high = INT32_MAX},
-    {"a-file", SY_OPTION_PATH, "A.npy", .help = "Your own A, [M, K], with int8 or uint8 values"},
-    {"w-file", SY_OPTION_PATH, "W.npy", .help = "Your own W, [K, N], with int8 values"},
+    {"a-file", SY_OPTION_PATH, "FILE",
+     .help = "Your own A, [M, K], of int8 or uint8 values: .npy, .npz or CSV"},
+    {"w-file", SY_OPTION_PATH, "FILE", .help = "Your own W, [K, N], of int8 values"},
     {"bias", SY_OPTION_INTEGER_OR_PATH, "X|FILE", NULL,
-     "Added to the product: an int32, or a .npy of N", .low = INT32_MIN, .high = INT32_MAX},
+     "Added to the product: an int32, or a file of N", .low = INT32_MIN, .high = INT32_MAX},
     {"multiplier", SY_OPTION_INTEGER_OR_PATH, "X|FILE", NULL,
      "Requantizes to int8: (A*W + bias) * multiplier >> shift, rounded and clamped",
      .low = INT32_MIN, .high = INT32_MAX},
@@ -32,7 +33,7 @@ static const sy_option options[OPTION_COUNT] = {
 // Both lists go by option, and are used from A_FILE on.
 typedef struct {
   sy_gemm gemm;
-  sy_npy files[OPTION_COUNT];
+  sy_matrix_file files[OPTION_COUNT];
   void *data[OPTION_COUNT];
 } operands;
 
@@ -55,30 +56,35 @@ static sy_status shape_from_options(const sy_option_value *values, sy_gemm *gemm
                  gemm->m, INT32_MAX);
 }
 
+static bool is_vector(const sy_matrix_file *file) { return file->rows == 1 || file->cols == 1; }
+
 static sy_status shape_from_files(const sy_option_value *values, operands *self, sy_error *error) {
-  const sy_npy *a = &self->files[A_FILE], *w = &self->files[W_FILE];
-  if (!a->stream || !w->stream) {
+  const sy_matrix_file *a = &self->files[A_FILE], *w = &self->files[W_FILE];
+  if (!a->path || !w->path) {
     return sy_fail(error, SY_ERROR_INPUT, "--a-file and --w-file go together");
   }
-  for (const sy_npy *file = a; file <= w; file++) {
-    if (file->dimensions == 2) continue;
-    return sy_fail(error, SY_ERROR_INPUT, "%s: its shape is %s. Reshape it to a matrix, %s",
-                   file->path, file->shape, file == a ? "[M, K]" : "[K, N]");
-  }
-  if (a->cols != w->rows) {
+  // A vector may have been saved as a row or as a column. Where it does not fit as it stands, it is
+  // A's one row or W's one column, as in numpy.matmul.
+  int64_t m = a->rows, k = a->cols, n = w->cols;
+  if (k != w->rows && is_vector(w) && k == w->rows * w->cols) {
+    n = 1;
+  } else if (k != w->rows && is_vector(a) && m * k == w->rows) {
+    m = 1;
+    k = w->rows;
+  } else if (k != w->rows) {
     return sy_fail(error, SY_ERROR_INPUT,
                    "the shapes do not match: %s is %s and %s is %s, but they must be [M, K] and "
                    "[K, N]%s",
                    a->path, a->shape, w->path, w->shape,
                    a->cols == w->cols ? ". Does W need transposing?" : "");
   }
-  const int64_t from_files[] = {[M] = a->rows, [N] = w->cols, [K] = a->cols, [BATCH] = 1};
+  const int64_t from_files[] = {[M] = m, [N] = n, [K] = k, [BATCH] = 1};
   for (int i = M; i <= BATCH; i++) {
     if (!values[i].given || values[i].number == from_files[i]) continue;
     return sy_fail(error, SY_ERROR_INPUT, "--%s is %s, but the files make it %" PRId64,
                    options[i].name, values[i].text, from_files[i]);
   }
-  self->gemm = (sy_gemm){.m = a->rows, .n = w->cols, .k = a->cols};
+  self->gemm = (sy_gemm){.m = m, .n = n, .k = k};
   return SY_OK;
 }
 
@@ -87,14 +93,20 @@ static sy_status open_terms(const sy_option_value *values, operands *self, sy_er
     return sy_fail(error, SY_ERROR_INPUT, "--multiplier and --shift go together");
   }
   for (int i = BIAS; i <= SHIFT; i++) {
-    const sy_npy *file = &self->files[i];
-    *term_of(&self->gemm, i) = (sy_gemm_term){.present = values[i].given,
-                                              .per_column = values[i].is_path,
-                                              .value = (int32_t)values[i].number};
-    if (!values[i].is_path || (file->rows == 1 && file->cols == self->gemm.n)) continue;
-    return sy_fail(error, SY_ERROR_INPUT,
-                   "%s: its shape is %s, but --%s needs a value for each column: (%" PRId64 ",)",
-                   file->path, file->shape, options[i].name, self->gemm.n);
+    sy_matrix_file *file = &self->files[i];
+    sy_gemm_term *term = term_of(&self->gemm, i);
+    *term = (sy_gemm_term){.present = values[i].given, .value = (int32_t)values[i].number};
+    if (!file->path) continue;
+    term->per_column = is_vector(file) && file->rows * file->cols == self->gemm.n;
+    if (term->per_column) continue;
+    if (file->rows * file->cols > 1) {
+      return sy_fail(error, SY_ERROR_INPUT,
+                     "%s: its shape is %s, but --%s needs one value, or one for each column: "
+                     "(%" PRId64 ",)",
+                     file->path, file->shape, options[i].name, self->gemm.n);
+    }
+    SY_TRY(sy_matrix_file_read(file, SY_TYPE_S32, &self->data[i], error));
+    term->value = *(const int32_t *)self->data[i];
   }
   return SY_OK;
 }
@@ -103,48 +115,52 @@ static sy_status open_gemm(sy_request *request, sy_error *error) {
   const sy_option_value *values = request->options;
   operands *self = request->state = calloc(1, sizeof *self);
   if (!self) return sy_out_of_memory(error);
+  const bool int4 = request->machine->weight_bits == 4;
+  const sy_matrix_role roles[OPTION_COUNT] = {
+      [A_FILE] = {INT8_MIN, UINT8_MAX, "inputs are int8 or uint8", "a|x|input|inputs"},
+      [W_FILE] = {int4 ? -8 : INT8_MIN, int4 ? 7 : INT8_MAX,
+                  int4 ? "with weight_bits=4, weights are int4" : "weights are int8",
+                  "w|weight|weights"},
+      [BIAS] = {INT32_MIN, INT32_MAX, "it must fit int32", "bias|b"},
+      [MULTIPLIER] = {INT32_MIN, INT32_MAX, "it must fit int32", "multiplier"},
+      [SHIFT] = {0, options[SHIFT].high, "a shift counts bits", "shift"},
+  };
   for (int i = A_FILE; i < OPTION_COUNT; i++) {
-    if (values[i].is_path) SY_TRY(sy_npy_open(values[i].text, &self->files[i], error));
+    if (!values[i].is_path) continue;
+    SY_TRY(sy_matrix_file_open(values[i].text, roles[i], &self->files[i], error));
   }
   SY_TRY(values[A_FILE].given || values[W_FILE].given
              ? shape_from_files(values, self, error)
              : shape_from_options(values, &self->gemm, error));
-  self->gemm.w_int4 = request->machine->weight_bits == 4;
+  self->gemm.w_int4 = int4;
   return open_terms(values, self, error);
 }
 
 static sy_status read_matrices(operands *self, sy_error *error) {
-  static const sy_npy_limits either = {INT8_MIN, UINT8_MAX, "inputs are int8 or uint8"},
-                             int8 = {INT8_MIN, INT8_MAX, "weights are int8"},
-                             int4 = {-8, 7, "with weight_bits=4, weights are int4"};
-  sy_npy_limits found;
-  SY_TRY(
-      sy_npy_read(&self->files[A_FILE], SY_TYPE_S8, &either, &self->data[A_FILE], &found, error));
-  self->gemm.a_unsigned = found.high > INT8_MAX;
-  if (self->gemm.a_unsigned && found.low < 0) {
+  sy_matrix_file *a = &self->files[A_FILE];
+  SY_TRY(sy_matrix_file_read(a, SY_TYPE_S8, &self->data[A_FILE], error));
+  self->gemm.a_unsigned = a->high > INT8_MAX;
+  if (self->gemm.a_unsigned && a->low < 0) {
     return sy_fail(error, SY_ERROR_INPUT,
                    "%s: its values run from %" PRId64 " to %" PRId64
                    ", which is out of range for both int8 and uint8",
-                   self->files[A_FILE].path, found.low, found.high);
+                   a->path, a->low, a->high);
   }
-  return sy_npy_read(&self->files[W_FILE], SY_TYPE_S8, self->gemm.w_int4 ? &int4 : &int8,
-                     &self->data[W_FILE], &found, error);
+  return sy_matrix_file_read(&self->files[W_FILE], SY_TYPE_S8, &self->data[W_FILE], error);
 }
 
 static sy_status load(uint64_t seed, operands *self, sy_error *error) {
   sy_random random = {seed};
-  SY_TRY(self->files[A_FILE].stream
+  SY_TRY(self->files[A_FILE].path
              ? read_matrices(self, error)
              : sy_gemm_draw(&self->gemm, &random, &self->data[A_FILE], &self->data[W_FILE], error));
   self->gemm.a = self->data[A_FILE];
   self->gemm.w = self->data[W_FILE];
   for (int i = BIAS; i <= SHIFT; i++) {
-    if (!self->files[i].stream) continue;
-    const sy_npy_limits limits = {options[i].low, options[i].high,
-                                  i == SHIFT ? "a shift counts bits" : "it must fit int32"};
-    sy_npy_limits found;
-    SY_TRY(sy_npy_read(&self->files[i], SY_TYPE_S32, &limits, &self->data[i], &found, error));
-    term_of(&self->gemm, i)->values = self->data[i];
+    sy_gemm_term *term = term_of(&self->gemm, i);
+    if (!term->per_column) continue;
+    SY_TRY(sy_matrix_file_read(&self->files[i], SY_TYPE_S32, &self->data[i], error));
+    term->values = self->data[i];
   }
   return SY_OK;
 }
@@ -158,7 +174,11 @@ static sy_status build_gemm(const sy_request *request, sy_graph *graph, sy_error
 
 static sy_status finish_gemm(const sy_request *request, const sy_graph_result *result,
                              sy_findings *findings, sy_error *error) {
-  const sy_gemm *gemm = &((const operands *)request->state)->gemm;
+  const operands *self = request->state;
+  const sy_gemm *gemm = &self->gemm;
+  for (const sy_matrix_file *file = self->files; file < self->files + OPTION_COUNT; file++) {
+    if (file->doubt) sy_findings_say(findings->warnings, "%s: %s", file->path, file->doubt);
+  }
   json_object_set_new(
       findings->fields, "workload",
       json_pack("{sIsIsI}", "m", (json_int_t)(gemm->m / request->options[BATCH].number), "n",
@@ -184,7 +204,7 @@ static sy_status finish_gemm(const sy_request *request, const sy_graph_result *r
 static void close_gemm(void *state) {
   operands *self = state;
   for (int i = 0; self && i < OPTION_COUNT; i++) {
-    sy_npy_close(&self->files[i]);
+    sy_matrix_file_close(&self->files[i]);
     free(self->data[i]);
   }
   free(self);
@@ -192,7 +212,7 @@ static void close_gemm(void *state) {
 
 const sy_workload sy_gemm_workload = {
     .name = "gemm",
-    .help = "One matrix product, C = A * W, of seeded operands or your own .npy files",
+    .help = "One matrix product, C = A * W, of seeded operands or your own matrices",
     .examples =
         "systole run gemm --m 100 --n 70 --k 150\n"
         "systole run gemm --m 8 --n 64 --k 64 --bias 500 --multiplier 3 --shift 12\n"

@@ -1,4 +1,4 @@
-// What users type and bring: options, settings, machine files and .npy files.
+// What users type and bring: options, settings, machine files and matrices.
 #include <gtest/gtest.h>
 
 #include "tests/support/machines.h"
@@ -9,13 +9,14 @@ extern "C" {
 #include "base/options/ini.h"
 #include "base/text_file.h"
 #include "harness/machine/file.h"
-#include "harness/models/matrix/npy.h"
+#include "harness/models/matrix/matrix_file.h"
 #include "harness/run/plan.h"
 }
 
 namespace {
 
 using namespace std::string_literals;
+using support::bits_of;
 using support::npy;
 
 #define EXPECT_HAS(text, part) EXPECT_PRED2(support::contains, text, part)
@@ -94,6 +95,12 @@ TEST(Options, BadOnesAreRefusedWithTheCause) {
       {"--m 1.5", "not a whole number"},
       {"--m 1.000", "not a whole number"},
       {"--m 12x", "not a whole number"},
+      {"--m 0x10", "not a whole number"},
+      {"--m 1e", "not a whole number"},
+      {"--m inf", "not a whole number"},
+      {"--m 1e99999", "out of range"},
+      {"--seed 9223372036854775808", "out of range"},
+      {"--grid yes", "'yes' is not one of"},
       {"--shift 63", "0 to 62"},
       {"--grid round", "not one of auto|cells|flat"},
       {"--waves 9:3", "--waves: '9:3'"},
@@ -123,6 +130,22 @@ TEST(Options, ValuesReachThePlan) {
   EXPECT_EQ(read.plan.waves_to, 20u);
   EXPECT_EQ(read.plan.trace_every, 7);
   EXPECT_EQ(read.replay(), "--bias -5 --array 16x16 --seed 4");
+}
+
+TEST(Options, NumbersAreExactHoweverTheyAreWritten) {
+  EXPECT_EQ(Plan("--seed 9223372036854775807").plan.seed, uint64_t{INT64_MAX});
+  for (const char *text : {"1200", "+1200", "1200.", "1200.00", "1.2e3", "12000E-1", "01200"}) {
+    EXPECT_EQ(Plan("--seed "s + text).plan.seed, 1200u) << text;
+  }
+}
+
+TEST(Settings, OnAndOffHaveOtherNames) {
+  for (const char *text : {"off", "false", "No", "FALSE"}) {
+    EXPECT_EQ(Plan("--set overlap="s + text).replay(), "--array 16x16 --set overlap=off --seed 1");
+  }
+  for (const char *text : {"ON", "True", "yes"}) {
+    EXPECT_EQ(Plan("--set overlap=off --set overlap="s + text).replay(), Plan("").replay());
+  }
 }
 
 TEST(Settings, DefaultsFollowTheArray) {
@@ -201,6 +224,7 @@ TEST(MachineFile, FaultsNameTheLineAndTheCause) {
       {"dram_bytes_per_cycle = 34,1\n", "'34,1' is not a number"},
       {"[about]\nrows = 4\n", "m.ini:2: rows is a setting"},
       {"rows = 4\n\0\n"s, "m.ini:2: a zero byte"},
+      {"PK\3\4\0"s, "Save a spreadsheet as CSV"},
       {"# nothing\n", "has no settings"},
       {std::string((16 << 20) + 1, '\n'), "larger than the limit"},
   };
@@ -225,6 +249,10 @@ TEST(TextFile, EveryEncodingBecomesUtf8) {
   const support::Folder folder;
   for (const auto &[bytes, expected] : {std::pair{"\xE9\r\n"s, "é\n"},
                                         {"é€😀", "é€😀"},
+                                        {"é\xE9\xED\xA0\x80\xE2\x82", "ééí \u0080â\u0082"},
+                                        {"\xF4\x90\x80\x80", "ô\u0090\u0080\u0080"},
+                                        {"\uFEFFx\u00A0y\r\r\n\x1A", "x y\n\n"},
+                                        {"\xFF\xFE\x00\xDCx\0y"s, "\uFFFDx\uFFFD"},
                                         {"\xFE\xFF\xD8\x3D\xDE\x00\x20\xAC"s, "😀€"},
                                         {"\xFF\xFE\x3D\xD8"s, "\uFFFD"}}) {
     sy_text text;
@@ -235,47 +263,60 @@ TEST(TextFile, EveryEncodingBecomesUtf8) {
   }
 }
 
-// The int8 elements in row-major order, or the refusal.
-std::string read_npy(const std::string &bytes) {
+// The int8 elements in row-major order and any warning, or the refusal.
+std::string read_matrix(const std::string &bytes, const std::string &suffix = "") {
   const support::Folder folder;
-  const std::string path = folder.write("x.npy", bytes);
-  const sy_npy_limits limits = {-128, 127, "weights are int8"};
-  sy_npy file;
-  sy_npy_limits found;
+  const std::string path = folder.write("x.npz", bytes) + suffix;  // the name decides nothing
+  sy_matrix_file file;
   sy_error error;
   void *data = nullptr;
-  sy_status status = sy_npy_open(path.c_str(), &file, &error);
-  if (status == SY_OK) status = sy_npy_read(&file, SY_TYPE_S8, &limits, &data, &found, &error);
-  sy_npy_close(&file);
-  if (status != SY_OK) return status == SY_ERROR_INPUT ? error.message : "not bad input";
-  std::string elements;
-  for (int64_t i = 0; i < file.rows * file.cols; i++) {
-    elements += std::to_string(static_cast<int8_t *>(data)[i]) + " ";
+  sy_status status =
+      sy_matrix_file_open(path.c_str(), {-128, 127, "weights are int8", "w"}, &file, &error);
+  if (status == SY_OK) status = sy_matrix_file_read(&file, SY_TYPE_S8, &data, &error);
+  std::string text;
+  for (int64_t i = 0; status == SY_OK && i < file.rows * file.cols; i++) {
+    text += std::to_string(static_cast<int8_t *>(data)[i]) + " ";
   }
+  if (file.doubt) text += file.doubt;
   free(data);
-  return elements;
+  sy_matrix_file_close(&file);
+  return status == SY_OK ? text : status == SY_ERROR_INPUT ? error.message : "not bad input";
 }
 
 TEST(Npy, EveryWidthAndOrderReadsAlike) {
   const char *expected = "-128 2 3 4 -5 127 ";
   for (const char *type : {"|i1", "<i2", ">i2", "<i4", ">i4", "<i8", ">i8"}) {
     for (const int version : {1, 2, 3}) {
-      EXPECT_EQ(read_npy(npy(type, "(2, 3)", {-128, 2, 3, 4, -5, 127}, false, version)), expected);
+      EXPECT_EQ(read_matrix(npy(type, "(2, 3)", {-128, 2, 3, 4, -5, 127}, false, version)),
+                expected);
     }
-    EXPECT_EQ(read_npy(npy(type, "(2L,3L)", {-128, 4, 2, -5, 3, 127}, true)), expected);
+    EXPECT_EQ(read_matrix(npy(type, "(2L,3L)", {-128, 4, 2, -5, 3, 127}, true)), expected);
   }
-  EXPECT_EQ(read_npy(npy("<u8", "(2,)", {0, 127})), "0 127 ");
-  EXPECT_EQ(read_npy(npy("|b1", "(2,)", {0, 1})), "0 1 ");
+  EXPECT_EQ(read_matrix(npy("<u8", "(2,)", {0, 127})), "0 127 ");
+  EXPECT_EQ(read_matrix(npy("|b1", "(2,)", {0, 1})), "0 1 ");
+}
+
+TEST(Npy, FloatsThatAreWholeAreIntegers) {
+  EXPECT_EQ(read_matrix(npy("<f8", "(3,)", bits_of<double>({-128, -0.0, 127}))), "-128 0 127 ");
+  EXPECT_EQ(read_matrix(npy(">f4", "(3,)", bits_of<float>({-128, 0, 127}))), "-128 0 127 ");
+  EXPECT_EQ(read_matrix(npy("<f2", "(3,)", {0xD800, 0, 0x57F0})), "-128 0 127 ");
 }
 
 TEST(Npy, FaultsNameTheCause) {
   const std::pair<std::string, const char *> cases[] = {
-      {npy("<f8", "(1, 1)", {0}), "floating-point"},
+      {npy("<f8", "(1, 2)", bits_of<double>({1, -2.5})), "[0, 1] is -2.5, which is not a whole"},
+      {npy("<f4", "(1,)", bits_of<float>({0.1F})), "element [0] is 0.1, which is not a whole"},
+      {npy("<f8", "()", bits_of<double>({3.0000000000000004})), "is 3.0000000000000004,"},
+      {npy("<f8", "(1,)", bits_of<double>({1e300})), "is 1e+300, which is out of range"},
+      {npy("<f2", "(1,)", {0x7E00}), "is nan"},
+      {npy("<f2", "(1,)", {0xFC00}), "is -inf"},
+      {npy("<f2", "(1,)", {1}), "is 5.960464e-08"},
+      {npy("<c8", "(1,)", {0}), "of type <c8"},
       {npy("<U4", "(1, 1)", {0}), "of type <U4"},
       {npy("<i8", "(2, 2)", {0, 128, 0, 0}, true), "element [1, 0] is 128, which is out of range"},
       {npy("<i8", "(1,)", {(int64_t{1} << 32) + 1}), "is 4294967297"},
       {npy("|u1", "(1,)", {255}), "is 255"},
-      {npy("<u8", "(1,)", {-1}), "is at least 9223372036854775807"},
+      {npy("<u8", "(1,)", {-1}), "is 1.84467440737096e+19"},
       {npy("|i1", "(0, 3)", {}), "each side must be 1 to"},
       {npy("|i1", "(99999999999999999999, 3)", {}), "each side must be 1 to"},
       {npy("|i1", "(-1, 3)", {}), "no valid 'shape'"},
@@ -283,17 +324,73 @@ TEST(Npy, FaultsNameTheCause) {
       {npy("<i8", "(2147483647, 2147483647)", {0}), "truncated"},
       {npy("|i1", "(1,)", {1, 2}), "bytes follow"},
       {npy("|i1", "(1,)", {1}, false, 4), "format 1, 2 or 3"},
-      {"PK\3\4 and so on", ".npz"},
-      {"1,2\n", "not a .npy file"},
+      {"PK\3\4 and so on", "not a whole zip archive"},
   };
-  for (const auto &[bytes, cause] : cases) EXPECT_HAS(read_npy(bytes), cause);
+  for (const auto &[bytes, cause] : cases) EXPECT_HAS(read_matrix(bytes), cause);
 }
 
 TEST(Npy, EveryTruncationIsFound) {
   const std::string whole = npy("<i2", "(2, 2)", {1, 2, 3, 4});
-  for (size_t size = 0; size < whole.size(); size++) {
-    EXPECT_HAS(read_npy(whole.substr(0, size)), "truncated") << size;
+  for (size_t size = 1; size < whole.size(); size++) {
+    EXPECT_HAS(read_matrix(whole.substr(0, size)), "truncated") << size;
   }
+}
+
+// tests/fuzz/write_npz.py writes these.
+std::string archive(const std::string &name) {
+  return support::read_file(support::root() + "/tests/fuzz/corpus/npz/" + name);
+}
+
+TEST(Npz, GivesTheOnlyArrayOrTheOneOfThatName) {
+  for (const char *name : {"good-stored", "good-compressed", "good-named"}) {
+    EXPECT_EQ(read_matrix(archive(name)), "1 -2 3 4 5 -6 ") << name;
+  }
+  EXPECT_EQ(read_matrix(archive("good-named"), ":a"), "7 8 ");
+  EXPECT_EQ(read_matrix(archive("bad-unnamed"), ":arr_1"), "7 8 ");
+}
+
+TEST(Npz, FaultsNameTheCause) {
+  EXPECT_HAS(read_matrix(archive("bad-unnamed")), "it holds arr_0, arr_1. Pick one");
+  EXPECT_HAS(read_matrix(archive("good-stored"), ":w"), "it holds arr_0. Pick one");
+  EXPECT_HAS(read_matrix(archive("bad-spreadsheet")), "Save a spreadsheet as CSV");
+  std::string damaged = archive("good-stored");
+  damaged[damaged.find("\x01\xFE\x03\x04")] = 9;
+  EXPECT_HAS(read_matrix(damaged), "damaged: CRC error");
+}
+
+TEST(CsvMatrix, ReadsAlikeHoweverItWasSaved) {
+  for (const std::string &contents : {
+           "1,-2\n3,4\n"s,
+           "\xEF\xBB\xBF\"1\";-2;\r\n\r\n3;4;\r\n;;"s,
+           utf16("1\t-2\r\n3\t4"),
+           "# saved\n1.000000e+00 -2.000000e+00\n3.000000e+00 4.000000e+00\n"s,
+           "1.000, -2.0\n+3, 4. # last\n"s,
+           ",0,1\n0,1,-2\n1,3,4\n"s,
+           ",x,y\nfirst,1,-2\nsecond,3,4\n"s,
+           "```csv\nx,y\n1,−2\n3,4\n```\n"s,
+       }) {
+    EXPECT_EQ(read_matrix(contents), "1 -2 3 4 ") << contents;
+  }
+  std::string wide, expected;
+  for (int i = 0; i < 300; i++) wide += "7,", expected += "7 ";
+  EXPECT_EQ(read_matrix(wide), expected);
+}
+
+TEST(CsvMatrix, FaultsAndDoubtsAreNamed) {
+  const std::pair<std::string, const char *> cases[] = {
+      {"1,2\n3,4.5\n", ":2: column 2 is '4.5', which is not a whole number"},
+      {"1,5;2\n3;4,5\n", ":1: column 1 is '1,5'"},
+      {",2\n3,4\n", ":1: column 1 is ''"},
+      {"1,2\n#REF!,4\n", ":2: column 1 is '#REF!'"},
+      {"1,2\n3,128\n", ":2: column 2 is 128, which is out of range: weights are int8"},
+      {"1,2\n3\n", ":2: this row has 1 values, and the first has 2"},
+      {"x,y\n", "has no numbers"},
+      {"0,1\n3,4\n", "0 1 3 4 its first row, 0, 1 and so on, is taken as data"},
+      {"", "has no numbers"},
+      {"NaN,nan\n3,4\n", ":1: column 1 is 'NaN'"},
+      {"l2\n3\n", "3 the text above its numbers is taken as a title"},
+  };
+  for (const auto &[contents, cause] : cases) EXPECT_HAS(read_matrix(contents), cause);
 }
 
 }  // namespace

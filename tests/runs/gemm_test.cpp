@@ -101,6 +101,37 @@ TEST(Gemm, OwnFilesGiveTheirProduct) {
   EXPECT_EQ(support::read_file(elsewhere / "c.npy"), npy("|i1", shape(7, 6), c));
 }
 
+TEST(Gemm, VectorsAndSingleValuesFitWhereTheyCan) {
+  const Folder folder;
+  folder.write("matrix.csv", "1,2,3\n4,5,6\n");
+  folder.write("two.npy", npy("<f4", "(2,)", support::bits_of<float>({10, 1})));
+  folder.write("two.csv", "10\n1\n");
+  folder.write("three.npy", npy("|i1", "(3,)", {1, 0, -1}));
+  folder.write("three.csv", "100\n200\n300\n");
+  folder.write("scalar.npy", npy("<i8", "()", {7}));
+  folder.write("single.csv", "7\n");
+  const std::pair<const char *, std::string> cases[] = {
+      {"two.npy --w-file matrix.csv", npy("<i4", shape(1, 3), {14, 25, 36})},
+      {"two.csv --w-file matrix.csv --bias three.csv", npy("<i4", shape(1, 3), {114, 225, 336})},
+      {"matrix.csv --w-file three.npy --bias scalar.npy", npy("<i4", shape(2, 1), {5, 5})},
+      {"two.npy --w-file two.npy", npy("<i4", shape(1, 1), {101})},
+      {"two.npy --w-file matrix.csv --bias single.csv --multiplier scalar.npy --shift single.csv",
+       npy("|i1", shape(1, 3), {1, 2, 2})},
+  };
+  for (const auto &[files, c] : cases) {
+    const Summary run(folder, support::k3x5, std::string("gemm --a-file ") + files);
+    ASSERT_EQ(run.result.exit_code, 0) << run.result.err;
+    EXPECT_EQ(support::read_file(folder / "out/c.npy"), c) << files;
+  }
+  folder.write("thousands.csv", "12.000\n");
+  for (const auto &[file, cause] : {std::pair{"thousands.csv", "decimals or thousands"},
+                                    {"two.csv", "needs one value, or one for each column: (3,)"}}) {
+    const auto result =
+        support::systole(support::words("run " + gemm(1, 3, 1) + " --bias " + file), folder.path());
+    EXPECT_PRED2(support::contains, result.err, cause);
+  }
+}
+
 TEST(Gemm, ASumThatWrapsGetsAWarning) {
   const Folder folder;
   const size_t k = 66000;
@@ -183,6 +214,23 @@ TEST(Balance, ADramWithBandwidthToSpareIsNotBlamed) {
   const Summary narrow(Folder(), support::kDefault,
                        gemm(1, 256, 256) + " --set bus_bytes=4 --backend predict");
   EXPECT_PRED2(support::contains, narrow.text("explanation"), "Limited by the bus");
+  EXPECT_EQ(narrow.text("limited_by"), "bus");
+}
+
+// A row of 144 bytes takes two beats of 128.
+TEST(Balance, ABusWhoseBeatsArePartlyEmptyIsTheLimit) {
+  const std::string line =
+      gemm(512, 24, 144) + " --array 256x256 --set bus_bytes=128 --set lanes=256 --backend predict";
+  for (const std::string dram : {"128", "100000"}) {
+    const Summary run(Folder(), support::kDefault,
+                      line + " --set dram_latency=0 --set dram_bytes_per_cycle=" + dram);
+    EXPECT_EQ(run.text("limited_by"), "bus");
+    EXPECT_PRED2(support::contains, run.text("explanation"), "the 128-byte bus");
+  }
+  for (const char *cause : {" --set dram_latency=0 --set dram_bytes_per_cycle=32",
+                            " --set dram_latency=400 --set dram_bytes_per_cycle=100000"}) {
+    EXPECT_NE(Summary(Folder(), support::kDefault, line + cause).text("limited_by"), "bus");
+  }
 }
 
 TEST(Balance, AStallThatCostsAsMuchAsComputeIsTheLimit) {

@@ -3,6 +3,7 @@
 #define SY_TESTS_SUPPORT_NPY_H
 
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,14 @@ inline std::string npy(const std::string &type, const std::string &shape,
     }
   }
   return bytes;
+}
+
+// The bits of each value as a float or a double, for npy("<f4", ...) and npy("<f8", ...).
+template <typename Float>
+std::vector<int64_t> bits_of(const std::vector<Float> &values) {
+  std::vector<int64_t> bits(values.size());
+  for (size_t i = 0; i < values.size(); i++) std::memcpy(&bits[i], &values[i], sizeof(Float));
+  return bits;
 }
 
 }  // namespace support

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arena.h"
 #include "base/locate.h"
 #include "csim/device/sources.h"
 #include "csim/verilator/snapshot.h"
@@ -15,7 +16,7 @@
 #include "harness/machine/file.h"
 #include "harness/models/checkpoint/tokens.h"
 #include "harness/models/layer_list/layer_list.h"
-#include "harness/models/matrix/npy.h"
+#include "harness/models/matrix/matrix_file.h"
 #include "harness/report/page/history.h"
 #include "harness/run/plan.h"
 
@@ -107,15 +108,16 @@ static sy_status read_arguments(const reader_input *input, sy_error *error) {
   return status;
 }
 
-static sy_status read_npy(const reader_input *input, sy_error *error) {
-  const sy_npy_limits limits = {INT8_MIN, INT8_MAX, "weights are int8"};
-  sy_npy_limits found;
-  sy_npy file = {0};
+// The product refuses a large matrix by --max-memory, before it reads the elements.
+static sy_status read_matrix(const reader_input *input, sy_error *error) {
+  const sy_matrix_role role = {INT8_MIN, INT8_MAX, "weights are int8", "w|weights"};
+  sy_matrix_file file;
   void *data = NULL;
-  sy_status status = sy_npy_open(input->path, &file, error);
-  if (status == SY_OK) status = sy_npy_read(&file, SY_TYPE_S8, &limits, &data, &found, error);
+  sy_status status = sy_matrix_file_open(input->path, role, &file, error);
+  if (status == SY_OK) status = sy_check_memory(file.rows * file.cols, 1 << 24, "it", error);
+  if (status == SY_OK) status = sy_matrix_file_read(&file, SY_TYPE_S8, &data, error);
   free(data);
-  sy_npy_close(&file);
+  sy_matrix_file_close(&file);
   return status;
 }
 
@@ -245,7 +247,9 @@ const reader readers[] = {
     {"machine", "machine.ini", read_machine, false},
     {"scalesim", "machine.cfg", read_machine, false},
     {"arguments", "arguments", read_arguments, true},
-    {"npy", "w.npy", read_npy, false},
+    {"npy", "w.npy", read_matrix, false},
+    {"npz", "w.npz", read_matrix, false},
+    {"matrix-csv", "w.csv", read_matrix, false},
     {"topology", "topology.csv", read_topology, false},
     {"history", "cycles.csv", read_history, false},
     {"lists", "arguments", read_lists, true},

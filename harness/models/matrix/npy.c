@@ -4,16 +4,16 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <zip.h>
 
 #include "base/files.h"
 #include "base/integers.h"
 #include "golden/isa/instruction.h"
 #include "golden/matrix.h"
 
-#define MAGIC "\x93NUMPY"
 #define MAGIC_BYTES 6
 #define MAX_HEADER_BYTES 65535
 #define BLANKS " \t\r\n"
@@ -21,7 +21,7 @@
 #define REFUSE(file, format, ...) \
   sy_fail(error, SY_ERROR_INPUT, "%s: " format, (file)->path, __VA_ARGS__)
 
-static sy_status bad_header(const sy_npy *file, const char *key, sy_error *error) {
+static sy_status bad_header(const sy_matrix_file *file, const char *key, sy_error *error) {
   return REFUSE(file, "the .npy header has no valid '%s'", key);
 }
 
@@ -36,27 +36,23 @@ static const char *value_of(const char *header, const char *key) {
   return "";
 }
 
-static sy_status read_type(sy_npy *file, const char *text, sy_error *error) {
-  if (*text == '[') return REFUSE(file, "it holds %s, and only integers can be read", "records");
+static sy_status read_type(sy_matrix_file *file, const char *text, sy_error *error) {
+  if (*text == '[') return REFUSE(file, "it holds %s, and only numbers can be read", "records");
   char type[16] = {0};
   if (sscanf(text, "%*1['\"]%15[^'\"]", type) != 1) return bad_header(file, "descr", error);
   const char *kind = type + strspn(type, "<>|=");
-  if (*kind == 'f' || *kind == 'c') {
-    return REFUSE(file,
-                  "it holds floating-point numbers (%s), and the array computes on integers. "
-                  "Quantize them, and save the result with .astype(numpy.int8)",
+  if (strlen(kind) != 2 || !strchr("iubf", kind[0]) ||
+      !strchr(kind[0] == 'f' ? "248" : "1248", kind[1])) {
+    return REFUSE(file, "it holds elements of type %s, and only integers and floats can be read",
                   type);
   }
-  if (strlen(kind) != 2 || !strchr("iub", kind[0]) || !strchr("1248", kind[1])) {
-    return REFUSE(file, "it holds elements of type %s, and only integers can be read", type);
-  }
   file->big_endian = type[0] == '>';
-  file->is_signed = kind[0] == 'i';
+  file->kind = kind[0];
   file->item_bytes = kind[1] - '0';
   return SY_OK;
 }
 
-static sy_status read_shape(sy_npy *file, const char *text, sy_error *error) {
+static sy_status read_shape(sy_matrix_file *file, const char *text, sy_error *error) {
   const size_t length = strcspn(text, ")");
   if (*text != '(' || text[length] != ')' || strspn(text + 1, "0123456789L, ") != length - 1) {
     return bad_header(file, "shape", error);
@@ -79,7 +75,7 @@ static sy_status read_shape(sy_npy *file, const char *text, sy_error *error) {
                 file->dimensions);
 }
 
-static sy_status parse_header(sy_npy *file, const char *header, sy_error *error) {
+static sy_status parse_header(sy_matrix_file *file, const char *header, sy_error *error) {
   SY_TRY(read_type(file, value_of(header, "descr"), error));
   const char *order = value_of(header, "fortran_order");
   file->fortran_order = sy_starts_with(order, "True");
@@ -89,116 +85,116 @@ static sy_status parse_header(sy_npy *file, const char *header, sy_error *error)
   return read_shape(file, value_of(header, "shape"), error);
 }
 
-static sy_status read_bytes(sy_npy *file, void *bytes, size_t count, const char *part,
+// Reads `count` bytes, or as many as there are. libzip checks a member's CRC on reaching its end.
+static sy_status read_some(sy_matrix_file *file, void *bytes, size_t *count, sy_error *error) {
+  if (file->stream) {
+    *count = fread(bytes, 1, *count, file->stream);
+    return ferror(file->stream) ? REFUSE(file, "cannot read it: %s", strerror(errno)) : SY_OK;
+  }
+  const zip_int64_t got = zip_fread(file->member, bytes, *count);
+  *count = (size_t)got;
+  return got < 0 ? REFUSE(file, "it is damaged: %s", zip_file_strerror(file->member)) : SY_OK;
+}
+
+static sy_status read_bytes(sy_matrix_file *file, void *bytes, size_t count, const char *part,
                             sy_error *error) {
-  if (fread(bytes, 1, count, file->stream) == count) return SY_OK;
-  if (ferror(file->stream)) return REFUSE(file, "cannot read it: %s", strerror(errno));
-  return REFUSE(file, "it is truncated: it ends inside its %s", part);
+  size_t got = count;
+  SY_TRY(read_some(file, bytes, &got, error));
+  return got == count ? SY_OK : REFUSE(file, "it is truncated: it ends inside its %s", part);
 }
 
-static sy_status read_header_length(sy_npy *file, uint32_t *length, sy_error *error) {
-  uint8_t start[MAGIC_BYTES + 2] = {0};
-  const sy_status status = read_bytes(file, start, sizeof start, "header", error);
-  if (start[0] != 0 && memcmp(start, MAGIC, strnlen((const char *)start, MAGIC_BYTES)) != 0) {
-    return REFUSE(file, "it is %s. Write it with numpy.save",
-                  memcmp(start, "PK", 2) == 0 ? "a zip archive such as .npz, and not a .npy file"
-                                              : "not a .npy file");
+sy_status sy_npy_start(sy_matrix_file *file, int64_t bytes, sy_error *error) {
+  uint8_t start[MAGIC_BYTES + 2];
+  SY_TRY(read_bytes(file, start, sizeof start, "header", error));
+  const int version = start[MAGIC_BYTES], length_bytes = version == 1 ? 2 : 4;
+  if (memcmp(start, SY_NPY_MAGIC, MAGIC_BYTES) != 0 || version < 1 || version > 3) {
+    return REFUSE(file, "it is not a .npy file of format 1, 2 or 3%s",
+                  bytes < 0 ? ", which is all that a pipe may hold" : "");
   }
-  SY_TRY(status);
-  const int version = start[MAGIC_BYTES];
-  if (memcmp(start, MAGIC, MAGIC_BYTES) != 0 || version < 1 || version > 3) {
-    return REFUSE(file, "it is not a .npy file of format %s", "1, 2 or 3");
+  uint32_t length = 0;
+  SY_TRY(read_bytes(file, &length, (size_t)length_bytes, "header", error));
+  if (length > MAX_HEADER_BYTES) {
+    return REFUSE(file, "its header of %" PRIu32 " bytes is too long for a plain array", length);
   }
-  SY_TRY(read_bytes(file, length, version == 1 ? 2 : 4, "header", error));
-  if (*length <= MAX_HEADER_BYTES) return SY_OK;
-  return REFUSE(file, "its header of %" PRIu32 " bytes is too long for a plain array", *length);
-}
-
-// A pipe has no size, and is checked as it is read.
-static sy_status check_size(const sy_npy *file, sy_error *error) {
-  struct stat facts;
-  if (fstat(fileno(file->stream), &facts) != 0 || !S_ISREG(facts.st_mode)) return SY_OK;
-  const int64_t elements = (facts.st_size - ftello(file->stream)) / file->item_bytes;
+  char header[MAX_HEADER_BYTES + 1];
+  SY_TRY(read_bytes(file, header, length, "header", error));
+  header[length] = '\0';
+  SY_TRY(parse_header(file, header, error));
+  if (bytes < 0) return SY_OK;  // a pipe is checked as it is read
+  const int64_t elements =
+      (bytes - (int64_t)sizeof start - length_bytes - length) / file->item_bytes;
   if (elements >= file->rows * file->cols) return SY_OK;
   return REFUSE(file,
                 "it is truncated: the shape %s needs %" PRId64 " elements, and it has %" PRId64,
                 file->shape, file->rows * file->cols, elements);
 }
 
-sy_status sy_npy_open(const char *path, sy_npy *file, sy_error *error) {
-  *file = (sy_npy){.path = path, .stream = fopen(path, "rb")};
-  if (!file->stream) {
-    return sy_fail(error, SY_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
-  }
-  uint32_t length = 0;
-  SY_TRY(read_header_length(file, &length, error));
-  char header[MAX_HEADER_BYTES + 1];
-  SY_TRY(read_bytes(file, header, length, "header", error));
-  header[length] = '\0';
-  SY_TRY(parse_header(file, header, error));
-  return check_size(file, error);
+// IEEE 754 numbers of 2, 4 and 8 bytes differ only in the widths of their fields.
+static double decode_float(uint64_t bits, int size) {
+  const int fraction_bits = size == 2 ? 10 : size == 4 ? 23 : 52, sign_bit = 8 * size - 1;
+  const int highest = (1 << (sign_bit - fraction_bits)) - 1;
+  const int exponent = (int)(bits >> fraction_bits) & highest;
+  const uint64_t one = UINT64_C(1) << fraction_bits, fraction = bits & (one - 1);
+  if (exponent == highest && fraction != 0) return NAN;
+  const double magnitude = exponent == highest
+                               ? INFINITY
+                               : ldexp((double)(exponent ? one + fraction : 2 * fraction),
+                                       exponent - highest / 2 - fraction_bits);
+  return bits >> sign_bit & 1 ? -magnitude : magnitude;
 }
 
-void sy_npy_close(sy_npy *file) {
-  if (file->stream) fclose(file->stream);
-  file->stream = NULL;
-}
-
-// A uint64 beyond int64 comes out as INT64_MAX, which no limit allows.
-static int64_t decode(const sy_npy *file, const uint8_t *bytes) {
+// Exact for every integer that a role allows.
+static double decode(const sy_matrix_file *file, const uint8_t *bytes) {
   const int size = file->item_bytes;
-  const bool negative = file->is_signed && bytes[file->big_endian ? 0 : size - 1] >= 0x80;
+  const bool negative = file->kind == 'i' && bytes[file->big_endian ? 0 : size - 1] >= 0x80;
   uint64_t bits = negative ? UINT64_MAX : 0;
   for (int i = 0; i < size; i++) bits = bits << 8 | bytes[file->big_endian ? i : size - 1 - i];
-  return !negative && bits > INT64_MAX ? INT64_MAX : (int64_t)bits;
+  if (file->kind == 'f') return decode_float(bits, size);
+  return negative ? (double)(int64_t)bits : (double)bits;
 }
 
-static sy_status out_of_range(const sy_npy *file, int64_t index, int64_t value,
-                              const sy_npy_limits *limits, sy_error *error) {
+static sy_status refuse_element(const sy_matrix_file *file, int64_t index, double value,
+                                sy_error *error) {
   char row[32] = "";
   if (file->dimensions == 2) snprintf(row, sizeof row, "%" PRId64 ", ", index / file->cols);
+  if (value == floor(value)) {
+    return REFUSE(
+        file,
+        "element [%s%" PRId64 "] is %.15g, which is out of range: %s, %" PRId64 " to %" PRId64, row,
+        index % file->cols, value, file->role.reason, file->role.low, file->role.high);
+  }
+  const bool looks_whole = fabs(value - round(value)) < 1e-6 * fabs(value);
   return REFUSE(file,
-                "element [%s%" PRId64 "] is %s%" PRId64 ", which is out of range: %s, %" PRId64
-                " to %" PRId64,
-                row, index % file->cols, value == INT64_MAX ? "at least " : "", value,
-                limits->reason, limits->low, limits->high);
+                "element [%s%" PRId64
+                "] is %.*g, which is not a whole number. The array computes on integers, so "
+                "quantize or round it first",
+                row, index % file->cols, looks_whole ? 17 : 7, value);
 }
 
-static sy_status read_elements(sy_npy *file, sy_type type, const sy_npy_limits *limits,
-                               uint8_t *data, sy_npy_limits *found, sy_error *error) {
+sy_status sy_npy_read(sy_matrix_file *file, sy_type type, uint8_t *data, sy_error *error) {
   uint8_t block[1 << 16];
   const int64_t count = file->rows * file->cols, size = file->item_bytes;
+  file->low = INT64_MAX;
+  file->high = INT64_MIN;
   for (int64_t done = 0; done < count;) {
     const int64_t in_block = sy_min(count - done, (int64_t)sizeof block / size);
     SY_TRY(read_bytes(file, block, (size_t)(in_block * size), "data", error));
     for (int64_t i = 0; i < in_block; i++, done++) {
       const int64_t index =
           file->fortran_order ? done % file->rows * file->cols + done / file->rows : done;
-      const int64_t value = decode(file, block + i * size);
-      if (value < limits->low || value > limits->high) {
-        return out_of_range(file, index, value, limits, error);
-      }
-      found->low = sy_min(found->low, value);
-      found->high = sy_max(found->high, value);
+      const double value = decode(file, block + i * size);
+      const bool in_range = value >= (double)file->role.low && value <= (double)file->role.high;
+      if (!in_range || value != (int32_t)value) return refuse_element(file, index, value, error);
+      file->low = sy_min(file->low, (int32_t)value);
+      file->high = sy_max(file->high, (int32_t)value);
       sy_element_write(data + index * sy_type_bytes(type), type, (int32_t)value);
     }
   }
-  if (fgetc(file->stream) == EOF) return SY_OK;
+  size_t more = 1;
+  SY_TRY(read_some(file, block, &more, error));
+  if (more == 0) return SY_OK;
   return REFUSE(file, "it is damaged, or holds several arrays: bytes follow the one of shape %s",
                 file->shape);
-}
-
-sy_status sy_npy_read(sy_npy *file, sy_type type, const sy_npy_limits *limits, void **data,
-                      sy_npy_limits *found, sy_error *error) {
-  *found = (sy_npy_limits){.low = INT64_MAX, .high = INT64_MIN};
-  *data = malloc((size_t)(file->rows * file->cols) * (size_t)sy_type_bytes(type));
-  if (!*data) return sy_out_of_memory(error);
-  const sy_status status = read_elements(file, type, limits, *data, found, error);
-  if (status != SY_OK) {
-    free(*data);
-    *data = NULL;
-  }
-  return status;
 }
 
 sy_status sy_npy_write(const char *path, sy_type type, int64_t rows, int64_t cols, const void *data,
@@ -212,7 +208,7 @@ sy_status sy_npy_write(const char *path, sy_type type, int64_t rows, int64_t col
            types[type], rows, cols);
   sy_output output;
   SY_TRY(sy_output_open(&output, path, error));
-  fprintf(output.stream, MAGIC "%c%c%c%c%-*s\n", 1, 0, HEADER_BYTES, 0, HEADER_BYTES - 1,
+  fprintf(output.stream, SY_NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, HEADER_BYTES, 0, HEADER_BYTES - 1,
           dictionary);
   fwrite(data, (size_t)sy_type_bytes(type), (size_t)(rows * cols), output.stream);
   return sy_output_commit(&output, error);

@@ -1,0 +1,51 @@
+// A matrix of whole numbers in a user's file: a .npy, an array of a .npz, or a CSV table. The
+// contents tell which.
+#ifndef SY_HARNESS_MODELS_MATRIX_MATRIX_FILE_H
+#define SY_HARNESS_MODELS_MATRIX_MATRIX_FILE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/array.h"
+#include "base/error.h"
+#include "golden/isa/table.h"
+
+// What the matrix is for.
+typedef struct {
+  int64_t low, high;   // of its elements, within int32
+  const char *reason;  // for the message, such as "weights are int8"
+  const char *names;   // that pick it from a .npz of several arrays, such as "w|weights"
+} sy_matrix_role;
+
+// An open file whose shape is known. It has at most two dimensions.
+typedef struct {
+  const char *path;
+  sy_matrix_role role;
+  int dimensions;
+  int64_t rows, cols;  // a vector is one row, and a scalar one element
+  char shape[64];      // as NumPy prints it
+  const char *doubt;   // NULL, or a warning on how it was read
+  int64_t low, high;   // of its elements, once they are read
+
+  // The elements come from the stream or else from the member. A table's stream reads `cells`.
+  FILE *stream;
+  struct zip *archive;
+  struct zip_file *member;
+  SY_ARRAY(int32_t) cells;
+  int item_bytes;
+  char kind;  // NumPy's letter: b, i, u or f
+  bool big_endian, fortran_order;
+} sy_matrix_file;
+
+// "FILE.npz:NAME" picks an array. Close the file also after a failure. Closing a zeroed one does
+// nothing.
+sy_status sy_matrix_file_open(const char *path, sy_matrix_role role, sy_matrix_file *file,
+                              sy_error *error);
+void sy_matrix_file_close(sy_matrix_file *file);
+
+// Reads the elements, once, into a new dense row-major array that the caller frees, also after a
+// failure. Each keeps as many low bytes as `type` has.
+sy_status sy_matrix_file_read(sy_matrix_file *file, sy_type type, void **data, sy_error *error);
+
+#endif
