@@ -182,4 +182,12 @@ module sequencer (
 
   logic unused_words;
   assign unused_words = ^header[isa_pkg::HeaderWordsAt+:isa_pkg::HeaderWordsBits];
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (fresh_n && is_barrier) begin : barrier_finds_every_unit_idle
+      assert (executing_o == '0 && start_o == '0);
+    end
+  end
+`endif
 endmodule

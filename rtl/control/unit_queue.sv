@@ -83,6 +83,12 @@ module unit_queue #(
     if (rst_ni && retire_i) begin : retires_what_it_started
       assert (executing_o);
     end
+    if (rst_ni && push_i) begin : keeps_every_unretired_slot
+      assert (dispatched_o - retired_o < Depth);
+    end
+    if (rst_ni && start_i) begin : starts_after_its_waits
+      assert (queued && lacking == '0);
+    end
   end
 `endif
 endmodule

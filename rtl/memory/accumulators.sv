@@ -56,6 +56,15 @@ module accumulators #(
         .write_row_i(RowBits'(32'(write_row_q) - h * Depth)),
         .data_i     (total)
     );
+
+`ifndef SYNTHESIS
+    // A half has one read port. If the array has it, the vector unit gets the array's row.
+    always @(posedge clk_i) begin
+      if (rst_ni && read_i && read_inside && read_half == 1'(h)) begin : read_port_has_one_reader
+        assert (!for_array);
+      end
+    end
+`endif
   end
 
   assign read_data_o = read_half_q ? g_half[1].data : g_half[0].data;

@@ -198,4 +198,13 @@ module vector_unit #(
 
   assign fault_o = read_fault || write_fault || table_fault;
   assign saturations_o = {1'b0, saturations} + {1'b0, clamps};
+
+`ifndef SYNTHESIS
+  // Every stage reads body_q, and the next instruction may read what this one writes.
+  always @(posedge clk_i) begin
+    if (rst_ni && start_i) begin : starts_with_an_empty_pipeline
+      assert (!walking && !loaded && !result_valid && !write && !table_write && write_ready);
+    end
+  end
+`endif
 endmodule
