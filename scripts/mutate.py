@@ -18,11 +18,13 @@ from mutants import SELECTOR_FILE, SELECTOR_PACKAGE, Mutant, find_mutants, plant
 from rtl_tools import ROOT, ToolError, print_table, read_sources, unit_of
 
 FORMAT = 1
-LEAST_KILLED, LEAST_KILLED_IN_A_UNIT = 95, 90  # percent
+LEAST_CAUGHT, LEAST_CAUGHT_IN_A_UNIT = 95, 90  # percent
 EQUIVALENT = ROOT / "tests/grading/equivalent.toml"
 # Together they are all of the gate. Most mutants die in the first, which is the cheapest.
 STAGES = (["--only", "3x5/"], ["--only", "2x2/"], ["--skip", "3x5/", "--skip", "2x2/"])
 SECONDS = 900  # for one stage
+MOVED = "baseline"  # no checker objects: the gate fails only because cycles or counters moved
+STATUSES = ("killed", "moved", "equivalent", "survived")
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,16 @@ class Gate:
         if process.returncode == 0:
             return None
         kinds = [case["failure"]["kind"] for case in cases if case["status"] == "fail"]
-        return str(kinds[0]) if kinds else "baseline"
+        return str(kinds[0]) if kinds else MOVED
 
     def judge(self, number: int) -> str | None:
-        failures = (self.run(number, [*stage, "--jobs", "1"]) for stage in STAGES)
-        return next(filter(None, failures), None)
+        """The checker that names the mutant in any stage, else MOVED or None."""
+        verdict = None
+        for stage in STAGES:
+            verdict = self.run(number, [*stage, "--jobs", "1"]) or verdict
+            if verdict not in (None, MOVED):
+                break
+        return verdict
 
 
 def choose(rtl: Path, seed: int, count: int, only: list[str]) -> list[Mutant]:
@@ -87,13 +94,12 @@ def choose(rtl: Path, seed: int, count: int, only: list[str]) -> list[Mutant]:
 def write_copy(rtl: Path, numbers: dict[Mutant, int], copy: Path) -> None:
     shutil.rmtree(copy, ignore_errors=True)
     shutil.copytree(rtl, copy)
-    sources = read_sources(rtl)
-    for file in sources:
+    for file in read_sources(rtl):
         here = {mutant: number for mutant, number in numbers.items() if mutant.file == file}
         text = plant((rtl / file).read_text(encoding="utf-8"), here)
         (copy / file).write_text(text, encoding="utf-8")
     (copy / "mutant_pkg.sv").write_text(SELECTOR_PACKAGE, encoding="utf-8")
-    (copy / "systole.f").write_text("\n".join(["mutant_pkg.sv", *sources, ""]), encoding="utf-8")
+    (copy / "systole.f").write_bytes(b"mutant_pkg.sv\n" + (rtl / "systole.f").read_bytes())
 
 
 def read_equivalents() -> dict[tuple[str, str], str]:
@@ -113,26 +119,31 @@ class Result:
 
     @property
     def status(self) -> str:
+        if self.killed_by == MOVED:
+            return "moved"
         return "killed" if self.killed_by else "equivalent" if self.equivalent else "survived"
 
 
 def print_scores(results: list[Result]) -> bool:
-    rows: list[list[object]] = [["unit", "mutants", "killed", "equivalent", "survived", "score"]]
+    """`named` counts only the checkers. The goal is for `caught`, which counts the baseline too."""
+    rows: list[list[object]] = [["unit", "mutants", *STATUSES, "named", "caught"]]
     met = True
     for unit in [*sorted({unit_of(result.mutant.file) for result in results}), "all"]:
         tally = Counter(r.status for r in results if unit in ("all", unit_of(r.mutant.file)))
-        score = 100 * tally["killed"] / max(1, tally["killed"] + tally["survived"])
-        met &= score >= (LEAST_KILLED if unit == "all" else LEAST_KILLED_IN_A_UNIT)
-        counts = [tally[status] for status in ("killed", "equivalent", "survived")]
-        rows.append([unit, tally.total(), *counts, f"{score:.1f}%"])
-    print_table(rows, right=range(1, 6))
-    kinds = Counter(result.killed_by for result in results if result.killed_by)
+        faults = max(1, tally.total() - tally["equivalent"])
+        named = 100 * tally["killed"] / faults
+        caught = 100 * (tally["killed"] + tally["moved"]) / faults
+        met &= caught >= (LEAST_CAUGHT if unit == "all" else LEAST_CAUGHT_IN_A_UNIT)
+        counts = [tally[status] for status in STATUSES]
+        rows.append([unit, tally.total(), *counts, f"{named:.1f}%", f"{caught:.1f}%"])
+    print_table(rows, right=range(1, 8))
+    kinds = Counter(result.killed_by for result in results if result.status == "killed")
     print("\nKilled by:", ", ".join(f"{kind} {count}" for kind, count in kinds.most_common()))
     return met
 
 
 def report(results: list[Result], seed: int, path: Path) -> bool:
-    for status in ("equivalent", "survived"):
+    for status in ("equivalent", "moved", "survived"):
         for mutant in (result.mutant for result in results if result.status == status):
             print(f"{status:10}  {mutant.file}:{mutant.line}  {mutant.name}")
     refuted = [result.mutant for result in results if result.killed_by and result.equivalent]
@@ -147,8 +158,8 @@ def report(results: list[Result], seed: int, path: Path) -> bool:
     ]
     document = {"format": FORMAT, "seed": seed, "mutants": entries}
     path.write_text(json.dumps(document, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
-    goal = f"{LEAST_KILLED}% of all and {LEAST_KILLED_IN_A_UNIT}% of each unit"
-    print(f"{'PASS' if good else 'FAIL'}: the goal is {goal}. Every mutant is in {path}")
+    goal = f"{LEAST_CAUGHT}% of all and {LEAST_CAUGHT_IN_A_UNIT}% of each unit"
+    print(f"{'PASS' if good else 'FAIL'}: the goal is to catch {goal}. Every mutant is in {path}")
     return good
 
 

@@ -12,12 +12,13 @@ class ToolError(Exception):
 
 
 def read_sources(rtl: Path) -> list[str]:
-    """The paths in systole.f, in order and relative to `rtl`."""
+    """The Verilog files that systole.f itself lists, in order and relative to `rtl`."""
     try:
         lines = (rtl / "systole.f").read_text(encoding="utf-8").splitlines()
     except OSError as error:
         raise ToolError(f"cannot read {error.filename}: {error.strerror}") from error
-    return [path for line in lines if (path := line.partition("//")[0].strip())]
+    words = [word for line in lines for word in line.partition("//")[0].split()]
+    return [word for word in words if word.endswith((".sv", ".v")) and word[0] not in "+-"]
 
 
 def unit_of(source: str) -> str:

@@ -1,13 +1,16 @@
 """The parts of the mutation, coverage and synthesis scripts that decide a figure."""
 
+import io
 import tempfile
 import unittest
+from contextlib import redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 from coverage_data import LINES_FORMAT, TOGGLES_FORMAT, TOP, merge_toggles
 from measure_coverage import Waiver, line_items, make_item, percent
 from mutants import find_mutants, plant
-from mutate import read_equivalents
+from mutate import MOVED, Gate, Result, print_scores, read_equivalents, write_copy
 from rtl_tools import ROOT
 from synth import measure
 
@@ -49,6 +52,34 @@ class Mutants(unittest.TestCase):
     def test_planting_keeps_the_original_and_the_lines(self) -> None:
         text = plant(MODULE, {find_mutants("m.sv", MODULE)[1]: 7})
         self.assertIn("if ((mutant_pkg::selected == 7 ? (a) : (!a))) q", text.splitlines()[5])
+
+    def test_moved_cycles_in_one_stage_do_not_hide_a_checker_in_the_next(self) -> None:
+        for stages, verdict in [
+            ([MOVED, None, "assertion"], "assertion"),
+            ([None, MOVED, None], MOVED),
+            (["divergence"], "divergence"),
+            ([None, None, None], None),
+        ]:
+            with patch.object(Gate, "run", side_effect=stages):
+                self.assertEqual(Gate(ROOT, ROOT, ROOT).judge(1), verdict)
+
+    def test_a_mutant_that_only_moves_cycles_is_counted_apart(self) -> None:
+        mutant = find_mutants("m.sv", MODULE)[0]
+        results = [Result(mutant, how, None) for how in ("bus", "bus", MOVED, None)]
+        with redirect_stdout(io.StringIO()) as output:
+            self.assertFalse(print_scores([*results, Result(mutant, None, "a reason")]))
+        self.assertRegex(
+            output.getvalue(), r"all +5 +2 +1 +1 +1 +50.0% +75.0%\n\nKilled by: bus 2\n"
+        )
+
+    def test_the_copy_keeps_the_options_in_the_list_of_sources(self) -> None:
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (folder / "rtl").mkdir()
+        (folder / "rtl/m.sv").write_text(MODULE)
+        (folder / "rtl/systole.f").write_text("+define+A+B +libext+.sv\nm.sv  // old.sv\n")
+        write_copy(folder / "rtl", {find_mutants("m.sv", MODULE)[0]: 1}, folder / "copy")
+        self.assertIn("mutant_pkg.sv\n+define+A+B", (folder / "copy/systole.f").read_text())
+        self.assertIn("selected == 1", (folder / "copy/m.sv").read_text())
 
     def test_every_listed_equivalent_has_a_reason(self) -> None:
         self.assertTrue(all(read_equivalents().values()))
