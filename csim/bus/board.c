@@ -1,5 +1,6 @@
 #include "csim/bus/board.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,8 @@
 
 enum {
   RESET_CYCLES = 4,
-  START_CYCLES = 2,  // between the handshake that starts a program and its cycle 0
+  START_CYCLES = 2,   // between the handshake that starts a program and its cycle 0
+  TRIAL_CYCLES = 16,  // for which a READY is raised, to see whether an overdue signal waits for it
 };
 
 void sy_board_reset(sy_board *board, const sy_dram_config *config) {
@@ -17,7 +19,7 @@ void sy_board_reset(sy_board *board, const sy_dram_config *config) {
   board->running = false;
   board->cycle = 0;
   board->access = (sy_register_access){0};
-  board->manner = (sy_register_manner){0};
+  board->master = (sy_register_master){0};
   board->violation[0] = '\0';
   board->probe_count = 0;
   sy_rules_reset(&board->rules, config->bus_bytes);
@@ -27,11 +29,14 @@ void sy_board_reset(sy_board *board, const sy_dram_config *config) {
 void sy_board_request(sy_board *board, bool write, uint32_t offset, uint32_t value) {
   board->access = (sy_register_access){
       .pending = true, .write = write, .offset = (uint16_t)offset, .value = value};
-  if (!write) board->manner.data_lag = 0;
+  if (!write) board->master.data_lag = 0;
 }
 
-static bool broken(sy_board *board, const char *rule) {
-  snprintf(board->violation, sizeof board->violation, "%s", rule);
+__attribute__((format(printf, 2, 3))) static bool broken(sy_board *board, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(board->violation, sizeof board->violation, format, arguments);
+  va_end(arguments);
   return true;
 }
 
@@ -48,59 +53,96 @@ static void start_program(sy_board *board) {
 // Lowers each VALID that the chip has taken, and raises each whose cycle has come.
 static void offer_access(sy_board *board, int cycle) {
   const sy_register_access *access = &board->access;
-  const sy_register_manner *manner = &board->manner;
+  const sy_register_master *master = &board->master;
   const sy_chip_outputs *out = &board->pins.out;
   sy_chip_inputs *in = &board->pins.in;
   in->lite.awvalid &= !out->lite.awready;
   in->lite.wvalid &= !out->lite.wready;
   in->lite.arvalid &= !out->lite.arready;
-  in->lite.awvalid |= access->write && cycle == sy_max(-manner->data_lag, 0);
-  in->lite.wvalid |= access->write && cycle == sy_max(manner->data_lag, 0);
+  in->lite.awvalid |= access->write && cycle == sy_max(-master->data_lag, 0);
+  in->lite.wvalid |= access->write && cycle == sy_max(master->data_lag, 0);
   in->lite.arvalid |= !access->write && cycle == 0;
-  const bool spoil_address = manner->noisy && !in->lite.awvalid && !in->lite.arvalid;
-  const bool spoil_data = manner->noisy && !in->lite.wvalid;
+  in->lite.bready = in->lite.rready = board->dram.config.stress.early_ready;
+  const bool spoil_address = master->noisy && !in->lite.awvalid && !in->lite.arvalid;
+  const bool spoil_data = master->noisy && !in->lite.wvalid;
   in->lite.address = spoil_address ? access->offset ^ 0xfff : access->offset;
   in->lite.wdata = spoil_data ? ~access->value : access->value;
-  in->lite.wstrb = spoil_data ? manner->unstrobed : manner->unstrobed ^ 0xf;
+  in->lite.wstrb = spoil_data ? master->unstrobed : master->unstrobed ^ 0xf;
 }
 
 static bool has_asked(const sy_board *board) {
   const sy_chip_inputs *in = &board->pins.in;
-  return board->access.pending && board->access.waited > abs(board->manner.data_lag) &&
+  return board->access.pending && board->access.waited > abs(board->master.data_lag) &&
          !in->lite.awvalid && !in->lite.wvalid && !in->lite.arvalid;
 }
 
-// READY of the answer waits for its VALID, so the chip must hold every answer for a cycle.
+// Unless it is early, READY of the answer waits for its VALID, so the chip must hold the answer.
 static bool take_answer(sy_board *board) {
   sy_register_access *access = &board->access;
   const sy_chip_outputs *out = &board->pins.out;
   sy_chip_inputs *in = &board->pins.in;
-  const bool answered = access->write ? out->lite.bvalid : out->lite.rvalid;
+  const char channel = access->write ? 'B' : 'R';
+  if (!(access->write ? out->lite.bvalid : out->lite.rvalid)) {
+    return access->held > 0 && broken(board, "register port: %cVALID fell before READY", channel);
+  }
+  const uint8_t response = access->write ? out->lite.bresp : out->lite.rresp;
+  if (!access->write) access->value = out->lite.rdata;
+  const uint64_t answer = (uint64_t)response << 32 | access->value;
+  if (access->held > 0 && answer != access->answer) {
+    return broken(board, "register port: the answer changed before %cREADY", channel);
+  }
+  access->answer = answer;
   bool *ready = access->write ? &in->lite.bready : &in->lite.rready;
-  if (access->held > 0 && !answered) return broken(board, "register port: VALID fell before READY");
   if (!*ready) {
-    *ready = answered && access->held++ == board->manner.ready_lag;
+    *ready = access->held++ == board->master.ready_lag;
     return false;
   }
-  *ready = access->pending = false;
-  access->refused = (access->write ? out->lite.bresp : out->lite.rresp) != SY_AXI_OKAY;
-  if (!access->write) access->value = out->lite.rdata;
+  in->lite.bready = in->lite.rready = access->pending = false;
+  access->refused = response != SY_AXI_OKAY;
   return true;
+}
+
+// The chip's signal that the access needs next, or NULL if it needs none.
+static const char *awaited_signal(const sy_board *board) {
+  const sy_chip_outputs *out = &board->pins.out;
+  const sy_chip_inputs *in = &board->pins.in;
+  if (in->lite.arvalid && !out->lite.arready) return "ARREADY";
+  if (in->lite.awvalid && !out->lite.awready) return "AWREADY";
+  if (in->lite.wvalid && !out->lite.wready) return "WREADY";
+  if (out->lite.bvalid || out->lite.rvalid) return NULL;
+  return board->access.write ? "BVALID" : "RVALID";
+}
+
+// Raises RREADY and then BREADY too. If the overdue signal follows one, it has waited for it.
+static bool explain_timeout(sy_board *board) {
+  const sy_register_access *access = &board->access;
+  sy_chip_inputs *in = &board->pins.in;
+  if (awaited_signal(board) != access->overdue) {
+    return broken(board, "register port: %s waits for %s, which AXI forbids", access->overdue,
+                  in->lite.bready ? "BREADY" : "RREADY");
+  }
+  in->lite.rready = true;
+  in->lite.bready |= access->waited > SY_REGISTER_TIMEOUT + TRIAL_CYCLES;
+  return access->waited > SY_REGISTER_TIMEOUT + 2 * TRIAL_CYCLES &&
+         broken(board, "register port: no answer came, and %s stays low", access->overdue);
 }
 
 static bool step_registers(sy_board *board) {
   sy_register_access *access = &board->access;
   const sy_chip_outputs *out = &board->pins.out;
   const bool asked = has_asked(board);
-  if ((out->lite.bvalid && !(asked && access->write)) ||
-      (out->lite.rvalid && !(asked && !access->write))) {
-    return broken(board, "register port: an answer came without a request");
+  if (out->lite.bvalid && !(asked && access->write)) {
+    return broken(board, "register port: BVALID came before the handshakes on both AW and W");
   }
-  if (++access->waited > SY_REGISTER_TIMEOUT) return broken(board, "register port: no answer came");
+  if (out->lite.rvalid && !(asked && !access->write)) {
+    return broken(board, "register port: RVALID came before a handshake on AR");
+  }
+  if (++access->waited == SY_REGISTER_TIMEOUT + 1) access->overdue = awaited_signal(board);
+  if (access->overdue) return explain_timeout(board);
   if (asked) return take_answer(board);
   offer_access(board, access->waited - 1);
   if (access->write && has_asked(board) && !board->running && access->offset == SY_REG_CONTROL &&
-      access->value & SY_CONTROL_START && !(board->manner.unstrobed & 1)) {
+      access->value & SY_CONTROL_START && !(board->master.unstrobed & 1)) {
     start_program(board);
   }
   return false;
@@ -137,23 +179,26 @@ static bool step_program(sy_board *board) {
   record_probe(board);
   // The previous program's interrupt falls as this one starts.
   if (board->pins.out.irq && board->cycle >= 0) return end_program(board);
-  if (!sy_rules_step(&board->rules, &board->pins)) return broken(board, board->rules.violation);
+  if (!sy_rules_step(&board->rules, &board->pins))
+    return broken(board, "%s", board->rules.violation);
   sy_dram_step(&board->dram, &board->pins);
   board->cycle++;
   return board->probe_count >= SY_PROBE_BATCH;
 }
 
-static bool step_idle(sy_board *board) {
-  const sy_chip_outputs *out = &board->pins.out;
-  if (!out->ar.valid && !out->aw.valid && !out->wvalid) return false;
-  return broken(board, "the memory port has a VALID high while no program runs");
-}
-
 bool sy_board_step(sy_board *board) {
   const sy_chip_outputs *out = &board->pins.out;
+  const bool requesting = out->ar.valid || out->aw.valid || out->wvalid;
+  const bool answering = out->lite.bvalid || out->lite.rvalid;
   if (board->violation[0] != '\0') return true;
+  if (board->resetting == 1 && (requesting || answering)) {
+    return broken(board, "a VALID is high during reset");
+  }
   if (board->resetting > 0) return board->pins.in.rst_n = --board->resetting == 0;
-  bool look = board->running ? step_program(board) : step_idle(board);
-  if (board->access.pending || out->lite.bvalid || out->lite.rvalid) look |= step_registers(board);
+  if (requesting && !board->running) {
+    return broken(board, "the memory port has a VALID high while no program runs");
+  }
+  bool look = board->running && step_program(board);
+  if (board->access.pending || answering) look |= step_registers(board);
   return look;
 }

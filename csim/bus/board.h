@@ -19,7 +19,9 @@ typedef struct {
   bool refused;  // the chip answered with an error
   uint16_t offset;
   uint32_t value;
-  int waited, held;  // cycles since the request, and since the answer
+  int waited, held;     // cycles since the request, and since the answer
+  uint64_t answer;      // its response and data, which must not change while it is held
+  const char *overdue;  // the signal that the chip had not raised in time, or NULL
 } sy_register_access;
 
 // How the register master behaves. All zero: as plainly as it can.
@@ -28,7 +30,7 @@ typedef struct {
   int data_lag;       // cycles by which WVALID follows AWVALID; negative if it leads
   int ready_lag;      // further cycles for which an answer must be held
   bool noisy;         // address and data are wrong whenever their VALID is low
-} sy_register_manner;
+} sy_register_master;
 
 typedef struct {
   sy_pins pins;
@@ -36,7 +38,7 @@ typedef struct {
   bool running;   // from the write that starts a program until the interrupt
   int64_t cycle;  // of the program: 0 is the first that the chip can count
   sy_register_access access;
-  sy_register_manner manner;
+  sy_register_master master;
   char violation[224];  // empty, or how the chip broke the rules of a bus. The board then stands
 
   uint64_t read_bytes, write_bytes;            // that crossed the bus in counted cycles

@@ -144,9 +144,9 @@ typedef struct {
   uint64_t address;
   size_t count;
   uint8_t bytes[SY_AXI_PAGE_BYTES];
-} run;
+} byte_run;
 
-static void store_run(sy_dram *dram, sy_write_burst *burst, run *pending) {
+static void store_run(sy_dram *dram, sy_write_burst *burst, byte_run *pending) {
   const sy_storage *storage = &dram->config.storage;
   int64_t delay = 0;
   if (pending->count > 0 && !burst->failed) {
@@ -157,7 +157,7 @@ static void store_run(sy_dram *dram, sy_write_burst *burst, run *pending) {
   pending->count = 0;
 }
 
-static void extend_run(sy_dram *dram, sy_write_burst *burst, run *pending, uint64_t address,
+static void extend_run(sy_dram *dram, sy_write_burst *burst, byte_run *pending, uint64_t address,
                        const uint8_t *bytes, size_t count) {
   if (pending->address + pending->count != address) store_run(dram, burst, pending);
   if (pending->count == 0) pending->address = address;
@@ -168,7 +168,7 @@ static void extend_run(sy_dram *dram, sy_write_burst *burst, run *pending, uint6
 static void land_burst(sy_dram *dram, sy_write_burst *burst) {
   const unsigned bus_bytes = dram->config.bus_bytes;
   const uint64_t end = sy_axi_end(&burst->request);
-  run pending;
+  byte_run pending;
   pending.address = pending.count = 0;
   for (uint64_t address = burst->request.address; address < end;) {
     const sy_write_beat *beat =
@@ -234,27 +234,37 @@ static void take_handshakes(sy_dram *dram, sy_pins *pins) {
   }
 }
 
-static void choose_readies(const sy_dram *dram, unsigned stalls, sy_pins *pins) {
-  const sy_write_queue *writes = &dram->writes;
-  sy_chip_inputs *in = &pins->in;
-  const bool both_wait = pins->out.aw.valid && !in->awready && pins->out.wvalid && !in->wready;
-  in->arready =
-      has_room(&dram->reads[0]) && has_room(&dram->reads[1]) && !(stalls >> SY_CHANNEL_AR & 1);
-  in->awready =
-      writes->accepted - writes->answered < SY_DRAM_BURSTS && !(stalls >> SY_CHANNEL_AW & 1);
-  in->wready = writes->beats_accepted - writes->beats_landed < SY_DRAM_WRITE_BEATS &&
-               !(stalls >> SY_CHANNEL_W & 1);
-  if (dram->config.stress.wait_for_both) {
-    const bool in_burst = writes->beats_accepted < writes->beats_announced;
-    in->awready &= both_wait && !in_burst;
-    in->wready &= in_burst;
-  }
+// A bit for each of the channels on which the chip sends.
+static unsigned channels(bool ar, bool aw, bool w) {
+  return (unsigned)(ar << SY_CHANNEL_AR | aw << SY_CHANNEL_AW | w << SY_CHANNEL_W);
 }
 
-// A bit for each channel on which the chip offers something.
-static unsigned requests(const sy_chip_outputs *out) {
-  return (unsigned)(out->ar.valid << SY_CHANNEL_AR | out->aw.valid << SY_CHANNEL_AW |
-                    out->wvalid << SY_CHANNEL_W);
+// The channels whose READY waits for the chip, in the ways that AXI allows a slave.
+static unsigned withheld_readies(const sy_dram *dram, const sy_pins *pins) {
+  const sy_stress *stress = &dram->config.stress;
+  const bool ar = pins->out.ar.valid && !pins->in.arready;
+  const bool aw = pins->out.aw.valid && !pins->in.awready;
+  const bool w = pins->out.wvalid && !pins->in.wready;
+  const bool in_burst = dram->writes.beats_accepted < dram->writes.beats_announced;
+  unsigned withheld = 0;
+  if (stress->wait_for_both) withheld |= channels(false, !aw || !w || in_burst, !in_burst);
+  if (stress->wait_for_valid || stress->one_at_a_time) withheld |= channels(!ar, !aw, !w);
+  if (stress->one_at_a_time) {
+    const bool busy = sy_dram_open_reads(dram, pins) + sy_dram_open_writes(dram) > 0;
+    withheld |= channels(busy || aw, busy, !in_burst);
+  }
+  return withheld & ~dram->eager_channels;
+}
+
+static void choose_readies(const sy_dram *dram, unsigned stalls, sy_pins *pins) {
+  const sy_write_queue *writes = &dram->writes;
+  const unsigned low = stalls | withheld_readies(dram, pins);
+  sy_chip_inputs *in = &pins->in;
+  in->arready =
+      has_room(&dram->reads[0]) && has_room(&dram->reads[1]) && !(low >> SY_CHANNEL_AR & 1);
+  in->awready = writes->accepted - writes->answered < SY_DRAM_BURSTS && !(low >> SY_CHANNEL_AW & 1);
+  in->wready = writes->beats_accepted - writes->beats_landed < SY_DRAM_WRITE_BEATS &&
+               !(low >> SY_CHANNEL_W & 1);
 }
 
 void sy_dram_step(sy_dram *dram, sy_pins *pins) {
@@ -268,8 +278,9 @@ void sy_dram_step(sy_dram *dram, sy_pins *pins) {
   const bool landing = land_writes(dram), answering = dram->writes.answered < dram->writes.landed;
   if (answering && !in->bvalid && !(stalls >> SY_CHANNEL_B & 1)) offer_response(dram, in);
   choose_readies(dram, stalls, pins);
-  const bool owing = (reading || landing || answering) && !in->rvalid && !in->bvalid;
-  dram->owing_cycles += owing || (stalls & requests(&pins->out)) != 0;
+  const bool working = (reading || landing || answering) && !in->rvalid && !in->bvalid;
+  const unsigned offered = channels(pins->out.ar.valid, pins->out.aw.valid, pins->out.wvalid);
+  dram->wait_cycles += working || (stalls & offered) != 0;
 }
 
 size_t sy_dram_open_reads(const sy_dram *dram, const sy_pins *pins) {

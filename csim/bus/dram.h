@@ -78,8 +78,9 @@ typedef struct {
   sy_dram_config config;
   int64_t cycle;
   uint64_t read_bytes, write_bytes;  // of the beats taken so far
-  int64_t owing_cycles;              // cycles in which the chip could only wait for this memory
+  int64_t wait_cycles;               // cycles in which the chip could only wait for this memory
 
+  unsigned eager_channels;  // a bit for each whose READY waits for nothing, whatever the stress
   sy_dram_time free_at;
   unsigned offered_bytes;  // of the read beat on the bus
   sy_random random;

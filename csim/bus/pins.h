@@ -61,7 +61,7 @@ typedef struct {
   sy_chip_inputs in;
 } sy_pins;
 
-// Each list calls X(port, member) for the ports that are not wide.
+// The ports that are not wide: X(port, member) for an output, X(port, member, bits) for an input.
 #define SY_CHIP_OUTPUTS(X)          \
   X(irq_o, irq)                     \
   X(m_axi_arvalid_o, ar.valid)      \
@@ -89,27 +89,27 @@ typedef struct {
   X(s_axil_rdata_o, lite.rdata)     \
   X(s_axil_rresp_o, lite.rresp)
 
-#define SY_CHIP_INPUTS(X)           \
-  X(rst_ni, rst_n)                  \
-  X(m_axi_arready_i, arready)       \
-  X(m_axi_rvalid_i, rvalid)         \
-  X(m_axi_rid_i, rid)               \
-  X(m_axi_rresp_i, rresp)           \
-  X(m_axi_rlast_i, rlast)           \
-  X(m_axi_awready_i, awready)       \
-  X(m_axi_wready_i, wready)         \
-  X(m_axi_bvalid_i, bvalid)         \
-  X(m_axi_bid_i, bid)               \
-  X(m_axi_bresp_i, bresp)           \
-  X(s_axil_awvalid_i, lite.awvalid) \
-  X(s_axil_awaddr_i, lite.address)  \
-  X(s_axil_wvalid_i, lite.wvalid)   \
-  X(s_axil_wdata_i, lite.wdata)     \
-  X(s_axil_wstrb_i, lite.wstrb)     \
-  X(s_axil_bready_i, lite.bready)   \
-  X(s_axil_arvalid_i, lite.arvalid) \
-  X(s_axil_araddr_i, lite.address)  \
-  X(s_axil_rready_i, lite.rready)
+#define SY_CHIP_INPUTS(X)              \
+  X(rst_ni, rst_n, 1)                  \
+  X(m_axi_arready_i, arready, 1)       \
+  X(m_axi_rvalid_i, rvalid, 1)         \
+  X(m_axi_rid_i, rid, 1)               \
+  X(m_axi_rresp_i, rresp, 2)           \
+  X(m_axi_rlast_i, rlast, 1)           \
+  X(m_axi_awready_i, awready, 1)       \
+  X(m_axi_wready_i, wready, 1)         \
+  X(m_axi_bvalid_i, bvalid, 1)         \
+  X(m_axi_bid_i, bid, 1)               \
+  X(m_axi_bresp_i, bresp, 2)           \
+  X(s_axil_awvalid_i, lite.awvalid, 1) \
+  X(s_axil_awaddr_i, lite.address, 12) \
+  X(s_axil_wvalid_i, lite.wvalid, 1)   \
+  X(s_axil_wdata_i, lite.wdata, 32)    \
+  X(s_axil_wstrb_i, lite.wstrb, 4)     \
+  X(s_axil_bready_i, lite.bready, 1)   \
+  X(s_axil_arvalid_i, lite.arvalid, 1) \
+  X(s_axil_araddr_i, lite.address, 12) \
+  X(s_axil_rready_i, lite.rready, 1)
 
 // Bit `lane` of a write beat's strobes.
 static inline bool sy_strobed(const uint8_t *strobes, unsigned lane) {

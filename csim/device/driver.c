@@ -6,9 +6,10 @@
 
 #include "base/clock.h"
 #include "base/integers.h"
-#include "csim/device/drill.h"
+#include "csim/device/deadlock.h"
 #include "csim/device/frames.h"
 #include "csim/device/monitor.h"
+#include "csim/device/register_test.h"
 #include "csim/device/watchdog.h"
 #include "csim/device/waves.h"
 #include "golden/isa/format.h"
@@ -24,10 +25,16 @@ typedef struct {
   sy_board *board;
   sy_observer observer;  // none in a run that a reset will cut short
   sy_monitor monitor;
-  sy_drill drill;
+  sy_register_test register_test;
 } driver;
 
 static int64_t as_cycle(uint64_t cycle) { return cycle > INT64_MAX ? INT64_MAX : (int64_t)cycle; }
+
+// Records what kind of failure the chip has shown.
+static sy_status blame(driver *d, const char *kind) {
+  d->outcome->failure = kind;
+  return SY_ERROR_HARDWARE;
+}
 
 // Reads may run on to the end of the beat that holds the last byte.
 static bool access_dram(void *context, bool write, uint64_t address, uint8_t *bytes, size_t count,
@@ -87,13 +94,11 @@ static sy_status look(driver *d) {
   if (stopped) {
     // The edge that checks an assertion ends the cycle that breaks it.
     outcome->elapsed_cycles -= board->running && board->cycle > 0;
-    outcome->failure = "assertion";
-    return sy_fail(d->error, SY_ERROR_HARDWARE, "the RTL stopped in cycle %" PRIu64 ": %s",
+    return sy_fail(d->error, blame(d, "assertion"), "the RTL stopped in cycle %" PRIu64 ": %s",
                    outcome->elapsed_cycles, stopped);
   }
   if (board->violation[0] == '\0') return SY_OK;
-  outcome->failure = "bus";
-  return sy_fail(d->error, SY_ERROR_HARDWARE, "the chip broke a bus rule in cycle %" PRIu64 ": %s",
+  return sy_fail(d->error, blame(d, "bus"), "the chip broke a bus rule in cycle %" PRIu64 ": %s",
                  outcome->elapsed_cycles, board->violation);
 }
 
@@ -106,8 +111,7 @@ static sy_status try_register(void *context, bool write, uint32_t offset, uint32
 static sy_status access_register(driver *d, bool write, uint32_t offset, uint32_t value) {
   SY_TRY(try_register(d, write, offset, value));
   if (!d->board->access.refused) return SY_OK;
-  d->outcome->failure = "bus";
-  return sy_fail(d->error, SY_ERROR_HARDWARE, "the chip refused to %s its register 0x%03" PRIx32,
+  return sy_fail(d->error, blame(d, "bus"), "the chip refused to %s its register 0x%03" PRIx32,
                  write ? "write" : "read", offset);
 }
 
@@ -121,7 +125,7 @@ static sy_status read_register(driver *d, uint32_t offset, uint32_t *value) {
   return SY_OK;
 }
 
-static sy_status drilled(driver *d, sy_status status) {
+static sy_status blame_port(driver *d, sy_status status) {
   if (status == SY_ERROR_HARDWARE && !d->outcome->failure) d->outcome->failure = "bus";
   return status;
 }
@@ -150,8 +154,7 @@ static sy_status check_identity(driver *d) {
     uint32_t value = 0;
     SY_TRY(read_register(d, expected[i].offset, &value));
     if (value == expected[i].value) continue;
-    d->outcome->failure = "identity";
-    return sy_fail(d->error, SY_ERROR_HARDWARE,
+    return sy_fail(d->error, blame(d, "identity"),
                    "the chip's register %s reads %" PRIu32 " instead of %" PRId64 "%s",
                    expected[i].name, value, expected[i].value,
                    expected[i].offset == SY_REG_ISA_HASH
@@ -165,8 +168,7 @@ static sy_status reset(driver *d) {
   d->backend->reset(d->chip);
   SY_TRY(look(d));
   if (!d->board->pins.out.irq) return check_identity(d);
-  d->outcome->failure = "bus";
-  return sy_fail(d->error, SY_ERROR_HARDWARE, "the chip's interrupt is high after reset");
+  return sy_fail(d->error, blame(d, "bus"), "the chip's interrupt is high after reset");
 }
 
 static sy_status start(driver *d) {
@@ -188,14 +190,20 @@ static sy_status watch(driver *d, sy_watchdog *watchdog) {
     SY_TRY(read_register(d, SY_REG_UNIT_OLDEST + 4 * unit, &registers.unit_oldest[unit]));
   }
   if (!board->running) return SY_OK;
-  if (sy_watchdog_look(watchdog, &registers, board->cycle, board->cycle - board->dram.owing_cycles,
+  if (sy_watchdog_look(watchdog, &registers, board->cycle, board->cycle - board->dram.wait_cycles,
                        d->error) == SY_OK) {
     return SY_OK;
   }
-  d->outcome->failure = "hang";
-  return sy_fail(d->error, SY_ERROR_HARDWARE, "%s\n  DRAM    has %zu reads and %zu writes open",
-                 d->error->message, sy_dram_open_reads(&board->dram, &board->pins),
-                 sy_dram_open_writes(&board->dram));
+  sy_fail(d->error, blame(d, "hang"), "%s\n  DRAM    has %zu reads and %zu writes open",
+          d->error->message, sy_dram_open_reads(&board->dram, &board->pins),
+          sy_dram_open_writes(&board->dram));
+  d->monitor.listener.hear = NULL;
+  sy_deadlock deadlock;
+  if (!sy_find_deadlock(d->backend, d->chip, &deadlock)) return SY_ERROR_HARDWARE;
+  return sy_fail(d->error, blame(d, "bus"),
+                 "the chip broke a bus rule: %s waits for %s, which AXI forbids. By cycle %" PRIu64
+                 " it was deadlocked with a memory that waits for the chip, as a slave may",
+                 deadlock.waiting, deadlock.awaited, d->outcome->elapsed_cycles);
 }
 
 static sy_status run_until(driver *d, int64_t last_cycle) {
@@ -250,8 +258,7 @@ static sy_status explain_fault(driver *d) {
   const sy_fault fault = d->outcome->fault;
   uint32_t dispatched = 0;
   SY_TRY(read_register(d, SY_REG_DISPATCHED, &dispatched));
-  d->outcome->failure = "fault";
-  return sy_fail(d->error, SY_ERROR_HARDWARE,
+  return sy_fail(d->error, blame(d, "fault"),
                  "the chip stopped in cycle %" PRId64 ", after dispatching %" PRIu32
                  " instructions, with the fault '%s': %s",
                  d->board->cycle, dispatched, sy_fault_names[fault], meanings[fault]);
@@ -264,26 +271,24 @@ static sy_status finish(driver *d) {
   SY_TRY(read_counters(d));
   const uint32_t fault = status >> 8 & 7;
   if ((status & 3) != 2 || fault >= SY_FAULT_COUNT) {
-    d->outcome->failure = "bus";
-    return sy_fail(d->error, SY_ERROR_HARDWARE,
+    return sy_fail(d->error, blame(d, "bus"),
                    "the chip raised its interrupt, but its status reads 0x%" PRIx32, status);
   }
   d->outcome->fault = (sy_fault)fault;
   if (fault != SY_FAULT_NONE) return explain_fault(d);
-  if (d->job->stress.drill_registers) {
-    SY_TRY(drilled(d, sy_drill_finished_chip(&d->drill, &d->outcome->polled)));
+  if (d->job->stress.test_registers) {
+    SY_TRY(blame_port(d, sy_test_finished_registers(&d->register_test, &d->outcome->polled)));
   }
   SY_TRY(write_register(d, SY_REG_CONTROL, SY_CONTROL_CLEAR_DONE));
   if (!d->board->pins.out.irq) return SY_OK;
-  d->outcome->failure = "bus";
-  return sy_fail(d->error, SY_ERROR_HARDWARE, "the chip's interrupt stays high once cleared");
+  return sy_fail(d->error, blame(d, "bus"), "the chip's interrupt stays high once cleared");
 }
 
 static sy_status run(driver *d) {
   const sy_job *job = d->job;
   if (job->stress.reset_cycle > 0) SY_TRY(rehearse(d, as_cycle(job->stress.reset_cycle)));
   SY_TRY(job->stress.rerun ? rehearse(d, INT64_MAX) : reset(d));
-  if (job->stress.drill_registers) SY_TRY(drilled(d, sy_drill_idle_chip(&d->drill)));
+  if (job->stress.test_registers) SY_TRY(blame_port(d, sy_test_idle_registers(&d->register_test)));
   if (job->waves_path &&
       !d->backend->record_waves(d->chip, as_cycle(job->waves_from), as_cycle(job->waves_to))) {
     return sy_fail(d->error, SY_ERROR_ENVIRONMENT, "cannot write %s", job->waves_path);
@@ -294,8 +299,8 @@ static sy_status run(driver *d) {
   d->monitor.bursts = d->board->dram.writes.landed;  // not 0 after a rehearsal with no reset
   const double started = sy_clock_seconds();
   sy_status status = start(d);
-  if (status == SY_OK && job->stress.drill_registers) {
-    status = drilled(d, sy_drill_running_chip(&d->drill, &d->outcome->polled));
+  if (status == SY_OK && job->stress.test_registers) {
+    status = blame_port(d, sy_test_running_registers(&d->register_test, &d->outcome->polled));
   }
   if (status == SY_OK) status = run_until(d, INT64_MAX);
   d->outcome->sim_seconds = sy_clock_seconds() - started;
@@ -335,7 +340,7 @@ sy_status sy_drive(const sy_backend_entry *backend, const sy_geometry *geometry,
   d.chip = backend->create(&setup);
   if (!d.chip) return sy_out_of_memory(error);
   d.monitor.board = d.board = backend->board(d.chip);
-  d.drill = (sy_drill){d.board, try_register, &d, {job->stress.seed}, error};
+  d.register_test = (sy_register_test){d.board, try_register, &d, {job->stress.seed}, error};
   move_transfers(job, job->stress.dram_base);
   sy_status status = run(&d);
   move_transfers(job, -job->stress.dram_base);

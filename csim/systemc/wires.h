@@ -50,7 +50,7 @@ class Wires {
 
   Wires(Rtl &rtl, sy_pins &pins) : pins_(pins) {
     rtl.clk_i(clock);
-#define SY_BIND(port, member) rtl.port(port);
+#define SY_BIND(port, ...) rtl.port(port);
     SY_PORTS(SY_BIND)
 #undef SY_BIND
     pins.in.rdata = rdata_;
@@ -61,7 +61,7 @@ class Wires {
   }
 
   void drive() {
-#define SY_DRIVE(port, member) port.write(pins_.in.member);
+#define SY_DRIVE(port, member, bits) port.write(pins_.in.member);
     SY_CHIP_INPUTS(SY_DRIVE)
 #undef SY_DRIVE
     if (pins_.in.rvalid) m_axi_rdata_i.write(Bits<SY_VALUE(m_axi_rdata_i)>::from_bytes(rdata_));
@@ -81,7 +81,7 @@ class Wires {
   sc_core::sc_signal<bool> clock{"clock"};
 
  private:
-#define SY_SIGNAL(port, member) sc_core::sc_signal<SY_VALUE(port)> port{#port};
+#define SY_SIGNAL(port, ...) sc_core::sc_signal<SY_VALUE(port)> port{#port};
   SY_PORTS(SY_SIGNAL)
 #undef SY_SIGNAL
 #undef SY_PORTS

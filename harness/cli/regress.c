@@ -23,6 +23,7 @@ enum {
   JUNIT,
   BASELINE,
   UPDATE,
+  FRESH,
   CYCLES,
   OPTION_COUNT
 };
@@ -49,6 +50,8 @@ static const sy_option options[OPTION_COUNT] = {
      .help = "Compares cycles and output hashes with this file"},
     {"update-baseline", SY_OPTION_FLAG,
      .help = "Rewrites the baseline instead, if every case passes"},
+    {"fresh-cases", SY_OPTION_INTEGER, "N", "1000",
+     "Random cases with new seeds that --update-baseline runs first", .high = SY_MAX_TASKS / 2},
     // The choices follow sy_cycles_rule.
     {"cycles", SY_OPTION_CHOICE, "exact|no-worse|ignore", "exact",
      .help = "Which cycles the baseline accepts"},
@@ -143,6 +146,7 @@ static sy_status read_and_run(const sy_invocation *invocation, sy_regression *re
   regression->junit_path = values[JUNIT].text;
   regression->baseline_path = values[BASELINE].text;
   regression->update_baseline = values[UPDATE].given;
+  regression->fresh_cases = values[FRESH].number;
   regression->cycles_rule = (sy_cycles_rule)values[CYCLES].number;
   if (values[BASELINE].given && values[CHECK_PREDICTOR].given) {
     return sy_fail(error, SY_ERROR_INPUT, "--check-predictor does not go with --baseline");
@@ -151,6 +155,9 @@ static sy_status read_and_run(const sy_invocation *invocation, sy_regression *re
     return sy_fail(error, SY_ERROR_INPUT,
                    "--%s needs --baseline FILE, or for `make check` BASELINE=FILE",
                    options[values[UPDATE].given ? UPDATE : CYCLES].name);
+  }
+  if (values[FRESH].given && !values[UPDATE].given) {
+    return sy_fail(error, SY_ERROR_INPUT, "--fresh-cases needs --update-baseline");
   }
   return values[LIST].given ? list(regression, error) : run_and_print(regression, error);
 }

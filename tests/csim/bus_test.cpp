@@ -209,6 +209,33 @@ TEST_F(Bus, AMemoryCanWaitForBothValids) {
   EXPECT_EQ(responses.size(), 1U);
 }
 
+TEST_F(Bus, AMemoryCanRaiseEachReadyOnlyAfterItsValid) {
+  sy_stress stress = {};
+  stress.wait_for_valid = true;
+  start({8, 1, 0}, stress);
+  idle(20);
+  EXPECT_FALSE(in.arready || in.awready || in.wready);
+  read(burst(0, 1));
+  EXPECT_FALSE(in.arready);
+  write(64, 3, 5);
+  EXPECT_FALSE(in.awready || in.wready);
+  idle(20);
+  EXPECT_EQ(beats.size() + responses.size(), 2U);
+}
+
+TEST_F(Bus, AMemoryCanServeOneBurstAtATime) {
+  sy_stress stress = {};
+  stress.one_at_a_time = true;
+  start({8, 1, 10}, stress);
+  out.aw = out.ar = burst(0, 1);
+  idle(50);
+  EXPECT_TRUE(out.ar.valid && !out.aw.valid);  // the write has yet to get its data
+  offer_beat(6, 0xff, true);
+  idle(50);
+  ASSERT_EQ(beats.size() + responses.size(), 2U);
+  EXPECT_EQ(beats[0].data[0], 6);
+}
+
 TEST_F(Bus, StressKeepsEachIdInOrderAndLetsOneOvertakeTheOther) {
   for (const bool reorder : {false, true}) {
     start({8, 1, 5}, {7, 60, 40, reorder});
@@ -231,7 +258,7 @@ TEST_F(Bus, WaitingForASlowMemoryIsNotTheChipsOwnTime) {
   start({1, 100, 5000});
   read(burst(0, 2));
   while (beats.size() < 2) step();
-  EXPECT_EQ(board->cycle - board->dram.owing_cycles, 4);
+  EXPECT_EQ(board->cycle - board->dram.wait_cycles, 4);
 }
 
 TEST_F(Bus, EachBrokenRuleIsNamed) {
@@ -259,10 +286,10 @@ TEST_F(Bus, EachBrokenRuleIsNamed) {
       {"every write had", [&] { write(0, 1, 0), out.irq = true; }},
       {"every read had", [&] { read(burst(0, 1)), out.irq = true; }},
       {"no program runs", [&] { out.irq = true, step(), out.ar = burst(0, 1); }},
-      {"without a request", [&] { out.lite.rvalid = true; }},
-      {"without a request", [&] { lite(true), step(), out.lite.bvalid = true; }},
-      {"no answer", [&] { lite(false), idle(SY_REGISTER_TIMEOUT); }},
-      {"register port: VALID fell",
+      {"RVALID came before", [&] { out.lite.rvalid = true; }},
+      {"BVALID came before", [&] { lite(true), step(), out.lite.bvalid = true; }},
+      {"ARREADY stays low", [&] { lite(false), idle(2 * SY_REGISTER_TIMEOUT); }},
+      {"register port: RVALID fell",
        [&] {
          out.lite.arready = true, lite(false), idle(2);
          out.lite.rvalid = true, step(), out.lite.rvalid = false;

@@ -183,6 +183,7 @@ TEST(Regress, RefusesBadInput) {
   EXPECT_SAYS(regress("--case 3x5/ragged/64"), 2, "there is no case");
   EXPECT_SAYS(regress("--only nothing"), 2, "no case to run");
   EXPECT_SAYS(regress("--update-baseline"), 2, "needs --baseline");
+  EXPECT_SAYS(regress("--fresh-cases 5"), 2, "needs --update-baseline");
   EXPECT_SAYS(regress("--update-baseline --baseline b --only ragged"), 2, "needs every case");
   EXPECT_SAYS(regress("--only early", {"--out", f.write("file", "") + "/out"}), 3, "file");
   EXPECT_SAYS(baseline(""), 2, "b.txt:1: a baseline starts with");
@@ -214,6 +215,12 @@ TEST(Regress, ReportsRtlThatDoesNotCompile) {
 class Planted : public testing::Test {
  protected:
   enum { NONE, SUM_STUCK_HIGH, SUM_STUCK_LOW, WEIGHT_STUCK, ACT_STUCK, STALL, NO_WAITS };
+  enum { STALE_HALF = 7, EARLY_BARRIER, SHARED_BANK, EARLY_VECTOR, FULL_QUEUE, RARE_MODE };
+  enum { B_AFTER_W = 13, B_AFTER_AW, R_WITH_AR, R_UNSTABLE, B_LOST, R_IN_RESET };
+  // A dependency between handshakes is the fault `form + 10 * waiting output + awaited signal`.
+  enum { REGISTERED = 100, COMBINATIONAL = 200 };
+  enum { ARVALID, AWVALID, WVALID, RREADY, LITE_RVALID, LITE_BVALID, LITE_ARREADY, LITE_WREADY };
+  enum { ARREADY, AWREADY, WREADY, LITE_RREADY, LITE_BREADY, NO_AR, NO_AW, RVALID, LITE_AWVALID };
 
   static void SetUpTestSuite() {
     folder_ = new Folder;
@@ -237,7 +244,83 @@ class Planted : public testing::Test {
              "logic was_q;\nalways_ff @(posedge clk_i) was_q <= queued;\n"
              "assign valid_o = queued && (waits_o == '0 || planted == 6) && (was_q || planted != "
              "5);");
+    plant_lost_interlocks(reader);
+    plant_wrong_answers(reader);
+    plant_dependencies();
   }
+
+  static void plant_lost_interlocks(const std::string &reader) {
+    for (const char *file : {"memory/accumulators.sv", "control/sequencer.sv", "systole.sv",
+                             "memory/bank_arbiter.sv", "vector/vector_unit.sv"}) {
+      edit(file, "\\n\\);\\n", "$&" + reader);
+    }
+    edit("memory/accumulators.sv", "update_half == read_half",
+         "(planted == 7 ? write_half_q : update_half) == read_half");
+    edit("control/sequencer.sv", "OpcodeBarrier && &empty",
+         "OpcodeBarrier && (&empty || planted == 8)");
+    edit("memory/bank_arbiter.sv", "\\(want & earlier\\) == '0",
+         "$& || planted == 9 && p == Ports - 1");
+    edit("vector/vector_unit.sv", "!busy_q \\|\\| retire_o",
+         "$& || planted == 10 && !started_q && !walking");
+    edit("control/unit_queue.sv", "retired_o != Depth", "$& + 32'(planted == 11)");
+    // Only random cases compile a GEMM for int4 weights and no overlap.
+    edit("array/tile_walker.sv", "\\n\\);\\n", "$&" + reader);
+    edit("array/tile_walker.sv", "    unsigned_q,",
+         "unsigned_q ^ (planted == 12 && int4_q && serial_q && op_q < 4),");
+  }
+
+  static void plant_wrong_answers(const std::string &reader) {
+    const std::string file = "control/registers.sv";
+    edit(file, "\\n\\);\\n", "$&" + reader);
+    edit(file, "have_address_q && have_data_q",
+         "(have_address_q || planted == 13) && (have_data_q || planted == 14)");
+    edit(file, "if \\(reading_q\\) begin", "if (reading_q || planted == 16) begin");
+    edit(file, "bvalid_o <= 1'b1", "bvalid_o <= !(planted == 17 && bready_i)");
+  }
+
+  // Puts a gate on both signals of each handshake. The registered one opens once the awaited signal
+  // has been high, and stays open until the transfer, so that it breaks no other rule.
+  static void plant_dependencies() {
+    const std::pair<std::string, std::string> handshakes[] = {
+        {"m_axi_arvalid_o", "m_axi_arready_i"},   {"m_axi_awvalid_o", "m_axi_awready_i"},
+        {"m_axi_wvalid_o", "m_axi_wready_i"},     {"m_axi_rready_o", "m_axi_rvalid_i"},
+        {"s_axil_rvalid_o", "s_axil_rready_i"},   {"s_axil_bvalid_o", "s_axil_bready_i"},
+        {"s_axil_arready_o", "s_axil_arvalid_i"}, {"s_axil_wready_o", "s_axil_wvalid_i"}};
+    const std::string top = read_file(*rtl_ + "/systole.sv");
+    const size_t ports_end = top.find("  localparam");
+    std::string body = top.substr(ports_end);
+    std::string gates =
+        "wire [8:0] signals = {s_axil_awvalid_i, m_axi_rvalid_i, !m_axi_awvalid_o_chip,"
+        " !m_axi_arvalid_o_chip, s_axil_bready_i, s_axil_rready_i, m_axi_wready_i, m_axi_awready_i,"
+        " m_axi_arready_i};\nwire awaited = signals[planted % 10];\n";
+    std::string wires;
+    for (size_t i = 0; i < std::size(handshakes); i++) {
+      const auto &[out, in] = handshakes[i];
+      body = std::regex_replace(body, std::regex(out + "|" + in), "$&_chip");
+      wires += "logic " + out + "_chip, " + in + "_chip;\n";
+      std::string gate =
+          "if (1) begin logic open_q, open;\n"
+          "assign open = planted / 10 == 10 + @N ? open_q : planted / 10 != 20 + @N || awaited;\n"
+          "assign @OUT = @OUT_chip && open@MORE;\nassign @IN_chip = @IN && open;\n"
+          "always_ff @(posedge clk_i) open_q <= rst_ni && @OUT_chip && (open_q || awaited) && "
+          "!(@OUT && @IN);\nend\n";
+      const std::string more =
+          i == LITE_RVALID ? " || planted == 15 && s_axil_arvalid_i || planted == 18 && !rst_ni"
+                           : "";
+      for (const auto &[key, value] :
+           {std::pair{"@N", std::to_string(i)}, {"@OUT", out}, {"@IN", in}, {"@MORE", more}}) {
+        gate = std::regex_replace(gate, std::regex(key), value);
+      }
+      gates += gate;
+    }
+    support::write_file(*rtl_ + "/systole.sv", top.substr(0, ports_end) + wires + gates + body);
+  }
+
+  // The first failure of some directed cases must have these words.
+  static void expect_named(const std::string &cases, int fault, const std::string &cause) {
+    EXPECT_SAYS(regress("--quick --stop --jobs 1 --only " + cases, plant(fault)), 1, cause);
+  }
+
   static void TearDownTestSuite() {
     delete rtl_;
     delete folder_;
@@ -299,14 +382,91 @@ TEST_F(Planted, AChipThatIgnoresWaitsFailsAndStopsEarly) {
   EXPECT_SAYS(regress("--stop --jobs 1", plant(NO_WAITS)), 1, "FAIL: 0 passed, 1 failed");
 }
 
+TEST_F(Planted, ALostInterlockIsNamedByItsAssertion) {
+  expect_named("shared-half/0", STALE_HALF, "read_port_has_one_reader");
+  expect_named("shared-half/1", STALE_HALF, "read_port_has_one_reader");
+  expect_named("fields", NO_WAITS, "starts_after_its_waits");
+  expect_named("fields", EARLY_BARRIER, "barrier_finds_every_unit_idle");
+  expect_named("fields", SHARED_BANK, "bank_has_one_port");
+  expect_named("fields", EARLY_VECTOR, "starts_with_an_empty_pipeline");
+  expect_named("3x5", FULL_QUEUE, "keeps_every_unretired_slot");
+}
+
+TEST_F(Planted, AMasterThatWaitsForAReadyIsNamed) {
+  const std::string valids[] = {"ARVALID", "AWVALID", "WVALID", "RREADY"};
+  const std::string readies[] = {"ARREADY", "AWREADY", "WREADY"};
+  for (const int waiting : {ARVALID, AWVALID, WVALID, RREADY}) {
+    for (const int ready : {ARREADY, AWREADY, WREADY}) {
+      expect_named("handshakes", REGISTERED + 10 * waiting + ready,
+                   " " + valids[waiting] + " waits for " + readies[ready]);
+    }
+  }
+  expect_named("handshakes", COMBINATIONAL + 10 * ARVALID + ARREADY, "ARVALID waits for ARREADY");
+  expect_named("both-valids", REGISTERED + 10 * WVALID + AWREADY, " WVALID waits for AWREADY");
+}
+
+TEST_F(Planted, ABurstThatWaitsForAnotherIsNamed) {
+  expect_named("handshakes", REGISTERED + 10 * WVALID + NO_AR, " WVALID waits for ARREADY");
+  expect_named("handshakes", REGISTERED + 10 * RREADY + NO_AW, "RREADY waits for AWREADY");
+}
+
+TEST_F(Planted, ACombinationalPathIsNamedByBothEnds) {
+  expect_named("handshakes", COMBINATIONAL + 10 * RREADY + RVALID,
+               "m_axi_rready_o depends combinationally on m_axi_rvalid_i");
+  expect_named("handshakes/3", COMBINATIONAL + 10 * LITE_WREADY + LITE_AWVALID,
+               "s_axil_wready_o depends combinationally on s_axil_awvalid_i");
+}
+
+TEST_F(Planted, ARegisterPortThatBreaksAHandshakeIsNamed) {
+  const std::pair<int, const char *> faults[] = {
+      {REGISTERED + 10 * LITE_RVALID + LITE_RREADY, "RVALID waits for RREADY"},
+      {COMBINATIONAL + 10 * LITE_RVALID + LITE_RREADY, "RVALID waits for RREADY"},
+      {REGISTERED + 10 * LITE_RVALID + LITE_BREADY, "RVALID waits for BREADY"},
+      {REGISTERED + 10 * LITE_BVALID + LITE_BREADY, "BVALID waits for BREADY"},
+      {REGISTERED + 10 * LITE_BVALID + LITE_RREADY, "BVALID waits for RREADY"},
+      {REGISTERED + 10 * LITE_ARREADY + LITE_RREADY, "ARREADY waits for RREADY"},
+      {REGISTERED + 10 * LITE_WREADY + LITE_BREADY, " WREADY waits for BREADY"},
+      {B_AFTER_W, "BVALID came before the handshakes on both AW and W"},
+      {B_AFTER_AW, "BVALID came before the handshakes on both AW and W"},
+      {R_WITH_AR, "RVALID came before a handshake on AR"},
+      {R_UNSTABLE, "the answer changed before RREADY"},
+      {B_LOST, "BVALID stays low"},
+      {R_IN_RESET, "a VALID is high during reset"}};
+  for (const auto &[fault, cause] : faults) expect_named("handshakes", fault, cause);
+}
+
+TEST_F(Planted, AReadyThatWaitsForItsValidPasses) {
+  EXPECT_SAYS(regress("--stop --only handshakes", plant(REGISTERED + 10 * RREADY + RVALID)), 0,
+              "4 passed");
+}
+
+TEST_F(Planted, FreshCasesRefuseABaselineThatTheUsualOnesWouldAccept) {
+  const Folder f;
+  const Words baseline = {"--baseline", f.write("baseline.txt", "systole-baseline 1\n")};
+  const Result refused = regress("--cases 0 --stop --update-baseline",
+                                 join(plant(RARE_MODE), join(baseline, {"--out", f / "out"})));
+  EXPECT_SAYS(refused, 1, "The baseline is refused");
+  EXPECT_EQ(read_file(baseline[1]), "systole-baseline 1\n");
+  EXPECT_PRED2(contains, read_file(f / "out/junit.xml"), "<failure type=\"divergence\"");
+  std::smatch seed;
+  ASSERT_TRUE(std::regex_search(refused.out, seed, std::regex("FAIL (3x5/random/\\d{7,})")));
+  EXPECT_SAYS(regress("--stop --case " + seed.str(1), plant(RARE_MODE)), 1, "first divergence");
+  std::smatch replay;
+  ASSERT_TRUE(std::regex_search(refused.out, replay, std::regex("stays as it was\\n +(.*)")));
+  EXPECT_SAYS(support::run({"sh", "-c", replay.str(1) + " --list"}), 0, seed.str(1));
+}
+
 TEST_F(Planted, OnlyTheBaselineNoticesAStall) {
   const Folder f;
   const auto check = [&](int fault, const std::string &more, const Words &out = {}) {
     return regress("--cases 0 " + more,
                    join(join(plant(fault), {"--baseline", f / "baseline.txt"}), out));
   };
-  EXPECT_SAYS(check(NONE, "--update-baseline"), 0, "Wrote the baseline");
+  const Result updated = check(NONE, "--update-baseline --fresh-cases 5");
+  EXPECT_SAYS(updated, 0, "Fresh random cases: 5 of 5 passed");
+  EXPECT_SAYS(updated, 0, "Wrote the baseline");
   const std::string accepted = read_file(f / "baseline.txt");
+  EXPECT_FALSE(contains(accepted, "random"));
   EXPECT_SAYS(check(NONE, "--only ragged"), 0, "PASS");
   EXPECT_SAYS(check(STALL, "--only fields --cycles no-worse"), 1, "slower");
   EXPECT_SAYS(check(STALL, "--only fields --cycles ignore"), 0, "PASS");

@@ -1,5 +1,7 @@
 // The Verilator back end: the cycle loop around chip_bench.sv.
 #include <algorithm>
+#include <cstdio>
+#include <cstring>
 #include <new>
 #include <string>
 
@@ -26,13 +28,13 @@ struct sy_chip {
     sy::taps = &setup.taps;
     setup.reset(board.get(), &setup.dram);
     waves_open = setup.waves_path != nullptr && sim.open_waves(setup.waves_path);
-    top.tick_i = 0;
+    top.tick_i = top.flip_i = 0;
     drive();
     sim.eval();
   }
 
   void drive() {
-#define SY_DRIVE(port, member) sim.top.port = board->pins.in.member;
+#define SY_DRIVE(port, member, bits) sim.top.port = board->pins.in.member;
     SY_CHIP_INPUTS(SY_DRIVE)
   }
 
@@ -60,6 +62,32 @@ struct sy_chip {
     if (board->pins.in.rst_n || toggles.started()) toggles.sample();
 #endif
     sample();
+    if (!setup.dram.stress.flip_inputs || !board->pins.in.rst_n) return;
+#define SY_FLIP(port, member, bits) flip(#port, &sim.top.port, bits);
+    SY_CHIP_INPUTS(SY_FLIP)
+    flip("m_axi_rdata_i", &sim.top.m_axi_rdata_i, 8 * setup.dram.bus_bytes);
+  }
+
+  // Inverts an input and restores it, both between two clock edges. No output may notice.
+  void flip(const char *input, void *value, unsigned bits) {
+    Vmodel &top = sim.top;
+    const auto invert = [&] {
+      for (unsigned i = 0; i < bits; i++) static_cast<uint8_t *>(value)[i / 8] ^= 1U << i % 8;
+      top.flip_i ^= 1;
+      sim.eval();
+    };
+    const auto wdata = top.m_axi_wdata_o;
+    const auto wstrb = top.m_axi_wstrb_o;
+    const char *output = nullptr;
+    invert();
+    if (std::memcmp(&wdata, &top.m_axi_wdata_o, sizeof wdata) != 0) output = "m_axi_wdata_o";
+    if (std::memcmp(&wstrb, &top.m_axi_wstrb_o, sizeof wstrb) != 0) output = "m_axi_wstrb_o";
+#define SY_COMPARE(port, member) output = board->pins.out.member != top.port ? #port : output;
+    SY_CHIP_OUTPUTS(SY_COMPARE)
+    invert();
+    if (output == nullptr) return;
+    std::snprintf(board->violation, sizeof board->violation,
+                  "%s depends combinationally on %s, which AXI forbids", output, input);
   }
 
   void run(int64_t cycles) {

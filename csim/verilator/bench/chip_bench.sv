@@ -4,12 +4,13 @@
 //    input would otherwise run again each time that the model is evaluated.
 //  - Each change of tick_i is a whole clock pulse, which its own rising edge ends. A model that
 //    writes waves takes tick_i as the clock instead, so that they show both levels.
+// Each change of flip_i passes new inputs to the chip without a clock edge, to find combinational paths.
 /* verilator coverage_off */
 /* verilator tracing_off */
 module chip_bench #(
     parameter int BusBytes = 4
 ) (
-    input logic tick_i,
+    input logic tick_i, flip_i,
     input logic rst_ni,
     output logic irq_o,
     output logic [255:0] probe_o,
@@ -46,37 +47,19 @@ module chip_bench #(
 `endif
 
   logic rst_nq = 1'b0;
-  logic lite_awvalid_q, lite_wvalid_q, lite_bready_q, lite_arvalid_q, lite_rready_q;
-  logic [11:0] lite_awaddr_q, lite_araddr_q;
-  logic [31:0] lite_wdata_q;
-  logic [3:0] lite_wstrb_q;
-  logic arready_q, rvalid_q, rid_q, rlast_q, awready_q, wready_q, bvalid_q, bid_q;
-  logic [1:0] rresp_q, bresp_q;
-  logic [BusBytes*8-1:0] rdata_q;
+  always_ff @(posedge clk) rst_nq <= rst_ni;
 
-  always_ff @(posedge clk) begin
-    rst_nq         <= rst_ni;
-    lite_awvalid_q <= s_axil_awvalid_i;
-    lite_awaddr_q  <= s_axil_awaddr_i;
-    lite_wvalid_q  <= s_axil_wvalid_i;
-    lite_wdata_q   <= s_axil_wdata_i;
-    lite_wstrb_q   <= s_axil_wstrb_i;
-    lite_bready_q  <= s_axil_bready_i;
-    lite_arvalid_q <= s_axil_arvalid_i;
-    lite_araddr_q  <= s_axil_araddr_i;
-    lite_rready_q  <= s_axil_rready_i;
-    arready_q      <= m_axi_arready_i;
-    rvalid_q       <= m_axi_rvalid_i;
-    rid_q          <= m_axi_rid_i;
-    rdata_q        <= m_axi_rdata_i;
-    rresp_q        <= m_axi_rresp_i;
-    rlast_q        <= m_axi_rlast_i;
-    awready_q      <= m_axi_awready_i;
-    wready_q       <= m_axi_wready_i;
-    bvalid_q       <= m_axi_bvalid_i;
-    bid_q          <= m_axi_bid_i;
-    bresp_q        <= m_axi_bresp_i;
-  end
+`define REGISTER(port) \
+  logic [$bits(port``_i)-1:0] port``_q; \
+  always @(posedge clk or posedge flip_i or negedge flip_i) port``_q <= port``_i;
+  `REGISTER(s_axil_awvalid) `REGISTER(s_axil_awaddr) `REGISTER(s_axil_bready)
+  `REGISTER(s_axil_wvalid) `REGISTER(s_axil_wdata) `REGISTER(s_axil_wstrb)
+  `REGISTER(s_axil_arvalid) `REGISTER(s_axil_araddr) `REGISTER(s_axil_rready)
+  `REGISTER(m_axi_arready) `REGISTER(m_axi_awready) `REGISTER(m_axi_wready)
+  `REGISTER(m_axi_rvalid) `REGISTER(m_axi_rid) `REGISTER(m_axi_rdata)
+  `REGISTER(m_axi_rresp) `REGISTER(m_axi_rlast)
+  `REGISTER(m_axi_bvalid) `REGISTER(m_axi_bid) `REGISTER(m_axi_bresp)
+`undef REGISTER
 
   /* verilator tracing_on */
   systole #(
@@ -84,26 +67,26 @@ module chip_bench #(
   ) systole (
       .clk_i           (clk),
       .rst_ni          (rst_nq),
-      .s_axil_awvalid_i(lite_awvalid_q),
-      .s_axil_awaddr_i (lite_awaddr_q),
-      .s_axil_wvalid_i (lite_wvalid_q),
-      .s_axil_wdata_i  (lite_wdata_q),
-      .s_axil_wstrb_i  (lite_wstrb_q),
-      .s_axil_bready_i (lite_bready_q),
-      .s_axil_arvalid_i(lite_arvalid_q),
-      .s_axil_araddr_i (lite_araddr_q),
-      .s_axil_rready_i (lite_rready_q),
-      .m_axi_arready_i (arready_q),
-      .m_axi_rvalid_i  (rvalid_q),
-      .m_axi_rid_i     (rid_q),
-      .m_axi_rdata_i   (rdata_q),
-      .m_axi_rresp_i   (rresp_q),
-      .m_axi_rlast_i   (rlast_q),
-      .m_axi_awready_i (awready_q),
-      .m_axi_wready_i  (wready_q),
-      .m_axi_bvalid_i  (bvalid_q),
-      .m_axi_bid_i     (bid_q),
-      .m_axi_bresp_i   (bresp_q),
+      .s_axil_awvalid_i(s_axil_awvalid_q),
+      .s_axil_awaddr_i (s_axil_awaddr_q),
+      .s_axil_wvalid_i (s_axil_wvalid_q),
+      .s_axil_wdata_i  (s_axil_wdata_q),
+      .s_axil_wstrb_i  (s_axil_wstrb_q),
+      .s_axil_bready_i (s_axil_bready_q),
+      .s_axil_arvalid_i(s_axil_arvalid_q),
+      .s_axil_araddr_i (s_axil_araddr_q),
+      .s_axil_rready_i (s_axil_rready_q),
+      .m_axi_arready_i (m_axi_arready_q),
+      .m_axi_rvalid_i  (m_axi_rvalid_q),
+      .m_axi_rid_i     (m_axi_rid_q),
+      .m_axi_rdata_i   (m_axi_rdata_q),
+      .m_axi_rresp_i   (m_axi_rresp_q),
+      .m_axi_rlast_i   (m_axi_rlast_q),
+      .m_axi_awready_i (m_axi_awready_q),
+      .m_axi_wready_i  (m_axi_wready_q),
+      .m_axi_bvalid_i  (m_axi_bvalid_q),
+      .m_axi_bid_i     (m_axi_bid_q),
+      .m_axi_bresp_i   (m_axi_bresp_q),
       // Named one by one, so that an output that a user adds to the chip may stay open.
       .irq_o, .probe_o,
       .s_axil_awready_o, .s_axil_wready_o, .s_axil_bvalid_o, .s_axil_bresp_o,

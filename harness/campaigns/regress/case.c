@@ -18,10 +18,8 @@ void sy_case_command(const sy_case *test, sy_text *text) {
 }
 
 bool sy_case_is_stressed(const sy_case *test) {
-  const sy_stress *s = &test->stress;
-  return s->stall_percent || s->extra_latency || s->reorder || s->wait_for_both ||
-         s->failing_read || s->failing_write || s->reset_cycle || s->rerun || s->drill_registers ||
-         s->dram_base;
+#define OR(member, format) || test->stress.member
+  return false SY_STRESSES(OR);
 }
 
 static size_t legal_instructions(const sy_words *words) {
@@ -34,22 +32,17 @@ static size_t legal_instructions(const sy_words *words) {
   return count;
 }
 
+static void describe_stress(sy_text *text, const char *format, uint64_t value) {
+  if (value != 0) sy_text_printf(text, format, value);
+}
+
 void sy_case_describe(const sy_case *test, sy_text *text) {
-  const sy_stress *s = &test->stress;
   if (test->workload) {
     sy_case_command(test, text);
   } else {
     sy_text_printf(text, "a program of %zu instructions", legal_instructions(&test->program));
   }
-  if (s->stall_percent) sy_text_printf(text, ", stalls up to %d%%", s->stall_percent);
-  if (s->extra_latency) sy_text_printf(text, ", latency up to +%" PRId64, s->extra_latency);
-  if (s->reorder) sy_text_printf(text, ", reordered reads");
-  if (s->wait_for_both) sy_text_printf(text, ", a memory that waits for AWVALID and WVALID");
-  if (s->failing_read) sy_text_printf(text, ", an error on read %" PRIu64, s->failing_read);
-  if (s->failing_write) sy_text_printf(text, ", an error on write %" PRIu64, s->failing_write);
-  if (s->reset_cycle) sy_text_printf(text, ", a reset in cycle %" PRIu64, s->reset_cycle);
-  if (s->rerun) sy_text_printf(text, ", run twice with no reset between");
-  if (s->drill_registers) sy_text_printf(text, ", a drill of the registers");
-  if (s->dram_base) sy_text_printf(text, ", the DRAM at 0x%" PRIx64, s->dram_base);
+#define DESCRIBE(member, format) describe_stress(text, ", " format, (uint64_t)test->stress.member);
+  SY_STRESSES(DESCRIBE)
   if (test->state_seed) sy_text_printf(text, ", a random initial state");
 }

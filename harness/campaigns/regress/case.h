@@ -16,6 +16,24 @@ typedef enum {
   SY_CLAIM_MOVES_ONCE,  // each byte of its tensors crosses the bus once
 } sy_claim;
 
+// Every kind of stress, as X(member of sy_stress, a format for it as uint64_t). Shrinking drops
+// them in this order.
+#define SY_STRESSES(X)                                             \
+  X(stall_percent, "stalls up to %" PRIu64 "%%")                   \
+  X(extra_latency, "latency up to +%" PRIu64)                      \
+  X(reorder, "reordered reads")                                    \
+  X(wait_for_both, "a memory that waits for AWVALID and WVALID")   \
+  X(wait_for_valid, "a memory whose READYs wait for their VALIDs") \
+  X(one_at_a_time, "a memory that serves one burst at a time")     \
+  X(early_ready, "a register master whose READYs do not wait")     \
+  X(flip_inputs, "inputs that change between clock edges")         \
+  X(failing_read, "an error on read %" PRIu64)                     \
+  X(failing_write, "an error on write %" PRIu64)                   \
+  X(reset_cycle, "a reset in cycle %" PRIu64)                      \
+  X(rerun, "run twice with no reset between")                      \
+  X(test_registers, "a test of the registers")                     \
+  X(dram_base, "the DRAM at 0x%" PRIx64)
+
 typedef struct {
   const char *name;  // of an option; NULL when unused
   int64_t value;     // from 1

@@ -5,7 +5,7 @@
 
 static void registers(sy_case *test, int64_t number, sy_assembler *assembler) {
   (void)number;
-  test->stress.drill_registers = true;
+  test->stress.test_registers = true;
   sy_assemble_random(assembler, test->seed, 40);
 }
 

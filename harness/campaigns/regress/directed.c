@@ -89,6 +89,23 @@ static void both_valids(sy_case *test, int64_t number, sy_assembler *assembler) 
   assemble_stores(assembler);
 }
 
+// Partners that use every freedom that AXI gives them, while loads and stores overlap. The last
+// case looks for combinational paths, in the states that stalls and the register test bring about.
+static void handshakes(sy_case *test, int64_t number, sy_assembler *assembler) {
+  sy_stress *stress = &test->stress;
+  stress->wait_for_valid = number < 2;
+  stress->wait_for_both = stress->early_ready = number == 1;
+  stress->one_at_a_time = number == 2;
+  stress->flip_inputs = stress->test_registers = number == 3;
+  stress->stall_percent = number == 3 ? 70 : 0;
+  for (int64_t i = 0; i < 8; i++) {
+    sy_assemble_load(assembler, (sy_transfer){300 * i, 4, 70, 256 * (i % 4), 64, 1 + 9 * i, 0});
+    sy_assemble_store(assembler,
+                      (sy_transfer){RESULTS + 300 * i, 4, 70, 256 * (i % 4), 64, 1 + 9 * i, 0});
+  }
+  sy_assemble_random(assembler, test->seed, 20);
+}
+
 // The last instruction is a store to a slow memory, and DRAM is compared as `done` rises.
 static void early_done(sy_case *test, int64_t number, sy_assembler *assembler) {
   (void)number;
@@ -126,6 +143,25 @@ static void accumulate(sy_case *test, int64_t number, sy_assembler *assembler) {
     sy_assemble_matmul(assembler, m);
   }
   assemble_drain(assembler, 0, RESULTS);
+}
+
+// The array accumulates into the two halves by turns, a row in each, while the vector unit reads
+// another row of one half in every cycle that it may. The number picks that half.
+static void shared_half(sy_case *test, int64_t number, sy_assembler *assembler) {
+  const sy_geometry *g = &test->machine.geometry;
+  const int64_t row = number ? g->acc_rows - 1 : 0;
+  sy_assemble_load(assembler, sy_one_row(128, 0, 1024));
+  sy_assemble_matmul(assembler, (sy_matmul){.m = 1, .n = g->cols, .k = 2, .acc = row});
+  sy_matmul m = {.a_pitch = 1, .w_pitch = 1, .m = 2, .n = 1, .acc = g->acc_rows / 2 - 1};
+  // An output with gaps takes a read for each element.
+  sy_instruction reads = vector_of(1, 64, 1, (sy_operand){768, 0, 4, SY_TYPE_S16, SY_SPACE_SRAM});
+  reads.in[0] = (sy_operand){.address = row, .type = SY_TYPE_S32, .space = SY_SPACE_ACC};
+  for (int64_t i = 0; i < 8; i++) {
+    m.k = sy_min((12 + i) * g->rows, 500);
+    sy_assemble_matmul(assembler, m);
+    sy_assemble(assembler, reads);
+  }
+  sy_assemble_store(assembler, sy_one_row(RESULTS, 768, 256));
 }
 
 static void assemble_fill(sy_assembler *assembler, int64_t address, int64_t bytes, int64_t value) {
@@ -246,6 +282,8 @@ const sy_case_family sy_directed_families[] = {
     {"fields", fields, 2, false},
     {"ragged", ragged, 64, true},
     {"accumulate", accumulate, 2, false},
+    {"shared-half", shared_half, 2, false},
+    {"handshakes", handshakes, 4, false},
     {"counters", counters, 4, false},
     {"arithmetic", arithmetic, SY_FUNCTION_COUNT, true},
     {"transfers", transfers, 6, true},

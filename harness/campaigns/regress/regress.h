@@ -18,6 +18,7 @@ typedef struct {
   bool build_only;            // build the models, and leave no summary
   const char *baseline_path;  // NULL: compare with none
   bool update_baseline;
+  int64_t fresh_cases;  // random cases with other seeds, which must pass too before an update
   sy_cycles_rule cycles_rule;
   const char *junit_path;  // a copy of junit.xml, or NULL
 } sy_regression;

@@ -33,25 +33,15 @@ static bool attempt(shrinker *s, const sy_case *candidate) {
   return true;
 }
 
-#define TRY_WITHOUT(s, member)                    \
-  do {                                            \
-    sy_case calmer = *(s)->test;                  \
-    calmer.member = 0;                            \
-    if ((s)->test->member) attempt((s), &calmer); \
-  } while (0)
-
 static void shrink_stress(shrinker *s) {
-  TRY_WITHOUT(s, stress.reset_cycle);
-  TRY_WITHOUT(s, stress.rerun);
-  TRY_WITHOUT(s, stress.drill_registers);
-  TRY_WITHOUT(s, stress.dram_base);
-  TRY_WITHOUT(s, stress.failing_read);
-  TRY_WITHOUT(s, stress.failing_write);
-  TRY_WITHOUT(s, stress.stall_percent);
-  TRY_WITHOUT(s, stress.extra_latency);
-  TRY_WITHOUT(s, stress.reorder);
-  TRY_WITHOUT(s, stress.wait_for_both);
-  TRY_WITHOUT(s, state_seed);
+  sy_case calmer;
+#define TRY_WITHOUT(member) \
+  calmer = *s->test;        \
+  calmer.member = 0;        \
+  if (s->test->member) attempt(s, &calmer);
+#define TRY_WITHOUT_STRESS(member, format) TRY_WITHOUT(stress.member)
+  SY_STRESSES(TRY_WITHOUT_STRESS)
+  TRY_WITHOUT(state_seed)
 }
 
 static void shrink_workload(shrinker *s) {

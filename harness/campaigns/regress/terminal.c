@@ -127,6 +127,17 @@ static void render_coverage(const json_t *coverage, sy_text *text) {
   }
 }
 
+static void render_fresh(const json_t *summary, sy_text *text) {
+  const json_t *fresh = json_object_get(summary, "fresh");
+  if (!fresh) return;
+  sy_text_printf(
+      text, "Fresh random cases: %" PRId64 " of %" PRId64 " passed, from seed %" PRId64 "%s\n",
+      sy_json_integer_at(fresh, "passed"), sy_json_integer_at(fresh, "cases"),
+      sy_json_integer_at(fresh, "seed"),
+      sy_has_status(summary, "pass") ? "" : ". The baseline is refused, and stays as it was");
+  add_line(text, "  ", fresh, "replay");
+}
+
 void sy_regress_render(const json_t *summary, sy_text *text) {
   static const char *const counts[] = {"failed", "moved", "skipped"};
   render_failures(json_object_get(summary, "cases"), text);
@@ -137,6 +148,7 @@ void sy_regress_render(const json_t *summary, sy_text *text) {
   sy_prediction_render(predictor, text);
   if (sy_has_status(summary, "pass") && !predictor)
     render_coverage(json_object_get(summary, "functional_coverage"), text);
+  render_fresh(summary, text);
   add_line(text, "Wrote the baseline ", summary, "updated_baseline");
   sy_text_printf(text, "%s: %" PRId64 " passed", sy_has_status(summary, "pass") ? "PASS" : "FAIL",
                  sy_json_integer_at(summary, "passed"));

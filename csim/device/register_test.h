@@ -1,6 +1,6 @@
-// A workout of the register port that goes beyond what running a program needs.
-#ifndef SY_CSIM_DEVICE_DRILL_H
-#define SY_CSIM_DEVICE_DRILL_H
+// A test of the register port that goes beyond what running a program needs.
+#ifndef SY_CSIM_DEVICE_REGISTER_TEST_H
+#define SY_CSIM_DEVICE_REGISTER_TEST_H
 
 #include "base/error.h"
 #include "base/random.h"
@@ -13,16 +13,16 @@ typedef struct {
   void *context;
   sy_random random;
   sy_error *error;
-} sy_drill;
+} sy_register_test;
 
 // After reset: the reset values, byte strobes, and which of all addresses answer with an error.
-sy_status sy_drill_idle_chip(sy_drill *drill);
+sy_status sy_test_idle_registers(sy_register_test *test);
 
 // Just after the start of a long program: starts it again, which must have no effect, and polls
 // the units' progress. `hash` sums up every value that was read.
-sy_status sy_drill_running_chip(sy_drill *drill, uint64_t *hash);
+sy_status sy_test_running_registers(sy_register_test *test, uint64_t *hash);
 
 // After a program that ended without a fault. `done` stays set.
-sy_status sy_drill_finished_chip(sy_drill *drill, uint64_t *hash);
+sy_status sy_test_finished_registers(sy_register_test *test, uint64_t *hash);
 
 #endif
