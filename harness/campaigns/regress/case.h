@@ -3,18 +3,18 @@
 #define SY_HARNESS_CAMPAIGNS_REGRESS_CASE_H
 
 #include "base/text.h"
-#include "harness/campaigns/regress/program.h"
+#include "harness/campaigns/regress/assembler.h"
 #include "harness/machine/machine.h"
 
 #define SY_CASE_SIZES 3
 
-// A claim about a workload's speed or traffic, besides its results.
+// A property of a workload's speed or traffic, besides its results.
 typedef enum {
-  SY_CLAIM_NONE,
-  SY_CLAIM_BANDWIDTH,   // it is not notably faster with half the DRAM bandwidth
-  SY_CLAIM_SRAM,        // nor when it is compiled for half the SRAM
-  SY_CLAIM_MOVES_ONCE,  // each byte of its tensors crosses the bus once
-} sy_claim;
+  SY_PROPERTY_NONE,
+  SY_PROPERTY_BANDWIDTH,   // it is not notably faster with half the DRAM bandwidth
+  SY_PROPERTY_SRAM,        // nor when it is compiled for half the SRAM
+  SY_PROPERTY_MOVES_ONCE,  // each byte of its tensors crosses the bus once
+} sy_property;
 
 // Every kind of stress, as X(member of sy_stress, a format for it as uint64_t). Shrinking drops
 // them in this order.
@@ -49,7 +49,7 @@ typedef struct {
   const char *workload;               // NULL for a program
   sy_case_size sizes[SY_CASE_SIZES];  // the options that shrinking may lower
   char options[128];                  // the others, as typed
-  sy_claim claim;
+  sy_property property;
 
   sy_words program;  // owned
 } sy_case;

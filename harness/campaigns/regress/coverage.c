@@ -51,7 +51,7 @@ typedef enum {
 static const struct {
   const char *name;
   axis axes[AXES];
-} plan[GROUPS] = {
+} test_plan[GROUPS] = {
     [WAITS] = {"a unit waits for a unit",
                {AXIS(SY_UNIT_NAMES), AXIS(SY_UNIT_NAMES), AXIS("all", "all but some")}},
     [BARRIERS] = {"barrier", {AXIS(SY_COUNTING_NAMES)}},
@@ -91,13 +91,13 @@ static const struct {
 
 static size_t bins_in(group g) {
   size_t bins = 1;
-  for (int i = 0; i < AXES && plan[g].axes[i].count; i++) bins *= plan[g].axes[i].count;
+  for (int i = 0; i < AXES && test_plan[g].axes[i].count; i++) bins *= test_plan[g].axes[i].count;
   return bins;
 }
 
 // Takes a choice on each axis. The first axis counts fastest.
 static void hit(sy_coverage *coverage, group g, int64_t a, int64_t b, int64_t c, int64_t d) {
-  const axis *axes = plan[g].axes;
+  const axis *axes = test_plan[g].axes;
   size_t bin =
       (size_t)a +
       axes[0].count * ((size_t)b + axes[1].count * ((size_t)c + axes[2].count * (size_t)d));
@@ -268,9 +268,9 @@ void sy_coverage_merge(sy_coverage *coverage, const char *digits) {
 
 static json_t *bin_name(group g, size_t bin) {
   sy_text text = {0};
-  sy_text_printf(&text, "%s", plan[g].name);
-  for (int i = 0; i < AXES && plan[g].axes[i].count; i++) {
-    const axis *choices = &plan[g].axes[i];
+  sy_text_printf(&text, "%s", test_plan[g].name);
+  for (int i = 0; i < AXES && test_plan[g].axes[i].count; i++) {
+    const axis *choices = &test_plan[g].axes[i];
     sy_text_printf(&text, "%s %s", i ? "," : ":", choices->choices[bin % choices->count]);
     bin /= choices->count;
   }
@@ -292,8 +292,8 @@ json_t *sy_coverage_report(const sy_coverage *coverage) {
         json_array_append_new(holes, bin_name(g, bin));
       }
     }
-    json_array_append_new(groups, json_pack("{sssIsI}", "name", plan[g].name, "hit", hits, "total",
-                                            (json_int_t)bins_in(g)));
+    json_array_append_new(groups, json_pack("{sssIsI}", "name", test_plan[g].name, "hit", hits,
+                                            "total", (json_int_t)bins_in(g)));
   }
   return json_pack("{sIsIsoso}", "hit", (json_int_t)(total - json_array_size(holes)), "total",
                    (json_int_t)total, "holes", holes, "groups", groups);

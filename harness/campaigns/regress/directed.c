@@ -262,7 +262,7 @@ static void scaling(sy_case *test, int64_t number, sy_assembler *assembler) {
   (void)assembler;
   const sy_geometry *g = &test->machine.geometry;
   const bool small = number == 2 || g->sram_kib < 32;
-  test->claim = (sy_claim)(SY_CLAIM_BANDWIDTH + number);
+  test->property = (sy_property)(SY_PROPERTY_BANDWIDTH + number);
   set_gemm(test, small ? 6 : 48, (small ? 4 : 12) * g->cols, (small ? 4 : 16) * g->rows, "");
 }
 

@@ -15,28 +15,28 @@ typedef struct {
   int64_t sram, sram_bytes;  // the part of SRAM, at least 1 KiB
   int64_t acc, acc_rows;     // the part of the accumulators
   unsigned tables;           // a bit for each table that steps may read
-} sy_arena;
+} sy_generator;
 
 // Both ends are included. C leaves the order of a call's arguments, of an operator's operands and
 // of an initializer's members to the compiler, so each draw needs a statement of its own, or a seed
 // would give other cases with another compiler.
-static inline int64_t sy_draw(sy_arena *arena, int64_t low, int64_t high) {
-  return sy_random_range(&arena->random, low, high);
+static inline int64_t sy_draw(sy_generator *gen, int64_t low, int64_t high) {
+  return sy_random_range(&gen->random, low, high);
 }
-static inline bool sy_one_in(sy_arena *arena, int64_t odds) { return sy_draw(arena, 1, odds) == 1; }
+static inline bool sy_one_in(sy_generator *gen, int64_t odds) { return sy_draw(gen, 1, odds) == 1; }
 
 // From 1 to `most`, and often at or beside a multiple of `unit`.
-int64_t sy_draw_extent(sy_arena *arena, int64_t unit, int64_t most);
+int64_t sy_draw_extent(sy_generator *gen, int64_t unit, int64_t most);
 
-// Places `rows` rows of `bytes` bytes in the arena, where one row must fit. Rows may overlap.
+// Places `rows` rows of `bytes` bytes in the working set, where one row must fit. Rows may overlap.
 typedef struct {
   int64_t address, pitch;
 } sy_placement;
-sy_placement sy_draw_placement(sy_arena *arena, int64_t rows, int64_t bytes);
+sy_placement sy_draw_placement(sy_generator *gen, int64_t rows, int64_t bytes);
 
 // Fields that an instruction does not use are random too. `small` keeps the extents tiny.
-sy_transfer sy_draw_transfer(sy_arena *arena, bool small);
-sy_matmul sy_draw_matmul(sy_arena *arena, bool small);
-void sy_draw_vector(sy_arena *arena, bool small, sy_instruction *instruction);
+sy_transfer sy_draw_transfer(sy_generator *gen, bool small);
+sy_matmul sy_draw_matmul(sy_generator *gen, bool small);
+void sy_draw_vector(sy_generator *gen, bool small, sy_instruction *instruction);
 
 #endif

@@ -14,7 +14,7 @@
 
 typedef struct {
   const sy_case *test;
-  const sy_testbed *testbed;
+  const sy_testbench *testbench;
   sy_verdict *verdict;
   sy_probe_sums sums;
 } execution;
@@ -38,7 +38,7 @@ static void note_outcome(sy_verdict *verdict, const sy_outcome *outcome) {
 }
 
 static sy_job job_for(execution *e) {
-  sy_job job = e->testbed->job;
+  sy_job job = e->testbench->job;
   job.timing = e->test->machine.dram;
   job.stress = e->test->stress;
   job.state_seed = e->test->state_seed;
@@ -51,7 +51,7 @@ static sy_status check_program(execution *e, const sy_job *job, sy_error *error)
   sy_verdict *verdict = e->verdict;
   sy_outcome outcome;
   sy_interpreted expected;
-  const sy_status status = sy_lockstep_run(e->testbed->device, geometry, job, &outcome, &expected,
+  const sy_status status = sy_lockstep_run(e->testbench->device, geometry, job, &outcome, &expected,
                                            &verdict->divergence, error);
   note_outcome(verdict, &outcome);
   SY_TRY(status);
@@ -68,7 +68,7 @@ static sy_status check_program(execution *e, const sy_job *job, sy_error *error)
 
 static sy_status run_program(execution *e, sy_error *error) {
   sy_job job = job_for(e);
-  SY_TRY(sy_program_place(&e->test->program, e->test->seed, &job, error));
+  SY_TRY(sy_place_test_program(&e->test->program, e->test->seed, &job, error));
   const sy_status status = check_program(e, &job, error);
   free(job.dram);
   return status;
@@ -86,7 +86,7 @@ static sy_status run_trial(execution *e, const sy_graph *graph, const sy_machine
                            sy_outcome *outcome, sy_error *error) {
   const sy_trial trial = {.graph = graph,
                           .machine = machine,
-                          .device = e->testbed->device,
+                          .device = e->testbench->device,
                           .job = job_for(e),
                           .prepare = cover_image,
                           .context = e};
@@ -103,7 +103,7 @@ static sy_status run_trial(execution *e, const sy_graph *graph, const sy_machine
   return status;
 }
 
-static sy_status break_claim(execution *e, uint64_t expected, uint64_t actual) {
+static sy_status violate_property(execution *e, uint64_t expected, uint64_t actual) {
   e->verdict->divergence.failure = (sy_failure){.kind = "claim",
                                                 .has_values = true,
                                                 .expected = (int64_t)expected,
@@ -124,29 +124,30 @@ static sy_status check_moves_once(execution *e, const sy_graph *graph, const sy_
   const uint64_t moved = outcome->counters[SY_COUNTER_DRAM_WEIGHT_BYTES] +
                          outcome->counters[SY_COUNTER_DRAM_ACTIVATION_BYTES];
   if (moved >= once && moved <= once + slack) return SY_OK;
-  return sy_fail(error, break_claim(e, once, moved),
+  return sy_fail(error, violate_property(e, once, moved),
                  "%" PRIu64 " bytes crossed the bus for tensors of %" PRIu64 ", which fit in SRAM",
                  moved, once);
 }
 
 // A program for half the SRAM runs unchanged on the whole, so one model serves both.
 static sy_status run_graph(execution *e, const sy_graph *graph, sy_error *error) {
-  const sy_claim claim = e->test->claim;
+  const sy_property property = e->test->property;
   sy_machine poorer = e->test->machine;
-  if (claim == SY_CLAIM_BANDWIDTH) poorer.dram.cycles *= 2;
-  if (claim == SY_CLAIM_SRAM) poorer.geometry.sram_kib = sy_ceil_div(poorer.geometry.sram_kib, 2);
-  const bool compares = claim == SY_CLAIM_BANDWIDTH || claim == SY_CLAIM_SRAM;
+  if (property == SY_PROPERTY_BANDWIDTH) poorer.dram.cycles *= 2;
+  if (property == SY_PROPERTY_SRAM)
+    poorer.geometry.sram_kib = sy_ceil_div(poorer.geometry.sram_kib, 2);
+  const bool compares = property == SY_PROPERTY_BANDWIDTH || property == SY_PROPERTY_SRAM;
   sy_outcome poor = {0};
   sy_outcome rich = {0};
   if (compares) SY_TRY(run_trial(e, graph, &poorer, &poor, error));
   SY_TRY(run_trial(e, graph, &e->test->machine, &rich, error));
-  if (claim == SY_CLAIM_MOVES_ONCE) return check_moves_once(e, graph, &rich, error);
+  if (property == SY_PROPERTY_MOVES_ONCE) return check_moves_once(e, graph, &rich, error);
   if (!compares || rich.elapsed_cycles <= poor.elapsed_cycles + poor.elapsed_cycles / 20)
     return SY_OK;
-  return sy_fail(error, break_claim(e, poor.elapsed_cycles, rich.elapsed_cycles),
+  return sy_fail(error, violate_property(e, poor.elapsed_cycles, rich.elapsed_cycles),
                  "it takes %" PRIu64 " cycles, but only %" PRIu64 " with half the %s",
                  rich.elapsed_cycles, poor.elapsed_cycles,
-                 claim == SY_CLAIM_SRAM ? "SRAM" : "DRAM bandwidth");
+                 property == SY_PROPERTY_SRAM ? "SRAM" : "DRAM bandwidth");
 }
 
 static sy_status build_and_run(execution *e, const sy_workload *workload,
@@ -154,7 +155,7 @@ static sy_status build_and_run(execution *e, const sy_workload *workload,
   sy_request request = {.options = options,
                         .machine = &e->test->machine,
                         .seed = e->test->seed,
-                        .data_dir = e->testbed->data_dir,
+                        .data_dir = e->testbench->data_dir,
                         .max_memory = SY_DEFAULT_MAX_MEMORY,
                         .with_data = true};
   sy_graph graph = {0};
@@ -190,8 +191,8 @@ static sy_status run_workload(execution *e, sy_error *error) {
   return status;
 }
 
-void sy_case_run(const sy_case *test, const sy_testbed *testbed, sy_verdict *verdict) {
+void sy_case_run(const sy_case *test, const sy_testbench *testbench, sy_verdict *verdict) {
   *verdict = (sy_verdict){0};
-  execution e = {.test = test, .testbed = testbed, .verdict = verdict};
+  execution e = {.test = test, .testbench = testbench, .verdict = verdict};
   verdict->status = (test->workload ? run_workload : run_program)(&e, &verdict->error);
 }

@@ -10,7 +10,7 @@ typedef struct {
   sy_device *device;  // a model with `monitor`, of the case's geometry
   const char *data_dir;
   sy_job job;  // only its waves are used
-} sy_testbed;
+} sy_testbench;
 
 typedef struct {
   sy_status status;
@@ -27,6 +27,6 @@ typedef struct {
   } predicted;
 } sy_verdict;
 
-void sy_case_run(const sy_case *test, const sy_testbed *testbed, sy_verdict *verdict);
+void sy_case_run(const sy_case *test, const sy_testbench *testbench, sy_verdict *verdict);
 
 #endif

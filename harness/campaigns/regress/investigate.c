@@ -20,9 +20,9 @@ typedef struct {
   sy_verdict verdict;
   sy_path folder;
   json_t *found;
-} inquiry;
+} investigation;
 
-static sy_status make_folder(inquiry *self, const char *out_dir, sy_error *error) {
+static sy_status make_folder(investigation *self, const char *out_dir, sy_error *error) {
   sy_case_name name = sy_suite_name(self->suite, self->task);
   for (char *slash = strchr(name.text, '/'); slash; slash = strchr(slash, '/')) *slash = '-';
   SY_TRY(sy_path_format(&self->folder, error, "%s/failures/%s", out_dir, name.text));
@@ -32,8 +32,8 @@ static sy_status make_folder(inquiry *self, const char *out_dir, sy_error *error
 }
 
 // Frees the text.
-static sy_status write_text(const inquiry *self, const char *name, sy_text *text, sy_path *path,
-                            sy_error *error) {
+static sy_status write_text(const investigation *self, const char *name, sy_text *text,
+                            sy_path *path, sy_error *error) {
   sy_status status = sy_text_status(text, error);
   if (status == SY_OK) status = sy_path_join(path, self->folder.text, name, error);
   if (status == SY_OK) status = sy_write_file(path->text, text->data, text->length, error);
@@ -41,7 +41,7 @@ static sy_status write_text(const inquiry *self, const char *name, sy_text *text
   return status;
 }
 
-static sy_status write_replay(const inquiry *self, const char *replay, sy_error *error) {
+static sy_status write_replay(const investigation *self, const char *replay, sy_error *error) {
   sy_text text = {0};
   sy_path path;
   sy_text_printf(&text, "#!/bin/sh\nexec %s \"$@\"\n", replay);
@@ -51,7 +51,7 @@ static sy_status write_replay(const inquiry *self, const char *replay, sy_error 
 }
 
 // Leaves the path empty unless the whole program has a text form.
-static sy_status write_program(const inquiry *self, sy_path *path, sy_error *error) {
+static sy_status write_program(const investigation *self, sy_path *path, sy_error *error) {
   const sy_words *words = &self->test.program;
   sy_text text = {0};
   sy_error illegal;
@@ -64,16 +64,16 @@ static sy_status write_program(const inquiry *self, sy_path *path, sy_error *err
 }
 
 // A case that needs no stress can be run by itself, and edited. Returns null for any other.
-static json_t *direct_command(const inquiry *self, const char *program_path) {
+static json_t *direct_command(const investigation *self, const char *program_path) {
   const sy_case *test = &self->test;
-  if (sy_case_is_stressed(test) || test->state_seed || test->claim != SY_CLAIM_NONE ||
+  if (sy_case_is_stressed(test) || test->state_seed || test->property != SY_PROPERTY_NONE ||
       self->verdict.fault != SY_FAULT_NONE || (!test->workload && !program_path[0])) {
     return json_null();
   }
   sy_plan plan = *self->suite->regression->plan;
   plan.machine = test->machine;
   plan.device =
-      sy_suite_config(self->suite, self->suite->catalog.entries.items[self->task].machine);
+      sy_suite_config(self->suite, self->suite->testlist.entries.items[self->task].machine);
   sy_text text = {0};
   sy_text_quote(&text, plan.program);
   if (test->workload) {
@@ -89,14 +89,14 @@ static json_t *direct_command(const inquiry *self, const char *program_path) {
   return sy_take_text(&text);
 }
 
-static sy_status shrink_and_report(inquiry *self, sy_error *error) {
-  const sy_testbed testbed = sy_suite_testbed(self->suite, self->task);
+static sy_status shrink_and_report(investigation *self, sy_error *error) {
+  const sy_testbench testbench = sy_suite_testbench(self->suite, self->task);
   sy_verdict *verdict = &self->verdict;
   sy_text report = {0};
   sy_case_describe(&self->test, &report);
   sy_text_printf(&report, "\n%s\n\nShrunk to ", verdict->error.message);
-  sy_shrink(&self->test, &testbed, verdict);
-  sy_find_suspect(testbed.device, &self->test.machine.geometry, &verdict->divergence,
+  sy_shrink(&self->test, &testbench, verdict);
+  sy_find_suspect(testbench.device, &self->test.machine.geometry, &verdict->divergence,
                   &verdict->error);
 
   sy_text description = {0};
@@ -112,27 +112,28 @@ static sy_status shrink_and_report(inquiry *self, sy_error *error) {
   return SY_OK;
 }
 
-static sy_status write_waves(inquiry *self, sy_error *error) {
+static sy_status write_waves(investigation *self, sy_error *error) {
   const sy_suite *suite = self->suite;
   sy_path path;
   SY_TRY(sy_path_join(&path, self->folder.text, "waves.fst", error));
   sy_device_config config =
-      sy_suite_config(suite, suite->catalog.entries.items[self->task].machine);
+      sy_suite_config(suite, suite->testlist.entries.items[self->task].machine);
   config.waves = true;
-  sy_testbed testbed = sy_suite_testbed(suite, self->task);
-  SY_TRY(sy_device_open(&config, &testbed.device, error));
-  testbed.job.waves_path = path.text;
-  sy_aim_waves(&self->verdict.divergence.failure, &config.geometry, &testbed.job);
+  sy_testbench testbench = sy_suite_testbench(suite, self->task);
+  SY_TRY(sy_device_open(&config, &testbench.device, error));
+  testbench.job.waves_path = path.text;
+  sy_aim_waves(&self->verdict.divergence.failure, &config.geometry, &testbench.job);
   sy_verdict again;
-  sy_case_run(&self->test, &testbed, &again);
-  sy_device_close(testbed.device);
+  sy_case_run(&self->test, &testbench, &again);
+  sy_device_close(testbench.device);
   if (!sy_is_file(path.text))
     return sy_fail(error, SY_ERROR_ENVIRONMENT, "no waves: %s", again.error.message);
   json_object_set_new(self->found, "waves", sy_json_text(path.text));
   return SY_OK;
 }
 
-static sy_status inquire(inquiry *self, const char *replay, const char *out_dir, sy_error *error) {
+static sy_status investigate(investigation *self, const char *replay, const char *out_dir,
+                             sy_error *error) {
   SY_TRY(make_folder(self, out_dir, error));
   SY_TRY(write_replay(self, replay, error));
   sy_suite_run(self->suite, self->task, &self->test, &self->verdict);
@@ -143,9 +144,9 @@ static sy_status inquire(inquiry *self, const char *replay, const char *out_dir,
 
 json_t *sy_investigate(const sy_suite *suite, size_t task, const char *replay,
                        const char *out_dir) {
-  inquiry self = {.suite = suite, .task = task, .found = json_object()};
+  investigation self = {.suite = suite, .task = task, .found = json_object()};
   sy_error error;
-  if (inquire(&self, replay, out_dir, &error) != SY_OK) {
+  if (investigate(&self, replay, out_dir, &error) != SY_OK) {
     json_object_set_new(self.found, "note", sy_json_text(error.message));
   }
   sy_case_free(&self.test);

@@ -2,7 +2,7 @@
 #ifndef SY_HARNESS_CAMPAIGNS_REGRESS_RANDOM_PROGRAM_H
 #define SY_HARNESS_CAMPAIGNS_REGRESS_RANDOM_PROGRAM_H
 
-#include "harness/campaigns/regress/program.h"
+#include "harness/campaigns/regress/assembler.h"
 
 // Fills a part of the chip's memories, works there for about `length` instructions, and stores that
 // part of SRAM.

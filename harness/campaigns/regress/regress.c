@@ -10,7 +10,7 @@
 #include "base/locate.h"
 #include "base/workers/pool.h"
 #include "golden/isa/format.h"
-#include "harness/campaigns/regress/header.h"
+#include "harness/campaigns/regress/batch.h"
 #include "harness/campaigns/regress/investigate.h"
 #include "harness/campaigns/regress/prediction.h"
 #include "harness/campaigns/regress/result.h"
@@ -33,9 +33,9 @@ typedef struct {
     const char *replay;  // borrowed from a summary
   } suspicious[MOST_INVESTIGATED];
   size_t suspicious_count;
-} campaign;
+} regression_run;
 
-static json_t *failed_result(const campaign *self, size_t task, const char *status,
+static json_t *failed_result(const regression_run *self, size_t task, const char *status,
                              json_t *failure) {
   sy_text replay = {0};
   sy_suite_replay(&self->suite, task, &replay);
@@ -44,7 +44,7 @@ static json_t *failed_result(const campaign *self, size_t task, const char *stat
 }
 
 // A case that a user's machine is too small for is skipped. The built-in machines fit every case.
-static json_t *result_of(const campaign *self, size_t task, const sy_verdict *verdict) {
+static json_t *result_of(const regression_run *self, size_t task, const sy_verdict *verdict) {
   if (verdict->status == SY_ERROR_ENVIRONMENT) {
     return json_pack("{so}", "environment", sy_json_text(verdict->error.message));
   }
@@ -61,7 +61,7 @@ static json_t *result_of(const campaign *self, size_t task, const sy_verdict *ve
 }
 
 static json_t *run_case(void *context, size_t task) {
-  const campaign *self = context;
+  const regression_run *self = context;
   const double started = sy_clock_seconds();
   sy_case test;
   sy_verdict verdict;
@@ -78,21 +78,21 @@ static json_t *run_case(void *context, size_t task) {
 }
 
 // On resuming, a case runs again if it failed, or if another build of this program passed it.
-static bool has_passed(const campaign *self, size_t task) {
+static bool has_passed(const regression_run *self, size_t task) {
   const json_t *result = sy_journal_result(&self->journal, task);
   return sy_has_status(result, "pass") &&
          strcmp(sy_json_string_at(result, "build"), self->build) == 0;
 }
 
 static bool is_due(void *context, size_t task) {
-  const campaign *self = context;
+  const regression_run *self = context;
   return sy_shard_owns(self->regression->shard, task) && !has_passed(self, task) &&
          !(self->regression->stop && self->failed > 0);
 }
 
 static sy_status keep_result(void *context, size_t task, json_t *result, const char *death,
                              sy_error *error) {
-  campaign *self = context;
+  regression_run *self = context;
   if (json_object_get(result, "environment")) {
     return sy_fail(error, SY_ERROR_ENVIRONMENT, "%s", sy_json_string_at(result, "environment"));
   }
@@ -111,7 +111,7 @@ static sy_status keep_result(void *context, size_t task, json_t *result, const c
   return status;
 }
 
-static sy_status hash_build(campaign *self, sy_error *error) {
+static sy_status hash_build(regression_run *self, sy_error *error) {
   sy_path path;
   sy_text program = {0};
   SY_TRY(sy_locate_self(&path, error));
@@ -122,9 +122,9 @@ static sy_status hash_build(campaign *self, sy_error *error) {
   return SY_OK;
 }
 
-static sy_status run_cases(campaign *self, sy_error *error) {
+static sy_status run_cases(regression_run *self, sy_error *error) {
   const sy_regression *regression = self->regression;
-  const size_t count = self->suite.catalog.entries.count;
+  const size_t count = self->suite.testlist.entries.count;
   size_t resumed = 0;
   for (size_t task = 0; task < count; task++) {
     self->due += is_due(self, task);
@@ -140,14 +140,14 @@ static sy_status run_cases(campaign *self, sy_error *error) {
 }
 
 static json_t *investigate(void *context, size_t n) {
-  const campaign *self = context;
+  const regression_run *self = context;
   return sy_investigate(&self->suite, self->suspicious[n].task, self->suspicious[n].replay,
                         self->out_dir);
 }
 
 static sy_status keep_findings(void *context, size_t n, json_t *findings, const char *death,
                                sy_error *error) {
-  campaign *self = context;
+  regression_run *self = context;
   json_t *result = sy_journal_result(&self->journal, self->suspicious[n].task);
   if (findings) {
     json_object_update(result, findings);
@@ -158,20 +158,20 @@ static sy_status keep_findings(void *context, size_t n, json_t *findings, const 
 }
 
 // The summary's cases are the tasks that have a result, in order.
-static void pick(campaign *self, const json_t *summary, const char *status, size_t most) {
+static void pick(regression_run *self, const json_t *summary, const char *status, size_t most) {
   const json_t *cases = json_object_get(summary, "cases");
-  for (size_t task = 0, n = 0; task < self->suite.catalog.entries.count; task++) {
+  for (size_t task = 0, n = 0; task < self->suite.testlist.entries.count; task++) {
     if (!sy_journal_result(&self->journal, task)) continue;
     const json_t *result = json_array_get(cases, n++);
     if (sy_has_status(result, status) && self->suspicious_count < most &&
-        sy_suite_testbed(&self->suite, task).device) {
+        sy_suite_testbench(&self->suite, task).device) {
       self->suspicious[self->suspicious_count].task = task;
       self->suspicious[self->suspicious_count++].replay = sy_json_string_at(result, "replay");
     }
   }
 }
 
-static sy_status investigate_first(campaign *self, sy_error *error) {
+static sy_status investigate_first(regression_run *self, sy_error *error) {
   json_t *summary = NULL;
   SY_TRY(sy_regress_summarize(&self->journal, &summary, error));
   pick(self, summary, "fail", MOST_INVESTIGATED);
@@ -188,7 +188,7 @@ static sy_status investigate_first(campaign *self, sy_error *error) {
 }
 
 // RTL of which no model builds is reported like a case, so that CI shows it.
-static sy_status record_build_failure(campaign *self, sy_error *error) {
+static sy_status record_build_failure(regression_run *self, sy_error *error) {
   sy_text replay = {0};
   sy_suite_replay(&self->suite, 0, &replay);
   self->journal.results =
@@ -197,7 +197,7 @@ static sy_status record_build_failure(campaign *self, sy_error *error) {
   return sy_make_directories(self->out_dir, error);
 }
 
-static sy_status run_campaign(campaign *self, sy_error *error) {
+static sy_status build_and_run(regression_run *self, sy_error *error) {
   SY_TRY(sy_regress_check_folder(self->out_dir, error));
   const sy_status built = sy_suite_build(&self->suite, error);
   if (built != SY_ERROR_HARDWARE) SY_TRY(built);
@@ -213,7 +213,7 @@ static sy_status run_campaign(campaign *self, sy_error *error) {
 
 // The seeds follow from the RTL and this program. So every edit to either meets new cases, and a
 // baseline that was refused is refused again, however often one asks.
-static int64_t first_fresh_seed(const campaign *self, const char *rtl_hash) {
+static int64_t first_fresh_seed(const regression_run *self, const char *rtl_hash) {
   const sy_selection *own = &self->regression->selection;
   const uint64_t hash =
       XXH64(rtl_hash, strlen(rtl_hash), XXH64(self->build, sizeof self->build, 0));
@@ -225,7 +225,7 @@ static int64_t first_fresh_seed(const campaign *self, const char *rtl_hash) {
 
 // A bug that the usual cases see only as moved cycles must not be accepted with them. The fresh
 // cases are a regression of their own, in a folder of its own, whose failures join the summary.
-static sy_status run_fresh_cases(const campaign *self, json_t *summary, sy_error *error) {
+static sy_status run_fresh_cases(const regression_run *self, json_t *summary, sy_error *error) {
   const int64_t count = self->regression->fresh_cases;
   const int64_t first = first_fresh_seed(self, sy_json_string_at(summary, "rtl_hash"));
   sy_regression fresh = {.plan = self->regression->plan,
@@ -263,7 +263,7 @@ static sy_status run_fresh_cases(const campaign *self, json_t *summary, sy_error
   return SY_OK;
 }
 
-static sy_status conclude(const campaign *self, json_t *summary, sy_error *error) {
+static sy_status conclude(const regression_run *self, json_t *summary, sy_error *error) {
   const sy_regression *regression = self->regression;
   if (regression->update_baseline && regression->fresh_cases > 0 &&
       sy_has_status(summary, "pass")) {
@@ -284,7 +284,7 @@ static sy_status conclude(const campaign *self, json_t *summary, sy_error *error
 }
 
 // Bad input is refused before any model is built.
-static sy_status read_baseline(campaign *self, sy_error *error) {
+static sy_status read_baseline(regression_run *self, sy_error *error) {
   const sy_regression *regression = self->regression;
   if (!regression->baseline_path) return SY_OK;
   if (regression->update_baseline &&
@@ -298,7 +298,7 @@ static sy_status read_baseline(campaign *self, sy_error *error) {
 }
 
 // One that cannot be read, as after a conflict in a merge, may be replaced.
-static sy_status spare_foreign_baseline(const campaign *self, sy_error *error) {
+static sy_status spare_foreign_baseline(const regression_run *self, sy_error *error) {
   const char *path = self->regression->baseline_path;
   json_t *earlier = NULL;
   sy_error ignored;
@@ -313,19 +313,19 @@ static sy_status spare_foreign_baseline(const campaign *self, sy_error *error) {
                  path);
 }
 
-static sy_status regress(campaign *self, json_t **summary, sy_error *error) {
+static sy_status regress(regression_run *self, json_t **summary, sy_error *error) {
   SY_TRY(read_baseline(self, error));
   SY_TRY(sy_suite_open(self->regression, &self->suite, error));
   SY_TRY(spare_foreign_baseline(self, error));
   if (self->regression->build_only) return sy_suite_build(&self->suite, error);
-  SY_TRY(run_campaign(self, error));
+  SY_TRY(build_and_run(self, error));
   SY_TRY(sy_regress_summarize(&self->journal, summary, error));
   return conclude(self, *summary, error);
 }
 
 sy_status sy_regress(const sy_regression *regression, const char *out_dir, json_t **summary,
                      sy_error *error) {
-  campaign self = {.regression = regression, .out_dir = out_dir};
+  regression_run self = {.regression = regression, .out_dir = out_dir};
   *summary = NULL;
   const sy_status status = regress(&self, summary, error);
   if (status != SY_OK && status != SY_ERROR_HARDWARE) {
@@ -341,7 +341,7 @@ sy_status sy_regress(const sy_regression *regression, const char *out_dir, json_
 sy_status sy_regress_list(const sy_regression *regression, sy_text *text, sy_error *error) {
   sy_suite suite;
   const sy_status status = sy_suite_open(regression, &suite, error);
-  for (size_t task = 0; status == SY_OK && task < suite.catalog.entries.count; task++) {
+  for (size_t task = 0; status == SY_OK && task < suite.testlist.entries.count; task++) {
     if (!sy_shard_owns(regression->shard, task)) continue;
     sy_case test;
     sy_error refusal;

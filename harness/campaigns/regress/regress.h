@@ -5,7 +5,7 @@
 
 #include "base/workers/shard.h"
 #include "harness/campaigns/regress/baseline.h"
-#include "harness/campaigns/regress/catalog.h"
+#include "harness/campaigns/regress/testlist.h"
 #include "harness/run/plan.h"
 
 typedef struct {

@@ -8,7 +8,7 @@ enum { MAX_RUNS = 400, MAX_CYCLES = 3000000 };
 
 typedef struct {
   sy_case *test;
-  const sy_testbed *testbed;
+  const sy_testbench *testbench;
   sy_verdict *verdict;
   uint64_t runs, cycles;
   // A program's legal instructions, and its words from the first that is not.
@@ -22,7 +22,7 @@ static bool is_spent(const shrinker *s) { return s->runs >= MAX_RUNS || s->cycle
 static bool attempt(shrinker *s, const sy_case *candidate) {
   if (is_spent(s)) return false;
   sy_verdict verdict;
-  sy_case_run(candidate, s->testbed, &verdict);
+  sy_case_run(candidate, s->testbench, &verdict);
   s->runs++;
   s->cycles += verdict.cycles;
   const char *kind = verdict.divergence.failure.kind;
@@ -130,11 +130,11 @@ static void shrink_program(shrinker *s) {
   drop_instructions(s, 1);
 }
 
-void sy_shrink(sy_case *test, const sy_testbed *testbed, sy_verdict *verdict) {
+void sy_shrink(sy_case *test, const sy_testbench *testbench, sy_verdict *verdict) {
   const char *kind = verdict->divergence.failure.kind;
-  // A claim is about its own sizes, and a race is what the assembler would mend.
+  // A property is about its own sizes, and a race is what the assembler would mend.
   if (!kind || !strcmp(kind, "claim") || !strcmp(kind, "race")) return;
-  shrinker s = {.test = test, .testbed = testbed, .verdict = verdict};
+  shrinker s = {.test = test, .testbench = testbench, .verdict = verdict};
   shrink_stress(&s);
   // A shorter program might never reach the failing burst, and be blamed for having no fault.
   if (!strcmp(kind, "fault") && (test->stress.failing_read || test->stress.failing_write)) return;

@@ -6,6 +6,6 @@
 #include "harness/campaigns/regress/execute.h"
 
 // Takes a case and its failure, and leaves the smallest that it found and that one's failure.
-void sy_shrink(sy_case *test, const sy_testbed *testbed, sy_verdict *verdict);
+void sy_shrink(sy_case *test, const sy_testbench *testbench, sy_verdict *verdict);
 
 #endif

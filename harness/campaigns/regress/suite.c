@@ -24,7 +24,7 @@ static sy_status put_words(void *context, const sy_instruction *instruction, sy_
 static sy_status vet_program(const sy_suite *suite, sy_error *error) {
   const sy_regression *regression = suite->regression;
   sy_job job = {0};
-  SY_TRY(sy_program_place(&suite->program, regression->plan->seed, &job, error));
+  SY_TRY(sy_place_test_program(&suite->program, regression->plan->seed, &job, error));
   const sy_boot boot = {job.dram, job.dram_bytes, job.program_address, job.program_words, false};
   sy_interpreted end = {0};
   const sy_status status = sy_interpret(&regression->plan->machine.geometry, &boot, &end, error);
@@ -49,36 +49,36 @@ static sy_status open_program(sy_suite *suite, sy_error *error) {
   sy_text_free(&text);
   SY_TRY(status);
   SY_TRY(vet_program(suite, error));
-  suite->catalog.machines[suite->catalog.machine_count++].machine = plan->machine;
-  return SY_PUSH(&suite->catalog.entries, ((sy_entry){0, &own, (int64_t)plan->seed}), error);
+  suite->testlist.machines[suite->testlist.machine_count++].machine = plan->machine;
+  return SY_PUSH(&suite->testlist.entries, ((sy_entry){0, &own, (int64_t)plan->seed}), error);
 }
 
 sy_status sy_suite_open(const sy_regression *regression, sy_suite *suite, sy_error *error) {
   *suite = (sy_suite){.regression = regression};
   if (regression->program_path) return open_program(suite, error);
-  return sy_catalog_make(&regression->selection, &suite->catalog, error);
+  return sy_testlist_make(&regression->selection, &suite->testlist, error);
 }
 
 void sy_suite_close(sy_suite *suite) {
   for (size_t i = 0; i < SY_MAX_TEST_MACHINES; i++) {
     if (suite->devices[i]) sy_device_close(suite->devices[i]);
   }
-  free(suite->catalog.entries.items);
+  free(suite->testlist.entries.items);
   free(suite->program.items);
 }
 
 sy_device_config sy_suite_config(const sy_suite *suite, size_t machine) {
   sy_device_config config = suite->regression->plan->device;
-  config.geometry = suite->catalog.machines[machine].machine.geometry;
+  config.geometry = suite->testlist.machines[machine].machine.geometry;
   config.monitor = true;
-  if (config.grid == SY_GRID_AUTO) config.grid = suite->catalog.machines[machine].grid;
+  if (config.grid == SY_GRID_AUTO) config.grid = suite->testlist.machines[machine].grid;
   return config;
 }
 
 static bool is_used(void *context, size_t machine) {
-  const sy_catalog *catalog = &((const sy_suite *)context)->catalog;
-  for (size_t i = 0; i < catalog->entries.count; i++) {
-    if (catalog->entries.items[i].machine == machine) return true;
+  const sy_testlist *testlist = &((const sy_suite *)context)->testlist;
+  for (size_t i = 0; i < testlist->entries.count; i++) {
+    if (testlist->entries.items[i].machine == machine) return true;
   }
   return false;
 }
@@ -111,7 +111,7 @@ static sy_status open_model(void *context, size_t machine, json_t *result, const
 
 sy_status sy_suite_build(sy_suite *suite, sy_error *error) {
   const sy_pool pool = {suite->regression->jobs,
-                        suite->catalog.machine_count,
+                        suite->testlist.machine_count,
                         is_used,
                         build_model,
                         open_model,
@@ -125,13 +125,13 @@ sy_status sy_suite_build(sy_suite *suite, sy_error *error) {
 }
 
 sy_case_name sy_suite_name(const sy_suite *suite, size_t task) {
-  return sy_entry_name(&suite->catalog, &suite->catalog.entries.items[task]);
+  return sy_entry_name(&suite->testlist, &suite->testlist.entries.items[task]);
 }
 
 sy_status sy_suite_make(const sy_suite *suite, size_t task, sy_case *test, sy_error *error) {
   const sy_plan *plan = suite->regression->plan;
   if (!suite->regression->program_path) {
-    return sy_entry_make(&suite->catalog, &suite->catalog.entries.items[task], test, error);
+    return sy_entry_make(&suite->testlist, &suite->testlist.entries.items[task], test, error);
   }
   *test = (sy_case){.machine = plan->machine, .seed = plan->seed};
   for (size_t i = 0; i < suite->program.count; i++) {
@@ -140,21 +140,21 @@ sy_status sy_suite_make(const sy_suite *suite, size_t task, sy_case *test, sy_er
   return SY_OK;
 }
 
-sy_testbed sy_suite_testbed(const sy_suite *suite, size_t task) {
-  return (sy_testbed){.device = suite->devices[suite->catalog.entries.items[task].machine],
-                      .data_dir = suite->regression->plan->device.data_dir};
+sy_testbench sy_suite_testbench(const sy_suite *suite, size_t task) {
+  return (sy_testbench){.device = suite->devices[suite->testlist.entries.items[task].machine],
+                        .data_dir = suite->regression->plan->device.data_dir};
 }
 
 void sy_suite_run(const sy_suite *suite, size_t task, sy_case *test, sy_verdict *verdict) {
-  const sy_testbed testbed = sy_suite_testbed(suite, task);
+  const sy_testbench testbench = sy_suite_testbench(suite, task);
   *verdict = (sy_verdict){0};
   verdict->status = sy_suite_make(suite, task, test, &verdict->error);
-  if (!testbed.device) {
+  if (!testbench.device) {
     verdict->status = SY_ERROR_HARDWARE;
-    verdict->error = suite->broken[suite->catalog.entries.items[task].machine];
+    verdict->error = suite->broken[suite->testlist.entries.items[task].machine];
     verdict->divergence.failure.kind = "build";
   }
-  if (verdict->status == SY_OK) sy_case_run(test, &testbed, verdict);
+  if (verdict->status == SY_OK) sy_case_run(test, &testbench, verdict);
 }
 
 void sy_suite_command(const sy_suite *suite, sy_text *command) {

@@ -2,13 +2,13 @@
 #ifndef SY_HARNESS_CAMPAIGNS_REGRESS_SUITE_H
 #define SY_HARNESS_CAMPAIGNS_REGRESS_SUITE_H
 
-#include "harness/campaigns/regress/catalog.h"
 #include "harness/campaigns/regress/execute.h"
 #include "harness/campaigns/regress/regress.h"
+#include "harness/campaigns/regress/testlist.h"
 
 typedef struct {
   const sy_regression *regression;
-  sy_catalog catalog;
+  sy_testlist testlist;
   sy_words program;                          // the user's, if there is one
   sy_device *devices[SY_MAX_TEST_MACHINES];  // NULL for a machine that is unused or broken
   sy_error broken[SY_MAX_TEST_MACHINES];     // why its RTL did not build, or empty
@@ -25,7 +25,7 @@ sy_status sy_suite_build(sy_suite *suite, sy_error *error);
 sy_device_config sy_suite_config(const sy_suite *suite, size_t machine);
 sy_case_name sy_suite_name(const sy_suite *suite, size_t task);
 
-sy_testbed sy_suite_testbed(const sy_suite *suite, size_t task);
+sy_testbench sy_suite_testbench(const sy_suite *suite, size_t task);
 
 // Both make a task's case, which must be freed also after a failure.
 sy_status sy_suite_make(const sy_suite *suite, size_t task, sy_case *test, sy_error *error);

@@ -16,7 +16,7 @@ typedef struct {
   sy_type type;
 } element;
 
-static element describe_sum(const sy_pending *pending, const sy_owed *byte,
+static element describe_sum(const sy_pending *pending, const sy_expected_byte *byte,
                             const sy_geometry *geometry, sy_text *text) {
   const sy_tile_row at = sy_pending_tile_row(pending, geometry, byte->write);
   const int64_t col = (int64_t)(byte->address - byte->write->address) / 4;
@@ -29,7 +29,8 @@ static element describe_sum(const sy_pending *pending, const sy_owed *byte,
 }
 
 // A vector instruction owes the same writes for each row: the output's, then low and high.
-static element describe_result(const sy_pending *pending, const sy_owed *byte, sy_text *text) {
+static element describe_result(const sy_pending *pending, const sy_expected_byte *byte,
+                               sy_text *text) {
   const sy_instruction *x = &pending->instruction;
   const int64_t per_row = (int64_t)pending->write_count / x->vector.rows;
   const int64_t row = (byte->write - pending->writes) / per_row;
@@ -44,7 +45,7 @@ static element describe_result(const sy_pending *pending, const sy_owed *byte, s
   return (element){byte->write->address + (uint64_t)(within * size), (sy_type)x->out.type};
 }
 
-static element describe_element(const sy_pending *pending, const sy_owed *byte,
+static element describe_element(const sy_pending *pending, const sy_expected_byte *byte,
                                 const sy_geometry *geometry, sy_text *text) {
   const sy_unit unit = sy_unit_of(&pending->instruction);
   if (unit == SY_UNIT_MATMUL) return describe_sum(pending, byte, geometry, text);
@@ -74,8 +75,9 @@ static void read_values(const sy_pending *pending, const sy_event *event, const 
   failure->has_values = true;
 }
 
-static void describe_byte(const sy_pending *pending, const sy_event *event, const sy_owed *byte,
-                          const sy_geometry *geometry, sy_failure *failure, sy_text *text) {
+static void describe_byte(const sy_pending *pending, const sy_event *event,
+                          const sy_expected_byte *byte, const sy_geometry *geometry,
+                          sy_failure *failure, sy_text *text) {
   if (!byte->write) {
     sy_text_printf(text, "wrote %s byte %" PRIu64 ", which it should not, or not again",
                    sy_memory_name(byte->memory), byte->address);
@@ -92,7 +94,7 @@ static void describe_byte(const sy_pending *pending, const sy_event *event, cons
 }
 
 sy_status sy_divergence_explain(const sy_pending *pending, const sy_event *event,
-                                const sy_owed *byte, const sy_geometry *geometry,
+                                const sy_expected_byte *byte, const sy_geometry *geometry,
                                 const sy_graph *graph, sy_divergence *divergence, sy_error *error) {
   *divergence = (sy_divergence){
       .failure = {.kind = "divergence", .has_cycle = true, .cycle = event->cycle},

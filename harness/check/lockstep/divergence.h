@@ -25,7 +25,7 @@ typedef struct {
 // Explains a byte that the event got wrong, or that was still owed when the event retired the
 // instruction. `graph` names the ops, and may be NULL. Returns SY_ERROR_HARDWARE.
 sy_status sy_divergence_explain(const sy_pending *pending, const sy_event *event,
-                                const sy_owed *byte, const sy_geometry *geometry,
+                                const sy_expected_byte *byte, const sy_geometry *geometry,
                                 const sy_graph *graph, sy_divergence *divergence, sy_error *error);
 
 // Adds `unit`, `instruction`, `pe_row` and `pe_col` to a summary's failure, as far as known.

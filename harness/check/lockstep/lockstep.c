@@ -67,8 +67,8 @@ static sy_status retire(sy_lockstep *self, const sy_event *event, sy_error *erro
                    event->cycle, sy_unit_names[event->unit]);
   }
   sy_pending *oldest = queue->pending.items;
-  sy_owed missing;
-  if (!sy_pending_settled(oldest, &missing) && !may_fall_short(self, event->unit)) {
+  sy_expected_byte missing;
+  if (!sy_pending_complete(oldest, &missing) && !may_fall_short(self, event->unit)) {
     return sy_divergence_explain(oldest, event, &missing, &self->geometry, self->graph,
                                  &self->divergence, error);
   }
@@ -96,7 +96,7 @@ static sy_status hear(void *context, const sy_event *event, sy_error *error) {
                    event->index < queue->retired ? "had retired" : "the program does not reach");
   }
   if (event->kind == SY_EVENT_RETIRE) return retire(self, event, error);
-  sy_owed wrong;
+  sy_expected_byte wrong;
   queue->pending.items[place].may_skip = may_fall_short(self, event->unit);
   if (sy_pending_match(&queue->pending.items[place], event, &wrong)) return SY_OK;
   return sy_divergence_explain(&queue->pending.items[place], event, &wrong, &self->geometry,

@@ -10,8 +10,8 @@ static sy_status allocate(sy_pending *pending, size_t writes, size_t bytes, sy_e
   pending->write_count = writes;
   pending->writes = calloc(writes + 1, sizeof *pending->writes);
   pending->bytes = calloc(bytes + 1, 1);
-  pending->made = calloc(bytes + 1, sizeof *pending->made);
-  return pending->writes && pending->bytes && pending->made ? SY_OK : sy_out_of_memory(error);
+  pending->seen = calloc(bytes + 1, sizeof *pending->seen);
+  return pending->writes && pending->bytes && pending->seen ? SY_OK : sy_out_of_memory(error);
 }
 
 sy_tile_row sy_pending_tile_row(const sy_pending *pending, const sy_geometry *geometry,
@@ -80,19 +80,19 @@ sy_status sy_pending_open(sy_pending *pending, const sy_interpreter *interpreter
 void sy_pending_free(sy_pending *pending) {
   free(pending->writes);
   free(pending->bytes);
-  free(pending->made);
+  free(pending->seen);
   *pending = (sy_pending){0};
 }
 
 // The first write that still owes this byte, or NULL.
-static const sy_write *find_owner(const sy_pending *pending, sy_memory memory, uint64_t address,
+static const sy_write *find_write(const sy_pending *pending, sy_memory memory, uint64_t address,
                                   uint8_t value) {
   const sy_write *first = NULL;
   for (size_t n = pending->first_open; n < pending->write_count; n++) {
     const sy_write *write = &pending->writes[n];
     const uint64_t within = address - write->address;  // huge when the byte lies before the write
     if (write->memory != memory || within >= write->count) continue;
-    if (pending->made[write->offset + within]) continue;
+    if (pending->seen[write->offset + within]) continue;
     if (!pending->may_skip || pending->bytes[write->offset + within] == value) return write;
     if (!first) first = write;
   }
@@ -100,33 +100,33 @@ static const sy_write *find_owner(const sy_pending *pending, sy_memory memory, u
 }
 
 // Looks at the last byte first, which settles the usual case of a long write made in order.
-static bool is_made(const sy_pending *pending, const sy_write *write) {
-  const bool *made = pending->made + write->offset;
-  return made[write->count - 1] && !memchr(made, false, write->count);
+static bool is_complete(const sy_pending *pending, const sy_write *write) {
+  const bool *seen = pending->seen + write->offset;
+  return seen[write->count - 1] && !memchr(seen, false, write->count);
 }
 
-bool sy_pending_match(sy_pending *pending, const sy_event *event, sy_owed *wrong) {
+bool sy_pending_match(sy_pending *pending, const sy_event *event, sy_expected_byte *wrong) {
   for (size_t i = 0; i < event->count; i++) {
     const uint64_t address = event->address + i;
-    const sy_write *write = find_owner(pending, event->memory, address, event->bytes[i]);
+    const sy_write *write = find_write(pending, event->memory, address, event->bytes[i]);
     const size_t at = write ? write->offset + (size_t)(address - write->address) : 0;
     if (!write || pending->bytes[at] != event->bytes[i]) {
-      *wrong = (sy_owed){event->memory, address, write};
+      *wrong = (sy_expected_byte){event->memory, address, write};
       return false;
     }
-    pending->made[at] = true;
+    pending->seen[at] = true;
   }
   while (pending->first_open < pending->write_count &&
-         is_made(pending, &pending->writes[pending->first_open])) {
+         is_complete(pending, &pending->writes[pending->first_open])) {
     pending->first_open++;
   }
   return true;
 }
 
-bool sy_pending_settled(const sy_pending *pending, sy_owed *missing) {
+bool sy_pending_complete(const sy_pending *pending, sy_expected_byte *missing) {
   if (pending->first_open == pending->write_count) return true;
   const sy_write *write = &pending->writes[pending->first_open];
-  *missing = (sy_owed){write->memory, write->address, write};
-  while (pending->made[write->offset + (missing->address - write->address)]) missing->address++;
+  *missing = (sy_expected_byte){write->memory, write->address, write};
+  while (pending->seen[write->offset + (missing->address - write->address)]) missing->address++;
   return false;
 }

@@ -10,10 +10,10 @@ typedef struct {
   sy_instruction instruction;
   uint64_t index;  // in the program
   sy_write *writes;
-  size_t write_count, first_open;  // the writes before first_open have been made in full
+  size_t write_count, first_open;  // the writes before first_open have been seen in full
   uint8_t *bytes;
   bool may_skip;  // a bus error may drop writes, so a byte may take any value that it is still owed
-  bool *made;     // for each of the bytes
+  bool *seen;     // for each of the bytes
 } sy_pending;
 
 // Takes the effect of the interpreter's latest step. Free it also after a failure.
@@ -26,13 +26,13 @@ typedef struct {
   sy_memory memory;
   uint64_t address;
   const sy_write *write;  // NULL if none does
-} sy_owed;
+} sy_expected_byte;
 
 // Ticks off the bytes of a write event. Returns false at the first that is wrong or not owed.
-bool sy_pending_match(sy_pending *pending, const sy_event *event, sy_owed *wrong);
+bool sy_pending_match(sy_pending *pending, const sy_event *event, sy_expected_byte *wrong);
 
 // Returns false if a byte is still owed.
-bool sy_pending_settled(const sy_pending *pending, sy_owed *missing);
+bool sy_pending_complete(const sy_pending *pending, sy_expected_byte *missing);
 
 // Which tile and row of a matmul one of its writes is for.
 typedef struct {

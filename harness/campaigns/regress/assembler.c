@@ -1,5 +1,5 @@
 // Test programs, and the DRAM that they run on.
-#include "harness/campaigns/regress/program.h"
+#include "harness/campaigns/regress/assembler.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,7 +47,8 @@ static uint32_t data_word(sy_random *random, int64_t flavour) {
   }
 }
 
-sy_status sy_program_place(const sy_words *words, uint64_t seed, sy_job *job, sy_error *error) {
+sy_status sy_place_test_program(const sy_words *words, uint64_t seed, sy_job *job,
+                                sy_error *error) {
   sy_random random = {seed};
   // Anywhere in a 4 KiB page, so that fetches meet its end.
   job->program_address = SY_DATA_BYTES + 256 * (uint64_t)sy_random_range(&random, 0, 15);

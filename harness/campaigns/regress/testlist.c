@@ -1,5 +1,5 @@
 // The machines and the list of cases.
-#include "harness/campaigns/regress/catalog.h"
+#include "harness/campaigns/regress/testlist.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -36,8 +36,8 @@ enum { QUICK_MACHINES = 5, FULL_MACHINES = 7, LARGEST = SY_LENGTH(machines) - 1 
 static const char *const largest_cases[] = {"256x256/ragged/6", "256x256/ragged/25",
                                             "256x256/accumulate/0"};
 
-sy_case_name sy_entry_name(const sy_catalog *catalog, const sy_entry *entry) {
-  const sy_geometry *g = &catalog->machines[entry->machine].machine.geometry;
+sy_case_name sy_entry_name(const sy_testlist *testlist, const sy_entry *entry) {
+  const sy_geometry *g = &testlist->machines[entry->machine].machine.geometry;
   sy_case_name name;
   snprintf(name.text, sizeof name.text, "%" PRId64 "x%" PRId64 "/%s/%" PRId64, g->rows, g->cols,
            entry->family->name, entry->number);
@@ -68,22 +68,22 @@ static const sy_case_family *family_at(size_t index) {
   return index == 0 ? &sy_random_family : index == 1 ? &sy_predictor_family : NULL;
 }
 
-static sy_status add(const sy_selection *selection, sy_catalog *catalog, sy_entry entry,
+static sy_status add(const sy_selection *selection, sy_testlist *testlist, sy_entry entry,
                      sy_error *error) {
-  if (!admits(selection, sy_entry_name(catalog, &entry).text)) return SY_OK;
-  return SY_PUSH(&catalog->entries, entry, error);
+  if (!admits(selection, sy_entry_name(testlist, &entry).text)) return SY_OK;
+  return SY_PUSH(&testlist->entries, entry, error);
 }
 
-static sy_status add_named(const sy_selection *selection, sy_catalog *catalog, const char *name,
+static sy_status add_named(const sy_selection *selection, sy_testlist *testlist, const char *name,
                            sy_error *error) {
   const char *last = strrchr(name, '/');
   sy_entry entry = {0};
   const bool numbered = last && sy_parse_integer(last + 1, &entry.number) && entry.number >= 0;
   for (size_t i = 0; numbered && (entry.family = family_at(i)) != NULL; i++) {
     if (entry.family->count > 0 && entry.number >= entry.family->count) continue;
-    for (entry.machine = 0; entry.machine < catalog->machine_count; entry.machine++) {
-      if (strcmp(name, sy_entry_name(catalog, &entry).text) != 0) continue;
-      return add(selection, catalog, entry, error);
+    for (entry.machine = 0; entry.machine < testlist->machine_count; entry.machine++) {
+      if (strcmp(name, sy_entry_name(testlist, &entry).text) != 0) continue;
+      return add(selection, testlist, entry, error);
     }
   }
   return sy_fail(error, SY_ERROR_INPUT,
@@ -98,7 +98,7 @@ static bool is_repeated(const sy_strings *names, size_t index) {
   return false;
 }
 
-static sy_status add_family(const sy_selection *selection, sy_catalog *catalog,
+static sy_status add_family(const sy_selection *selection, sy_testlist *testlist,
                             const sy_case_family *family, size_t machine_count, sy_error *error) {
   const bool seeded = family->count == 0;
   const int64_t first = seeded ? selection->first_seed : 0;
@@ -107,46 +107,46 @@ static sy_status add_family(const sy_selection *selection, sy_catalog *catalog,
     const size_t dealt = ((size_t)(first + i) + (size_t)family->name[0]) % machine_count;
     for (size_t machine = 0; machine < machine_count; machine++) {
       if (machine != dealt && (seeded || (family->spread && selection->quick))) continue;
-      SY_TRY(add(selection, catalog, (sy_entry){machine, family, first + i}, error));
+      SY_TRY(add(selection, testlist, (sy_entry){machine, family, first + i}, error));
     }
   }
   return SY_OK;
 }
 
-static sy_status add_all(const sy_selection *selection, sy_catalog *catalog, sy_error *error) {
+static sy_status add_all(const sy_selection *selection, sy_testlist *testlist, sy_error *error) {
   const size_t machine_count = selection->machine     ? 1
                                : selection->quick     ? QUICK_MACHINES
                                : selection->predictor ? LARGEST
                                                       : FULL_MACHINES;
   for (size_t i = 0; family_at(i); i++) {
     if ((family_at(i) == &sy_predictor_family) != selection->predictor) continue;
-    SY_TRY(add_family(selection, catalog, family_at(i), machine_count, error));
+    SY_TRY(add_family(selection, testlist, family_at(i), machine_count, error));
   }
   for (size_t i = 0; i < SY_LENGTH(largest_cases) && machine_count == FULL_MACHINES; i++) {
-    SY_TRY(add_named(selection, catalog, largest_cases[i], error));
+    SY_TRY(add_named(selection, testlist, largest_cases[i], error));
   }
   return SY_OK;
 }
 
-sy_status sy_catalog_make(const sy_selection *selection, sy_catalog *catalog, sy_error *error) {
-  *catalog = (sy_catalog){.machine_count = selection->machine ? 1 : SY_LENGTH(machines)};
-  memcpy(catalog->machines, machines, sizeof machines);
+sy_status sy_testlist_make(const sy_selection *selection, sy_testlist *testlist, sy_error *error) {
+  *testlist = (sy_testlist){.machine_count = selection->machine ? 1 : SY_LENGTH(machines)};
+  memcpy(testlist->machines, machines, sizeof machines);
   if (selection->machine)
-    catalog->machines[0] = (sy_test_machine){*selection->machine, SY_GRID_AUTO};
+    testlist->machines[0] = (sy_test_machine){*selection->machine, SY_GRID_AUTO};
   for (size_t i = 0; i < selection->names.count; i++) {
     if (is_repeated(&selection->names, i)) continue;
-    SY_TRY(add_named(selection, catalog, selection->names.items[i], error));
+    SY_TRY(add_named(selection, testlist, selection->names.items[i], error));
   }
-  if (selection->names.count == 0) SY_TRY(add_all(selection, catalog, error));
-  if (catalog->entries.count > 0) return SY_OK;
+  if (selection->names.count == 0) SY_TRY(add_all(selection, testlist, error));
+  if (testlist->entries.count > 0) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT, "--only and --skip leave no case to run");
 }
 
-sy_status sy_entry_make(const sy_catalog *catalog, const sy_entry *entry, sy_case *test,
+sy_status sy_entry_make(const sy_testlist *testlist, const sy_entry *entry, sy_case *test,
                         sy_error *error) {
-  const sy_case_name name = sy_entry_name(catalog, entry);
+  const sy_case_name name = sy_entry_name(testlist, entry);
   sy_random random = {XXH64(name.text, strlen(name.text), 0)};
-  *test = (sy_case){.machine = catalog->machines[entry->machine].machine};
+  *test = (sy_case){.machine = testlist->machines[entry->machine].machine};
   test->seed = sy_random_next(&random) >> 33;  // short enough to type
   test->stress.seed = sy_random_next(&random);
   test->state_seed = 1 + (sy_random_next(&random) >> 34);

@@ -1,7 +1,7 @@
 // The header of a regression's journal: what must match to resume or merge, and what the summary
 // needs besides the results.
-#ifndef SY_HARNESS_CAMPAIGNS_REGRESS_HEADER_H
-#define SY_HARNESS_CAMPAIGNS_REGRESS_HEADER_H
+#ifndef SY_HARNESS_CAMPAIGNS_REGRESS_BATCH_H
+#define SY_HARNESS_CAMPAIGNS_REGRESS_BATCH_H
 
 #include "base/workers/journal.h"
 #include "harness/campaigns/regress/suite.h"

@@ -1,5 +1,5 @@
 // Describes a regression to its journal.
-#include "harness/campaigns/regress/header.h"
+#include "harness/campaigns/regress/batch.h"
 
 #include <inttypes.h>
 #include <xxhash.h>
@@ -13,7 +13,7 @@ static json_t *request_of(const sy_suite *suite) {
   const sy_regression *regression = suite->regression;
   const sy_words *program = &suite->program;
   uint64_t hash = XXH64(program->items, 8 * program->count, 0);
-  for (size_t task = 0; task < suite->catalog.entries.count; task++) {
+  for (size_t task = 0; task < suite->testlist.entries.count; task++) {
     const sy_case_name name = sy_suite_name(suite, task);
     hash = XXH64(name.text, strlen(name.text), hash);
   }
@@ -29,7 +29,7 @@ static json_t *request_of(const sy_suite *suite) {
 
 bool sy_is_foreign_baseline(const sy_suite *suite, const json_t *baseline) {
   size_t shared = 0;
-  for (size_t task = 0; task < suite->catalog.entries.count; task++) {
+  for (size_t task = 0; task < suite->testlist.entries.count; task++) {
     shared += json_object_get(baseline, sy_suite_name(suite, task).text) != NULL;
   }
   return shared * 2 < json_object_size(baseline);
@@ -75,7 +75,7 @@ sy_status sy_regress_open_journal(const sy_suite *suite, json_t *baseline, const
   sy_batch batch = {.command = "regress",
                     .rtl_hash = rtl_hash,
                     .request = request_of(suite),
-                    .tasks = suite->catalog.entries.count,
+                    .tasks = suite->testlist.entries.count,
                     .shard = suite->regression->shard};
   sy_status status = baseline ? add_baseline(suite, baseline, &batch, error) : SY_OK;
   if (status == SY_OK) status = sy_journal_open(out_dir, &batch, journal, error);

@@ -1,7 +1,7 @@
 // Which cases a regression has. A case is called MACHINE/FAMILY/NUMBER, as in 3x5/ragged/17, and
 // that name decides everything about it: not the jobs, the shard, or what else runs.
-#ifndef SY_HARNESS_CAMPAIGNS_REGRESS_CATALOG_H
-#define SY_HARNESS_CAMPAIGNS_REGRESS_CATALOG_H
+#ifndef SY_HARNESS_CAMPAIGNS_REGRESS_TESTLIST_H
+#define SY_HARNESS_CAMPAIGNS_REGRESS_TESTLIST_H
 
 #include "harness/campaigns/regress/families.h"
 
@@ -35,7 +35,7 @@ typedef struct {
   sy_test_machine machines[SY_MAX_TEST_MACHINES];
   size_t machine_count;
   SY_ARRAY(sy_entry) entries;  // the caller frees them
-} sy_catalog;
+} sy_testlist;
 
 #define SY_PREDICTOR_SEEDS 200
 
@@ -46,11 +46,11 @@ static inline bool sy_is_filtered(const sy_selection *selection) {
   return selection->only.count || selection->skip.count || selection->names.count;
 }
 
-sy_status sy_catalog_make(const sy_selection *selection, sy_catalog *catalog, sy_error *error);
-sy_case_name sy_entry_name(const sy_catalog *catalog, const sy_entry *entry);
+sy_status sy_testlist_make(const sy_selection *selection, sy_testlist *testlist, sy_error *error);
+sy_case_name sy_entry_name(const sy_testlist *testlist, const sy_entry *entry);
 
 // Free the case also after a failure.
-sy_status sy_entry_make(const sy_catalog *catalog, const sy_entry *entry, sy_case *test,
+sy_status sy_entry_make(const sy_testlist *testlist, const sy_entry *entry, sy_case *test,
                         sy_error *error);
 
 #endif

@@ -1,6 +1,6 @@
 // A test program: instruction words, and the seeded DRAM that they run on.
-#ifndef SY_HARNESS_CAMPAIGNS_REGRESS_PROGRAM_H
-#define SY_HARNESS_CAMPAIGNS_REGRESS_PROGRAM_H
+#ifndef SY_HARNESS_CAMPAIGNS_REGRESS_ASSEMBLER_H
+#define SY_HARNESS_CAMPAIGNS_REGRESS_ASSEMBLER_H
 
 #include <stdint.h>
 
@@ -18,7 +18,7 @@ extern const int32_t sy_corners[SY_CORNERS];
 typedef SY_ARRAY(uint64_t) sy_words;
 
 // Sets the job's DRAM, which the caller frees, and its program.
-sy_status sy_program_place(const sy_words *words, uint64_t seed, sy_job *job, sy_error *error);
+sy_status sy_place_test_program(const sy_words *words, uint64_t seed, sy_job *job, sy_error *error);
 
 // Writes a program that is free of races, by giving each instruction the waits that it needs. A
 // failure is remembered until it is closed.
