@@ -10,10 +10,10 @@
 #include "csim/device/frames.h"
 #include "csim/device/monitor.h"
 #include "csim/device/register_test.h"
+#include "csim/device/walk.h"
 #include "csim/device/watchdog.h"
 #include "csim/device/waves.h"
 #include "golden/isa/format.h"
-#include "golden/isa/instruction.h"
 
 typedef struct {
   const sy_backend_entry *backend;
@@ -309,19 +309,16 @@ static sy_status run(driver *d) {
 
 // Adds to the DRAM address of each load and store, up to the first illegal instruction.
 static void move_transfers(const sy_job *job, uint64_t distance) {
-  uint64_t words[SY_MAX_INSTRUCTION_WORDS];
+  uint8_t *program = job->dram + job->program_address;
   sy_instruction x;
-  sy_error illegal;
-  for (uint64_t at = 0; distance != 0 && at < job->program_words; at += (uint64_t)x.header.words) {
-    uint8_t *bytes = job->dram + job->program_address + 8 * at;
-    const size_t count = (size_t)sy_min((int64_t)(job->program_words - at), SY_LENGTH(words));
-    memcpy(words, bytes, 8 * count);
-    if (sy_decode(words, count, &x, &illegal) != SY_OK) return;
+  for (size_t at = 0; distance != 0 && sy_next_instruction(program, job->program_words, &at, &x);) {
     if (x.header.opcode != SY_OPCODE_LOAD && x.header.opcode != SY_OPCODE_STORE) continue;
     // The address opens the word after the header. Encoding again would lose bits outside fields.
-    words[1] +=
-        (((uint64_t)x.transfer.dram + distance) & SY_TRANSFER_DRAM_MAX) - (uint64_t)x.transfer.dram;
-    memcpy(bytes, words, 2 * sizeof words[0]);
+    uint8_t *place = program + 8 * (at - (size_t)x.header.words + 1);
+    uint64_t word = 0;
+    memcpy(&word, place, sizeof word);
+    word = (word & ~(uint64_t)SY_TRANSFER_DRAM_MAX) | ((word + distance) & SY_TRANSFER_DRAM_MAX);
+    memcpy(place, &word, sizeof word);
   }
 }
 

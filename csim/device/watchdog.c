@@ -1,10 +1,10 @@
 #include "csim/device/watchdog.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/integers.h"
 #include "base/text.h"
+#include "csim/device/walk.h"
 #include "golden/isa/format.h"
 
 enum { MARGIN = 4 };  // over estimates that are already pessimistic
@@ -16,18 +16,12 @@ static bool waits_for(uint32_t status, int unit) { return status >> (12 + unit) 
 static bool find_instruction(const sy_job *job, uint32_t index, sy_instruction *instruction) {
   if (job->program_address > job->dram_bytes) return false;
   const uint64_t in_dram = (job->dram_bytes - job->program_address) / sizeof(uint64_t);
-  uint64_t left = job->program_words < in_dram ? job->program_words : in_dram;
-  const uint8_t *at = job->dram + job->program_address;
-  for (uint32_t i = 0;; i++) {
-    uint64_t words[SY_MAX_INSTRUCTION_WORDS];
-    const size_t count = (size_t)sy_min((int64_t)left, SY_MAX_INSTRUCTION_WORDS);
-    sy_error ignored;
-    memcpy(words, at, count * sizeof words[0]);
-    if (count == 0 || sy_decode(words, count, instruction, &ignored) != SY_OK) return false;
-    if (i == index) return true;
-    at += sy_instruction_words(instruction) * sizeof words[0];
-    left -= sy_instruction_words(instruction);
+  const size_t length = job->program_words < in_dram ? job->program_words : in_dram;
+  size_t at = 0;
+  while (sy_next_instruction(job->dram + job->program_address, length, &at, instruction)) {
+    if (index-- == 0) return true;
   }
+  return false;
 }
 
 // Cycles of an SRAM access that starts anywhere.

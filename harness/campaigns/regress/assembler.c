@@ -6,30 +6,13 @@
 
 #include "base/random.h"
 
-const int32_t sy_corners[SY_CORNERS] = {0,
-                                        1,
-                                        -1,
-                                        2,
-                                        -3,
-                                        31,
-                                        32,
-                                        62,
-                                        63,
-                                        127,
-                                        128,
-                                        -128,
-                                        -129,
-                                        255,
-                                        256,
-                                        32767,
-                                        32768,
-                                        -32768,
-                                        -32769,
-                                        46341,
-                                        1 << 30,
-                                        INT32_MAX,
-                                        INT32_MIN + 1,
-                                        INT32_MIN};
+// clang-format off
+const int32_t sy_corners[SY_CORNERS] = {
+    0, 1, -1, 2, -3, 31, 32, 62, 63,                       // small values, and shifts
+    127, 128, -128, -129, 255, 256,                        // the ends of 8 bits
+    32767, 32768, -32768, -32769,                          // and of 16
+    46341, 1 << 30, INT32_MAX, INT32_MIN + 1, INT32_MIN};  // and of 32, first as a square
+// clang-format on
 
 // Uniform bytes alone would make nearly every int32 huge, and nearly every step saturate.
 static uint32_t data_word(sy_random *random, int64_t flavour) {

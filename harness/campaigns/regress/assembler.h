@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "csim/device/device.h"
+#include "csim/device/walk.h"
 #include "golden/interpreter/hazards.h"
 
 // DRAM starts with SY_CORNERS int32 values at the edges of the arithmetic, whatever the seed.

@@ -1,11 +1,11 @@
-// Describes a regression to its journal.
-#include "harness/campaigns/regress/batch.h"
-
+// Describes a regression to its journal: what must match to resume or merge, and what the summary
+// needs besides the results.
 #include <inttypes.h>
 #include <xxhash.h>
 
 #include "base/version.h"
 #include "harness/campaigns/regress/result.h"
+#include "harness/campaigns/regress/suite.h"
 #include "harness/machine/settings.h"
 
 // What decides the results, besides the RTL. The cases go in as a hash of their names and words.

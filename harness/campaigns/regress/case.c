@@ -2,11 +2,29 @@
 #include "harness/campaigns/regress/case.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 void sy_case_free(sy_case *test) {
   free(test->program.items);
   *test = (sy_case){0};
+}
+
+void sy_case_gemm(sy_case *test, int64_t m, int64_t n, int64_t k, const char *options) {
+  test->workload = "gemm";
+  test->sizes[0] = (sy_case_size){"m", m};
+  test->sizes[1] = (sy_case_size){"n", n};
+  test->sizes[2] = (sy_case_size){"k", k};
+  snprintf(test->options, sizeof test->options, "%s", options);
+}
+
+void sy_case_layer(sy_case *test, int64_t model, bool decode, int64_t seq, int64_t batch) {
+  static const char *const models[SY_CASE_MODELS] = {"tiny", "tiny-llama", "tiny-bert"};
+  test->workload = "layer";
+  test->sizes[0] = (sy_case_size){"seq", seq};
+  test->sizes[1] = (sy_case_size){"batch", batch};
+  snprintf(test->options, sizeof test->options, "--model %s --phase %s", models[model],
+           decode ? "decode" : "prefill");
 }
 
 void sy_case_command(const sy_case *test, sy_text *text) {
@@ -24,11 +42,8 @@ bool sy_case_is_stressed(const sy_case *test) {
 
 static size_t legal_instructions(const sy_words *words) {
   size_t count = 0;
-  sy_instruction instruction;
-  sy_error illegal;
-  for (size_t at = 0; at < words->count; at += (size_t)instruction.header.words, count++) {
-    if (sy_decode(words->items + at, words->count - at, &instruction, &illegal) != SY_OK) break;
-  }
+  sy_instruction x;
+  for (size_t at = 0; sy_next_instruction(words->items, words->count, &at, &x);) count++;
   return count;
 }
 

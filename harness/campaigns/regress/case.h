@@ -7,6 +7,7 @@
 #include "harness/machine/machine.h"
 
 #define SY_CASE_SIZES 3
+#define SY_CASE_MODELS 3  // a small one of each family of transformer
 
 // A property of a workload's speed or traffic, besides its results.
 typedef enum {
@@ -55,6 +56,10 @@ typedef struct {
 } sy_case;
 
 void sy_case_free(sy_case *test);
+
+// Both make the case a workload.
+void sy_case_gemm(sy_case *test, int64_t m, int64_t n, int64_t k, const char *options);
+void sy_case_layer(sy_case *test, int64_t model, bool decode, int64_t seq, int64_t batch);
 
 // Appends the workload's name and options, as `systole run` takes them.
 void sy_case_command(const sy_case *test, sy_text *text);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "csim/device/walk.h"
 #include "golden/interpreter/footprint.h"
 
 enum { AXES = 4 };
@@ -210,11 +211,9 @@ static void cover_instruction(sy_coverage *coverage, const sy_geometry *g,
 }
 
 void sy_cover_program(sy_coverage *coverage, const sy_geometry *geometry, const sy_job *job) {
-  const uint64_t *words = (const void *)(job->dram + job->program_address);
   sy_instruction x;
-  sy_error illegal;
-  for (size_t at = 0; at < job->program_words; at += (size_t)x.header.words) {
-    if (sy_decode(words + at, job->program_words - at, &x, &illegal) != SY_OK) return;
+  for (size_t at = 0;
+       sy_next_instruction(job->dram + job->program_address, job->program_words, &at, &x);) {
     cover_instruction(coverage, geometry, &x);
   }
 }

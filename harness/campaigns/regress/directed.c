@@ -1,19 +1,9 @@
 // Directed cases, each aimed at a kind of fault that other accelerators have shipped with.
 // docs/verification.md lists them. The programs fit the smallest machine: 1 KiB and 2 rows of sums.
-#include <stdio.h>
-
 #include "harness/campaigns/regress/families.h"
 #include "harness/campaigns/regress/random_program.h"
 
 enum { RESULTS = SY_DATA_BYTES / 2 };  // where programs store
-
-static void set_gemm(sy_case *test, int64_t m, int64_t n, int64_t k, const char *options) {
-  test->workload = "gemm";
-  test->sizes[0] = (sy_case_size){"m", m};
-  test->sizes[1] = (sy_case_size){"n", n};
-  test->sizes[2] = (sy_case_size){"k", k};
-  snprintf(test->options, sizeof test->options, "%s", options);
-}
 
 static int64_t ragged_extent(int64_t side, int64_t choice) {
   const int64_t extents[] = {1, side - 1, side + 1, 2 * side + 1};
@@ -23,9 +13,9 @@ static int64_t ragged_extent(int64_t side, int64_t choice) {
 static void ragged(sy_case *test, int64_t number, sy_assembler *assembler) {
   (void)assembler;
   const sy_geometry *g = &test->machine.geometry;
-  set_gemm(test, ragged_extent(g->rows, number / 16), ragged_extent(g->cols, number / 4),
-           ragged_extent(g->rows, number),
-           number % 3 ? "" : "--bias -70 --multiplier 77 --shift 14");
+  sy_case_gemm(test, ragged_extent(g->rows, number / 16), ragged_extent(g->cols, number / 4),
+               ragged_extent(g->rows, number),
+               number % 3 ? "" : "--bias -70 --multiplier 77 --shift 14");
 }
 
 // Every small offset, length and gap between rows, to SRAM and back. The number is the offset in
@@ -255,7 +245,7 @@ static void counters(sy_case *test, int64_t number, sy_assembler *assembler) {
   machine->overlap = number != 1;
   machine->weight_bits = number == 2 ? 4 : 8;
   machine->weights_in_sram = machine->activations_in_sram = number == 3 && g->sram_kib >= g->cols;
-  set_gemm(test, 11, 3 * g->cols + 1, 2 * g->rows + 2, "");
+  sy_case_gemm(test, 11, 3 * g->cols + 1, 2 * g->rows + 2, "");
 }
 
 static void scaling(sy_case *test, int64_t number, sy_assembler *assembler) {
@@ -263,18 +253,14 @@ static void scaling(sy_case *test, int64_t number, sy_assembler *assembler) {
   const sy_geometry *g = &test->machine.geometry;
   const bool small = number == 2 || g->sram_kib < 32;
   test->property = (sy_property)(SY_PROPERTY_BANDWIDTH + number);
-  set_gemm(test, small ? 6 : 48, (small ? 4 : 12) * g->cols, (small ? 4 : 16) * g->rows, "");
+  sy_case_gemm(test, small ? 6 : 48, (small ? 4 : 12) * g->cols, (small ? 4 : 16) * g->rows, "");
 }
 
 // Each family of transformer in both phases.
 static void layers(sy_case *test, int64_t number, sy_assembler *assembler) {
   (void)assembler;
-  static const char *const models[] = {"tiny", "tiny-llama", "tiny-bert"};
-  test->workload = "layer";
-  test->sizes[0] = (sy_case_size){"seq", number < 3 ? 3 : 17};
-  test->sizes[1] = (sy_case_size){"batch", number < 3 ? 1 : 2};
-  snprintf(test->options, sizeof test->options, "--model %s --phase %s", models[number % 3],
-           number < 3 ? "prefill" : "decode");
+  const bool decode = number >= SY_CASE_MODELS;
+  sy_case_layer(test, number % SY_CASE_MODELS, decode, decode ? 17 : 3, decode ? 2 : 1);
 }
 
 // The quickest come first, for those who stop at the first failure.

@@ -20,7 +20,7 @@ extern const sy_case_family sy_directed_families[];
 extern const sy_case_family sy_fault_families[];
 extern const sy_case_family sy_corner_families[];
 
-extern const sy_case_family sy_random_family;  // random_case.c
+extern const sy_case_family sy_random_family, sy_predictor_family;  // random_case.c
 
 // Ends a program with an illegal instruction or one that is out of range, chosen by any number.
 void sy_assemble_fault(sy_assembler *assembler, uint64_t number);

@@ -35,16 +35,19 @@ static sy_instruction sample(int64_t opcode, bool full) {
   return x;
 }
 
+// Adds an instruction with no check, and returns its words, or NULL after a failure.
+static uint64_t *assemble_unchecked(sy_assembler *assembler, sy_instruction x) {
+  uint64_t words[SY_MAX_INSTRUCTION_WORDS];
+  const size_t first = assembler->words->count;
+  if (assembler->status == SY_OK) assembler->status = sy_encode(&x, words, &assembler->error);
+  sy_assemble_words(assembler, words, sy_instruction_words(&x));
+  return assembler->status == SY_OK ? assembler->words->items + first : NULL;
+}
+
 // A barrier and a store follow each fault. Neither may run.
-static void assemble_ending(sy_assembler *assembler, const uint64_t *words, size_t count) {
-  sy_assemble_words(assembler, words, count);
-  const int64_t opcodes[] = {SY_OPCODE_BARRIER, SY_OPCODE_STORE};
-  for (size_t i = 0; i < SY_LENGTH(opcodes) && assembler->status == SY_OK; i++) {
-    const sy_instruction x = sample(opcodes[i], false);
-    uint64_t encoded[SY_MAX_INSTRUCTION_WORDS];
-    assembler->status = sy_encode(&x, encoded, &assembler->error);
-    sy_assemble_words(assembler, encoded, sy_instruction_words(&x));
-  }
+static void assemble_ending(sy_assembler *assembler) {
+  assemble_unchecked(assembler, sample(SY_OPCODE_BARRIER, false));
+  assemble_unchecked(assembler, sample(SY_OPCODE_STORE, false));
 }
 
 typedef struct {
@@ -121,16 +124,15 @@ static void apply(const edit *change, const sy_instruction *x, uint64_t *words) 
 
 static void assemble_illegal(sy_assembler *assembler, const broken_rule *rule) {
   const sy_instruction x = sample(rule->opcode, rule->full);
-  uint64_t words[SY_MAX_INSTRUCTION_WORDS];
-  if (assembler->status == SY_OK) assembler->status = sy_encode(&x, words, &assembler->error);
-  if (assembler->status != SY_OK) return;
+  uint64_t *words = assemble_unchecked(assembler, x);
+  if (!words) return;
   for (size_t i = 0; i < SY_LENGTH(rule->edits) && rule->edits[i].part; i++) {
     apply(&rule->edits[i], &x, words);
   }
   if (rule->edits[0].part) {
-    assemble_ending(assembler, words, sy_instruction_words(&x));
+    assemble_ending(assembler);
   } else {
-    sy_assemble_words(assembler, words, sy_instruction_words(&x) - 1);
+    assembler->words->count--;
   }
 }
 
@@ -190,12 +192,6 @@ static int64_t *reach_end(const sy_geometry *g, int64_t port, sy_instruction *x)
   return ports[port].field;
 }
 
-static void assemble_unchecked(sy_assembler *assembler, const sy_instruction *x) {
-  uint64_t words[SY_MAX_INSTRUCTION_WORDS];
-  if (assembler->status == SY_OK) assembler->status = sy_encode(x, words, &assembler->error);
-  if (assembler->status == SY_OK) assemble_ending(assembler, words, sy_instruction_words(x));
-}
-
 static void assemble_range(sy_assembler *assembler, int64_t port, int64_t distance) {
   const sy_geometry *g = &assembler->hazards.geometry;
   sy_assemble_load(assembler, sy_one_row(64, 1024 * g->sram_kib - 16, 16));
@@ -206,7 +202,8 @@ static void assemble_range(sy_assembler *assembler, int64_t port, int64_t distan
   // Far past is the field's top bit, which an address that is cut short would lose.
   const int64_t far = *field > highest / 2 ? highest : *field + highest / 2 + 1;
   *field = distance == FAR_PAST ? far : *field + distance;
-  assemble_unchecked(assembler, &x);
+  assemble_unchecked(assembler, x);
+  assemble_ending(assembler);
 }
 
 static void range(sy_case *test, int64_t number, sy_assembler *assembler) {
@@ -218,7 +215,8 @@ static void range(sy_case *test, int64_t number, sy_assembler *assembler) {
 static void assemble_wild_transfer(sy_assembler *assembler, uint64_t bits) {
   sy_instruction x = sample(bits % 2 ? SY_OPCODE_STORE : SY_OPCODE_LOAD, false);
   x.transfer.dram = (int64_t)(bits >> 17) | INT64_C(1) << (24 + bits / 2 % 23);
-  assemble_unchecked(assembler, &x);
+  assemble_unchecked(assembler, x);
+  assemble_ending(assembler);
 }
 
 void sy_assemble_fault(sy_assembler *assembler, uint64_t number) {

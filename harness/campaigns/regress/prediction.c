@@ -76,8 +76,7 @@ static sy_status write_program(void *context, const sy_sink *sink, int64_t *time
   (void)times;
   const sy_words *words = context;
   sy_instruction instruction;
-  for (size_t at = 0; at < words->count; at += (size_t)instruction.header.words) {
-    SY_TRY(sy_decode(words->items + at, words->count - at, &instruction, error));
+  for (size_t at = 0; sy_next_instruction(words->items, words->count, &at, &instruction);) {
     instruction.header.op = 0;
     SY_TRY(sink->put(sink->context, &instruction, error));
   }

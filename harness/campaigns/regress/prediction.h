@@ -6,10 +6,7 @@
 #include <jansson.h>
 
 #include "harness/campaigns/regress/execute.h"
-#include "harness/campaigns/regress/families.h"
 #include "harness/run/trial.h"
-
-extern const sy_case_family sy_predictor_family;
 
 // Each compares with a run that passed, and fills the verdict's `predicted`.
 sy_status sy_check_graph_prediction(const sy_graph *graph, const sy_machine *machine,

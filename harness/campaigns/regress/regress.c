@@ -10,7 +10,6 @@
 #include "base/locate.h"
 #include "base/workers/pool.h"
 #include "golden/isa/format.h"
-#include "harness/campaigns/regress/batch.h"
 #include "harness/campaigns/regress/investigate.h"
 #include "harness/campaigns/regress/prediction.h"
 #include "harness/campaigns/regress/result.h"
@@ -80,8 +79,7 @@ static json_t *run_case(void *context, size_t task) {
 // On resuming, a case runs again if it failed, or if another build of this program passed it.
 static bool has_passed(const regression_run *self, size_t task) {
   const json_t *result = sy_journal_result(&self->journal, task);
-  return sy_has_status(result, "pass") &&
-         strcmp(sy_json_string_at(result, "build"), self->build) == 0;
+  return sy_has_status(result, "pass") && sy_member_is(result, "build", self->build);
 }
 
 static bool is_due(void *context, size_t task) {

@@ -7,8 +7,12 @@
 #include "base/json.h"
 #include "base/text.h"
 
+static inline bool sy_member_is(const json_t *object, const char *key, const char *value) {
+  return strcmp(sy_json_string_at(object, key), value) == 0;
+}
+
 static inline bool sy_has_status(const json_t *result, const char *status) {
-  return strcmp(sy_json_string_at(result, "status"), status) == 0;
+  return sy_member_is(result, "status", status);
 }
 
 // Makes a string of the text, and frees the text.

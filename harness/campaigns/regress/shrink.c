@@ -107,11 +107,11 @@ static sy_status split_program(shrinker *s, sy_error *error) {
   sy_instruction x;
   sy_memory memory = SY_MEMORY_SRAM;
   size_t at = 0;
-  while (status == SY_OK && at < words->count &&
-         sy_decode(words->items + at, words->count - at, &x, error) == SY_OK &&
-         sy_hazards_in_range(&limits, &x, &memory)) {
+  for (size_t next = 0;
+       status == SY_OK && sy_next_instruction(words->items, words->count, &next, &x) &&
+       sy_hazards_in_range(&limits, &x, &memory);
+       at = next) {
     status = SY_PUSH(&s->instructions, x, error);
-    at += (size_t)x.header.words;
   }
   for (; status == SY_OK && at < words->count; at++)
     status = SY_PUSH(&s->tail, words->items[at], error);

@@ -2,6 +2,7 @@
 #ifndef SY_HARNESS_CAMPAIGNS_REGRESS_SUITE_H
 #define SY_HARNESS_CAMPAIGNS_REGRESS_SUITE_H
 
+#include "base/workers/journal.h"
 #include "harness/campaigns/regress/execute.h"
 #include "harness/campaigns/regress/regress.h"
 #include "harness/campaigns/regress/testlist.h"
@@ -36,6 +37,13 @@ void sy_suite_command(const sy_suite *suite, sy_text *command);
 
 // Appends the command that runs one case again.
 void sy_suite_replay(const sy_suite *suite, size_t task, sy_text *command);
+
+// batch.c. Opens the journal in `out_dir`, as sy_journal_open does. `baseline` may be NULL.
+sy_status sy_regress_open_journal(const sy_suite *suite, json_t *baseline, const char *rtl_hash,
+                                  const char *out_dir, sy_journal *journal, sy_error *error);
+
+// Whether most of the baseline's cases are not the suite's, as when it is of other machines.
+bool sy_is_foreign_baseline(const sy_suite *suite, const json_t *baseline);
 
 // The `failure` object of a verdict that is no pass.
 json_t *sy_verdict_failure_json(const sy_verdict *verdict);

@@ -115,7 +115,7 @@ sy_status sy_regress_check_folder(const char *out_dir, sy_error *error) {
   SY_TRY(sy_path_join(&path, out_dir, "summary.json", error));
   if (!sy_is_file(path.text)) return SY_OK;
   json_t *earlier = json_load_file(path.text, 0, NULL);
-  const bool ours = strcmp(sy_json_string_at(earlier, "command"), "regress") == 0;
+  const bool ours = sy_member_is(earlier, "command", "regress");
   json_decref(earlier);
   if (ours) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT,

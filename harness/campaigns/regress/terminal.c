@@ -10,10 +10,6 @@
 
 enum { MOST_EXPLAINED = 3, MOST_LISTED = 20, MOST_HOLES = 10 };
 
-static bool is(const json_t *object, const char *key, const char *value) {
-  return strcmp(sy_json_string_at(object, key), value) == 0;
-}
-
 static void add_line(sy_text *text, const char *label, const json_t *object, const char *key) {
   const char *value = sy_json_string_at(object, key);
   if (value[0]) sy_text_printf(text, "%s%s\n", label, value);
@@ -21,13 +17,13 @@ static void add_line(sy_text *text, const char *label, const json_t *object, con
 
 static void explain_move(const json_t *result, sy_text *text) {
   const json_t *before = json_object_get(result, "baseline");
-  if (is(result, "moved", "missing")) {
+  if (sy_member_is(result, "moved", "missing")) {
     sy_text_printf(text, "the baseline has this case, but it did not run\n");
-  } else if (is(result, "moved", "new")) {
+  } else if (sy_member_is(result, "moved", "new")) {
     sy_text_printf(text, "the baseline does not have this case\n");
-  } else if (is(result, "moved", "activity")) {
+  } else if (sy_member_is(result, "moved", "activity")) {
     sy_text_printf(text, "it takes the baseline's cycles, but a counter or the probe differs\n");
-  } else if (is(result, "moved", "outputs")) {
+  } else if (sy_member_is(result, "moved", "outputs")) {
     sy_text_printf(text, "its outputs have the hash %s, and the baseline has %s\n",
                    sy_json_string_at(result, "hash"), sy_json_string_at(before, "hash"));
   } else {
@@ -54,7 +50,7 @@ void sy_regress_explain(const json_t *result, sy_text *text) {
 }
 
 static bool is_unbuilt(const json_t *result) {
-  return is(json_object_get(result, "failure"), "kind", "build");
+  return sy_member_is(json_object_get(result, "failure"), "kind", "build");
 }
 
 // They all say the same, so one speaks for the rest.

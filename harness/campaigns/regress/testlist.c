@@ -7,7 +7,6 @@
 #include <xxhash.h>
 
 #include "base/random.h"
-#include "harness/campaigns/regress/prediction.h"
 
 #define MACHINE(...) \
   { __VA_ARGS__, .overlap = true, .weight_bits = 8, .clock_mhz = 1000 }
