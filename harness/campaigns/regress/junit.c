@@ -1,73 +1,53 @@
 // A regression's summary as JUnit XML, which CI systems display.
-#include <inttypes.h>
-#include <string.h>
-
-#include "base/json.h"
+#include "base/locate.h"
+#include "harness/campaigns/regress/result.h"
 #include "harness/campaigns/regress/summary.h"
+#include "harness/report/page/template.h"
 
-// Fit for an attribute and for text. XML cannot hold most control characters at all.
-static void write_escaped(const char *text, size_t length, FILE *stream) {
-  for (size_t i = 0; i < length; i++) {
-    const unsigned char c = (unsigned char)text[i];
-    if (strchr("<>&\"", c)) {
-      fprintf(stream, "&#%d;", c);
-    } else {
-      fputc(c < ' ' && c != '\n' && c != '\t' ? '?' : c, stream);
-    }
+// XML cannot hold most control characters, even escaped.
+static json_t *xml_text(const char *text, size_t length) {
+  sy_text clean = {0};
+  for (const char *c = text; c < text + length; c++) {
+    sy_text_append(&clean, (unsigned char)*c < ' ' && *c != '\n' && *c != '\t' ? "?" : c, 1);
   }
+  return sy_take_text(&clean);
 }
 
-static void write_attribute(const char *name, const char *value, size_t length, FILE *stream) {
-  fprintf(stream, " %s=\"", name);
-  write_escaped(value, length, stream);
-  fputc('"', stream);
-}
-
-static void write_problem(const json_t *result, const char *status, FILE *stream) {
-  const char *element = strcmp(status, "skipped") == 0 ? "skipped" : "failure";
-  const char *kind = strcmp(status, "moved") == 0
-                         ? "baseline"
-                         : sy_json_string_at(json_object_get(result, "failure"), "kind");
+static json_t *test_case(const json_t *result) {
+  const char *name = sy_json_string_at(result, "name"), *last = strrchr(name, '/');
+  const char *element = sy_has_status(result, "skipped") ? "skipped" : "failure";
+  const char *kind = sy_json_string_at(json_object_get(result, "failure"), "kind");
   sy_text text = {0};
   sy_regress_explain(result, &text);
   const char *words = sy_text_string(&text);
-  fprintf(stream, ">\n      <%s", element);
-  write_attribute("type", kind, strlen(kind), stream);
-  write_attribute("message", words, strcspn(words, "\n"), stream);
-  fputc('>', stream);
-  write_escaped(words, text.length, stream);
-  fprintf(stream, "</%s>\n    </testcase>\n", element);
+  json_t *item = json_pack(
+      "{so so so ss so so so}", "class",
+      xml_text(name, last ? (size_t)(last - name) : strlen(name)), "name",
+      xml_text(name, strlen(name)), "seconds",
+      json_sprintf("%.3f", sy_json_number_at(result, "seconds")), "element",
+      sy_has_status(result, "pass") ? "" : element, "type",
+      sy_has_status(result, "moved") ? json_string("baseline") : xml_text(kind, strlen(kind)),
+      "message", xml_text(words, strcspn(words, "\n")), "text", xml_text(words, text.length));
   sy_text_free(&text);
-}
-
-static void write_case(const json_t *result, FILE *stream) {
-  const char *name = sy_json_string_at(result, "name");
-  const char *status = sy_json_string_at(result, "status");
-  const char *last = strrchr(name, '/');
-  fprintf(stream, "    <testcase");
-  write_attribute("classname", name, last ? (size_t)(last - name) : strlen(name), stream);
-  write_attribute("name", name, strlen(name), stream);
-  fprintf(stream, " time=\"%.3f\"", sy_json_number_at(result, "seconds"));
-  if (strcmp(status, "pass") == 0) {
-    fprintf(stream, "/>\n");
-  } else {
-    write_problem(result, status, stream);
-  }
+  return item;
 }
 
 sy_status sy_regress_write_junit(const json_t *summary, const char *path, sy_error *error) {
-  const json_t *cases = json_object_get(summary, "cases");
-  sy_output output;
-  SY_TRY(sy_output_open(&output, path, error));
-  fprintf(output.stream,
-          "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-          "  <testsuite name=\"systole regress\" tests=\"%zu\" failures=\"%" PRId64
-          "\" errors=\"0\" skipped=\"%" PRId64 "\">\n",
-          json_array_size(cases),
-          sy_json_integer_at(summary, "failed") + sy_json_integer_at(summary, "moved"),
-          sy_json_integer_at(summary, "skipped"));
-  for (size_t i = 0; i < json_array_size(cases); i++)
-    write_case(json_array_get(cases, i), output.stream);
-  fprintf(output.stream, "  </testsuite>\n</testsuites>\n");
-  return sy_output_commit(&output, error);
+  sy_path data_dir;
+  SY_TRY(sy_locate_data(&data_dir, error));
+  const json_t *results = json_object_get(summary, "cases");
+  json_t *cases = json_array();
+  for (size_t i = 0; i < json_array_size(results); i++) {
+    json_array_append_new(cases, test_case(json_array_get(results, i)));
+  }
+  const json_int_t failures =
+      sy_json_integer_at(summary, "failed") + sy_json_integer_at(summary, "moved");
+  json_t *suite = json_pack("{so sI sO}", "cases", cases, "failures", failures, "skipped",
+                            json_object_get(summary, "skipped"));
+  sy_text xml = {0};
+  sy_status status = sy_template_fill(data_dir.text, "junit.xml", SY_HTML, suite, &xml, error);
+  if (status == SY_OK) status = sy_write_file(path, xml.data, xml.length, error);
+  sy_text_free(&xml);
+  json_decref(suite);
+  return status;
 }
