@@ -1,5 +1,5 @@
-# The example virtual platform, built as a SystemC user would build their own. Verilator's makefile
-# refuses a folder with spaces, so its output is compiled here, as one unit.
+# The example virtual platform, built as a SystemC user would build their own. Verilator's output
+# is compiled here as one unit, and its makefile is only asked which libraries that needs.
 
 PLATFORM := $(CXX_BUILD)/platform
 PLATFORM_PROGRAM := $(BUILD)/platform/platform
@@ -36,7 +36,7 @@ $(PLATFORM_PROGRAM): $(addprefix $(PLATFORM)/,platform.o chip.o verilated.o veri
   $(ARCHIVE)
 	@mkdir -p $(@D)
 	$(call show,LINK)$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) \
-	  $(addprefix -L,$(SYSTEMC_LIBDIR)) -lsystemc -pthread \
-	  $(shell grep -o -e -latomic $(VERILATOR_INCLUDE)/verilated.mk)
+	  $(addprefix -L,$(SYSTEMC_LIBDIR)) -lsystemc \
+	  $(shell echo 'libs: ; @echo $$(LDLIBS)' | MAKEFLAGS= make -s -C $(PLATFORM) -f Vsystole.mk -f - CURDIR=. libs)
 
 -include $(wildcard $(PLATFORM)/platform.d)

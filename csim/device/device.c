@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "csim/device/chip_model.h"
 #include "csim/device/driver.h"
-#include "csim/device/recipe.h"
 #include "csim/device/waves.h"
 
 enum { MOST_PES_AS_CELLS = 256, PROGRAM_ALIGNMENT = 256 };
@@ -49,7 +49,7 @@ sy_status sy_device_open(const sy_device_config *config, sy_device **device, sy_
                       .waves = chosen.waves,
                       .monitor = chosen.monitor,
                       .coverage = chosen.coverage};
-  memcpy(self->info.rtl_hash, model.source_hash, sizeof self->info.rtl_hash);
+  memcpy(self->info.rtl_hash, model.rtl_hash.text, sizeof self->info.rtl_hash);
   memcpy(self->info.verilator, model.verilator, sizeof self->info.verilator);
   *device = self;
   return SY_OK;

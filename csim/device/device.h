@@ -32,8 +32,6 @@ typedef struct {
   bool waves;     // a model that can write waves is slower, and is cached apart
   bool monitor;   // the model for regressions: it reports write events and takes a state_seed
   bool coverage;  // the model counts line and toggle coverage, for a job's coverage_path
-  const char *const *extra_sources;  // more Verilog files, such as modules that bind to the chip
-  size_t extra_source_count;
   const char *cache_dir;  // NULL: SYSTOLE_CACHE, else systole/ in the user's cache folder
   sy_notices notices;
 } sy_device_config;

@@ -6,8 +6,7 @@
 #include "csim/verilator/digest.h"
 #include "csim/verilator/model.h"
 
-// Adds the sources, and any +incdir+ and +define+, to the recipe. Its notices get a warning for
-// each Verilog file in the folder that the list leaves out.
+// Names the top and its list in the recipe, which borrows `rtl_dir`.
 sy_status sy_add_chip_sources(const char *rtl_dir, sy_recipe *recipe, sy_error *error);
 
 // The rtl_hash that a device of this configuration would have. It builds nothing.

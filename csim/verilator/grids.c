@@ -9,14 +9,14 @@
 #include "csim/verilator/bench/grids_bench.h"
 
 typedef struct {
-  const sy_recipe *chip;
+  sy_recipe recipe;               // borrows the lists of the chip's
   const char *cells, *flat, *pe;  // paths
   sy_strings inputs, outputs;
 } gate;
 
-static const char *find_source(const sy_recipe *chip, const char *name) {
-  for (size_t i = 0; i < chip->sources.count; i++) {
-    if (strcmp(sy_base_name(chip->sources.items[i]), name) == 0) return chip->sources.items[i];
+static const char *find_source(const sy_strings *paths, const char *name) {
+  for (size_t i = 0; i < paths->count; i++) {
+    if (strcmp(sy_base_name(paths->items[i]), name) == 0) return paths->items[i];
   }
   return name;
 }
@@ -95,34 +95,27 @@ static void write_bench(const gate *g, sy_text *text) {
 }
 
 static sy_status refuse(const gate *g, const char *cause, sy_error *error) {
-  return sy_fail(error, SY_ERROR_HARDWARE,
-                 "the two grids are not the same circuit: %.1000s\n"
-                 "  cells: %s, with %s\n  flat:  %s\n"
-                 "Make the same edit in both, or simulate the first with --grid cells.",
-                 cause, g->cells, g->pe, g->flat);
+  sy_fail(error, SY_ERROR_HARDWARE,
+          "the two grids are not the same circuit: %.1000s\n"
+          "  cells: %s, with %s\n  flat:  %s\n"
+          "Make the same edit in both, or simulate the first with --grid cells.",
+          cause, g->cells, g->pe, g->flat);
+  return SY_ERROR_HARDWARE;
 }
 
 static sy_status load_bench(const gate *g, sy_model *model, sy_error *error) {
   sy_text text = {0};
   write_bench(g, &text);
-  const sy_generated_file bench = {"grids_bench.sv", sy_text_string(&text)};
-  sy_recipe recipe = {.title = "the comparison of the two grids",
-                      .top = "grids_bench",
-                      .data_dir = g->chip->data_dir,
-                      .sources = g->chip->sources,
-                      .include_dirs = g->chip->include_dirs,
-                      .source_dir = g->chip->source_dir,
-                      .defines = g->chip->defines,
-                      .generated = &bench,
-                      .generated_count = 1,
-                      .quick_build = true,
-                      .cache_dir = g->chip->cache_dir};
+  sy_recipe recipe = g->recipe;
+  recipe.top = "grids_bench";
+  recipe.generated_name = "grids_bench.sv";
+  recipe.generated_text = sy_text_string(&text);
   sy_strings_add(&recipe.bench, "csim/verilator/bench/grids_bench.cpp");
   sy_status status = sy_text_status(&text, error);
   if (status == SY_OK) status = sy_model_load(&recipe, model, error);
   sy_strings_free(&recipe.bench);
   sy_text_free(&text);
-  if (status != SY_ERROR_HARDWARE || !strstr(error->message, bench.name)) return status;
+  if (status != SY_ERROR_HARDWARE || !strstr(error->message, recipe.generated_name)) return status;
   return refuse(g, error->message, error);
 }
 
@@ -149,14 +142,26 @@ static sy_status compare(gate *g, sy_error *error) {
 }
 
 sy_status sy_compare_grids(const sy_recipe *chip, sy_error *error) {
-  gate g = {.chip = chip,
-            .cells = find_source(chip, "grid_cells.sv"),
-            .flat = find_source(chip, "grid_flat.sv"),
-            .pe = find_source(chip, "pe.sv")};
-  if (!sy_strings_contain(&chip->sources, g.cells)) {
-    return refuse(&g, "systole.f does not list grid_cells.sv", error);
+  gate g = {.recipe = {.title = "the comparison of the two grids",
+                       .top = "systole",
+                       .data_dir = chip->data_dir,
+                       .source_dir = chip->source_dir,
+                       .list = chip->list,
+                       .defines = chip->defines,
+                       .quick_build = true,
+                       .cache_dir = chip->cache_dir}};
+  sy_digest unused;
+  sy_strings paths = {0};
+  sy_status status = sy_model_survey(&g.recipe, &unused, &paths, error);
+  g.cells = find_source(&paths, "grid_cells.sv");
+  g.flat = find_source(&paths, "grid_flat.sv");
+  g.pe = find_source(&paths, "pe.sv");
+  if (status == SY_OK) {
+    status = sy_strings_contain(&paths, g.cells)
+                 ? compare(&g, error)
+                 : refuse(&g, "systole.f does not list grid_cells.sv", error);
   }
-  const sy_status status = compare(&g, error);
+  sy_strings_free(&paths);
   sy_strings_free(&g.inputs);
   sy_strings_free(&g.outputs);
   return status;

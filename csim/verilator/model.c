@@ -1,116 +1,177 @@
+// Which files a design reads is known only once Verilator has run. So a look-up takes two steps.
+// What is known beforehand selects a record, KEY.inputs, of the last such run's dependencies. What
+// those files hold now selects the model.
 #include "csim/verilator/model.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/integers.h"
 #include "csim/verilator/build.h"
 #include "csim/verilator/cache.h"
-#include "csim/verilator/interface.h"
 
-// Raise it with any change to the builder that changes a model and not its options.
-#define BUILDER_REVISION "1"
+enum { MOST_ATTEMPTS = 3 };
+
+typedef struct {
+  sy_build build;
+  sy_digest settings;  // of everything but the design's files
+  sy_path record;      // the model's key, and then Verilator's dependency file
+  sy_cache_entry entry;
+  bool edited;  // while Verilator ran
+} lookup;
 
 void sy_recipe_free(sy_recipe *recipe) {
   sy_strings_free(&recipe->sources);
   sy_strings_free(&recipe->include_dirs);
-  sy_strings_free(&recipe->parameters);
   sy_strings_free(&recipe->defines);
   sy_strings_free(&recipe->flags);
   sy_strings_free(&recipe->bench);
 }
 
-static sy_status check_lists(const sy_recipe *recipe, sy_error *error) {
-  const sy_strings *lists[] = {&recipe->sources, &recipe->include_dirs, &recipe->parameters,
-                               &recipe->defines, &recipe->flags,        &recipe->bench};
-  for (size_t i = 0; i < SY_LENGTH(lists); i++) SY_TRY(sy_strings_status(lists[i], error));
+size_t sy_identifier_length(const char *text) {
+  return strchr("0123456789$", text[0]) ? 0 : strspn(text, SY_IDENTIFIER_CHARACTERS);
+}
+
+sy_status sy_add_define(sy_strings *defines, const char *define, sy_error *error) {
+  const size_t length = sy_identifier_length(define);
+  if (length == 0 || (define[length] != '\0' && define[length] != '=')) {
+    return sy_fail(error, SY_ERROR_INPUT, "a macro is NAME or NAME=VALUE, not '%s'", define);
+  }
+  sy_strings_add(defines, "%s", define);
   return SY_OK;
 }
 
-// The program and a model share structs, so a header that was edited since would make them crash.
-static sy_status check_interface(const sy_build *build, sy_error *error) {
-  for (const sy_header_text *header = sy_interface_headers; header->name; header++) {
-    if (!sy_strings_contain(&build->snapshot.names, header->name) ||
-        strcmp(sy_snapshot_text(&build->snapshot, header->name), (const char *)header->text) == 0) {
-      continue;
-    }
-    return sy_fail(error, SY_ERROR_ENVIRONMENT,
-                   "this program was built with another version of %s/%s, so it cannot drive a "
-                   "model built from that one. Run make",
-                   build->recipe->data_dir, header->name);
-  }
-  return SY_OK;
-}
-
-static sy_status make_key(const sy_build *build, sy_digest *key, sy_error *error) {
-  sy_strings options = {0};
-  sy_verilator_options(build->recipe, &options);
-  if (build->recipe->systemc) {
-    const char *systemc = getenv("SYSTEMC_LIBDIR");
-    sy_strings_add(&options, "%s", systemc ? systemc : "");
-  }
-  *key = build->tools.identity;
-  sy_digest_add_string(key, BUILDER_REVISION);
-  sy_digest_add_string(key, build->snapshot.hash.text);
-  sy_digest_add_strings(key, &options);
-  sy_compiler_options_digest(build->recipe, key);
-  const sy_status status = sy_strings_status(&options, error);
-  sy_strings_free(&options);
-  return status;
-}
-
-static sy_status make_library(void *context, const char *staging, sy_cache_entry *entry,
-                              sy_error *error) {
-  sy_build *build = context;
+static sy_status hash_settings(const sy_build *build, sy_digest *key, sy_error *error) {
   const sy_recipe *recipe = build->recipe;
-  if (recipe->before_build) SY_TRY(recipe->before_build(recipe->context, error));
-  sy_notify(&recipe->notices, "Building %s, which later runs will find cached", recipe->title);
-  build->staging = staging;
-  SY_TRY(sy_snapshot_write(&build->snapshot, staging, error));
-  sy_verilated verilated;
-  sy_status status = sy_verilate(build, &verilated, error);
-  if (status == SY_OK) status = sy_build_library(build, &verilated, error);
-  memcpy(entry->verilator, verilated.version, sizeof entry->verilator);
-  sy_verilated_free(&verilated);
+  const char *systemc = recipe->systemc ? getenv("SYSTEMC_LIBDIR") : NULL;
+  sy_strings words = {0};
+  sy_verilator_arguments(build, &words);
+  sy_strings_add(&words, "%s %s %s", build->snapshot.hash.text, sy_tuning(recipe),
+                 systemc ? systemc : "");
+  words.failed |= recipe->sources.failed || recipe->include_dirs.failed || recipe->defines.failed ||
+                  recipe->flags.failed || recipe->bench.failed;
+  *key = build->tools.identity;
+  sy_digest_add_strings(key, &words);
+  const sy_status status = sy_strings_status(&words, error);
+  sy_strings_free(&words);
   return status;
+}
+
+static sy_digest key_of(const lookup *self) {
+  sy_digest key = self->settings;
+  sy_digest_add_string(&key, self->build.design.contents.text);
+  return key;
+}
+
+static bool is_cached(lookup *self) {
+  sy_build *build = &self->build;
+  sy_error ignored;
+  sy_text record;
+  if (sy_read_file(self->record.text, SY_TEXT_FILE_LIMIT, &record, &ignored) != SY_OK) return false;
+  const bool read = sy_design_read(&build->design, sy_text_string(&record), &ignored) == SY_OK;
+  const sy_digest key = key_of(self);
+  const bool current = read && sy_starts_with(sy_text_string(&record), key.text);
+  sy_text_free(&record);
+  return current && (build->hash_only || sy_cache_find(build->cache.text, &key, &self->entry));
+}
+
+static sy_status add_library(lookup *self, const sy_digest *key, sy_error *error) {
+  const sy_build *build = &self->build;
+  if (sy_cache_find(build->cache.text, key, &self->entry)) return SY_OK;
+  if (sy_is_file(self->entry.manifest.text)) {
+    sy_notify(&build->recipe->notices, "The cached copy of %s is damaged", build->recipe->title);
+  }
+  sy_path product;
+  SY_TRY(sy_path_join(&product, build->staging, "product", error));
+  SY_TRY(sy_compile_library(build, error));
+  memcpy(self->entry.verilator, build->version, sizeof self->entry.verilator);
+  return sy_cache_publish(product.text, &self->entry, error);
+}
+
+static sy_status add_to_cache(lookup *self, const char *dependencies, sy_error *error) {
+  SY_TRY(sy_design_read(&self->build.design, dependencies, error));
+  self->edited = sy_design_was_edited(&self->build.design);
+  if (self->edited) {
+    return sy_fail(error, SY_ERROR_ENVIRONMENT, "the Verilog changes while %s is being built",
+                   self->build.recipe->title);
+  }
+  const sy_digest key = key_of(self);
+  if (!self->build.hash_only) SY_TRY(add_library(self, &key, error));
+  sy_output record;
+  SY_TRY(sy_output_open(&record, self->record.text, error));
+  fprintf(record.stream, "%s\n%s", key.text, dependencies);
+  return sy_output_commit(&record, error);
+}
+
+static sy_status build_in(void *context, const char *staging, sy_error *error) {
+  lookup *self = context;
+  const sy_recipe *recipe = self->build.recipe;
+  if (is_cached(self)) return SY_OK;  // by the process that had its turn before
+  if (!self->build.hash_only) {
+    if (recipe->before_build) SY_TRY(recipe->before_build(recipe, error));
+    sy_notify(&recipe->notices, "Building %s, which later runs will find cached", recipe->title);
+  }
+  self->build.staging = staging;
+  sy_text dependencies = {0};
+  sy_status status = sy_verilate(&self->build, &dependencies, error);
+  if (status == SY_OK) status = add_to_cache(self, sy_text_string(&dependencies), error);
+  sy_text_free(&dependencies);
+  return status;
+}
+
+static sy_status find_or_build(lookup *self, sy_error *error) {
+  sy_build *build = &self->build;
+  const sy_recipe *recipe = build->recipe;
+  SY_TRY(sy_design_open(recipe, &build->design, error));
+  if (!build->hash_only) SY_TRY(sy_snapshot_take(recipe, &build->snapshot, error));
+  SY_TRY(sy_tools_find(&build->tools, error));
+  SY_TRY(sy_cache_folder(recipe->cache_dir, &build->cache, error));
+  SY_TRY(hash_settings(build, &self->settings, error));
+  sy_digest key = self->settings;
+  sy_digest_add_string(&key, build->design.outline.text);
+  SY_TRY(sy_path_format(&self->record, error, "%s/%s.inputs", build->cache.text, key.text));
+  if (!is_cached(self)) {
+    SY_TRY(sy_cache_take_turn(build->cache.text, &key, recipe->title, &recipe->notices, build_in,
+                              self, error));
+  }
+  sy_design_warn(&build->design);
+  return SY_OK;
+}
+
+// Leaves the entry and the design's hashes in `self`.
+static sy_status look_up(const sy_recipe *recipe, bool hash_only, sy_strings *paths, lookup *self,
+                         sy_error *error) {
+  for (int attempt = 1;; attempt++) {
+    *self = (lookup){.build = {.recipe = recipe, .hash_only = hash_only}};
+    const sy_status status = find_or_build(self, error);
+    const sy_strings *read = &self->build.design.paths;
+    if (status == SY_OK && paths) sy_strings_add_all(paths, read->items, read->count);
+    sy_design_free(&self->build.design);
+    sy_snapshot_free(&self->build.snapshot);
+    sy_tools_free(&self->build.tools);
+    if (!self->edited || attempt == MOST_ATTEMPTS) return status;
+  }
+}
+
+sy_status sy_model_survey(const sy_recipe *recipe, sy_digest *rtl_hash, sy_strings *paths,
+                          sy_error *error) {
+  lookup found;
+  SY_TRY(look_up(recipe, true, paths, &found, error));
+  *rtl_hash = found.build.design.rtl_hash;
+  return SY_OK;
 }
 
 // Every model has the same class names, so its symbols must stay local. It is never unloaded,
 // because Verilator's runtime leaves destructors with the thread.
-static sy_status open_library(const char *path, sy_model *model, sy_error *error) {
-  void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+sy_status sy_model_load(const sy_recipe *recipe, sy_model *model, sy_error *error) {
+  lookup found;
+  SY_TRY(look_up(recipe, false, NULL, &found, error));
+  model->rtl_hash = found.build.design.rtl_hash;
+  memcpy(model->verilator, found.entry.verilator, sizeof model->verilator);
+  void *library = dlopen(found.entry.library.text, RTLD_NOW | RTLD_LOCAL);
   model->entry = library ? dlsym(library, "sy_model_entry") : NULL;
   if (model->entry) return SY_OK;
   const char *cause = dlerror();
-  return sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot load a model: %s", cause ? cause : path);
-}
-
-static sy_status load(sy_build *build, sy_model *model, sy_error *error) {
-  const sy_recipe *recipe = build->recipe;
-  SY_TRY(check_lists(recipe, error));
-  SY_TRY(sy_snapshot_take(recipe, &build->snapshot, error));
-  SY_TRY(check_interface(build, error));
-  SY_TRY(sy_tools_find(&build->tools, error));
-  SY_TRY(sy_cache_folder(recipe->cache_dir, &build->cache, error));
-  sy_cache_request request = {.folder = build->cache.text,
-                              .suffix = ".so",
-                              .title = recipe->title,
-                              .notices = recipe->notices,
-                              .make = make_library,
-                              .context = build};
-  sy_cache_entry entry;
-  SY_TRY(make_key(build, &request.key, error));
-  SY_TRY(sy_cache_get(&request, &entry, error));
-  memcpy(model->source_hash, build->snapshot.source_hash.text, sizeof model->source_hash);
-  memcpy(model->verilator, entry.verilator, sizeof model->verilator);
-  return open_library(entry.file.text, model, error);
-}
-
-sy_status sy_model_load(const sy_recipe *recipe, sy_model *model, sy_error *error) {
-  sy_build build = {.recipe = recipe};
-  const sy_status status = load(&build, model, error);
-  sy_snapshot_free(&build.snapshot);
-  sy_tools_free(&build.tools);
-  return status;
+  return sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot load a model: %s",
+                 cause ? cause : found.entry.library.text);
 }

@@ -18,28 +18,22 @@
 #include "base/error.h"
 #include "base/notices.h"
 #include "base/text.h"
-
-// A file that exists only for the build. Its name, which has no folder, says what it is: .v and .sv
-// are read after the sources, .c and .cpp are compiled, and anything else can be included.
-typedef struct {
-  const char *name, *text;
-} sy_generated_file;
+#include "csim/verilator/digest.h"
 
 // Start from {0}. The recipe owns its lists and borrows the rest. Paths may be relative, and may
 // hold spaces. Contents select a model and paths do not, so a copy of the sources shares it.
-typedef struct {
+typedef struct sy_recipe {
   const char *title;     // for messages: "the 16x16 model"
   const char *top;       // the top module
   const char *data_dir;  // the folder that holds csim/. The bench's #include "..." starts there
-  sy_strings sources;    // Verilog, in order. `include looks beside a source, then in include_dirs
+  const char *source_dir, *list;  // NULL, or a folder and the name of a -F list in it
+  sy_strings sources;             // Verilog, in order
   sy_strings include_dirs;
-  const char *source_dir;  // NULL, or a folder whose files are called rtl/... in coverage data
-  sy_strings parameters;   // NAME=VALUE
-  sy_strings defines;      // NAME or NAME=VALUE
-  sy_strings flags;        // more arguments for Verilator
-  sy_strings bench;        // .c, .cpp and .sv files, relative to data_dir
-  const sy_generated_file *generated;
-  size_t generated_count;
+  sy_strings defines;  // NAME or NAME=VALUE
+  sy_strings flags;    // more arguments for Verilator
+  sy_strings bench;    // .c, .cpp, .sv and .vlt files, relative to data_dir
+  // NULL, or a file that exists only for the build. It is one more of the bench's, or is included.
+  const char *generated_name, *generated_text;
   bool quick_build;   // for short runs: the C++ is hardly optimized
   bool vectorize;     // for Verilog that spends its time in loops over arrays
   bool random_state;  // what has no initial value can start random
@@ -49,16 +43,23 @@ typedef struct {
   sy_notices notices;
 
   // If not NULL, this must succeed before the model is built. A cached model skips it.
-  sy_status (*before_build)(void *context, sy_error *error);
-  void *context;
+  sy_status (*before_build)(const struct sy_recipe *recipe, sy_error *error);
 } sy_recipe;
 
 void sy_recipe_free(sy_recipe *recipe);
 
+#define SY_IDENTIFIER_CHARACTERS "0123456789$_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+// The length of the Verilog identifier with which `text` starts, or 0.
+size_t sy_identifier_length(const char *text);
+
+// Refuses what is neither NAME nor NAME=VALUE.
+sy_status sy_add_define(sy_strings *defines, const char *define, sy_error *error);
+
 typedef struct {
-  const void *entry;     // the address of sy_model_entry, valid until the process ends
-  char source_hash[33];  // of the sources and what they include
-  char verilator[32];    // its version
+  const void *entry;   // the address of sy_model_entry, valid until the process ends
+  sy_digest rtl_hash;  // of the sources and what they include
+  char verilator[32];  // its version
 } sy_model;
 
 // Builds the model unless the cache has it, in which case no other program is started. Verilog that
@@ -66,5 +67,10 @@ typedef struct {
 // parameter that the top lacks, is SY_ERROR_INPUT; a missing tool, or a header that is not the one
 // this program was compiled with, is SY_ERROR_ENVIRONMENT.
 sy_status sy_model_load(const sy_recipe *recipe, sy_model *model, sy_error *error);
+
+// The rtl_hash that the model would have, and if `paths` is not NULL the files behind it. Only
+// Verilator runs, briefly, and only after an edit.
+sy_status sy_model_survey(const sy_recipe *recipe, sy_digest *rtl_hash, sy_strings *paths,
+                          sy_error *error);
 
 #endif

@@ -98,22 +98,9 @@ static sy_status add_compiler(sy_tools *tools, const sy_strings *words, sy_error
   sy_strings_add(&tools->compiler, "%s", path.text);
   for (size_t i = first + 1; i < words->count; i++) {
     sy_strings_add(&tools->compiler, "%s", words->items[i]);
+    sy_digest_add_string(&tools->identity, words->items[i]);
   }
   return SY_OK;
-}
-
-static sy_status find_compiler(sy_tools *tools, sy_error *error) {
-  sy_strings words = {0};
-  sy_strings_add_words(&words, setting("CXX", ""));
-  const sy_status status = add_compiler(tools, &words, error);
-  sy_strings_free(&words);
-  SY_TRY(status);
-  tools->first_flag = tools->compiler.count;
-  sy_strings_add_words(&tools->compiler, setting("SYSTOLE_CXXFLAGS", ""));
-  for (size_t i = 1; i < tools->compiler.count; i++) {
-    sy_digest_add_string(&tools->identity, tools->compiler.items[i]);
-  }
-  return sy_strings_status(&tools->compiler, error);
 }
 
 sy_status sy_tools_find(sy_tools *tools, sy_error *error) {
@@ -125,15 +112,25 @@ sy_status sy_tools_find(sy_tools *tools, sy_error *error) {
   }
   SY_TRY(make_absolute(&tools->verilator, error));
   SY_TRY(identify_verilator(tools, error));
-  SY_TRY(find_compiler(tools, error));
-  if (sy_find_program("ccache", &tools->ccache)) {
-    SY_TRY(make_absolute(&tools->ccache, error));
-  } else {
-    tools->ccache.text[0] = '\0';
+  sy_path ccache;
+  if (sy_find_program("ccache", &ccache)) {
+    SY_TRY(make_absolute(&ccache, error));
+    sy_strings_add(&tools->compiler, "%s", ccache.text);
   }
-  identify_cpu(&tools->cpu);
-  sy_digest_add_string(&tools->identity, tools->cpu.text);
-  return SY_OK;
+  sy_digest cpu = {0};
+  identify_cpu(&cpu);
+  // This also keeps ccache from serving one processor what was compiled for another.
+  sy_strings_add(&tools->options, "-frandom-seed=%s", cpu.text);
+  sy_strings_add_words(&tools->options, setting("SYSTOLE_CXXFLAGS", ""));
+  sy_digest_add_strings(&tools->identity, &tools->options);
+  sy_strings words = {0};
+  sy_strings_add_words(&words, setting("CXX", ""));
+  const sy_status status = add_compiler(tools, &words, error);
+  sy_strings_free(&words);
+  return status;
 }
 
-void sy_tools_free(sy_tools *tools) { sy_strings_free(&tools->compiler); }
+void sy_tools_free(sy_tools *tools) {
+  sy_strings_free(&tools->compiler);
+  sy_strings_free(&tools->options);
+}

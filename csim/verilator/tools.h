@@ -7,11 +7,9 @@
 
 typedef struct {
   sy_path verilator;    // $VERILATOR, else verilator
-  sy_path ccache;       // empty if there is none
-  sy_strings compiler;  // the words of $CXX, else c++; then the words of $SYSTOLE_CXXFLAGS
-  size_t first_flag;    // where the latter start
-  sy_digest cpu;        // models are compiled for the processor at hand
-  sy_digest identity;   // of all the above but ccache
+  sy_strings compiler;  // ccache if there is one, and the words of $CXX, else c++
+  sy_strings options;   // the words of $SYSTOLE_CXXFLAGS
+  sy_digest identity;   // of all those but ccache, and of the processor, which models are made for
 } sy_tools;
 
 // Free the tools also after a failure.

@@ -111,6 +111,11 @@ sy_status sy_adapter_blame(const sy_adapter *adapter, sy_section section, sy_key
 // The elements that a stream carries side by side.
 int sy_adapter_lanes(const sy_adapter *adapter, sy_section stream);
 
+// The cycles that a load of weights takes, without gaps.
+static inline int sy_adapter_beats(const sy_adapter *adapter) {
+  return adapter->rows * adapter->cols / sy_adapter_lanes(adapter, SY_WEIGHTS);
+}
+
 // The cycles by which a lane follows the earliest one, and the most by which any does.
 int sy_adapter_delay(const sy_adapter *adapter, sy_section stream, int lane);
 int sy_adapter_spread(const sy_adapter *adapter, sy_section stream);

@@ -32,25 +32,24 @@ static sy_status load_model(const sy_array_check *check, const sy_ports *ports, 
   const char *top = adapter->values[SY_ARRAY_SECTION][SY_KEY_TOP].text;
   sy_text wrapper = {0};
   sy_write_wrapper(adapter, ports, &wrapper);
-  const sy_generated_file generated = {SY_WRAPPER_TOP ".sv", sy_text_string(&wrapper)};
   sy_recipe recipe = {.title = top,
                       .top = SY_WRAPPER_TOP,
                       .data_dir = check->data_dir,
-                      .generated = &generated,
-                      .generated_count = 1,
+                      .sources = adapter->sources,
+                      .include_dirs = adapter->include_dirs,
+                      .defines = adapter->defines,
+                      .generated_name = SY_WRAPPER_TOP ".sv",
+                      .generated_text = sy_text_string(&wrapper),
                       .quick_build = true,
                       .random_state = true,
                       .waves = true,
                       .notices = check->notices};
-  sy_strings_add_all(&recipe.sources, adapter->sources.items, adapter->sources.count);
-  sy_strings_add_all(&recipe.include_dirs, adapter->include_dirs.items,
-                     adapter->include_dirs.count);
-  sy_strings_add_all(&recipe.defines, adapter->defines.items, adapter->defines.count);
   sy_strings_add(&recipe.bench, "csim/verilator/bench/pins.cpp");
   sy_strings_add_words(&recipe.flags, "--trace-max-array 256 --trace-max-width 16384");
   sy_status status = sy_text_status(&wrapper, error);
   if (status == SY_OK) status = sy_model_load(&recipe, model, error);
-  sy_recipe_free(&recipe);
+  sy_strings_free(&recipe.bench);
+  sy_strings_free(&recipe.flags);
   sy_text_free(&wrapper);
   return status == SY_ERROR_HARDWARE ? blame_build(adapter, error) : status;
 }

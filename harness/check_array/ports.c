@@ -1,25 +1,15 @@
 // The ports that an adapter names.
 #include "harness/check_array/ports.h"
 
-#include <ctype.h>
 #include <string.h>
+
+#include "csim/verilator/model.h"
 
 enum {
   BINARY_ADDRESS_BITS = 32,
   WIDTH_BITS = 32,
   FIRST_OFFSET = 96,  // past 64 bits, Verilator makes a port an array of words
 };
-
-static bool continues_identifier(char c) {
-  return isalnum((unsigned char)c) || c == '_' || c == '$';
-}
-
-size_t sy_identifier_length(const char *text) {
-  if (!isalpha((unsigned char)text[0]) && text[0] != '_') return 0;
-  size_t length = 1;
-  while (continues_identifier(text[length])) length++;
-  return length;
-}
 
 static bool starts_with_braces(const char *text) {
   return text[0] == '{' && (text[1] == '0' || text[1] == '1') && text[2] == '}';
@@ -36,7 +26,7 @@ static bool parse_pattern(const char *text, sy_port *port) {
     port->shape = SY_PORT_SEPARATE;
     port->indices++;
     rest += 3;
-    while (continues_identifier(*rest)) rest++;
+    rest += strspn(rest, SY_IDENTIFIER_CHARACTERS);
   }
   return *rest == '\0';
 }
@@ -50,7 +40,7 @@ static void size_port(const sy_adapter *adapter, sy_section section, sy_key key,
   port->inner = port->indices < 2 ? port->lanes : by_row ? adapter->cols : adapter->rows;
   if (key != SY_KEY_ADDRESS) return;
   if (sy_adapter_get(adapter, section, SY_KEY_ADDRESS_CODE) == SY_ADDRESS_ONE_HOT) {
-    port->lanes = adapter->rows * adapter->cols / sy_adapter_lanes(adapter, section);
+    port->lanes = sy_adapter_beats(adapter);
   } else {
     port->bits = BINARY_ADDRESS_BITS;
   }
@@ -141,7 +131,7 @@ static sy_status measure_port(const sy_adapter *adapter, sy_key key, int width, 
                               sy_error *error) {
   if (key == SY_KEY_VALID && port->shape == SY_PORT_PACKED && width == 1) port->lanes = 1;
   if (key == SY_KEY_ADDRESS && port->bits == BINARY_ADDRESS_BITS) {
-    const int places = adapter->rows * adapter->cols / sy_adapter_lanes(adapter, SY_WEIGHTS);
+    const int places = sy_adapter_beats(adapter);
     if (width >= 16 || 1 << width >= places) return SY_OK;
     return sy_fail(error, SY_ERROR_INPUT, "the %d bits of %s cannot hold %d addresses", width,
                    port->pattern, places);

@@ -47,7 +47,4 @@ uint64_t sy_port_read(const sy_port *port, int lane, const uint32_t *outputs);
 // Appends the source of the module SY_WRAPPER_TOP, with the ports clk_i, inputs_i and outputs_o.
 void sy_write_wrapper(const sy_adapter *adapter, const sy_ports *ports, sy_text *source);
 
-// The length of the Verilog identifier with which `text` starts, or 0.
-size_t sy_identifier_length(const char *text);
-
 #endif

@@ -5,8 +5,8 @@
 
 #include "base/files.h"
 #include "base/options/ini.h"
+#include "csim/verilator/model.h"
 #include "harness/check_array/adapter.h"
-#include "harness/check_array/ports.h"
 
 #define MOST_OPERAND_BITS 16
 
@@ -38,10 +38,6 @@ static sy_status add_binding(sy_adapter *adapter, const sy_ini_entry *entry, sy_
   return SY_PUSH(bindings, binding, error);
 }
 
-static void add_once(sy_strings *list, const char *string) {
-  if (!sy_strings_contain(list, string)) sy_strings_add(list, "%s", string);
-}
-
 // Only the adapter's own text is a pattern, and not the folder that it lies in.
 static sy_status add_matches(sy_adapter *adapter, const char *folder, const char *pattern,
                              sy_error *error) {
@@ -52,7 +48,8 @@ static sy_status add_matches(sy_adapter *adapter, const char *folder, const char
   sy_text_printf(&whole, "%s", pattern);
   glob_t found = {0};
   const bool any = glob(sy_text_string(&whole), 0, NULL, &found) == 0;
-  for (size_t i = 0; any && i < found.gl_pathc; i++) add_once(&adapter->sources, found.gl_pathv[i]);
+  for (size_t i = 0; any && i < found.gl_pathc; i++)
+    sy_strings_add(&adapter->sources, "%s", found.gl_pathv[i]);
   globfree(&found);
   sy_text_free(&whole);
   if (any) return SY_OK;
@@ -63,23 +60,16 @@ static sy_status add_matches(sy_adapter *adapter, const char *folder, const char
 }
 
 static sy_status add_to_list(sy_adapter *adapter, sy_key key, const char *text, sy_error *error) {
-  if (key == SY_KEY_DEFINE) {
-    const size_t length = sy_identifier_length(text);
-    if (length == 0 || (text[length] != '\0' && text[length] != '=')) {
-      return sy_fail(error, SY_ERROR_INPUT, "'%s' is neither NAME nor NAME=VALUE", text);
-    }
-    add_once(&adapter->defines, text);
-    return SY_OK;
-  }
+  if (key == SY_KEY_DEFINE) return sy_add_define(&adapter->defines, text, error);
   sy_path folder, path;
   SY_TRY(sy_path_format(&folder, error, "%s", adapter->path));
   sy_path_to_parent(&folder);
   SY_TRY(sy_path_join(&path, folder.text, text, error));
   if (key == SY_KEY_SOURCE) {
     if (!sy_is_file(path.text)) return add_matches(adapter, folder.text, text, error);
-    add_once(&adapter->sources, path.text);
+    sy_strings_add(&adapter->sources, "%s", path.text);
   } else if (sy_is_directory(path.text)) {
-    add_once(&adapter->include_dirs, path.text);
+    sy_strings_add(&adapter->include_dirs, "%s", path.text);
   } else {
     return sy_fail(error, SY_ERROR_INPUT, "%s is not a folder", path.text);
   }

@@ -56,7 +56,7 @@ json_t *sy_array_summary(const sy_array_check *check, const sy_array_verdict *ve
   const bool failed = series->failure.kind != NULL;
   json_t *summary =
       json_pack("{si ss ss ss ss si si sI so ss so si sI sI sI}", "format", FORMAT, "version",
-                SY_VERSION, "rtl_hash", verdict->model.source_hash, "verilator",
+                SY_VERSION, "rtl_hash", verdict->model.rtl_hash.text, "verilator",
                 verdict->model.verilator, "top", adapter->values[SY_ARRAY_SECTION][SY_KEY_TOP].text,
                 "rows", adapter->rows, "cols", adapter->cols, "seed", (json_int_t)check->seed,
                 "replay", replay_json(check, program), "status", failed ? "fail" : "pass",

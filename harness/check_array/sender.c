@@ -3,11 +3,6 @@
 
 #include <stdlib.h>
 
-static int beat_count(const sy_sender *sender, const sy_adapter *adapter) {
-  if (sender->stream == SY_ACTIVATIONS) return sender->tile->m;
-  return adapter->rows * adapter->cols / sy_adapter_lanes(adapter, SY_WEIGHTS);
-}
-
 sy_status sy_sender_start(sy_sender *sender, sy_driver *driver, const sy_array_tile *tile,
                           sy_error *error) {
   const sy_adapter *adapter = driver->setup.adapter;
@@ -16,7 +11,8 @@ sy_status sy_sender_start(sy_sender *sender, sy_driver *driver, const sy_array_t
   sender->tile = tile;
   sender->position = 0;
   sender->slots.count = 0;
-  for (int beat = 0; beat < beat_count(sender, adapter);) {
+  const int beats = sender->stream == SY_ACTIVATIONS ? tile->m : sy_adapter_beats(adapter);
+  for (int beat = 0; beat < beats;) {
     const bool gap = gaps && sy_random_next(&driver->random) % 3 == 0;
     const int slot = gap ? -1 : beat++;
     SY_TRY(SY_PUSH(&sender->slots, slot, error));

@@ -13,11 +13,11 @@ typedef struct {
   const char *name;
   pattern weights, activations;
   int m;  // 0: random
-} recipe;
+} tile_kind;
 
 enum { DENSE_PROBE_ROWS = 64 };
 
-static const recipe corners[SY_CORNER_TILES] = {
+static const tile_kind corners[SY_CORNER_TILES] = {
     {"first after reset", RANDOM, RANDOM, 16},   {"long", RANDOM, RANDOM, 256},
     {"zero weights", ZERO, RANDOM, 8},           {"zero activations", RANDOM, ZERO, 8},
     {"diagonal weights", DIAGONAL, RANDOM, 8},   {"lowest x lowest", LOWEST, LOWEST, 4},
@@ -85,17 +85,17 @@ static void compute_expected(const sy_adapter *adapter, sy_array_tile *tile) {
   }
 }
 
-static sy_status fill_operands(const sy_adapter *adapter, const recipe *plan, sy_random *random,
+static sy_status fill_operands(const sy_adapter *adapter, const tile_kind *kind, sy_random *random,
                                sy_array_tile *tile, sy_error *error) {
   const size_t rows = (size_t)adapter->rows, cols = (size_t)adapter->cols;
-  tile->name = plan->name;
-  tile->m = plan->m ? plan->m : (int)sy_random_range(random, 1, 2 * adapter->rows + 8);
+  tile->name = kind->name;
+  tile->m = kind->m ? kind->m : (int)sy_random_range(random, 1, 2 * adapter->rows + 8);
   tile->weights = calloc(rows * cols, sizeof(int64_t));
   tile->activations = calloc((size_t)tile->m * rows, sizeof(int64_t));
   tile->expected = calloc((size_t)tile->m * cols, sizeof(int64_t));
   if (!tile->weights || !tile->activations || !tile->expected) return sy_out_of_memory(error);
-  fill(adapter, SY_WEIGHTS, plan->weights, adapter->rows, adapter->cols, random, tile->weights);
-  fill(adapter, SY_ACTIVATIONS, plan->activations, tile->m, adapter->rows, random,
+  fill(adapter, SY_WEIGHTS, kind->weights, adapter->rows, adapter->cols, random, tile->weights);
+  fill(adapter, SY_ACTIVATIONS, kind->activations, tile->m, adapter->rows, random,
        tile->activations);
   return SY_OK;
 }
@@ -108,13 +108,13 @@ static sy_random random_for(uint64_t seed, int index) {
 
 sy_status sy_make_array_tile(const sy_adapter *adapter, uint64_t seed, int index,
                              sy_array_tile *tile, sy_error *error) {
-  static const recipe uniform = {"random", RANDOM, RANDOM, 0};
-  static const recipe extreme = {"random extremes", EXTREMES, EXTREMES, 0};
+  static const tile_kind uniform = {"random", RANDOM, RANDOM, 0};
+  static const tile_kind extreme = {"random extremes", EXTREMES, EXTREMES, 0};
   const bool corner = index < SY_CORNER_TILES;
-  const recipe *plan = corner ? &corners[index] : index % 3 == 0 ? &extreme : &uniform;
+  const tile_kind *kind = corner ? &corners[index] : index % 3 == 0 ? &extreme : &uniform;
   sy_random random = random_for(seed, index);
   *tile = (sy_array_tile){.stalls = !corner && index % 2 == 0};
-  SY_TRY(fill_operands(adapter, plan, &random, tile, error));
+  SY_TRY(fill_operands(adapter, kind, &random, tile, error));
   compute_expected(adapter, tile);
   return SY_OK;
 }
@@ -122,10 +122,10 @@ sy_status sy_make_array_tile(const sy_adapter *adapter, uint64_t seed, int index
 sy_status sy_make_probe_tile(const sy_adapter *adapter, uint64_t seed, int index,
                              sy_array_tile *tile, sy_error *error) {
   const int rows = adapter->rows;
-  const recipe plan = {"probe", RANDOM, RANDOM, SY_PROBE_ROUNDS * rows + DENSE_PROBE_ROWS};
+  const tile_kind kind = {"probe", RANDOM, RANDOM, SY_PROBE_ROUNDS * rows + DENSE_PROBE_ROWS};
   sy_random random = random_for(seed, index / 2);
   *tile = (sy_array_tile){0};
-  SY_TRY(fill_operands(adapter, &plan, &random, tile, error));
+  SY_TRY(fill_operands(adapter, &kind, &random, tile, error));
   for (int i = 0; index % 2 == 1 && i < rows * adapter->cols; i++) {
     tile->weights[i] = sy_adapter_wrap(adapter, SY_WEIGHTS, ~(uint64_t)tile->weights[i]);
   }

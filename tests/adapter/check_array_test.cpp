@@ -63,6 +63,11 @@ TEST_F(CheckArray, OddPassesUnlessItsSumsMayOverflow) {
   expect_with("odd.ini", "overflow = avoid", "", 1, "`[sums] overflow = avoid`");
 }
 
+TEST_F(CheckArray, TakesItsSourcesFromAList) {
+  support::write_file(arrays_ + "/odd.f", "+define+UNUSED+SUM_BITS=16\n+incdir+include\nodd.sv\n");
+  expect_with("odd.ini", "*.sv\ninclude = include\ndefine = SUM_BITS=16", "odd.f", 0, "PASS");
+}
+
 TEST_F(CheckArray, OneHotAddress) {
   edit("streaming.v", "[$clog2(Cols)-1:0]", "[Cols-1:0]");
   edit("streaming.v", "weight_write_i && weight_column_i == c", "weight_column_i[c]");

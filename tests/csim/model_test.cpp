@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -120,17 +119,18 @@ class Model : public testing::Test {
   }
 
   sy_status load() {
-    const sy_generated_file bench = {"bench.cpp", kBench};
     sy_recipe recipe = {};
     recipe.title = "the adder";
     recipe.top = "adder";
     recipe.data_dir = support::root().c_str();
-    recipe.generated = &bench;
-    recipe.generated_count = 1;
+    recipe.generated_name = "bench.cpp";
+    recipe.generated_text = kBench;
     recipe.quick_build = true;
     recipe.cache_dir = cache.c_str();
-    sy_strings_add(&recipe.sources, "%s", design.c_str());
-    sy_strings_add_words(&recipe.parameters, parameters.c_str());
+    recipe.source_dir = source_dir.c_str();
+    if (listed) recipe.list = "adder.f";
+    if (!listed) sy_strings_add(&recipe.sources, "%s", design.c_str());
+    sy_strings_add_words(&recipe.flags, parameters.c_str());
     const sy_status status = sy_model_load(&recipe, &model, &error);
     sy_recipe_free(&recipe);
     return status;
@@ -157,6 +157,8 @@ class Model : public testing::Test {
   static inline std::unique_ptr<Variable> verilator;
   Folder folder;
   std::string design, parameters, cache = *shared / "a cache";
+  std::string source_dir = folder / "my design";
+  bool listed = false;  // the sources are those of adder.f
   sy_model model = {};
   sy_error error = {};
   const char *stopped = nullptr;
@@ -174,25 +176,25 @@ TEST_F(Model, EightProcessesOnAnEmptyCacheBuildOnce) {
 
 TEST_F(Model, ALookUpStartsNothingWhereverTheSourcesAre) {
   ASSERT_EQ(compute(1), 101);
-  const std::string hash = model.source_hash;
+  const std::string hash = model.rtl_hash.text;
   shared->write("calls", "");
   fs::rename(folder / "my design", folder / "moved");
   design = folder / "moved/adder.sv";
   EXPECT_EQ(compute(2), 102);
   EXPECT_EQ(calls(), "");
-  EXPECT_EQ(model.source_hash, hash);
+  EXPECT_EQ(model.rtl_hash.text, hash);
   EXPECT_EQ(model.verilator[0], '5');
 }
 
 TEST_F(Model, AnIncludedFileAndAParameterSelectTheModel) {
   ASSERT_EQ(compute(2), 102);
-  const std::string hash = model.source_hash;
-  parameters = "Scale=3";
+  const std::string hash = model.rtl_hash.text;
+  parameters = "-GScale=3";
   EXPECT_EQ(compute(2), 106);
-  EXPECT_EQ(model.source_hash, hash);
+  EXPECT_EQ(model.rtl_hash.text, hash);
   set_offset(200);
   EXPECT_EQ(compute(2), 206);
-  EXPECT_NE(model.source_hash, hash);
+  EXPECT_NE(model.rtl_hash.text, hash);
 }
 
 TEST_F(Model, FollowsAnIncludeThatAMacroNames) {
@@ -202,6 +204,94 @@ TEST_F(Model, FollowsAnIncludeThatAMacroNames) {
     folder.write("my design/named.svh", "`define OFFSET " + std::to_string(offset) + "\n");
     EXPECT_EQ(compute(0), offset);
   }
+}
+
+TEST_F(Model, NoticesAHeaderThatHidesAnother) {
+  support::edit_file(design, "constants/offset.svh", "offset.svh");
+  folder.write("my design/adder.f", "+incdir+first\n+incdir+constants\nadder.sv\n");
+  listed = true;
+  ASSERT_EQ(compute(1), 101);
+  folder.write("my design/first/offset.svh", "`define OFFSET 7\n");
+  EXPECT_EQ(compute(1), 8);
+}
+
+TEST_F(Model, OfTwoHeadersWithOneNameTakesThatBesideTheSource) {
+  support::edit_file(design, "constants/offset.svh", "offset.svh");
+  fs::rename(design, folder / "my design/constants/adder.sv");
+  folder.write("my design/offset.svh", "`define OFFSET 7\n");
+  folder.write("my design/adder.f", "constants/adder.sv\n");
+  listed = true;
+  EXPECT_EQ(compute(1), 101);
+}
+
+TEST_F(Model, VerilatorReadsTheList) {
+  listed = true;
+  support::edit_file(design, "`OFFSET;", "`OFFSET + `A + `B + one + two;");
+  support::edit_file(design, "  if (Scale",
+                     "  int one, two; first u1(one); second u2(two);\n  if (Scale");
+  const auto module = [&](const std::string &path, const std::string &name, int value) {
+    folder.write(path, "module " + name + "(output int y); assign y = " + std::to_string(value) +
+                           "; endmodule\n");
+  };
+  module("library/first.sv", "first", 1000);
+  module("cells/all.v", "second", 10000);
+  module("spare/all.v", "second", 30000);
+  folder.write("my design/adder.f",
+               "# ours\n+define+A=1+B=10 /* two\nmacros */ -y ../library // found by name\n"
+               "-F more/more.f -Wno-WIDTH\n");
+  folder.write("my design/more/more.f", "-v ${ADDER_CELLS}/all.v\n\"../adder.sv\"\n");
+  const Variable cells("ADDER_CELLS", folder / "cells");
+  EXPECT_EQ(compute(0), 11111);
+  shared->write("calls", "");
+  EXPECT_EQ(compute(1), 11112);
+  EXPECT_EQ(calls(), "");
+
+  // Each of these lies outside the list's folder, or is no Verilog.
+  const std::string hash = model.rtl_hash.text;
+  module("library/first.sv", "first", 2000);
+  EXPECT_EQ(compute(0), 12111);
+  EXPECT_NE(model.rtl_hash.text, hash);
+  const Variable spare("ADDER_CELLS", folder / "spare");
+  EXPECT_EQ(compute(0), 32111);
+  support::edit_file(folder / "my design/more/more.f", "-v", "+define+A=2 -v");
+  EXPECT_EQ(compute(0), 32112);
+}
+
+TEST_F(Model, TakesAListAsEditorsSaveIt) {
+  listed = true;
+  folder.write("my design/two words.sv", "");
+  folder.write("above.sv", "");
+  const std::string lines = "two words.sv\r\n../above.sv\r\nadder.sv  # the top\r\n";
+  std::string wide = "\xFF\xFE";
+  for (const char c : lines) wide += {c, '\0'};
+  for (const std::string &list : {"\xEF\xBB\xBF" + lines, wide}) {
+    folder.write("my design/adder.f", list);
+    EXPECT_EQ(compute(1), 101);
+  }
+}
+
+TEST_F(Model, ABadListIsBadInput) {
+  listed = true;
+  for (const std::string cause : {"absent.sv", "-F absent.f", "--absent"}) {
+    folder.write("my design/adder.f", "adder.sv\n" + cause + "\n");
+    EXPECT_EQ(load(), SY_ERROR_INPUT) << error.message;
+    EXPECT_TRUE(contains(error.message, "my design/adder.f") && contains(error.message, "absent"))
+        << error.message;
+  }
+}
+
+// The header changes after Verilator has read it.
+TEST_F(Model, AnEditInMidBuildIsNotCachedAsTheOldModel) {
+  set_offset(500);
+  shared->write("hold", "");
+  fs::remove(*shared / "held");
+  const pid_t child = in_child([&] { return compute(1) == 601; });
+  while (!fs::exists(*shared / "held") && waitpid(child, nullptr, WNOHANG) == 0) usleep(10000);
+  set_offset(600);
+  fs::remove(*shared / "hold");
+  EXPECT_TRUE(succeeds(child));
+  fs::remove(*shared / "held");
+  EXPECT_EQ(compute(1), 601);
 }
 
 TEST_F(Model, HealsAfterAKillInMidBuild) {
@@ -232,10 +322,7 @@ TEST_F(Model, HealsDamagedEntries) {
     bytes[bytes.size() / 2] ^= 1;
     damage(library, bytes);
   }
-  const auto objects = cached(".o");
-  damage(*std::min_element(objects.begin(), objects.end(),
-                           [](auto &a, auto &b) { return fs::file_size(a) < fs::file_size(b); }),
-         "");
+  damage(cached(".runtime").at(0) / "verilated_threads.runtime.o", "");
   EXPECT_TRUE(works());
   EXPECT_EQ(calls(), kOneBuild);
   for (const fs::path &library : cached(".so")) {
@@ -269,7 +356,7 @@ TEST_F(Model, DisplayGoesToStandardError) {
 }
 
 TEST_F(Model, BadVerilogIsTheHardwaresFault) {
-  parameters = "Scale=-1";
+  parameters = "-GScale=-1";
   EXPECT_EQ(load(), SY_ERROR_HARDWARE);
   EXPECT_TRUE(contains(error.message, "Scale must not be negative")) << error.message;
   support::edit_file(design, "x_i * Scale", "x_i * * Scale");
@@ -279,7 +366,7 @@ TEST_F(Model, BadVerilogIsTheHardwaresFault) {
 }
 
 TEST_F(Model, AnUnknownParameterOrSourceIsBadInput) {
-  parameters = "Scales=2";
+  parameters = "-GScales=2";
   EXPECT_EQ(load(), SY_ERROR_INPUT);
   EXPECT_TRUE(contains(error.message, "Scales")) << error.message;
   design = folder / "absent.sv";

@@ -1,6 +1,6 @@
 // How the chip's model is built for a device's configuration.
-#ifndef SY_CSIM_DEVICE_RECIPE_H
-#define SY_CSIM_DEVICE_RECIPE_H
+#ifndef SY_CSIM_DEVICE_CHIP_MODEL_H
+#define SY_CSIM_DEVICE_CHIP_MODEL_H
 
 #include "csim/device/device.h"
 #include "csim/verilator/model.h"

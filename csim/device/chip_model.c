@@ -1,28 +1,18 @@
-#include "csim/device/recipe.h"
+#include "csim/device/chip_model.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/files.h"
-#include "base/integers.h"
 #include "csim/device/sources.h"
+#include "csim/predict/validated.h"
 #include "csim/verilator/grids.h"
 
-#define FRAMES_FILE "csim/verilator/bench/frames.vlt"
-#define TOGGLES_FILE "csim/verilator/bench/toggles.vlt"
+#define BENCH "csim/verilator/bench/"
 #define PARAMETER_FILE "parameters.svh"  // which chip_bench.sv includes
 
-// The length of the Verilog name that a string starts with.
-static size_t name_length(const char *string) {
-  size_t length = 0;
-  if (isdigit((unsigned char)string[0])) return 0;
-  while (isalnum((unsigned char)string[length]) || string[length] == '_') length++;
-  return length;
-}
-
 static sy_status add_user_parameter(const char *parameter, sy_strings *list, sy_error *error) {
-  const size_t length = name_length(parameter);
+  const size_t length = sy_identifier_length(parameter);
   if (length == 0 || parameter[length] != '=' || parameter[length + 1] == '\0') {
     return sy_fail(error, SY_ERROR_INPUT, "a parameter is NAME=VALUE, not '%s'", parameter);
   }
@@ -56,54 +46,32 @@ static sy_status list_parameters(const sy_device_config *config, sy_strings *lis
 
 static sy_status write_parameter_file(const sy_strings *list, sy_text *text, sy_error *error) {
   for (size_t i = 0; i < list->count; i++) {
-    const int length = (int)name_length(list->items[i]);
+    const int length = (int)sy_identifier_length(list->items[i]);
     sy_text_printf(text, ".%.*s(%s)%s\n", length, list->items[i], list->items[i] + length + 1,
                    i + 1 < list->count ? "," : "");
   }
   return sy_text_status(text, error);
 }
 
-static sy_status add_user_inputs(const sy_device_config *config, sy_recipe *recipe,
-                                 sy_error *error) {
-  for (size_t i = 0; i < config->define_count; i++) {
-    const char *define = config->defines[i];
-    const size_t length = name_length(define);
-    if (length == 0 || (define[length] != '\0' && define[length] != '=')) {
-      return sy_fail(error, SY_ERROR_INPUT, "a macro is NAME or NAME=VALUE, not '%s'", define);
-    }
-    sy_strings_add(&recipe->defines, "%s", define);
-  }
-  for (size_t i = 0; i < config->extra_source_count; i++) {
-    sy_strings_add(&recipe->sources, "%s", config->extra_sources[i]);
-  }
-  return SY_OK;
-}
-
-static void add_bench(const sy_device_config *config, sy_recipe *recipe) {
+static void add_bench(const sy_device_config *config, const sy_strings *parameters,
+                      sy_recipe *recipe) {
   if (recipe->systemc) {
-    recipe->top = "systole";
     sy_strings_add_words(&recipe->bench, "csim/systemc/bench.cpp");
     sy_strings_add_words(&recipe->bench, "csim/bus/board.c csim/bus/dram.c csim/bus/rules.c");
+    for (size_t i = 0; i < parameters->count; i++) {
+      sy_strings_add(&recipe->flags, "-G%s", parameters->items[i]);
+    }
   } else {
     // The chip's parameters reach it through PARAMETER_FILE, and the bench needs only this one.
     recipe->top = "chip_bench";
+    sy_strings_add(&recipe->flags, "-GBusBytes=%" PRId64, config->geometry.bus_bytes);
     sy_strings_add_words(&recipe->bench,
-                         "csim/verilator/bench/chip_bench.sv csim/verilator/bench/chip_bench.cpp");
-    // As a flag it comes before the sources, which it must.
-    sy_strings_add(&recipe->bench, FRAMES_FILE);
-    sy_strings_add(&recipe->flags, FRAMES_FILE);
-    sy_strings_free(&recipe->parameters);
-    sy_strings_add(&recipe->parameters, "BusBytes=%" PRId64, config->geometry.bus_bytes);
+                         BENCH "chip_bench.sv " BENCH "chip_bench.cpp " BENCH "frames.vlt");
+    if (config->coverage) sy_strings_add(&recipe->bench, BENCH "toggles.vlt");
   }
   if (config->waves) sy_strings_add_words(&recipe->flags, "-DSYSTOLE_WAVES --trace-max-width 8192");
-  if (config->coverage && !recipe->systemc) {
-    sy_strings_add(&recipe->bench, TOGGLES_FILE);
-    sy_strings_add(&recipe->flags, TOGGLES_FILE);
-  }
-  if (config->monitor) {
-    sy_strings_add_words(&recipe->bench,
-                         "csim/verilator/bench/monitor.sv csim/verilator/bench/monitor.cpp");
-  }
+  if (config->monitor)
+    sy_strings_add_words(&recipe->bench, BENCH "monitor.sv " BENCH "monitor.cpp");
   // Loops stay rolled, for the C++ compiler to vectorize. --unroll-count would limit generate loops
   // too.
   sy_strings_add_words(&recipe->flags, "--unroll-stmts 200");
@@ -114,30 +82,62 @@ static void add_bench(const sy_device_config *config, sy_recipe *recipe) {
   }
 }
 
-static sy_status compare_grids(void *recipe, sy_error *error) {
-  return sy_compare_grids(recipe, error);
-}
-
-static sy_status load(const sy_device_config *config, sy_recipe *recipe, sy_text *parameters,
-                      sy_model *model, sy_error *error) {
-  sy_path rtl_dir;
-  SY_TRY(config->rtl_dir ? sy_path_format(&rtl_dir, error, "%s", config->rtl_dir)
-                         : sy_path_join(&rtl_dir, config->data_dir, "rtl", error));
-  SY_TRY(sy_add_chip_sources(rtl_dir.text, recipe, error));
-  SY_TRY(add_user_inputs(config, recipe, error));
-  SY_TRY(list_parameters(config, &recipe->parameters, error));
-  SY_TRY(write_parameter_file(&recipe->parameters, parameters, error));
-  const sy_generated_file parameter_file = {PARAMETER_FILE, parameters->data};
-  recipe->generated = &parameter_file;
-  recipe->generated_count = 1;
-  add_bench(config, recipe);
-  const sy_status status = sy_model_load(recipe, model, error);
-  if (status == SY_ERROR_HARDWARE && config->parameter_count > 0 &&
-      strstr(error->message, PARAMETER_FILE)) {
+static sy_status load(const sy_device_config *config, sy_recipe *recipe, sy_model *model,
+                      sy_error *error) {
+  sy_strings parameters = {0};
+  sy_text text = {0};
+  sy_status status = list_parameters(config, &parameters, error);
+  if (status == SY_OK) status = write_parameter_file(&parameters, &text, error);
+  recipe->generated_name = PARAMETER_FILE;
+  recipe->generated_text = text.data;
+  add_bench(config, &parameters, recipe);
+  if (status == SY_OK) status = sy_model_load(recipe, model, error);
+  sy_strings_free(&parameters);
+  sy_text_free(&text);
+  if (status != SY_ERROR_HARDWARE) return status;
+  if (config->parameter_count > 0 && strstr(error->message, PARAMETER_FILE)) {
     return sy_fail(error, SY_ERROR_INPUT, "the module systole does not take a given --param. %s",
                    error->message);
   }
-  return status;
+  // The cause may be a list that is empty, or that leaves a file out, of which this warns.
+  sy_error cause;
+  sy_digest unused;
+  recipe->top = "systole";
+  sy_strings_free(&recipe->flags);
+  if (sy_model_survey(recipe, &unused, NULL, &cause) != SY_ERROR_INPUT) return status;
+  return sy_fail(error, SY_ERROR_INPUT, "%s", cause.message);
+}
+
+// The recipe borrows `rtl_dir`.
+static sy_status add_sources(const sy_device_config *config, sy_path *rtl_dir, sy_recipe *recipe,
+                             sy_error *error) {
+  SY_TRY(config->rtl_dir ? sy_path_format(rtl_dir, error, "%s", config->rtl_dir)
+                         : sy_path_join(rtl_dir, config->data_dir, "rtl", error));
+  for (size_t i = 0; i < config->define_count; i++) {
+    SY_TRY(sy_add_define(&recipe->defines, config->defines[i], error));
+  }
+  recipe->cache_dir = config->cache_dir;
+  return sy_add_chip_sources(rtl_dir->text, recipe, error);
+}
+
+sy_status sy_add_chip_sources(const char *rtl_dir, sy_recipe *recipe, sy_error *error) {
+  (void)error;
+  recipe->top = "systole";
+  recipe->source_dir = rtl_dir;
+  recipe->list = "systole.f";
+  return SY_OK;
+}
+
+sy_status sy_hash_chip_sources(const sy_device_config *config, sy_digest *hash, sy_error *error) {
+  sy_path rtl_dir;
+  sy_recipe recipe = {.title = "the RTL"};
+  sy_status status = add_sources(config, &rtl_dir, &recipe, error);
+  if (status == SY_OK) status = sy_model_survey(&recipe, hash, NULL, error);
+  sy_recipe_free(&recipe);
+  // The predictor needs neither Verilator nor a cache, and stands for the RTL it was validated on.
+  if (status != SY_ERROR_ENVIRONMENT || config->backend != SY_BACKEND_PREDICT) return status;
+  *hash = (sy_digest){SY_PREDICTOR_RTL_HASH};
+  return SY_OK;
 }
 
 sy_status sy_load_chip_model(const sy_device_config *config, sy_model *model, sy_error *error) {
@@ -155,13 +155,11 @@ sy_status sy_load_chip_model(const sy_device_config *config, sy_model *model, sy
                       .waves = config->waves,
                       .coverage = config->coverage,
                       .systemc = systemc,
-                      .cache_dir = config->cache_dir,
                       .notices = config->notices,
-                      .before_build = flat ? compare_grids : NULL,
-                      .context = &recipe};
-  sy_text parameters = {0};
-  const sy_status status = load(config, &recipe, &parameters, model, error);
+                      .before_build = flat ? sy_compare_grids : NULL};
+  sy_path rtl_dir;
+  sy_status status = add_sources(config, &rtl_dir, &recipe, error);
+  if (status == SY_OK) status = load(config, &recipe, model, error);
   sy_recipe_free(&recipe);
-  sy_text_free(&parameters);
   return status;
 }
