@@ -41,7 +41,7 @@ sy_grid_difference compare(int inputs) {
       }
     }
     sim.top.rst_ni = cycle > 0 && sy_random_next(&random) % 200 != 0;
-    for (const int level : {0, 1}) {
+    for (const bool level : {false, true}) {
       sim.top.clk_i = level;
       sim.eval();
       if (cycle > 0 && sim.top.differs_o != 0) return {cycle, __builtin_ctz(sim.top.differs_o)};
