@@ -115,6 +115,19 @@ TEST(Topology, TitlesDecideWithANoteIfScaleSimWouldDiffer) {
             "c 36x4x18;");
 }
 
+TEST(Topology, PositionsDecideAmongUnknownTitles) {
+  for (const std::string titles :
+       {"Schicht,Hoehe,Breite,FH,FB,Kanaele,Filter,Schritt",
+        "Schicht,Hoehe,Breite,Fhoehe,Fbreite,Kanaele,Filter,Schritt", "Layer,a,b,c,d,e,f,g"}) {
+    EXPECT_EQ(layers_of(titles + "\nc,10,10,3,5,4,8,1").rfind("c 48x8x60;", 0), 0U) << titles;
+  }
+  EXPECT_PRED2(contains,
+               layers_of("Layer,Hight,Widht,R,S,Filters,Channels,Stride\nc,4,4,1,1,2,3,1"),
+               "c 16x3x2;/t.csv:1: some titles are unknown, so the columns go by position");
+  EXPECT_PRED2(contains, layers_of("Layer,H,W,R,S,C,K,Stride,Input size\nc,4,4,1,1,2,3,1,32"),
+               "c 16x3x2;/t.csv:2: the column 'Input size' is unknown");
+}
+
 TEST(Topology, NamesMayStartWithAHashOrBeLeftOut) {
   EXPECT_EQ(layers_of("Layer,M,N,K\n#1,1,2,3\n#2,4,5,6\nsum_1,7,8,9\n"),
             "#1 1x2x3;#2 4x5x6;sum_1 7x8x9;");

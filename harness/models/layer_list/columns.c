@@ -38,12 +38,12 @@ static const struct rule {
   uint32_t needs;  // fields that must have a column already
   const char *harmless;
 } rules[] = {
+    {ANY, 0, NUMBER_OF("heads?|experts|time_?steps|iterations"), .harmless = "1"},
     {ANY, 0,
      .pattern = "(.*_)?" WORD("[kmg]?(macs?|flops?)|ops|params?|parameters?|cycles|bytes|latency|"
                               "time|norm|batchnorm|sparsity|notes?|comments?") "(_.*)?"},
     {ANY, 0, .pattern = WORD("id|index|idx|no|unnamed_0|eh|ew|e2")},
     {ANY, 0, ".*(bits|bit_?width|precision|dtype|data_?type)_", .harmless = "8|int8|uint8|i8"},
-    {ANY, 0, NUMBER_OF("heads?|experts"), .harmless = "1"},
     {GEMM, 0, NUMBER_OF("groups"), .harmless = "1"},
     {CONVOLUTION, 0, ".*(depthwise|transpos|deconv|pool|upsampl|out(put)?_?pad).*|d[hw]_",
      .harmless = "0|false|no|none"},
@@ -72,7 +72,7 @@ static const struct rule {
     {CONVOLUTION, BIT(PAD_RIGHT), .pattern = BOTH(PADDING, "right|r")},
     {CONVOLUTION, BIT(PAD_TOP) | BIT(PAD_BOTTOM), .pattern = BOTH(PADDING, TALL)},
     {CONVOLUTION, BIT(PAD_LEFT) | BIT(PAD_RIGHT), .pattern = BOTH(PADDING, WIDE)},
-    {CONVOLUTION, SIDES(PAD_TOP) | SIDES(PAD_BOTTOM), .pattern = ".*padding.*|(.*_)?pads?_.*"},
+    {CONVOLUTION, SIDES(PAD_TOP) | SIDES(PAD_BOTTOM), .pattern = ".*padd?in.*|(.*_)?pads?_.*"},
     {CONVOLUTION, BIT(DILATION_HEIGHT), .pattern = BOTH("dilations?|dil", TALL)},
     {CONVOLUTION, BIT(DILATION_WIDTH), .pattern = BOTH("dilations?|dil", WIDE)},
     {CONVOLUTION, SIDES(DILATION_HEIGHT), .pattern = ".*dilat.*|dil_"},
@@ -171,7 +171,10 @@ static sy_status apply(const struct rule *rule, const sy_sheet_row *header, sy_l
 static sy_status read_titles(const sy_sheet_row *header, form as, sy_layer_columns *found,
                              sy_error *error) {
   for (const struct rule *rule = rules; rule < rules + SY_LENGTH(rules); rule++) {
-    if ((rule->form != ANY && rule->form != as) || (rule->needs & ~fields_found(found))) continue;
+    const uint32_t have = fields_found(found);
+    if ((rule->form != ANY && rule->form != as) || (rule->needs & ~have)) continue;
+    // Beside a height or a width, a "size" is something else, such as a count of bytes.
+    if (__builtin_popcount(rule->fields & sizes) == 2 && (rule->fields & have)) continue;
     if (header->cells.count > 0) SY_TRY(apply(rule, header, found, error));
   }
   return SY_OK;
@@ -202,28 +205,46 @@ static void fill_by_position(const sy_sheet_row *header, bool has_names, sy_laye
   take(found, of[STRIDE_HEIGHT], BIT(STRIDE_WIDTH));
 }
 
+static sy_layer_columns no_columns(bool convolutions) {
+  sy_layer_columns none = {.convolutions = convolutions};
+  for (int i = 0; i < FIELD_COUNT; i++) none.of[i] = SY_NO_COLUMN;
+  return none;
+}
+
+// Among titles that are mostly unknown, one that matches may do so by chance, as "Batch" does in
+// "Layer, Batch, Outputs, Inputs". So all the dimensions go by position.
+static sy_status overrule_titles(const sy_sheet_row *header, bool has_names,
+                                 sy_layer_columns *found, sy_error *error) {
+  const sy_layer_columns titled = *found;
+  *found = no_columns(titled.convolutions);
+  size_t column = titled.of[NAME] == 1 ? 2 : has_names;
+  for (int i = titled.convolutions ? HEIGHT : M; i <= (titled.convolutions ? FILTERS : K); i++) {
+    column += column == titled.of[TYPE];
+    found->overruled |= titled.of[i] != SY_NO_COLUMN && titled.of[i] != column;
+    take(found, column++, BIT(i));
+  }
+  if (titled.convolutions) take(found, column, BIT(STRIDE_HEIGHT));
+  return read_titles(header, titled.convolutions ? CONVOLUTION : GEMM, found, error);
+}
+
 sy_status sy_layer_columns_find(const sy_sheet_row *header, size_t numbers, bool has_names,
                                 sy_layer_columns *found, sy_error *error) {
-  sy_layer_columns none = {0};
-  for (int i = 0; i < FIELD_COUNT; i++) none.of[i] = SY_NO_COLUMN;
-  sy_layer_columns gemm = *found = none;
+  sy_layer_columns gemm = no_columns(false);
   SY_TRY(read_titles(header, GEMM, &gemm, error));
   // Beside a convolution's own columns, a whole set of M, N and K is what it lowers to.
   const uint32_t titled = fields_found(&gemm) & extents;
+  *found = no_columns(true);
   for (int i = M; i <= K && titled == extents; i++) {
     const char *title = header->cells.items[gemm.of[i]];
     found->columns[gemm.of[i]].known = sy_words_of(title, strcspn(title, "([#")).text[2] == '\0';
   }
   SY_TRY(read_titles(header, CONVOLUTION, found, error));
-  const int sizes_titled = __builtin_popcount(fields_found(found) & sizes);
-  found->convolutions = titled == extents ? sizes_titled >= 5 : sizes_titled >= 3 || numbers > 4;
-  if (!found->convolutions) *found = gemm;
-  if (!found->convolutions && titled == 0) {
-    // "Layer, Batch, Outputs, Inputs" is M, N and K in other words.
-    *found = none;
-    const size_t first = gemm.of[NAME] == 1 ? 2 : has_names;
-    for (int i = M; i <= K; i++) take(found, first + (size_t)(i - M), BIT(i));
-    SY_TRY(read_titles(header, GEMM, found, error));
+  const uint32_t fields = fields_found(found), outputs = (fields & SIDES(OUT_HEIGHT)) >> OUT_HEIGHT;
+  const int untitled = __builtin_popcount(sizes & ~(fields | outputs << HEIGHT));
+  const bool convolutions = titled == extents ? untitled <= 1 : untitled <= 3 || numbers > 4;
+  if (!convolutions) *found = gemm;
+  if (convolutions ? untitled > 1 : titled == 0) {
+    SY_TRY(overrule_titles(header, has_names, found, error));
   }
   fill_by_position(header, has_names, found);
   return SY_OK;

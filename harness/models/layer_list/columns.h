@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
   bool convolutions;
   bool reordered;          // SCALE-Sim, which goes by position, would take other columns
+  bool overruled;          // positions decided, against what some title seems to say
   size_t of[FIELD_COUNT];  // the column of each field
   sy_layer_column columns[SY_MAX_TITLES];
 } sy_layer_columns;

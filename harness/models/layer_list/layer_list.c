@@ -347,6 +347,10 @@ static sy_status take_row(void *context, const sy_sheet_row *row, sy_error *erro
 static sy_status read_rows(reading *in, const char *text, sy_error *error) {
   SY_TRY(sy_sheet_parse(in->path, text, find_header, in, error));
   SY_TRY(sy_layer_columns_find(&in->header, in->numbers, !in->nameless, &in->layout, error));
+  if (in->layout.overruled) {
+    warn(in, in->header.line,
+         "some titles are unknown, so the columns go by position, against what others say");
+  }
   if (in->layout.reordered && !in->nameless) warn_of_scale_sim(in);
   SY_TRY(sy_sheet_parse(in->path, text, take_row, in, error));
   in->topology->convolutions = in->layout.convolutions;

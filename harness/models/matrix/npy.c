@@ -131,7 +131,8 @@ sy_status sy_npy_start(sy_matrix_file *file, int64_t bytes, sy_error *error) {
 
 // IEEE 754 numbers of 2, 4 and 8 bytes differ only in the widths of their fields.
 static double decode_float(uint64_t bits, int size) {
-  const int fraction_bits = size == 2 ? 10 : size == 4 ? 23 : 52, sign_bit = 8 * size - 1;
+  const int fraction_bits = size == 2 ? 10 : size == 4 ? 23 : 52;
+  const int sign_bit = size == 2 ? 15 : size == 4 ? 31 : 63;
   const int highest = (1 << (sign_bit - fraction_bits)) - 1;
   const int exponent = (int)(bits >> fraction_bits) & highest;
   const uint64_t one = UINT64_C(1) << fraction_bits, fraction = bits & (one - 1);
