@@ -336,7 +336,7 @@ TEST(Npy, EveryTruncationIsFound) {
   }
 }
 
-// tests/fuzz/write_npz.py writes these.
+// tests/fuzz/make_seeds.py writes these.
 std::string archive(const std::string &name) {
   return support::read_file(support::root() + "/tests/fuzz/corpus/npz/" + name);
 }
