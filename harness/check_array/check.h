@@ -3,8 +3,8 @@
 #define SY_HARNESS_CHECK_ARRAY_CHECK_H
 
 #include "csim/verilator/model.h"
-#include "harness/check_array/locate.h"
 #include "harness/check_array/series.h"
+#include "harness/check_array/suspect.h"
 
 typedef struct {
   const sy_adapter *adapter;

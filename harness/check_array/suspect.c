@@ -1,7 +1,7 @@
 // Finds where in an array a fault lies. A row of activations with one element that is not zero
 // exercises one row of PEs, so each wrong sum names a PE. A fault on the path of the sums spoils
 // many of a column's PEs in that way, and is found by trying each stuck bit as the explanation.
-#include "harness/check_array/locate.h"
+#include "harness/check_array/suspect.h"
 
 #include <stdio.h>
 
@@ -132,8 +132,8 @@ static void judge(const evidence *e, sy_array_suspect *suspect) {
            spreads ? ", and the errors spread from this PE" : "");
 }
 
-sy_status sy_locate_array_fault(const sy_driver_setup *setup, sy_array_suspect *suspect,
-                                sy_error *error) {
+sy_status sy_find_suspect(const sy_driver_setup *setup, sy_array_suspect *suspect,
+                          sy_error *error) {
   *suspect = (sy_array_suspect){.row = -1, .column = -1};
   evidence e = {.adapter = setup->adapter};
   const sy_status status = gather(setup, &e, error);
