@@ -256,6 +256,12 @@ TEST(Environment, AProgramOlderThanAModelsHeadersGivesExit3) {
   EXPECT_HAS(result.err, "/csim/bus/timing.h, so it cannot drive a model");
 }
 
+TEST(Environment, APredictedSweepNeedsNoTool) {
+  const support::Result result = shell(
+      Folder(), "VERILATOR= PATH=/nowhere \"$0\" sweep gemm --m 1,2 --n 1 --k 1 --backend predict");
+  EXPECT_EQ(result.exit_code, 0) << result.err;
+}
+
 TEST(Environment, AMissingToolGivesExit3) {
   const support::Result result = shell(
       Folder(), "SYSTOLE_CACHE=cache VERILATOR= PATH=/nowhere \"$0\" run gemm --m 1 --n 1 --k 1");
