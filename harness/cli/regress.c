@@ -6,7 +6,7 @@
 #include "harness/campaigns/regress/summary.h"
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
-#include "harness/run/results.h"
+#include "harness/report/folder.h"
 
 enum {
   QUICK,

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "base/table.h"
 #include "harness/campaigns/regress/prediction.h"
 #include "harness/campaigns/regress/result.h"
 #include "harness/campaigns/regress/summary.h"
-#include "harness/report/table.h"
 
 enum { MOST_EXPLAINED = 3, MOST_LISTED = 20, MOST_HOLES = 10 };
 
