@@ -19,7 +19,8 @@ void sy_case_gemm(sy_case *test, int64_t m, int64_t n, int64_t k, const char *op
 }
 
 void sy_case_layer(sy_case *test, int64_t model, bool decode, int64_t seq, int64_t batch) {
-  static const char *const models[SY_CASE_MODELS] = {"tiny", "tiny-llama", "tiny-bert"};
+  const char *const bert = decode ? "tiny-bert-decoder" : "tiny-bert";  // an encoder has no decode
+  const char *const models[SY_CASE_MODELS] = {"tiny", "tiny-llama", bert};
   test->workload = "layer";
   test->sizes[0] = (sy_case_size){"seq", seq};
   test->sizes[1] = (sy_case_size){"batch", batch};

@@ -23,6 +23,7 @@ static const built_in built_ins[] = {
     {"gpt2", SY_FAMILY_GPT2, 768, 12, 12, 3072, 12, 50257, 1024, 0},
     {"smollm2-135m", SY_FAMILY_LLAMA, 576, 9, 3, 1536, 30, 49152, 8192, 1e5},
     {"llama2-7b", SY_FAMILY_LLAMA, 4096, 32, 32, 11008, 32, 32000, 4096, 1e4},
+    {"tiny-bert-decoder", SY_FAMILY_BERT, 64, 4, 4, 256, 2, 256, 512, 0},
 };
 
 sy_layer_shape sy_family_traits(sy_family family) {
@@ -41,6 +42,7 @@ sy_layer_shape sy_family_traits(sy_family family) {
 
 static sy_transformer expand(const built_in *entry) {
   sy_layer_shape layer = sy_family_traits(entry->family);
+  layer.causal |= sy_ends_with(entry->name, "-decoder");
   layer.width = entry->width;
   layer.heads = entry->heads;
   layer.kv_heads = entry->kv_heads;
