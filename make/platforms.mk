@@ -31,7 +31,7 @@ $(PORTS)/$(PORT)/%.c.o: %.c FORCE
 	@$(call $(PORT)_COMPILER,cc) $(C_OPTIONS) -Werror $<
 
 $(PORTS)/$(PORT)/%.o: FORCE
-	@mkdir -p $(@:.o=) && echo '.Rows(2), .Cols(2)' >$(@:.o=)/parameters.svh
+	@mkdir -p $(@:.o=) && echo '.Rows(2), .Cols(2)' >$(@:.o=)/chip_bench_parameters.svh
 	@SYSTEMC_INCLUDE=. SYSTEMC_LIBDIR=. $(VERILATOR) $(TOP_$*) --prefix Vmodel --Mdir $(@:.o=) \
 	  --trace-fst --coverage-line -Wno-fatal -Wno-lint -Wno-style >/dev/null
 	@printf '#include "%s"\n' $(BENCHES)/hooks.h $(BENCH_$*) >$(@:.o=.cpp)

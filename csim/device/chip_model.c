@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "csim/device/sources.h"
 #include "csim/predict/validated.h"
 #include "csim/verilator/grids.h"
 
 #define BENCH "csim/verilator/bench/"
-#define PARAMETER_FILE "parameters.svh"  // which chip_bench.sv includes
+// chip_bench.sv includes this, from among the user's headers.
+#define PARAMETER_FILE "chip_bench_parameters.svh"
 
 static sy_status add_user_parameter(const char *parameter, sy_strings *list, sy_error *error) {
   const size_t length = sy_identifier_length(parameter);
@@ -54,44 +54,43 @@ static sy_status write_parameter_file(const sy_strings *list, sy_text *text, sy_
 }
 
 static void add_bench(const sy_device_config *config, const sy_strings *parameters,
-                      sy_recipe *recipe) {
-  if (recipe->systemc) {
-    sy_strings_add_words(&recipe->bench, "csim/systemc/bench.cpp");
-    sy_strings_add_words(&recipe->bench, "csim/bus/board.c csim/bus/dram.c csim/bus/rules.c");
+                      sy_model_spec *spec) {
+  if (spec->systemc) {
+    sy_strings_add_words(&spec->bench, "csim/systemc/bench.cpp");
+    sy_strings_add_words(&spec->bench, "csim/bus/board.c csim/bus/dram.c csim/bus/rules.c");
     for (size_t i = 0; i < parameters->count; i++) {
-      sy_strings_add(&recipe->flags, "-G%s", parameters->items[i]);
+      sy_strings_add(&spec->flags, "-G%s", parameters->items[i]);
     }
   } else {
     // The chip's parameters reach it through PARAMETER_FILE, and the bench needs only this one.
-    recipe->top = "chip_bench";
-    sy_strings_add(&recipe->flags, "-GBusBytes=%" PRId64, config->geometry.bus_bytes);
-    sy_strings_add_words(&recipe->bench,
+    spec->top = "chip_bench";
+    sy_strings_add(&spec->flags, "-GBusBytes=%" PRId64, config->geometry.bus_bytes);
+    sy_strings_add_words(&spec->bench,
                          BENCH "chip_bench.sv " BENCH "chip_bench.cpp " BENCH "frames.vlt");
-    if (config->coverage) sy_strings_add(&recipe->bench, BENCH "toggles.vlt");
+    if (config->coverage) sy_strings_add(&spec->bench, BENCH "toggles.vlt");
   }
-  if (config->waves) sy_strings_add_words(&recipe->flags, "-DSYSTOLE_WAVES --trace-max-width 8192");
-  if (config->monitor)
-    sy_strings_add_words(&recipe->bench, BENCH "monitor.sv " BENCH "monitor.cpp");
+  if (config->waves) sy_strings_add_words(&spec->flags, "-DSYSTOLE_WAVES --trace-max-width 8192");
+  if (config->monitor) sy_strings_add_words(&spec->bench, BENCH "monitor.sv " BENCH "monitor.cpp");
   // Loops stay rolled, for the C++ compiler to vectorize. --unroll-count would limit generate loops
   // too.
-  sy_strings_add_words(&recipe->flags, "--unroll-stmts 200");
+  sy_strings_add_words(&spec->flags, "--unroll-stmts 200");
   // So do operations on wide words. The two passes would turn assignments to slices of a wide word
   // into chains of concatenations, each of which copies it.
-  if (recipe->vectorize) {
-    sy_strings_add_words(&recipe->flags, "--expand-limit 4 -fno-dfg -fno-assemble");
+  if (spec->vectorize) {
+    sy_strings_add_words(&spec->flags, "--expand-limit 4 -fno-dfg -fno-assemble");
   }
 }
 
-static sy_status load(const sy_device_config *config, sy_recipe *recipe, sy_model *model,
+static sy_status load(const sy_device_config *config, sy_model_spec *spec, sy_model *model,
                       sy_error *error) {
   sy_strings parameters = {0};
   sy_text text = {0};
   sy_status status = list_parameters(config, &parameters, error);
   if (status == SY_OK) status = write_parameter_file(&parameters, &text, error);
-  recipe->generated_name = PARAMETER_FILE;
-  recipe->generated_text = text.data;
-  add_bench(config, &parameters, recipe);
-  if (status == SY_OK) status = sy_model_load(recipe, model, error);
+  spec->generated_name = PARAMETER_FILE;
+  spec->generated_text = text.data;
+  add_bench(config, &parameters, spec);
+  if (status == SY_OK) status = sy_model_load(spec, model, error);
   sy_strings_free(&parameters);
   sy_text_free(&text);
   if (status != SY_ERROR_HARDWARE) return status;
@@ -102,38 +101,33 @@ static sy_status load(const sy_device_config *config, sy_recipe *recipe, sy_mode
   // The cause may be a list that is empty, or that leaves a file out, of which this warns.
   sy_error cause;
   sy_digest unused;
-  recipe->top = "systole";
-  sy_strings_free(&recipe->flags);
-  if (sy_model_survey(recipe, &unused, NULL, &cause) != SY_ERROR_INPUT) return status;
+  spec->top = "systole";
+  sy_strings_free(&spec->flags);
+  if (sy_model_survey(spec, &unused, NULL, &cause) != SY_ERROR_INPUT) return status;
   return sy_fail(error, SY_ERROR_INPUT, "%s", cause.message);
 }
 
-// The recipe borrows `rtl_dir`.
-static sy_status add_sources(const sy_device_config *config, sy_path *rtl_dir, sy_recipe *recipe,
+// The spec borrows `rtl_dir`.
+static sy_status add_sources(const sy_device_config *config, sy_path *rtl_dir, sy_model_spec *spec,
                              sy_error *error) {
   SY_TRY(config->rtl_dir ? sy_path_format(rtl_dir, error, "%s", config->rtl_dir)
                          : sy_path_join(rtl_dir, config->data_dir, "rtl", error));
   for (size_t i = 0; i < config->define_count; i++) {
-    SY_TRY(sy_add_define(&recipe->defines, config->defines[i], error));
+    SY_TRY(sy_add_define(&spec->defines, config->defines[i], error));
   }
-  recipe->cache_dir = config->cache_dir;
-  return sy_add_chip_sources(rtl_dir->text, recipe, error);
-}
-
-sy_status sy_add_chip_sources(const char *rtl_dir, sy_recipe *recipe, sy_error *error) {
-  (void)error;
-  recipe->top = "systole";
-  recipe->source_dir = rtl_dir;
-  recipe->list = "systole.f";
+  spec->cache_dir = config->cache_dir;
+  spec->top = "systole";
+  spec->source_dir = rtl_dir->text;
+  spec->list = "systole.f";
   return SY_OK;
 }
 
 sy_status sy_hash_chip_sources(const sy_device_config *config, sy_digest *hash, sy_error *error) {
   sy_path rtl_dir;
-  sy_recipe recipe = {.title = "the RTL"};
-  sy_status status = add_sources(config, &rtl_dir, &recipe, error);
-  if (status == SY_OK) status = sy_model_survey(&recipe, hash, NULL, error);
-  sy_recipe_free(&recipe);
+  sy_model_spec spec = {.title = "the RTL"};
+  sy_status status = add_sources(config, &rtl_dir, &spec, error);
+  if (status == SY_OK) status = sy_model_survey(&spec, hash, NULL, error);
+  sy_model_spec_free(&spec);
   // The predictor needs neither Verilator nor a cache, and stands for the RTL it was validated on.
   if (status != SY_ERROR_ENVIRONMENT || config->backend != SY_BACKEND_PREDICT) return status;
   *hash = (sy_digest){SY_PREDICTOR_RTL_HASH};
@@ -147,19 +141,19 @@ sy_status sy_load_chip_model(const sy_device_config *config, sy_model *model, sy
            config->geometry.rows, config->geometry.cols, flat ? "flat" : "cells",
            systemc ? " SystemC" : "", config->monitor ? " for lockstep" : "",
            config->waves ? " with waves" : "", config->coverage ? " with coverage" : "");
-  sy_recipe recipe = {.title = title,
-                      .data_dir = config->data_dir,
-                      .vectorize = flat,
-                      // Junk from a random start would pass for toggles.
-                      .random_state = config->monitor && !config->coverage,
-                      .waves = config->waves,
-                      .coverage = config->coverage,
-                      .systemc = systemc,
-                      .notices = config->notices,
-                      .before_build = flat ? sy_compare_grids : NULL};
+  sy_model_spec spec = {.title = title,
+                        .data_dir = config->data_dir,
+                        .vectorize = flat,
+                        // Junk from a random start would pass for toggles.
+                        .random_state = config->monitor && !config->coverage,
+                        .waves = config->waves,
+                        .coverage = config->coverage,
+                        .systemc = systemc,
+                        .notices = config->notices,
+                        .before_build = flat ? sy_compare_grids : NULL};
   sy_path rtl_dir;
-  sy_status status = add_sources(config, &rtl_dir, &recipe, error);
-  if (status == SY_OK) status = load(config, &recipe, model, error);
-  sy_recipe_free(&recipe);
+  sy_status status = add_sources(config, &rtl_dir, &spec, error);
+  if (status == SY_OK) status = load(config, &spec, model, error);
+  sy_model_spec_free(&spec);
   return status;
 }

@@ -18,9 +18,9 @@ static void add_files(const sy_build *build, const char *suffix, sy_strings *arg
 
 // A .vlt file must come before the sources, and our options after the list's, so that they win.
 void sy_verilator_arguments(const sy_build *build, sy_strings *arguments) {
-  const sy_recipe *recipe = build->recipe;
+  const sy_model_spec *spec = build->spec;
   if (!build->hash_only) {
-    sy_strings_add(arguments, recipe->systemc ? "--sc" : "--cc");
+    sy_strings_add(arguments, spec->systemc ? "--sc" : "--cc");
   } else {  // the preprocessor alone would not look for modules in a library folder
     sy_strings_add(arguments, sy_design_has_options(&build->design) ? "--lint-only" : "-E");
   }
@@ -29,16 +29,16 @@ void sy_verilator_arguments(const sy_build *build, sy_strings *arguments) {
   add_files(build, ".sv", arguments);
   sy_strings_add_words(arguments, "--prefix Vmodel --Mdir obj --MMD --MP --assert --no-timing");
   sy_strings_add_words(arguments, "--timescale 1ns/1ps -O3 -Wno-fatal -Wno-lint -Wno-style");
-  sy_strings_add_words(arguments, recipe->random_state ? "--x-assign unique --x-initial unique"
-                                                       : "--x-assign fast --x-initial fast");
-  if (recipe->waves) sy_strings_add(arguments, "--trace-fst");
-  if (recipe->coverage) sy_strings_add(arguments, "--coverage-line");
+  sy_strings_add_words(arguments, spec->random_state ? "--x-assign unique --x-initial unique"
+                                                     : "--x-assign fast --x-initial fast");
+  if (spec->waves) sy_strings_add(arguments, "--trace-fst");
+  if (spec->coverage) sy_strings_add(arguments, "--coverage-line");
   sy_strings_add(arguments, "--top-module");
-  sy_strings_add(arguments, "%s", recipe->top);
-  for (size_t i = 0; i < recipe->defines.count; i++) {
-    sy_strings_add(arguments, "-D%s", recipe->defines.items[i]);
+  sy_strings_add(arguments, "%s", spec->top);
+  for (size_t i = 0; i < spec->defines.count; i++) {
+    sy_strings_add(arguments, "-D%s", spec->defines.items[i]);
   }
-  sy_strings_add_all(arguments, recipe->flags.items, recipe->flags.count);
+  sy_strings_add_all(arguments, spec->flags.items, spec->flags.count);
   const char *from_user = getenv("SYSTOLE_VERILATOR_FLAGS");
   if (from_user) sy_strings_add_words(arguments, from_user);
 }
@@ -130,11 +130,11 @@ static sy_status whose_fault(const char *output) {
 }
 
 static sy_status translate(const sy_build *build, sy_error *error) {
-  const sy_recipe *recipe = build->recipe;
+  const sy_model_spec *spec = build->spec;
   sy_strings arguments = {0};
   // A Verilator that was built without SystemC insists on these, though only its makefile uses
   // them.
-  if (recipe->systemc) sy_strings_add_words(&arguments, "env SYSTEMC_INCLUDE=. SYSTEMC_LIBDIR=.");
+  if (spec->systemc) sy_strings_add_words(&arguments, "env SYSTEMC_INCLUDE=. SYSTEMC_LIBDIR=.");
   sy_strings_add(&arguments, "%s", build->tools.verilator.text);
   sy_verilator_arguments(build, &arguments);
   sy_text output = {0}, quoted = {0};
@@ -148,12 +148,11 @@ static sy_status translate(const sy_build *build, sy_error *error) {
     status = SY_ERROR_HARDWARE;
   }
   if (status != SY_OK) quote_errors(build, said, &quoted);
-  if (status == SY_ERROR_INPUT && recipe->list) {
-    sy_fail(error, status, "Verilator cannot follow %s/%s:%s", recipe->source_dir, recipe->list,
+  if (status == SY_ERROR_INPUT && spec->list) {
+    sy_fail(error, status, "Verilator cannot follow %s/%s:%s", spec->source_dir, spec->list,
             sy_text_string(&quoted));
   } else if (status != SY_OK) {
-    sy_fail(error, status, "Verilator cannot compile %s:%s", recipe->title,
-            sy_text_string(&quoted));
+    sy_fail(error, status, "Verilator cannot compile %s:%s", spec->title, sy_text_string(&quoted));
   }
   sy_text_free(&quoted);
   sy_text_free(&output);
@@ -193,8 +192,8 @@ static void add_variable(sy_strings *arguments, const char *name, const sy_strin
   sy_text_free(&quoted);
 }
 
-const char *sy_tuning(const sy_recipe *recipe) {
-  return recipe->quick_build ? "quick" : recipe->vectorize ? "vector" : "plain";
+const char *sy_tuning(const sy_model_spec *spec) {
+  return spec->quick_build ? "quick" : spec->vectorize ? "vector" : "plain";
 }
 
 sy_status sy_compile_library(const sy_build *build, sy_error *error) {
@@ -204,7 +203,7 @@ sy_status sy_compile_library(const sy_build *build, sy_error *error) {
   sy_strings arguments = {0};
   sy_strings_add_words(&arguments,
                        "env MAKEFLAGS= make -s -j -I obj CURDIR=. -f " SY_MODEL_MAKEFILE);
-  sy_strings_add(&arguments, "TUNING=%s", sy_tuning(build->recipe));
+  sy_strings_add(&arguments, "TUNING=%s", sy_tuning(build->spec));
   sy_strings_add(&arguments, "UNITS=%d", (int)sy_min((int64_t)sy_core_count(), MOST_UNITS));
   add_variable(&arguments, "COMPILER", &build->tools.compiler);
   add_variable(&arguments, "USER_OPTIONS", &build->tools.options);
@@ -223,7 +222,7 @@ sy_status sy_compile_library(const sy_build *build, sy_error *error) {
     advice = "\nThis Verilator needs liblz4 (liblz4-dev) to write waves.";
   }
   if (exit_code != 0) {
-    sy_fail(error, blame, "the C++ compiler failed on %s:\n%.*s%s", build->recipe->title,
+    sy_fail(error, blame, "the C++ compiler failed on %s:\n%.*s%s", build->spec->title,
             (int)sy_clamp((int64_t)log.length - 1, 0, 1500), said, advice);
   }
   sy_text_free(&log);

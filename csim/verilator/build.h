@@ -8,7 +8,7 @@
 #include "csim/verilator/tools.h"
 
 typedef struct {
-  const sy_recipe *recipe;
+  const sy_model_spec *spec;
   bool hash_only;  // Verilator is only to tell which files it reads
   sy_design design;
   sy_snapshot snapshot;
@@ -19,7 +19,7 @@ typedef struct {
 } sy_build;
 
 void sy_verilator_arguments(const sy_build *build, sy_strings *arguments);
-const char *sy_tuning(const sy_recipe *recipe);  // as model.mk calls it
+const char *sy_tuning(const sy_model_spec *spec);  // as model.mk calls it
 
 // Fills the staging folder, and runs Verilator. Gives the text of its dependency file.
 sy_status sy_verilate(sy_build *build, sy_text *dependencies, sy_error *error);

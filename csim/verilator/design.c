@@ -79,7 +79,7 @@ static sy_status add_folder(sy_design *design, const char *folder, const char **
   size_t i = 0;
   while (i < design->folders.count && strcmp(design->folders.items[i], real.text) != 0) i++;
   if (i == design->folders.count) {
-    const bool listed = i == 0 && design->recipe->list;
+    const bool listed = i == 0 && design->spec->list;
     sy_strings_add(&design->links, "%s%.0zu", listed ? "rtl" : "other", i);
     sy_strings_add(&design->folders, "%s", real.text);
     SY_TRY(sy_strings_status(&design->links, error));
@@ -122,13 +122,13 @@ static bool differ_in_more_than_crlf(const char *raw, const char *text) {
 }
 
 static sy_status add_list(sy_design *design, sy_error *error) {
-  const sy_recipe *recipe = design->recipe;
+  const sy_model_spec *spec = design->spec;
   sy_path path;
   sy_text raw, text;
   const char *link = NULL;
-  SY_TRY(sy_path_join(&path, recipe->source_dir, recipe->list, error));
+  SY_TRY(sy_path_join(&path, spec->source_dir, spec->list, error));
   SY_TRY(sy_read_text(path.text, &text, error));
-  sy_status status = add_folder(design, recipe->source_dir, &link, error);
+  sy_status status = add_folder(design, spec->source_dir, &link, error);
   for (const char *line = sy_text_string(&text); status == SY_OK && *line;) {
     const size_t length = strcspn(line, "\n");
     add_list_line(design, line, length);
@@ -142,7 +142,7 @@ static sy_status add_list(sy_design *design, sy_error *error) {
       differ_in_more_than_crlf(sy_text_string(&raw), sy_text_string(&design->list));
   sy_text_free(&raw);
   sy_strings_add(&design->arguments, "-F");
-  sy_strings_add(&design->arguments, "%s/%s", link, recipe->list);
+  sy_strings_add(&design->arguments, "%s/%s", link, spec->list);
   sy_digest_add_string(&design->outline, sy_text_string(&design->list));
   for (size_t i = 0; i < design->candidates.count; i++) {
     add_contents(design, design->candidates.items[i], error);  // it may be one that nothing reads
@@ -189,16 +189,16 @@ static void add_header_folders(sy_design *design) {
   sy_strings_free(&ambiguous);
 }
 
-sy_status sy_design_open(const sy_recipe *recipe, sy_design *design, sy_error *error) {
-  *design = (sy_design){.recipe = recipe};
+sy_status sy_design_open(const sy_model_spec *spec, sy_design *design, sy_error *error) {
+  *design = (sy_design){.spec = spec};
   clock_gettime(CLOCK_REALTIME, &design->opened);
-  if (recipe->list) SY_TRY(add_list(design, error));
-  for (size_t i = 0; i < recipe->sources.count; i++) {
-    SY_TRY(add_source(design, recipe->sources.items[i], error));
+  if (spec->list) SY_TRY(add_list(design, error));
+  for (size_t i = 0; i < spec->sources.count; i++) {
+    SY_TRY(add_source(design, spec->sources.items[i], error));
   }
-  for (size_t i = 0; i < recipe->include_dirs.count; i++) {
+  for (size_t i = 0; i < spec->include_dirs.count; i++) {
     const char *link = NULL;
-    SY_TRY(add_folder(design, recipe->include_dirs.items[i], &link, error));
+    SY_TRY(add_folder(design, spec->include_dirs.items[i], &link, error));
     sy_strings_add(&design->arguments, "-I%s", link);
   }
   add_header_folders(design);
@@ -255,7 +255,7 @@ static sy_status link_rewritten_list(const sy_design *design, const char *stagin
   SY_TRY(sy_path_format(&copy, error, "%s/above/%s", staging, sy_base_name(folder.text)));
   SY_TRY(sy_make_directories(copy.text, error));
   SY_TRY(sy_make_link(staging, design->links.items[0], copy.text, error));
-  SY_TRY(sy_path_join(&list, copy.text, design->recipe->list, error));
+  SY_TRY(sy_path_join(&list, copy.text, design->spec->list, error));
   SY_TRY(sy_write_file(list.text, design->list.data, design->list.length, error));
   SY_TRY(link_entries(folder.text, copy.text, error));
   sy_path_to_parent(&folder);
@@ -357,7 +357,7 @@ sy_status sy_design_read(sy_design *design, const char *dependencies, sy_error *
   list_dependencies(design, dependencies, files);
   SY_TRY(sy_strings_status(files, error));
   sort_by_rank(design, files);
-  const size_t first = design->recipe->list && !sy_design_has_options(design);
+  const size_t first = design->spec->list && !sy_design_has_options(design);
   design->contents = design->rtl_hash = (sy_digest){0};
   for (size_t i = first; i < files->count && rank_of(design, files->items[i]) != SIZE_MAX; i++) {
     hash_name(files->items[i], &design->rtl_hash);
@@ -387,7 +387,7 @@ sy_status sy_design_read(sy_design *design, const char *dependencies, sy_error *
 bool sy_design_was_edited(const sy_design *design) {
   sy_error ignored;
   sy_design now;
-  bool edited = sy_design_open(design->recipe, &now, &ignored) != SY_OK ||
+  bool edited = sy_design_open(design->spec, &now, &ignored) != SY_OK ||
                 strcmp(now.outline.text, design->outline.text) != 0;
   sy_design_free(&now);
   for (size_t i = 0; !edited && i < design->paths.count; i++) {
@@ -397,14 +397,14 @@ bool sy_design_was_edited(const sy_design *design) {
 }
 
 void sy_design_warn(const sy_design *design) {
-  const sy_recipe *recipe = design->recipe;
+  const sy_model_spec *spec = design->spec;
   // A library folder is there to hold more than is used.
-  if (!recipe->list || strstr(sy_text_string(&design->list), "-y ")) return;
+  if (!spec->list || strstr(sy_text_string(&design->list), "-y ")) return;
   for (size_t i = 0; i < design->candidates.count; i++) {
     const char *name = design->candidates.items[i];
     if (!is_source(name) || sy_strings_contain(&design->files, name)) continue;
-    sy_notify(&recipe->notices, "warning: %s%s is not listed in %s/%s, so it is not compiled",
-              recipe->source_dir, strchr(name, '/'), recipe->source_dir, recipe->list);
+    sy_notify(&spec->notices, "warning: %s%s is not listed in %s/%s, so it is not compiled",
+              spec->source_dir, strchr(name, '/'), spec->source_dir, spec->list);
   }
 }
 

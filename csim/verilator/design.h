@@ -9,7 +9,7 @@
 #include "csim/verilator/model.h"
 
 typedef struct {
-  const sy_recipe *recipe;
+  const sy_model_spec *spec;
   sy_strings links, folders;  // in parallel: a link's name, and the resolved path it stands for
   sy_strings arguments;       // for Verilator
   sy_text list;               // as Verilator gets it
@@ -25,7 +25,7 @@ typedef struct {
 } sy_design;
 
 // Free the design also after a failure.
-sy_status sy_design_open(const sy_recipe *recipe, sy_design *design, sy_error *error);
+sy_status sy_design_open(const sy_model_spec *spec, sy_design *design, sy_error *error);
 void sy_design_free(sy_design *design);
 
 // Whether the list may hold more than the names of files.

@@ -9,7 +9,7 @@
 #include "csim/verilator/bench/grids_bench.h"
 
 typedef struct {
-  sy_recipe recipe;               // borrows the lists of the chip's
+  sy_model_spec spec;             // borrows the lists of the chip's
   const char *cells, *flat, *pe;  // paths
   sy_strings inputs, outputs;
 } gate;
@@ -106,16 +106,16 @@ static sy_status refuse(const gate *g, const char *cause, sy_error *error) {
 static sy_status load_bench(const gate *g, sy_model *model, sy_error *error) {
   sy_text text = {0};
   write_bench(g, &text);
-  sy_recipe recipe = g->recipe;
-  recipe.top = "grids_bench";
-  recipe.generated_name = "grids_bench.sv";
-  recipe.generated_text = sy_text_string(&text);
-  sy_strings_add(&recipe.bench, "csim/verilator/bench/grids_bench.cpp");
+  sy_model_spec spec = g->spec;
+  spec.top = "grids_bench";
+  spec.generated_name = "grids_bench.sv";
+  spec.generated_text = sy_text_string(&text);
+  sy_strings_add(&spec.bench, "csim/verilator/bench/grids_bench.cpp");
   sy_status status = sy_text_status(&text, error);
-  if (status == SY_OK) status = sy_model_load(&recipe, model, error);
-  sy_strings_free(&recipe.bench);
+  if (status == SY_OK) status = sy_model_load(&spec, model, error);
+  sy_strings_free(&spec.bench);
   sy_text_free(&text);
-  if (status != SY_ERROR_HARDWARE || !strstr(error->message, recipe.generated_name)) return status;
+  if (status != SY_ERROR_HARDWARE || !strstr(error->message, spec.generated_name)) return status;
   return refuse(g, error->message, error);
 }
 
@@ -141,18 +141,18 @@ static sy_status compare(gate *g, sy_error *error) {
   return refuse(g, error->message, error);
 }
 
-sy_status sy_compare_grids(const sy_recipe *chip, sy_error *error) {
-  gate g = {.recipe = {.title = "the comparison of the two grids",
-                       .top = "systole",
-                       .data_dir = chip->data_dir,
-                       .source_dir = chip->source_dir,
-                       .list = chip->list,
-                       .defines = chip->defines,
-                       .quick_build = true,
-                       .cache_dir = chip->cache_dir}};
+sy_status sy_compare_grids(const sy_model_spec *chip, sy_error *error) {
+  gate g = {.spec = {.title = "the comparison of the two grids",
+                     .top = "systole",
+                     .data_dir = chip->data_dir,
+                     .source_dir = chip->source_dir,
+                     .list = chip->list,
+                     .defines = chip->defines,
+                     .quick_build = true,
+                     .cache_dir = chip->cache_dir}};
   sy_digest unused;
   sy_strings paths = {0};
-  sy_status status = sy_model_survey(&g.recipe, &unused, &paths, error);
+  sy_status status = sy_model_survey(&g.spec, &unused, &paths, error);
   g.cells = find_source(&paths, "grid_cells.sv");
   g.flat = find_source(&paths, "grid_flat.sv");
   g.pe = find_source(&paths, "pe.sv");

@@ -5,7 +5,7 @@
 
 #include "csim/verilator/model.h"
 
-// Takes the sources, macros and cache from the chip's recipe.
-sy_status sy_compare_grids(const sy_recipe *chip, sy_error *error);
+// Takes the sources, macros and cache from the chip's spec.
+sy_status sy_compare_grids(const sy_model_spec *chip, sy_error *error);
 
 #endif

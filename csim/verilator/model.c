@@ -20,12 +20,12 @@ typedef struct {
   bool edited;  // while Verilator ran
 } lookup;
 
-void sy_recipe_free(sy_recipe *recipe) {
-  sy_strings_free(&recipe->sources);
-  sy_strings_free(&recipe->include_dirs);
-  sy_strings_free(&recipe->defines);
-  sy_strings_free(&recipe->flags);
-  sy_strings_free(&recipe->bench);
+void sy_model_spec_free(sy_model_spec *spec) {
+  sy_strings_free(&spec->sources);
+  sy_strings_free(&spec->include_dirs);
+  sy_strings_free(&spec->defines);
+  sy_strings_free(&spec->flags);
+  sy_strings_free(&spec->bench);
 }
 
 size_t sy_identifier_length(const char *text) {
@@ -42,14 +42,14 @@ sy_status sy_add_define(sy_strings *defines, const char *define, sy_error *error
 }
 
 static sy_status hash_settings(const sy_build *build, sy_digest *key, sy_error *error) {
-  const sy_recipe *recipe = build->recipe;
-  const char *systemc = recipe->systemc ? getenv("SYSTEMC_LIBDIR") : NULL;
+  const sy_model_spec *spec = build->spec;
+  const char *systemc = spec->systemc ? getenv("SYSTEMC_LIBDIR") : NULL;
   sy_strings words = {0};
   sy_verilator_arguments(build, &words);
-  sy_strings_add(&words, "%s %s %s", build->snapshot.hash.text, sy_tuning(recipe),
+  sy_strings_add(&words, "%s %s %s", build->snapshot.hash.text, sy_tuning(spec),
                  systemc ? systemc : "");
-  words.failed |= recipe->sources.failed || recipe->include_dirs.failed || recipe->defines.failed ||
-                  recipe->flags.failed || recipe->bench.failed;
+  words.failed |= spec->sources.failed || spec->include_dirs.failed || spec->defines.failed ||
+                  spec->flags.failed || spec->bench.failed;
   *key = build->tools.identity;
   sy_digest_add_strings(key, &words);
   const sy_status status = sy_strings_status(&words, error);
@@ -79,7 +79,7 @@ static sy_status add_library(lookup *self, const sy_digest *key, sy_error *error
   const sy_build *build = &self->build;
   if (sy_cache_find(build->cache.text, key, &self->entry)) return SY_OK;
   if (sy_is_file(self->entry.manifest.text)) {
-    sy_notify(&build->recipe->notices, "The cached copy of %s is damaged", build->recipe->title);
+    sy_notify(&build->spec->notices, "The cached copy of %s is damaged", build->spec->title);
   }
   sy_path product;
   SY_TRY(sy_path_join(&product, build->staging, "product", error));
@@ -93,7 +93,7 @@ static sy_status add_to_cache(lookup *self, const char *dependencies, sy_error *
   self->edited = sy_design_was_edited(&self->build.design);
   if (self->edited) {
     return sy_fail(error, SY_ERROR_ENVIRONMENT, "the Verilog changes while %s is being built",
-                   self->build.recipe->title);
+                   self->build.spec->title);
   }
   const sy_digest key = key_of(self);
   if (!self->build.hash_only) SY_TRY(add_library(self, &key, error));
@@ -105,11 +105,11 @@ static sy_status add_to_cache(lookup *self, const char *dependencies, sy_error *
 
 static sy_status build_in(void *context, const char *staging, sy_error *error) {
   lookup *self = context;
-  const sy_recipe *recipe = self->build.recipe;
+  const sy_model_spec *spec = self->build.spec;
   if (is_cached(self)) return SY_OK;  // by the process that had its turn before
   if (!self->build.hash_only) {
-    if (recipe->before_build) SY_TRY(recipe->before_build(recipe, error));
-    sy_notify(&recipe->notices, "Building %s, which later runs will find cached", recipe->title);
+    if (spec->before_build) SY_TRY(spec->before_build(spec, error));
+    sy_notify(&spec->notices, "Building %s, which later runs will find cached", spec->title);
   }
   self->build.staging = staging;
   sy_text dependencies = {0};
@@ -121,28 +121,28 @@ static sy_status build_in(void *context, const char *staging, sy_error *error) {
 
 static sy_status find_or_build(lookup *self, sy_error *error) {
   sy_build *build = &self->build;
-  const sy_recipe *recipe = build->recipe;
-  SY_TRY(sy_design_open(recipe, &build->design, error));
-  if (!build->hash_only) SY_TRY(sy_snapshot_take(recipe, &build->snapshot, error));
+  const sy_model_spec *spec = build->spec;
+  SY_TRY(sy_design_open(spec, &build->design, error));
+  if (!build->hash_only) SY_TRY(sy_snapshot_take(spec, &build->snapshot, error));
   SY_TRY(sy_tools_find(&build->tools, error));
-  SY_TRY(sy_cache_folder(recipe->cache_dir, &build->cache, error));
+  SY_TRY(sy_cache_folder(spec->cache_dir, &build->cache, error));
   SY_TRY(hash_settings(build, &self->settings, error));
   sy_digest key = self->settings;
   sy_digest_add_string(&key, build->design.outline.text);
   SY_TRY(sy_path_format(&self->record, error, "%s/%s.inputs", build->cache.text, key.text));
   if (!is_cached(self)) {
-    SY_TRY(sy_cache_take_turn(build->cache.text, &key, recipe->title, &recipe->notices, build_in,
-                              self, error));
+    SY_TRY(sy_cache_take_turn(build->cache.text, &key, spec->title, &spec->notices, build_in, self,
+                              error));
   }
   sy_design_warn(&build->design);
   return SY_OK;
 }
 
 // Leaves the entry and the design's hashes in `self`.
-static sy_status look_up(const sy_recipe *recipe, bool hash_only, sy_strings *paths, lookup *self,
+static sy_status look_up(const sy_model_spec *spec, bool hash_only, sy_strings *paths, lookup *self,
                          sy_error *error) {
   for (int attempt = 1;; attempt++) {
-    *self = (lookup){.build = {.recipe = recipe, .hash_only = hash_only}};
+    *self = (lookup){.build = {.spec = spec, .hash_only = hash_only}};
     const sy_status status = find_or_build(self, error);
     const sy_strings *read = &self->build.design.paths;
     if (status == SY_OK && paths) sy_strings_add_all(paths, read->items, read->count);
@@ -153,19 +153,19 @@ static sy_status look_up(const sy_recipe *recipe, bool hash_only, sy_strings *pa
   }
 }
 
-sy_status sy_model_survey(const sy_recipe *recipe, sy_digest *rtl_hash, sy_strings *paths,
+sy_status sy_model_survey(const sy_model_spec *spec, sy_digest *rtl_hash, sy_strings *paths,
                           sy_error *error) {
   lookup found;
-  SY_TRY(look_up(recipe, true, paths, &found, error));
+  SY_TRY(look_up(spec, true, paths, &found, error));
   *rtl_hash = found.build.design.rtl_hash;
   return SY_OK;
 }
 
 // Every model has the same class names, so its symbols must stay local. It is never unloaded,
 // because Verilator's runtime leaves destructors with the thread.
-sy_status sy_model_load(const sy_recipe *recipe, sy_model *model, sy_error *error) {
+sy_status sy_model_load(const sy_model_spec *spec, sy_model *model, sy_error *error) {
   lookup found;
-  SY_TRY(look_up(recipe, false, NULL, &found, error));
+  SY_TRY(look_up(spec, false, NULL, &found, error));
   model->rtl_hash = found.build.design.rtl_hash;
   memcpy(model->verilator, found.entry.verilator, sizeof model->verilator);
   void *library = dlopen(found.entry.library.text, RTLD_NOW | RTLD_LOCAL);

@@ -20,9 +20,9 @@
 #include "base/text.h"
 #include "csim/verilator/digest.h"
 
-// Start from {0}. The recipe owns its lists and borrows the rest. Paths may be relative, and may
+// Start from {0}. The spec owns its lists and borrows the rest. Paths may be relative, and may
 // hold spaces. Contents select a model and paths do not, so a copy of the sources shares it.
-typedef struct sy_recipe {
+typedef struct sy_model_spec {
   const char *title;     // for messages: "the 16x16 model"
   const char *top;       // the top module
   const char *data_dir;  // the folder that holds csim/. The bench's #include "..." starts there
@@ -43,10 +43,10 @@ typedef struct sy_recipe {
   sy_notices notices;
 
   // If not NULL, this must succeed before the model is built. A cached model skips it.
-  sy_status (*before_build)(const struct sy_recipe *recipe, sy_error *error);
-} sy_recipe;
+  sy_status (*before_build)(const struct sy_model_spec *spec, sy_error *error);
+} sy_model_spec;
 
-void sy_recipe_free(sy_recipe *recipe);
+void sy_model_spec_free(sy_model_spec *spec);
 
 #define SY_IDENTIFIER_CHARACTERS "0123456789$_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
@@ -66,11 +66,11 @@ typedef struct {
 // does not compile is SY_ERROR_HARDWARE, with Verilator's words; a source that cannot be read, or a
 // parameter that the top lacks, is SY_ERROR_INPUT; a missing tool, or a header that is not the one
 // this program was compiled with, is SY_ERROR_ENVIRONMENT.
-sy_status sy_model_load(const sy_recipe *recipe, sy_model *model, sy_error *error);
+sy_status sy_model_load(const sy_model_spec *spec, sy_model *model, sy_error *error);
 
 // The rtl_hash that the model would have, and if `paths` is not NULL the files behind it. Only
 // Verilator runs, briefly, and only after an edit.
-sy_status sy_model_survey(const sy_recipe *recipe, sy_digest *rtl_hash, sy_strings *paths,
+sy_status sy_model_survey(const sy_model_spec *spec, sy_digest *rtl_hash, sy_strings *paths,
                           sy_error *error);
 
 #endif

@@ -48,9 +48,9 @@ static sy_status read_headers(const char *data_dir, const char *folder, sy_snaps
 }
 
 // The compiler sees these copies and no other file of ours, so the key cannot miss a header.
-sy_status sy_snapshot_take(const sy_recipe *recipe, sy_snapshot *snapshot, sy_error *error) {
+sy_status sy_snapshot_take(const sy_model_spec *spec, sy_snapshot *snapshot, sy_error *error) {
   *snapshot = (sy_snapshot){0};
-  const char *data_dir = recipe->data_dir;
+  const char *data_dir = spec->data_dir;
   for (const sy_header_text *header = sy_interface_headers; header->name; header++) {
     SY_TRY(read_file(data_dir, header->name, snapshot, error));
     // The program and a model share structs, so a header that was edited since would crash them.
@@ -63,12 +63,12 @@ sy_status sy_snapshot_take(const sy_recipe *recipe, sy_snapshot *snapshot, sy_er
   SY_TRY(read_file(data_dir, SY_MODEL_MAKEFILE, snapshot, error));
   SY_TRY(read_file(data_dir, "csim/verilator/bench/hooks.cpp", snapshot, error));
   SY_TRY(read_headers(data_dir, "csim/verilator/bench", snapshot, error));
-  if (recipe->systemc) SY_TRY(read_headers(data_dir, "csim/systemc", snapshot, error));
-  for (size_t i = 0; i < recipe->bench.count; i++) {
-    SY_TRY(read_file(data_dir, recipe->bench.items[i], snapshot, error));
+  if (spec->systemc) SY_TRY(read_headers(data_dir, "csim/systemc", snapshot, error));
+  for (size_t i = 0; i < spec->bench.count; i++) {
+    SY_TRY(read_file(data_dir, spec->bench.items[i], snapshot, error));
   }
-  if (!recipe->generated_name) return SY_OK;
-  return add_file(snapshot, recipe->generated_name, recipe->generated_text, error);
+  if (!spec->generated_name) return SY_OK;
+  return add_file(snapshot, spec->generated_name, spec->generated_text, error);
 }
 
 void sy_snapshot_free(sy_snapshot *snapshot) {

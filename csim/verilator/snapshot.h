@@ -22,7 +22,7 @@ typedef struct {
 } sy_snapshot;
 
 // Free the snapshot also after a failure.
-sy_status sy_snapshot_take(const sy_recipe *recipe, sy_snapshot *snapshot, sy_error *error);
+sy_status sy_snapshot_take(const sy_model_spec *spec, sy_snapshot *snapshot, sy_error *error);
 void sy_snapshot_free(sy_snapshot *snapshot);
 
 // Empty if there is no such file.

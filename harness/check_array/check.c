@@ -32,24 +32,24 @@ static sy_status load_model(const sy_array_check *check, const sy_ports *ports, 
   const char *top = adapter->values[SY_ARRAY_SECTION][SY_KEY_TOP].text;
   sy_text wrapper = {0};
   sy_write_wrapper(adapter, ports, &wrapper);
-  sy_recipe recipe = {.title = top,
-                      .top = SY_WRAPPER_TOP,
-                      .data_dir = check->data_dir,
-                      .sources = adapter->sources,
-                      .include_dirs = adapter->include_dirs,
-                      .defines = adapter->defines,
-                      .generated_name = SY_WRAPPER_TOP ".sv",
-                      .generated_text = sy_text_string(&wrapper),
-                      .quick_build = true,
-                      .random_state = true,
-                      .waves = true,
-                      .notices = check->notices};
-  sy_strings_add(&recipe.bench, "csim/verilator/bench/pins.cpp");
-  sy_strings_add_words(&recipe.flags, "--trace-max-array 256 --trace-max-width 16384");
+  sy_model_spec spec = {.title = top,
+                        .top = SY_WRAPPER_TOP,
+                        .data_dir = check->data_dir,
+                        .sources = adapter->sources,
+                        .include_dirs = adapter->include_dirs,
+                        .defines = adapter->defines,
+                        .generated_name = SY_WRAPPER_TOP ".sv",
+                        .generated_text = sy_text_string(&wrapper),
+                        .quick_build = true,
+                        .random_state = true,
+                        .waves = true,
+                        .notices = check->notices};
+  sy_strings_add(&spec.bench, "csim/verilator/bench/pins.cpp");
+  sy_strings_add_words(&spec.flags, "--trace-max-array 256 --trace-max-width 16384");
   sy_status status = sy_text_status(&wrapper, error);
-  if (status == SY_OK) status = sy_model_load(&recipe, model, error);
-  sy_strings_free(&recipe.bench);
-  sy_strings_free(&recipe.flags);
+  if (status == SY_OK) status = sy_model_load(&spec, model, error);
+  sy_strings_free(&spec.bench);
+  sy_strings_free(&spec.flags);
   sy_text_free(&wrapper);
   return status == SY_ERROR_HARDWARE ? blame_build(adapter, error) : status;
 }

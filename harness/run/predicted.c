@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "csim/device/sources.h"
+#include "csim/device/chip_model.h"
 #include "csim/predict/validated.h"
 
 enum { INSTRUCTIONS_PER_LOOK = 64 };  // at the clock, which costs a tenth of an instruction

@@ -6,7 +6,6 @@
 #include "tests/csim/rig.h"
 
 extern "C" {
-#include "csim/device/sources.h"
 #include "csim/verilator/grids.h"
 }
 
@@ -266,13 +265,14 @@ TEST_F(Device, TheGridsAgreeDespiteAssertionsAndEditsToWhatTheyShare) {
   edit_file(rtl + "/array/pe.sv", "endmodule",
             "always @(posedge clk_i) begin $display(sum_o); assert (!sum_o[0]); end endmodule");
   edit_file(rtl + "/array/pe_pkg.sv", "add = sum +", "add = sum -");
-  sy_recipe recipe = {};
-  recipe.data_dir = config.data_dir;
-  ASSERT_EQ(sy_add_chip_sources(rtl.c_str(), &recipe, &error), SY_OK);
+  sy_model_spec spec = {};
+  spec.data_dir = config.data_dir;
+  spec.source_dir = rtl.c_str();
+  spec.list = "systole.f";
   testing::internal::CaptureStderr();
-  EXPECT_EQ(sy_compare_grids(&recipe, &error), SY_OK) << error.message;
+  EXPECT_EQ(sy_compare_grids(&spec, &error), SY_OK) << error.message;
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
-  sy_recipe_free(&recipe);
+  sy_model_spec_free(&spec);
 }
 
 TEST_F(Device, TheListOfSourcesIsChecked) {
@@ -282,11 +282,13 @@ TEST_F(Device, TheListOfSourcesIsChecked) {
   EXPECT_TRUE(contains(notices, "array/forgotten.sv is not listed")) << notices;
 
   const std::string list = support::read_file(rtl + "/systole.f");
-  for (const char *line : {"absent.sv", "-y array"}) {
+  for (const char *line : {"absent.sv", "--absent"}) {
     support::write_file(rtl + "/systole.f", std::string("// sources\r\n") + line + "\r\n" + list);
     EXPECT_EQ(open(), SY_ERROR_INPUT);
-    EXPECT_TRUE(says("systole.f:2: ") && says(line)) << error.message;
+    EXPECT_TRUE(says("systole.f") && says(line)) << error.message;
   }
+  support::write_file(rtl + "/systole.f", "// nothing\n");
+  EXPECT_EQ(open(), SY_ERROR_INPUT) << error.message;
 }
 
 TEST_F(Device, BadParametersAreBadInput) {

@@ -119,20 +119,20 @@ class Model : public testing::Test {
   }
 
   sy_status load() {
-    sy_recipe recipe = {};
-    recipe.title = "the adder";
-    recipe.top = "adder";
-    recipe.data_dir = support::root().c_str();
-    recipe.generated_name = "bench.cpp";
-    recipe.generated_text = kBench;
-    recipe.quick_build = true;
-    recipe.cache_dir = cache.c_str();
-    recipe.source_dir = source_dir.c_str();
-    if (listed) recipe.list = "adder.f";
-    if (!listed) sy_strings_add(&recipe.sources, "%s", design.c_str());
-    sy_strings_add_words(&recipe.flags, parameters.c_str());
-    const sy_status status = sy_model_load(&recipe, &model, &error);
-    sy_recipe_free(&recipe);
+    sy_model_spec spec = {};
+    spec.title = "the adder";
+    spec.top = "adder";
+    spec.data_dir = support::root().c_str();
+    spec.generated_name = "bench.cpp";
+    spec.generated_text = kBench;
+    spec.quick_build = true;
+    spec.cache_dir = cache.c_str();
+    spec.source_dir = source_dir.c_str();
+    if (listed) spec.list = "adder.f";
+    if (!listed) sy_strings_add(&spec.sources, "%s", design.c_str());
+    sy_strings_add_words(&spec.flags, parameters.c_str());
+    const sy_status status = sy_model_load(&spec, &model, &error);
+    sy_model_spec_free(&spec);
     return status;
   }
 

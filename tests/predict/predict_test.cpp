@@ -10,7 +10,7 @@
 #include "tests/support/system.h"
 
 extern "C" {
-#include "csim/device/sources.h"
+#include "csim/device/chip_model.h"
 #include "csim/predict/validated.h"
 #include "harness/compiler/compiler.h"
 #include "harness/workloads/gemm.h"

@@ -5,9 +5,7 @@
 #include <string.h>
 
 #include "base/arena.h"
-#include "base/locate.h"
-#include "csim/device/sources.h"
-#include "csim/verilator/snapshot.h"
+#include "csim/verilator/design.h"
 #include "golden/isa/text.h"
 #include "harness/campaigns/regress/baseline.h"
 #include "harness/campaigns/regress/summary.h"
@@ -196,21 +194,10 @@ static sy_status read_adapter(const reader_input *input, sy_error *error) {
 }
 
 static sy_status read_sources(const reader_input *input, sy_error *error) {
-  sy_recipe recipe = {0};
-  const sy_status status = sy_add_chip_sources(input->folder, &recipe, error);
-  sy_recipe_free(&recipe);
-  return status;
-}
-
-static sy_status read_includes(const reader_input *input, sy_error *error) {
-  sy_path data_dir;
-  SY_TRY(sy_locate_data(&data_dir, error));
-  sy_recipe recipe = {.title = "a model", .top = "top", .data_dir = data_dir.text};
-  sy_snapshot snapshot = {0};
-  sy_strings_add(&recipe.sources, "%s", input->path);
-  const sy_status status = sy_snapshot_take(&recipe, &snapshot, error);
-  sy_snapshot_free(&snapshot);
-  sy_recipe_free(&recipe);
+  const sy_model_spec spec = {.source_dir = input->folder, .list = "systole.f"};
+  sy_design design;
+  const sy_status status = sy_design_open(&spec, &design, error);
+  sy_design_free(&design);
   return status;
 }
 
@@ -260,7 +247,6 @@ const reader readers[] = {
     {"vocabulary", "vocab.json", read_vocabulary, false},
     {"adapter", "adapter.ini", read_adapter, true},
     {"sources", "systole.f", read_sources, true},
-    {"includes", "top.sv", read_includes, true},
     {"baseline", "baseline.txt", read_baseline, false},
     {"journal", "journal.jsonl", read_journal, true},
     {NULL, NULL, NULL, false},

@@ -63,7 +63,7 @@ module chip_bench #(
 
   /* verilator tracing_on */
   systole #(
-`include "parameters.svh"
+`include "chip_bench_parameters.svh"
   ) systole (
       .clk_i           (clk),
       .rst_ni          (rst_nq),

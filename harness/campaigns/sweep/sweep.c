@@ -12,7 +12,7 @@
 #include "base/version.h"
 #include "base/workers/journal.h"
 #include "base/workers/pool.h"
-#include "csim/device/sources.h"
+#include "csim/device/chip_model.h"
 #include "harness/report/points.h"
 #include "harness/report/record.h"
 #include "harness/report/summary.h"
