@@ -130,5 +130,5 @@ void sy_volume_count(const sy_outline *outline, const sy_volume *volume,
   if (dram_bytes == 0) return;
   const bool reading = outline->unit == SY_UNIT_LOAD;
   counters[reading ? SY_COUNTER_DRAM_READ_BYTES : SY_COUNTER_DRAM_WRITE_BYTES] += dram_bytes;
-  counters[SY_COUNTER_DRAM_WEIGHT_BYTES + outline->transfer.traffic] += dram_bytes;
+  counters[SY_COUNTER_DRAM_WEIGHT_BYTES + (int)outline->transfer.traffic] += dram_bytes;
 }

@@ -132,7 +132,7 @@ static void explain_state(const sy_machine *machine, const uint64_t *counters, s
       [SY_STATE_DRAIN] = {"draining", "results are leaving and no row enters"},
       [SY_STATE_IDLE] = {"start-up and instruction fetch", "no unit has work"},
   };
-  const uint64_t cycles = counters[SY_COUNTER_STATE_COMPUTE + state];
+  const uint64_t cycles = counters[SY_COUNTER_STATE_COMPUTE + (int)state];
   sy_text_printf(sentence, "Limited by %s: %s in %.0f%% of the cycles", words[state].limit,
                  words[state].event,
                  100 * ratio((double)cycles, (double)counters[SY_COUNTER_CYCLES]));

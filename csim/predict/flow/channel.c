@@ -18,7 +18,7 @@ void sy_channel_start(sy_channel *channel, sy_direction *direction, const sy_out
   const bool reading = direction == &channel->reads;
   const double beats = (double)volume->work, bursts = (double)volume->bursts;
   const double beat_share = beats / (reading ? SY_OPEN_LOAD_BEATS : SY_DRAM_WRITE_BEATS);
-  const double share = sy_later(beat_share, bursts / SY_OPEN_BURSTS);
+  const double share = sy_later(beat_share, bursts / (double)SY_OPEN_BURSTS);
   // A read's address takes a cycle to the DRAM, and a write's first beat five. A place that is
   // given back shows a cycle later.
   const double burst = sy_later((double)volume->dram_bytes * channel->byte_cycles, beats) / bursts;

@@ -9,13 +9,11 @@
 #include "csim/predict/lookahead.h"
 
 // Cycles, each a register on the way through rtl/.
-enum {
-  TO_ADDRESS = 2,     // from a load's start to the DRAM: the walker, the address queue
-  TO_STORE_READ = 2,  // from a store's start to its reader: the walker, the burst queue
-  TO_WRITE_BEAT = 4,  // from there to the DRAM: three in the reader, the W register
-  TO_WAVE = 5,        // from a matmul's start: the walker, the tile queue, three in the reader
-  TO_RETIRED = 1,     // from a retirement to the counts that others wait on
-};
+#define TO_ADDRESS 2     // from a load's start to the DRAM: the walker, the address queue
+#define TO_STORE_READ 2  // from a store's start to its reader: the walker, the burst queue
+#define TO_WRITE_BEAT 4  // from there to the DRAM: three in the reader, the W register
+#define TO_WAVE 5        // from a matmul's start: the walker, the tile queue, three in the reader
+#define TO_RETIRED 1     // from a retirement to the counts that others wait on
 
 enum { FETCH_SLOTS = 2 * SY_FETCH_BUFFER_BYTES / SY_FETCH_BURST_BYTES };
 

@@ -16,7 +16,8 @@
 #include "harness/campaigns/regress/summary.h"
 
 // Each investigation may cost a model with waves, and failures mostly have one cause.
-enum { MOST_INVESTIGATED = 3, SECONDS_BETWEEN_NOTICES = 10 };
+enum { MOST_INVESTIGATED = 3 };
+#define SECONDS_BETWEEN_NOTICES 10
 
 typedef struct {
   const sy_regression *regression;

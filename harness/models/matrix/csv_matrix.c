@@ -21,7 +21,7 @@ static sy_status take_cell(sy_matrix_file *file, const char *cell, size_t column
     return sy_fail(error, SY_ERROR_INPUT, "column %zu is '%.100s', which is not a whole number",
                    column + 1, cell);
   }
-  if (value < role->low || value > role->high) {
+  if (value < (long double)role->low || value > (long double)role->high) {
     return sy_fail(error, SY_ERROR_INPUT,
                    "column %zu is %s, which is out of range: %s, %" PRId64 " to %" PRId64,
                    column + 1, cell, role->reason, role->low, role->high);
@@ -42,7 +42,7 @@ static bool take_titles(reading *in, const sy_strings *cells) {
     long double value = 0;
     const bool numeric = sy_parse_real(cells->items[i], &value);
     numbers += numeric || sy_sheet_is_gap(cells->items[i]);
-    counting += numeric && value == i - indexed;
+    counting += numeric && value == (long double)(i - indexed);
   }
   const bool counts = counting + indexed == cells->count;
   if (numbers > 0 && !(indexed && counts)) {
