@@ -1,5 +1,6 @@
 // systole demo, which is what `make sim` runs.
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/integers.h"
 #include "harness/cli/command.h"
@@ -78,12 +79,14 @@ static sy_status run_one(const sy_invocation *invocation, const demo_run *run, c
 }
 
 // Stops at the first failure, which is the smallest case that shows it.
-static sy_status run_all(const sy_invocation *invocation, const sy_plan *common, sy_error *error) {
+static sy_status run_all(const sy_invocation *invocation, const sy_plan *common, bool decodes,
+                         sy_error *error) {
   sy_path folder;
   SY_TRY(sy_results_choose(invocation->out_dir, "demo", &folder, error));
   json_t *summaries = json_array();
   sy_status status = SY_OK;
   for (size_t i = 0; i < SY_LENGTH(runs) && status == SY_OK; i++) {
+    if (!decodes && strcmp(runs[i].options[0].text, "decode") == 0) continue;
     status = run_one(invocation, &runs[i], folder.text, summaries, error);
   }
   if (status == SY_OK || status == SY_ERROR_HARDWARE) {
@@ -101,20 +104,21 @@ static sy_status run_all(const sy_invocation *invocation, const sy_plan *common,
 }
 
 // The matmul runs first and has no use for the model, so a wrong name would be found only after it.
-static sy_status check_model(const sy_arguments *arguments, sy_error *error) {
+static sy_status read_model(const sy_arguments *arguments, sy_transformer *transformer,
+                            sy_error *error) {
   sy_option_value values[SY_LENGTH(options)];
   SY_TRY(sy_arguments_read(arguments, &demo_options, values, error));
-  sy_transformer transformer;
-  return sy_transformer_find(values[MODEL].text, &transformer, error);
+  return sy_transformer_find(values[MODEL].text, transformer, error);
 }
 
 static sy_status execute(const sy_invocation *invocation, sy_error *error) {
-  SY_TRY(check_model(&invocation->arguments, error));
+  sy_transformer transformer;
+  SY_TRY(read_model(&invocation->arguments, &transformer, error));
   sy_plan common;
   const sy_notices silent = {0};  // each run's own plan gives them
   sy_status status =
       sy_plan_read(NULL, &invocation->arguments, invocation->data_dir, silent, &common, error);
-  if (status == SY_OK) status = run_all(invocation, &common, error);
+  if (status == SY_OK) status = run_all(invocation, &common, transformer.layer.causal, error);
   sy_plan_free(&common);
   return status;
 }

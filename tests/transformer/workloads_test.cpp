@@ -134,6 +134,10 @@ TEST(Options, AnEncoderHasNoDecode) {
     expect_refusal(words("run " + workload + " --model tiny-bert --phase decode"),
                    "tiny-bert is an encoder");
   }
+  const support::Result demo = support::systole(words("demo --model tiny-bert --backend predict"));
+  EXPECT_EQ(demo.exit_code, 0) << demo.err;
+  EXPECT_PRED2(support::contains, demo.out, "layer tiny-bert prefill");
+  EXPECT_FALSE(support::contains(demo.out, "decode"));
 }
 
 const std::string kLlama = R"({"model_type": "llama", "hidden_size": 576, "num_hidden_layers": 30,
