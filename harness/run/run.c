@@ -46,7 +46,9 @@ static sy_status see(void *context, const sy_probe *cycles, size_t count, sy_err
   run *self = context;
   self->progress.steps += count;
   for (size_t i = 0; i < count; i++) self->progress.macs += (double)cycles[i].row_macs;
-  sy_progress_report(&self->progress, "simulated", "cycles", sy_clock_seconds());
+  if (!self->result->findings.streams) {
+    sy_progress_report(&self->progress, "simulated", "cycles", sy_clock_seconds());
+  }
   const sy_run_observer *observer = self->observer;
   return observer->see ? observer->see(observer->context, cycles, count, error) : SY_OK;
 }

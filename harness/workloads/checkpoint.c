@@ -270,6 +270,7 @@ static sy_status advance(const sy_request *request, const sy_graph_result *resul
   for (int64_t j = 1; j < s->result.cols; j++) best = logits[j] > logits[best] ? j : best;
   SY_TRY(SY_PUSH(&s->tokens, best, error));
   SY_TRY(announce(request, best, error));
+  findings->streams = s->token_descriptor >= 0;
   for (size_t i = 0; i < s->stops.count; i++) findings->again &= s->stops.items[i] != best;
   for (size_t i = 0; result->graph->tensors[i].role == SY_ROLE_STATE; i++) {
     memcpy(s->cache_data[i], result->outputs[i],

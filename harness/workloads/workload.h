@@ -51,6 +51,7 @@ typedef struct {
   json_t *lines;     // strings that the terminal shows under the table
   json_t *warnings;  // strings for the terminal and the summary
   bool again;        // set by finish to have one more graph built and run
+  bool streams;      // set by finish once results show as they come: progress would break into them
 } sy_findings;
 
 // Appends to findings->lines or findings->warnings.

@@ -77,13 +77,17 @@ class RealModels(Scripted):
         prompt = "one, two, three, four, five, six,"
         command = self.command("distilbert/distilgpt2", prompt, "--generate", "3")
         summary = self.folder / "out" / "summary.json"
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        ) as child:
             assert child.stdout is not None
-            text = child.stdout.read(len(prompt + " seven"))
+            text = ""
+            while not text.endswith(prompt + " seven") and (letter := child.stdout.read(1)):
+                text += letter
             self.assertFalse(summary.exists(), "the first word came only after the run")
             text += child.stdout.read()
-        self.assertEqual(child.returncode, 0)
-        self.assertEqual(text.splitlines()[0], prompt + " seven, eight")
+        self.assertEqual(child.returncode, 0, text)
+        self.assertIn(prompt + " seven, eight", text.splitlines())  # no message breaks into it
         result = json.loads(summary.read_bytes())
         self.assertEqual((result["status"], result["backend"]), ("pass", "verilator"))
 
