@@ -203,6 +203,9 @@ TEST(Checkpoint, CalibrationReadsText) {
     "model": {"dropout": NaN, "vocab": {"\u0000": 6, "\ufffd": 7,
     "a": 0, "b": 1, "\u0120": 2, "\u0120ab": 3, "\u0120a": 4, "\u0120b": 5}}})");
   EXPECT_EQ(support::systole(own).out, clean);
+  folder.write("tokenizer.json", R"({"model": {"type": "Unigram", "vocab": [["a", -1], ["b", -2],
+    ["\u2581", -3], ["\u2581ab", -4], ["\u2581a", -5], ["\u2581b", -Infinity]]}})");
+  EXPECT_EQ(support::systole(own).out, clean);
   folder.write("text.txt", "a b");
   expect_refusal(own, "calibration needs 16 tokens, and this text has 2");
 }

@@ -67,6 +67,18 @@ static int64_t token_of(const vocabulary *v, const char *entry) {
   return token >= 0 && token < v->size ? token : -1;
 }
 
+// A Unigram vocabulary is a list of [entry, score], in the order of the tokens.
+static const json_t *entries_of(json_t *model) {
+  const json_t *list = json_object_get(model, "vocab");
+  if (!json_is_array(list)) return list;
+  json_t *entries = json_object();
+  for (size_t i = 0; i < json_array_size(list); i++) {
+    const char *entry = json_string_value(json_array_get(json_array_get(list, i), 0));
+    json_object_set_new(entries, entry, json_integer((json_int_t)i));
+  }
+  return json_object_set_new(model, "vocab", entries) == 0 ? entries : NULL;
+}
+
 static sy_status read_vocabulary(const sy_checkpoint *checkpoint, vocabulary *v, sy_error *error) {
   static const char *const names[] = {"tokenizer.json", "vocab.json"};
   v->size = checkpoint->transformer.vocabulary;
@@ -81,7 +93,7 @@ static sy_status read_vocabulary(const sy_checkpoint *checkpoint, vocabulary *v,
     }
     sy_text_free(&text);
     SY_TRY(status);
-    v->entries = i == 0 ? json_object_get(json_object_get(v->file, "model"), "vocab") : v->file;
+    v->entries = i == 0 ? entries_of(json_object_get(v->file, "model")) : v->file;
   }
   if (json_object_size(v->entries) == 0) v->entries = NULL;
   v->word_piece = token_of(v, "[CLS]") >= 0;
