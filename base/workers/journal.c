@@ -89,7 +89,7 @@ static sy_status take_result(sy_journal *journal, const sy_batch *batch, json_t 
   if (json_is_integer(json_object_get(line, "task")) && json_is_object(result) &&
       task < (size_t)sy_json_integer_at(journal->header, "tasks")) {
     if (journal->results) json_array_set(journal->results, task, result);
-    if (batch && task < batch->tasks) journal->passed[task] = batch->passed(result);
+    if (batch && task < batch->tasks) journal->passed[task] = batch->passed(batch->context, result);
     return SY_OK;
   }
   return sy_fail(error, SY_ERROR_INPUT, "this is not the result of one of the batch's tasks");
@@ -201,8 +201,7 @@ sy_status sy_journal_open(const char *folder, const sy_batch *batch, sy_journal 
                 batch->rtl_hash, "request", batch->request, "tasks", (json_int_t)batch->tasks,
                 "shard", (json_int_t)batch->shard.index, "shards", (json_int_t)batch->shard.count,
                 "criteria", batch->criteria, "notes", batch->notes);
-  const sy_status status =
-      open_with_header(folder, header, batch->passed ? batch : NULL, journal, error);
+  const sy_status status = open_with_header(folder, header, batch, journal, error);
   json_decref(header);
   return status;
 }

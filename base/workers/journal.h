@@ -22,9 +22,10 @@ typedef struct {
   sy_shard shard;
   json_t *criteria;  // what results are judged by, or NULL. They must match to merge
   json_t *notes;     // whatever else the report needs, or NULL
-  // Whether an earlier result spares its task another run. With this, results stay out of memory
-  // until sy_journal_load, so that the process stays quick to fork. NULL: they are always loaded.
-  bool (*passed)(const json_t *result);
+  // Whether an earlier result spares its task another run. Results stay out of memory until
+  // sy_journal_load, so that the process stays quick to fork.
+  bool (*passed)(const void *context, const json_t *result);
+  const void *context;
 } sy_batch;
 
 typedef struct {

@@ -1,4 +1,4 @@
-// The public interface. A chip is a list of arguments, from which the next run makes a plan, as the
+// The public interface. A chip is a list of arguments, from which the next run makes a spec, as the
 // command line would.
 #include "harness/api/systole.h"
 
@@ -12,8 +12,8 @@
 #include "harness/machine/file.h"
 #include "harness/machine/settings.h"
 #include "harness/report/limit.h"
-#include "harness/run/plan.h"
-#include "harness/run/trial.h"
+#include "harness/run/simulation.h"
+#include "harness/run/spec.h"
 #include "harness/workloads/gemm.h"
 
 #define PROGRAM_NAME "program"  // in messages
@@ -26,7 +26,7 @@ struct systole_chip {
   sy_settings settings;
   sy_arguments arguments;  // for everything but the settings
   sy_strings texts;        // which they point to
-  sy_plan plan;
+  sy_run_spec spec;
   sy_device *device;  // NULL until a run needs it
   sy_outcome outcome;
   systole_cycle_callback callback;
@@ -62,7 +62,7 @@ static void drop_device(systole_chip *chip) {
 void systole_close(systole_chip *chip) {
   if (!chip) return;
   drop_device(chip);
-  sy_plan_free(&chip->plan);
+  sy_run_spec_free(&chip->spec);
   sy_strings_free(&chip->texts);
   free(chip->arguments.items);
   free(chip);
@@ -72,10 +72,10 @@ const char *systole_error(const systole_chip *chip) {
   return chip ? chip->error.message : "out of memory";
 }
 
-static sy_status read_plan(systole_chip *chip) {
-  sy_plan_free(&chip->plan);
-  return sy_plan_read(NULL, &chip->arguments, chip->data_dir.text, (sy_notices){0}, &chip->plan,
-                      &chip->error);
+static sy_status read_spec(systole_chip *chip) {
+  sy_run_spec_free(&chip->spec);
+  return sy_run_spec_read(NULL, &chip->arguments, chip->data_dir.text, (sy_notices){0}, &chip->spec,
+                          &chip->error);
 }
 
 static const sy_option *find_option(const char *name) {
@@ -107,7 +107,7 @@ static sy_status set(systole_chip *chip, const char *name, const char *value) {
   SY_TRY(sy_strings_status(&chip->texts, error));
   const sy_argument argument = {option, chip->texts.items[chip->texts.count - 1]};
   SY_TRY(SY_PUSH(&chip->arguments, argument, error));
-  const sy_status status = read_plan(chip);
+  const sy_status status = read_spec(chip);
   if (status != SY_OK) chip->arguments.count--;
   return status;
 }
@@ -119,9 +119,9 @@ systole_status systole_set(systole_chip *chip, const char *name, const char *val
 static sy_status resolve(systole_chip *chip) {
   if (chip->device) return SY_OK;
   SY_TRY(check_opened(chip));
-  SY_TRY(read_plan(chip));
-  SY_TRY(sy_settings_resolve(&chip->settings, &chip->plan.machine, &chip->error));
-  chip->plan.device.geometry = chip->plan.machine.geometry;
+  SY_TRY(read_spec(chip));
+  SY_TRY(sy_settings_resolve(&chip->settings, &chip->spec.machine, &chip->error));
+  chip->spec.device.geometry = chip->spec.machine.geometry;
   return SY_OK;
 }
 
@@ -129,7 +129,7 @@ systole_status systole_get(systole_chip *chip, const char *name, double *value) 
   sy_status status = check_name(chip, name, value);
   if (status == SY_OK) status = resolve(chip);
   if (status != SY_OK) return (systole_status)status;
-  json_t *settings = sy_machine_json(&chip->plan.machine);
+  json_t *settings = sy_machine_json(&chip->spec.machine);
   const json_t *setting = json_object_get(settings, name);
   if (json_is_number(setting)) {
     *value = json_number_value(setting);
@@ -172,7 +172,7 @@ static sy_status begin_run(systole_chip *chip) {
 }
 
 static sy_status open_device(systole_chip *chip) {
-  return chip->device ? SY_OK : sy_device_open(&chip->plan.device, &chip->device, &chip->error);
+  return chip->device ? SY_OK : sy_device_open(&chip->spec.device, &chip->device, &chip->error);
 }
 
 static systole_status end_run(const systole_chip *chip, sy_status status) {
@@ -185,29 +185,29 @@ static sy_status build_gemm(systole_chip *chip, sy_gemm gemm, sy_graph *graph) {
       sy_max(gemm.m, sy_max(gemm.n, gemm.k)) > INT32_MAX) {
     return sy_fail(&chip->error, SY_ERROR_INPUT, "m, n and k must each be 1 to %d", INT32_MAX);
   }
-  gemm.w_int4 = chip->plan.machine.weight_bits == 4;
+  gemm.w_int4 = chip->spec.machine.weight_bits == 4;
   sy_gemm_add(graph, &gemm);
   SY_TRY(sy_graph_validate(graph, &chip->error));
-  return sy_trial_check_memory(graph, chip->plan.max_memory, &chip->error);
+  return sy_simulation_check_memory(graph, chip->spec.max_memory, &chip->error);
 }
 
 static sy_status try_gemm(systole_chip *chip, const sy_graph *graph, const char *program,
                           int32_t *c) {
   SY_TRY(open_device(chip));
-  const sy_trial trial = {.graph = graph,
-                          .machine = &chip->plan.machine,
-                          .device = chip->device,
-                          .max_memory = chip->plan.max_memory,
-                          .job.observer = {call_back, chip},
-                          .program = {program, PROGRAM_NAME}};
-  sy_trial_result result;
-  const sy_status status = sy_trial_run(&trial, &result, &chip->error);
+  const sy_simulation simulation = {.graph = graph,
+                                    .machine = &chip->spec.machine,
+                                    .device = chip->device,
+                                    .max_memory = chip->spec.max_memory,
+                                    .job.observer = {call_back, chip},
+                                    .assembly = {program, PROGRAM_NAME}};
+  sy_simulation_result result;
+  const sy_status status = sy_simulate(&simulation, &result, &chip->error);
   chip->outcome = result.outcome;
   const size_t last = graph->tensor_count - 1;
   if (status == SY_OK) {
     memcpy(c, result.outputs[last], (size_t)sy_tensor_bytes(&graph->tensors[last]));
   }
-  sy_trial_result_free(&result);
+  sy_simulation_result_free(&result);
   return status;
 }
 
@@ -240,7 +240,7 @@ static sy_status dump(systole_chip *chip, sy_graph *graph, sy_text *text) {
     if (!tensor->data) return sy_out_of_memory(&chip->error);
   }
   sy_image image;
-  SY_TRY(sy_image_build(graph, &chip->plan.machine, chip->plan.max_memory, &image, &chip->error));
+  SY_TRY(sy_image_build(graph, &chip->spec.machine, chip->spec.max_memory, &image, &chip->error));
   const sy_status status = sy_assembly_dump(graph, &image, text, &chip->error);
   sy_image_free(&image);
   return status;
@@ -268,18 +268,18 @@ static sy_status run(systole_chip *chip, const char *program, void *dram, size_t
   if (!program || (!dram && dram_bytes > 0)) {
     return sy_fail(&chip->error, SY_ERROR_INPUT, "the program or the DRAM is NULL");
   }
-  if (dram_bytes > (uint64_t)chip->plan.max_memory / 2) {
+  if (dram_bytes > (uint64_t)chip->spec.max_memory / 2) {
     return sy_fail(&chip->error, SY_ERROR_INPUT,
                    "two copies of %zu bytes of DRAM do not fit in max-memory", dram_bytes);
   }
   SY_TRY(open_device(chip));
-  const sy_machine *machine = &chip->plan.machine;
+  const sy_machine *machine = &chip->spec.machine;
   const sy_job job = {.dram = dram,
                       .dram_bytes = dram_bytes,
                       .timing = machine->dram,
                       .observer = {call_back, chip}};
-  return sy_assembly_run(&(sy_assembly){program, PROGRAM_NAME}, chip->device,
-                        &machine->geometry, &job, &chip->outcome, &chip->error);
+  return sy_assembly_run(&(sy_assembly){program, PROGRAM_NAME}, chip->device, &machine->geometry,
+                         &job, &chip->outcome, &chip->error);
 }
 
 systole_status systole_run(systole_chip *chip, const char *program, void *dram, size_t dram_bytes) {

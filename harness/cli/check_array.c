@@ -4,9 +4,9 @@
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
 #include "harness/report/folder.h"
-#include "harness/run/plan.h"
+#include "harness/run/spec.h"
 
-// The plan reads `seed` and `waves`, as it does for a run.
+// The spec reads `seed` and `waves`, as it does for a run.
 enum { ADAPTER, TILES, SEED, WAVES };
 static const sy_option options[] = {
     {"adapter", SY_OPTION_PATH, "ADAPTER.ini", .help = "The array's sources, ports and timing",
@@ -41,7 +41,8 @@ static sy_status check_and_report(const sy_invocation *invocation, sy_array_chec
   sy_array_verdict verdict;
   const sy_status status = sy_check_array(&check, &verdict, error);
   const bool judged = status == SY_OK || status == SY_ERROR_HARDWARE;
-  json_t *summary = judged ? sy_array_summary(&check, &verdict, invocation->program, error) : NULL;
+  json_t *summary =
+      judged ? sy_array_summary(&check, &verdict, invocation->executable, error) : NULL;
   sy_text_free(&verdict.change);
   if (!judged) return status;
   if (!summary) return sy_out_of_memory(error);
@@ -53,16 +54,16 @@ static sy_status check_and_report(const sy_invocation *invocation, sy_array_chec
   return status;
 }
 
-static sy_status check_into_folder(const sy_invocation *invocation, const sy_plan *plan,
+static sy_status check_into_folder(const sy_invocation *invocation, const sy_run_spec *spec,
                                    const sy_adapter *adapter, int tiles, sy_error *error) {
   const sy_array_check check = {.adapter = adapter,
-                                .seed = plan->seed,
+                                .seed = spec->seed,
                                 .random_tiles = tiles,
                                 .data_dir = invocation->data_dir,
                                 .notices = invocation->notices,
-                                .has_window = plan->device.waves,
-                                .waves_from = plan->waves_from,
-                                .waves_to = plan->waves_to};
+                                .has_window = spec->device.waves,
+                                .waves_from = spec->waves_from,
+                                .waves_to = spec->waves_to};
   sy_path folder;
   SY_TRY(sy_results_choose(invocation->out_dir, "check-array", &folder, error));
   sy_results results;
@@ -75,16 +76,16 @@ static sy_status check_into_folder(const sy_invocation *invocation, const sy_pla
 static sy_status execute(const sy_invocation *invocation, sy_error *error) {
   sy_option_value values[SY_LENGTH(options)];
   SY_TRY(sy_arguments_read(&invocation->arguments, &table, values, error));
-  sy_plan plan;
+  sy_run_spec spec;
   sy_adapter adapter = {0};
-  sy_status status = sy_plan_read(NULL, &invocation->arguments, invocation->data_dir,
-                                  invocation->notices, &plan, error);
+  sy_status status = sy_run_spec_read(NULL, &invocation->arguments, invocation->data_dir,
+                                      invocation->notices, &spec, error);
   if (status == SY_OK) status = sy_adapter_read(values[ADAPTER].text, &adapter, error);
   if (status == SY_OK) {
-    status = check_into_folder(invocation, &plan, &adapter, (int)values[TILES].number, error);
+    status = check_into_folder(invocation, &spec, &adapter, (int)values[TILES].number, error);
   }
   sy_adapter_free(&adapter);
-  sy_plan_free(&plan);
+  sy_run_spec_free(&spec);
   return status;
 }
 

@@ -14,7 +14,7 @@
 typedef struct {
   const sy_workload *workload;  // NULL unless the command takes one
   sy_arguments arguments;       // of the command's tables and the workload's
-  const char *program;          // the word that starts this systole, for replay commands
+  const char *executable;       // the word that starts this systole, for replay commands
   const char *data_dir;
   sy_notices notices;   // prints on standard error
   const char *out_dir;  // --out, or NULL. A folder that the command chooses stays locked to its end
@@ -25,7 +25,7 @@ typedef struct {
   const char *name;
   const char *help;                      // one line
   const char *examples;                  // whole commands, each ending in a newline
-  const sy_option_table *const *tables;  // ends with NULL. harness/run/plan.h has the common ones
+  const sy_option_table *const *tables;  // ends with NULL. harness/run/spec.h has the common ones
   bool takes_workload;                   // whose name follows the command's
   // The status is the exit code. The caller prints the message of a failure, unless it is empty.
   sy_status (*execute)(const sy_invocation *invocation, sy_error *error);

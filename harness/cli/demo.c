@@ -62,24 +62,24 @@ static sy_status run_one(const sy_invocation *invocation, const demo_run *run, c
   sy_path folder;
   SY_TRY(sy_path_join(&folder, parent, run->folder, error));
   sy_arguments arguments = {0};
-  sy_plan plan = {0};
+  sy_run_spec spec = {0};
   json_t *summary = NULL;
   sy_status status = gather(invocation, run, workload, &arguments, error);
   if (status == SY_OK) {
-    status =
-        sy_plan_read(workload, &arguments, invocation->data_dir, invocation->notices, &plan, error);
+    status = sy_run_spec_read(workload, &arguments, invocation->data_dir, invocation->notices,
+                              &spec, error);
   }
-  plan.program = invocation->program;
-  if (plan.trace_every == 0) plan.trace_every = 1;
-  if (status == SY_OK) status = sy_record_run(&plan, folder.text, &summary, error);
+  spec.executable = invocation->executable;
+  if (spec.trace_every == 0) spec.trace_every = 1;
+  if (status == SY_OK) status = sy_record_run(&spec, folder.text, &summary, error);
   if (summary) json_array_append_new(summaries, summary);
-  sy_plan_free(&plan);
+  sy_run_spec_free(&spec);
   free(arguments.items);
   return status;
 }
 
 // Stops at the first failure, which is the smallest case that shows it.
-static sy_status run_all(const sy_invocation *invocation, const sy_plan *common, bool decodes,
+static sy_status run_all(const sy_invocation *invocation, const sy_run_spec *common, bool decodes,
                          sy_error *error) {
   sy_path folder;
   SY_TRY(sy_results_choose(invocation->out_dir, "demo", &folder, error));
@@ -114,12 +114,12 @@ static sy_status read_model(const sy_arguments *arguments, sy_transformer *trans
 static sy_status execute(const sy_invocation *invocation, sy_error *error) {
   sy_transformer transformer;
   SY_TRY(read_model(&invocation->arguments, &transformer, error));
-  sy_plan common;
-  const sy_notices silent = {0};  // each run's own plan gives them
+  sy_run_spec common;
+  const sy_notices silent = {0};  // each run's own spec gives them
   sy_status status =
-      sy_plan_read(NULL, &invocation->arguments, invocation->data_dir, silent, &common, error);
+      sy_run_spec_read(NULL, &invocation->arguments, invocation->data_dir, silent, &common, error);
   if (status == SY_OK) status = run_all(invocation, &common, transformer.layer.causal, error);
-  sy_plan_free(&common);
+  sy_run_spec_free(&common);
   return status;
 }
 

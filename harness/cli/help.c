@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "harness/machine/settings.h"
-#include "harness/run/plan.h"
+#include "harness/run/spec.h"
 
 #define BODY_COLUMN 28
 #define LINE_WIDTH 100

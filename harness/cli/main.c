@@ -13,7 +13,7 @@
 #include "harness/cli/manual.h"
 #include "harness/cli/print.h"
 #include "harness/report/folder.h"
-#include "harness/run/plan.h"
+#include "harness/run/spec.h"
 
 #define MAX_TABLES 16
 
@@ -73,7 +73,7 @@ static sy_status split(const sy_cli_command *command, int count, char **words,
 }
 
 static sy_status invoke(const sy_cli_command *command, int count, char **words, sy_error *error) {
-  sy_invocation invocation = {.program = words[0], .notices = {.say = say}};
+  sy_invocation invocation = {.executable = words[0], .notices = {.say = say}};
   if (command->takes_workload && count > 2) invocation.workload = sy_workload_find(words[2]);
   if (asks_for_help(count, words)) return print_help(command, invocation.workload);
   if (command->takes_workload && !invocation.workload) return no_workload(command, words[2], error);
@@ -82,12 +82,12 @@ static sy_status invoke(const sy_cli_command *command, int count, char **words, 
   SY_TRY(sy_locate_data(&data_dir, error));
   invocation.data_dir = data_dir.text;
   const bool from_path = !strchr(words[0], '/');
-  if (!from_path && sy_locate_self(&self, error) == SY_OK) invocation.program = self.text;
+  if (!from_path && sy_locate_self(&self, error) == SY_OK) invocation.executable = self.text;
 
   const int skipped = command->takes_workload ? 2 : 1;
   sy_status status = split(command, count - skipped, words + skipped, &invocation, error);
   if (status == SY_OK) status = command->execute(&invocation, error);
-  sy_results_abandon();
+  sy_results_release();
   free(invocation.arguments.items);
   return status;
 }
@@ -125,7 +125,7 @@ static sy_status dispatch(int count, char **words, sy_error *error) {
 }
 
 static void end_by(int number) {
-  sy_results_abandon();
+  sy_results_release();
   signal(number, SIG_DFL);
   raise(number);
 }

@@ -8,7 +8,7 @@
 #include "harness/cli/regress.h"
 #include "harness/cli/sweep.h"
 #include "harness/report/folder.h"
-#include "harness/run/plan.h"
+#include "harness/run/spec.h"
 
 static const sy_option options[] = {
     {"folders", SY_OPTION_PATH, "DIR...", .help = "The output folder of each shard",

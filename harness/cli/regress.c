@@ -80,15 +80,14 @@ sy_status sy_regress_report_merged(const sy_journal *journal, const char *out_di
   return status;
 }
 
-static sy_status run_and_print(const sy_regression *regression, sy_error *error) {
-  const sy_plan *plan = regression->plan;
+static sy_status run_and_print(const sy_invocation *invocation, const sy_regression *regression,
+                               sy_error *error) {
   json_t *summary = NULL;
   if (regression->build_only) return sy_regress(regression, NULL, &summary, error);
   sy_path folder;
-  SY_TRY(sy_results_choose(plan->out_dir, "regress", &folder, error));
+  SY_TRY(sy_results_choose(invocation->out_dir, "regress", &folder, error));
   const sy_status status = sy_regress(regression, folder.text, &summary, error);
-  sy_results_drop_if_empty(plan->out_dir, &folder);
-  if (summary) print_summary(summary, plan->json, folder.text);
+  if (summary) print_summary(summary, invocation->json, folder.text);
   json_decref(summary);
   return status;
 }
@@ -117,7 +116,7 @@ static sy_status select_cases(const sy_arguments *arguments, const sy_option_val
     return sy_fail(error, SY_ERROR_INPUT, "--program does not go with --%s", options[i].name);
   }
   if (values[PROGRAM].given || names_a_machine(arguments))
-    selection->machine = &regression->plan->machine;
+    selection->machine = &regression->spec->machine;
   selection->quick = values[QUICK].given;
   selection->first_seed = values[SEED].number;
   selection->predictor = values[CHECK_PREDICTOR].given;
@@ -159,20 +158,21 @@ static sy_status read_and_run(const sy_invocation *invocation, sy_regression *re
   if (values[FRESH].given && !values[UPDATE].given) {
     return sy_fail(error, SY_ERROR_INPUT, "--fresh-cases needs --update-baseline");
   }
-  return values[LIST].given ? list(regression, error) : run_and_print(regression, error);
+  return values[LIST].given ? list(regression, error)
+                            : run_and_print(invocation, regression, error);
 }
 
 static sy_status execute(const sy_invocation *invocation, sy_error *error) {
-  sy_plan plan;
-  sy_regression regression = {.plan = &plan};
-  sy_status status = sy_plan_read(NULL, &invocation->arguments, invocation->data_dir,
-                                  invocation->notices, &plan, error);
-  plan.program = invocation->program;
+  sy_run_spec spec;
+  sy_regression regression = {.spec = &spec};
+  sy_status status = sy_run_spec_read(NULL, &invocation->arguments, invocation->data_dir,
+                                      invocation->notices, &spec, error);
+  spec.executable = invocation->executable;
   if (status == SY_OK) status = read_and_run(invocation, &regression, error);
   sy_strings_free(&regression.selection.only);
   sy_strings_free(&regression.selection.skip);
   sy_strings_free(&regression.selection.names);
-  sy_plan_free(&plan);
+  sy_run_spec_free(&spec);
   return status;
 }
 

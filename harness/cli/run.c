@@ -4,12 +4,12 @@
 #include "harness/report/folder.h"
 #include "harness/report/record.h"
 
-static sy_status run_and_print(const sy_invocation *invocation, const sy_plan *plan,
+static sy_status run_and_print(const sy_invocation *invocation, const sy_run_spec *spec,
                                sy_error *error) {
   sy_path folder;
-  SY_TRY(sy_results_choose(invocation->out_dir, plan->workload->name, &folder, error));
+  SY_TRY(sy_results_choose(invocation->out_dir, spec->workload->name, &folder, error));
   json_t *summary = NULL;
-  const sy_status status = sy_record_run(plan, folder.text, &summary, error);
+  const sy_status status = sy_record_run(spec, folder.text, &summary, error);
   if (!summary) return status;
   sy_results_warn_of_report(folder.text, &invocation->notices);
   sy_print_runs(invocation, summary, folder.text);
@@ -19,12 +19,12 @@ static sy_status run_and_print(const sy_invocation *invocation, const sy_plan *p
 }
 
 static sy_status execute(const sy_invocation *invocation, sy_error *error) {
-  sy_plan plan;
-  sy_status status = sy_plan_read(invocation->workload, &invocation->arguments,
-                                  invocation->data_dir, invocation->notices, &plan, error);
-  plan.program = invocation->program;
-  if (status == SY_OK) status = run_and_print(invocation, &plan, error);
-  sy_plan_free(&plan);
+  sy_run_spec spec;
+  sy_status status = sy_run_spec_read(invocation->workload, &invocation->arguments,
+                                      invocation->data_dir, invocation->notices, &spec, error);
+  spec.executable = invocation->executable;
+  if (status == SY_OK) status = run_and_print(invocation, &spec, error);
+  sy_run_spec_free(&spec);
   return status;
 }
 

@@ -132,14 +132,14 @@ static sy_status record_integers(scoring *s, const sy_tokens *tokens, const int3
 }
 
 static sy_status score_integer(scoring *s, const sy_tokens *tokens, sy_error *error) {
-  const sy_layer_plan plan = {.pass = {1, (int64_t)tokens->count, 0},
+  const sy_layer_plan spec = {.pass = {1, (int64_t)tokens->count, 0},
                               .two_pass = s->options[PROBABILITY_BITS].number == 1,
                               .array_cols = 256};
   sy_graph graph = {0};
   sy_builder b = {.graph = &graph, .with_data = true};
   sy_values values = {0};
   sy_slice out = {0};
-  sy_status status = sy_quantized_build(&s->model, &b, plan, tokens->items, true, &out, error);
+  sy_status status = sy_quantized_build(&s->model, &b, spec, tokens->items, true, &out, error);
   if (status == SY_OK) status = sy_graph_validate(&graph, error);
   if (status == SY_OK) status = sy_evaluate(&graph, false, &values, error);
   if (status == SY_OK) {

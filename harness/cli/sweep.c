@@ -13,7 +13,7 @@
 #include "harness/report/folder.h"
 #include "harness/report/points.h"
 #include "harness/report/summary.h"
-#include "harness/run/plan.h"
+#include "harness/run/spec.h"
 
 enum { REPORT, BUILD_ONLY };
 
@@ -87,7 +87,7 @@ static sy_status execute(const sy_invocation *invocation, sy_error *error) {
   sy_axes axes = {0};
   sy_sweep sweep = {.workload = invocation->workload,
                     .axes = &axes,
-                    .program = invocation->program,
+                    .executable = invocation->executable,
                     .data_dir = invocation->data_dir,
                     .notices = invocation->notices};
   sy_option_value own[SY_LENGTH(options)];

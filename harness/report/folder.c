@@ -46,11 +46,6 @@ sy_status sy_results_choose(const char *chosen, const char *name, sy_path *folde
   return SY_OK;
 }
 
-void sy_results_drop_if_empty(const char *chosen, const sy_path *folder) {
-  (void)chosen, (void)folder;
-  sy_folder_lock_release(&chosen_lock);
-}
-
 void sy_results_warn_of_report(const char *folder, const sy_notices *notices) {
   sy_path page;
   sy_error ignored;
@@ -288,7 +283,7 @@ void sy_results_close(sy_results *results) {
   *results = (sy_results){.folder = results->folder};
 }
 
-void sy_results_abandon(void) {
+void sy_results_release(void) {
   sy_results *results = open_results;
   if (results) drop(results);
   sy_folder_lock_release(&chosen_lock);

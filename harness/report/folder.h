@@ -15,8 +15,6 @@
 // Makes the folder `chosen`, or if that is NULL a new one, out/NAME-DATE-TIME, and locks it. A
 // folder that another process has locked is refused.
 sy_status sy_results_choose(const char *chosen, const char *name, sy_path *folder, sy_error *error);
-// Must follow its success. Unlocks the folder, and removes it if it is new and still empty.
-void sy_results_drop_if_empty(const char *chosen, const sy_path *folder);
 
 // Says so if the folder has a report, which new results have just outdated.
 void sy_results_warn_of_report(const char *folder, const sy_notices *notices);
@@ -41,6 +39,6 @@ void sy_results_close(sy_results *results);  // drops whatever was not committed
 
 // For the end of a command, also in the handler of a signal: drops the results that are open,
 // unlocks the folder of sy_results_choose, and removes that if it is new and still empty.
-void sy_results_abandon(void);
+void sy_results_release(void);
 
 #endif

@@ -9,7 +9,7 @@
 #include "harness/run/run.h"
 
 typedef struct {
-  const sy_plan *plan;
+  const sy_run_spec *spec;
   const char *folder;
   sy_results results;
   sy_cycle_log *cycles;  // both NULL unless the run is traced
@@ -19,8 +19,8 @@ typedef struct {
 
 // The user's own program is not among these, since the results keep a copy of it.
 static sy_status check_inputs(const recorder *self, sy_error *error) {
-  for (size_t i = 0; i < self->plan->workload->option_count; i++) {
-    const sy_option_value *value = &self->plan->options[i];
+  for (size_t i = 0; i < self->spec->workload->option_count; i++) {
+    const sy_option_value *value = &self->spec->options[i];
     if (value->is_path) SY_TRY(sy_results_check_input(&self->results, value->text, error));
   }
   return SY_OK;
@@ -52,12 +52,12 @@ static sy_status write_program(const char *folder, const sy_graph_start *start, 
 static sy_status start_graph(void *context, const sy_graph_start *start, sy_job *job,
                              sy_error *error) {
   recorder *self = context;
-  const sy_plan *plan = self->plan;
+  const sy_run_spec *spec = self->spec;
   const char *folder = self->results.staging.text;
-  if (start->assembly || plan->dump_program) SY_TRY(write_program(folder, start, error));
-  if (plan->trace_every == 0) return SY_OK;
+  if (start->assembly || spec->dump_program) SY_TRY(write_program(folder, start, error));
+  if (spec->trace_every == 0) return SY_OK;
   if (start->index == 0) {
-    SY_TRY(sy_cycle_log_open(folder, plan->machine.geometry.banks, plan->trace_every, &self->cycles,
+    SY_TRY(sy_cycle_log_open(folder, spec->machine.geometry.banks, spec->trace_every, &self->cycles,
                              error));
     SY_TRY(sy_timeline_open(folder, &self->timeline, error));
   }
@@ -75,7 +75,7 @@ static sy_status see(void *context, const sy_probe *cycles, size_t count, sy_err
 
 static sy_status conclude(recorder *self, const sy_run_result *result, json_t **summary,
                           sy_error *error) {
-  *summary = sy_summary_of_run(self->plan, result);
+  *summary = sy_summary_of_run(self->spec, result);
   if (!*summary) return sy_out_of_memory(error);
   if (!self->results.staging.text[0]) return SY_OK;
   if (self->cycles) {
@@ -87,13 +87,13 @@ static sy_status conclude(recorder *self, const sy_run_result *result, json_t **
   return sy_results_commit(&self->results, *summary, error);
 }
 
-sy_status sy_record_run(const sy_plan *plan, const char *folder, json_t **summary,
+sy_status sy_record_run(const sy_run_spec *spec, const char *folder, json_t **summary,
                         sy_error *error) {
-  recorder self = {.plan = plan, .folder = folder};
+  recorder self = {.spec = spec, .folder = folder};
   const sy_run_observer writer = {begin, start_graph, see, &self}, nobody = {0};
   sy_run_result result;
   *summary = NULL;
-  sy_status status = sy_run(plan, folder ? &writer : &nobody, &result, error);
+  sy_status status = sy_run(spec, folder ? &writer : &nobody, &result, error);
   const sy_status concluded =
       status == SY_OK || result.failed ? conclude(&self, &result, summary, error) : status;
   if (concluded != SY_OK) {

@@ -51,23 +51,23 @@ json_t *sy_failure_json(const sy_failure *failure, const char *message) {
 }
 
 // Keys are the options' names, with _ for -.
-static json_t *workload_json(const sy_plan *plan) {
-  json_t *object = json_pack("{ss}", "name", plan->workload->name);
-  for (size_t i = 0; i < plan->workload->option_count; i++) {
-    const sy_option *option = &plan->workload->options[i];
+static json_t *workload_json(const sy_run_spec *spec) {
+  json_t *object = json_pack("{ss}", "name", spec->workload->name);
+  for (size_t i = 0; i < spec->workload->option_count; i++) {
+    const sy_option *option = &spec->workload->options[i];
     char key[64] = {0};
     for (size_t c = 0; option->name[c] && c + 1 < sizeof key; c++) {
       key[c] = (char)(option->name[c] == '-' ? '_' : option->name[c]);
     }
-    put(object, key, sy_option_json(option, &plan->options[i]));
+    put(object, key, sy_option_json(option, &spec->options[i]));
   }
   return object;
 }
 
-// What was asked for, and what answered. `plan` may be NULL.
-static json_t *origin_json(const sy_plan *plan, const sy_run_result *result) {
+// What was asked for, and what answered. `spec` may be NULL.
+static json_t *origin_json(const sy_run_spec *spec, const sy_run_result *result) {
   json_t *summary = json_pack("{siss}", "format", SY_SUMMARY_FORMAT, "version", SY_VERSION);
-  if (!plan) return summary;
+  if (!spec) return summary;
   const sy_device_info *device = &result->device;
   const bool predicted = result->predictor != SY_PREDICTOR_AUTO;
   const char *predictor = result->predictor == SY_PREDICTOR_FLOW ? "flow" : "cycle";
@@ -75,16 +75,16 @@ static json_t *origin_json(const sy_plan *plan, const sy_run_result *result) {
   put(summary, "rtl_hash",
       sy_json_text_or_null(predicted ? SY_PREDICTOR_RTL_HASH : device->rtl_hash));
   put(summary, "verilator", sy_json_text_or_null(device->verilator));
-  put(summary, "backend", sy_plan_backend_json(plan));
+  put(summary, "backend", sy_run_spec_backend_json(spec));
   put(summary, "predictor", sy_json_text_or_null(predicted ? predictor : NULL));
   put(summary, "grid", sy_json_text_or_null(device->grid != SY_GRID_AUTO ? grid : NULL));
-  json_t *machine = sy_machine_json(&plan->machine);
-  put(machine, "name", sy_json_text_or_null(plan->machine_name));
+  json_t *machine = sy_machine_json(&spec->machine);
+  put(machine, "name", sy_json_text_or_null(spec->machine_name));
   put(summary, "machine", machine);
-  put(summary, "workload", workload_json(plan));
-  put_count(summary, "seed", plan->seed);
+  put(summary, "workload", workload_json(spec));
+  put_count(summary, "seed", spec->seed);
   sy_text replay = {0};
-  sy_plan_replay(plan, &replay);
+  sy_run_spec_replay(spec, &replay);
   put_text(summary, "replay", &replay);
   return summary;
 }
@@ -143,9 +143,9 @@ static json_t *op_json(const sy_machine *machine, const sy_op_total *total) {
   return object;
 }
 
-json_t *sy_summary_of_run(const sy_plan *plan, const sy_run_result *result) {
+json_t *sy_summary_of_run(const sy_run_spec *spec, const sy_run_result *result) {
   const bool predicted = result->predictor != SY_PREDICTOR_AUTO;
-  json_t *summary = origin_json(plan, result), *failure = json_null(), *ops = json_array();
+  json_t *summary = origin_json(spec, result), *failure = json_null(), *ops = json_array();
   if (result->failed) {
     failure = sy_failure_json(&result->failure, result->message.message);
     sy_divergence_add_json(&result->divergence, failure);
@@ -158,21 +158,21 @@ json_t *sy_summary_of_run(const sy_plan *plan, const sy_run_result *result) {
   put_known(summary, "wrapped_sums", !predicted, (int64_t)result->wrapped_sums);
   put_counters(summary, result->counters);
   if (predicted) put(summary, sy_counter_names[SY_COUNTER_SATURATIONS], json_null());
-  put_ratios(summary, &plan->machine, result->counters);
+  put_ratios(summary, &spec->machine, result->counters);
   put(summary, "sim_seconds", json_real(result->sim_seconds));
   put(summary, "golden_seconds", json_real(result->golden_seconds));
   json_object_update_recursive(summary, result->findings.fields);
   json_object_set(summary, "notes", result->findings.lines);
   json_object_set(summary, "warnings", result->findings.warnings);
   for (size_t i = 0; i < result->ops.count; i++) {
-    json_array_append_new(ops, op_json(&plan->machine, &result->ops.items[i]));
+    json_array_append_new(ops, op_json(&spec->machine, &result->ops.items[i]));
   }
   put(summary, "ops", ops);
   return summary;
 }
 
-json_t *sy_summary_without_figures(const sy_plan *plan, const char *kind, const char *message) {
-  json_t *summary = origin_json(plan, &(sy_run_result){0});
+json_t *sy_summary_without_figures(const sy_run_spec *spec, const char *kind, const char *message) {
+  json_t *summary = origin_json(spec, &(sy_run_result){0});
   put(summary, "status", json_string("fail"));
   put(summary, "failure", sy_failure_json(&(sy_failure){.kind = kind}, message));
   return summary;

@@ -5,16 +5,16 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "harness/run/plan.h"
 #include "harness/run/result.h"
+#include "harness/run/spec.h"
 
 #define SY_SUMMARY_FILE "summary.json"
 #define SY_SUMMARY_FORMAT 1
 #define SY_PAGE_FILE "report.html"  // which `systole report` makes of it
 
-json_t *sy_summary_of_run(const sy_plan *plan, const sy_run_result *result);  // NULL: no memory
-// For a run that broke off, with that kind of failure. `plan` is NULL if there is none.
-json_t *sy_summary_without_figures(const sy_plan *plan, const char *kind, const char *message);
+json_t *sy_summary_of_run(const sy_run_spec *spec, const sy_run_result *result);  // NULL: no memory
+// For a run that broke off, with that kind of failure. `spec` is NULL if there is none.
+json_t *sy_summary_without_figures(const sy_run_spec *spec, const char *kind, const char *message);
 
 bool sy_summary_failed(const json_t *summary);
 bool sy_summary_predicted(const json_t *summary);

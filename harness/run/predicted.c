@@ -53,8 +53,8 @@ static sy_op_figures figures_of(const sy_predicted_op *op) {
 }
 
 static sy_status predict(const sy_graph *graph, const sy_machine *machine, sy_progress *progress,
-                         sy_predictor *predictor, sy_trial_result *result, sy_error *error) {
-  *result = (sy_trial_result){.ops = calloc(graph->op_count + 1, sizeof *result->ops)};
+                         sy_predictor *predictor, sy_simulation_result *result, sy_error *error) {
+  *result = (sy_simulation_result){.ops = calloc(graph->op_count + 1, sizeof *result->ops)};
   if (!result->ops) return sy_out_of_memory(error);
   const sy_prediction_job job = {
       .geometry = machine->geometry,
@@ -79,7 +79,7 @@ static sy_status predict(const sy_graph *graph, const sy_machine *machine, sy_pr
 }
 
 sy_status sy_predict_graph(const sy_graph *graph, const sy_machine *machine,
-                           sy_predictor *predictor, sy_trial_result *result, sy_error *error) {
+                           sy_predictor *predictor, sy_simulation_result *result, sy_error *error) {
   return predict(graph, machine, &(sy_progress){0}, predictor, result, error);
 }
 
@@ -97,7 +97,7 @@ static sy_digest shape_of(const sy_graph *graph) {
 }
 
 sy_status sy_predictions_find(sy_predictions *predictions, const sy_graph *graph,
-                              const sy_plan *plan, sy_progress *progress,
+                              const sy_run_spec *spec, sy_progress *progress,
                               const sy_kept_prediction **found, sy_error *error) {
   const sy_digest shape = shape_of(graph);
   for (size_t i = 0; i < SY_KEPT_PREDICTIONS; i++) {
@@ -108,9 +108,9 @@ sy_status sy_predictions_find(sy_predictions *predictions, const sy_graph *graph
     return SY_OK;
   }
   sy_kept_prediction *kept = &predictions->kept[predictions->count++ % SY_KEPT_PREDICTIONS];
-  sy_trial_result_free(&kept->result);
-  *kept = (sy_kept_prediction){.predictor = plan->predictor};
-  SY_TRY(predict(graph, &plan->machine, progress, &kept->predictor, &kept->result, error));
+  sy_simulation_result_free(&kept->result);
+  *kept = (sy_kept_prediction){.predictor = spec->predictor};
+  SY_TRY(predict(graph, &spec->machine, progress, &kept->predictor, &kept->result, error));
   kept->shape = shape;
   *found = kept;
   return SY_OK;
@@ -118,13 +118,13 @@ sy_status sy_predictions_find(sy_predictions *predictions, const sy_graph *graph
 
 void sy_predictions_free(sy_predictions *predictions) {
   for (size_t i = 0; i < SY_KEPT_PREDICTIONS; i++)
-    sy_trial_result_free(&predictions->kept[i].result);
+    sy_simulation_result_free(&predictions->kept[i].result);
 }
 
-void sy_predictor_warn(const sy_plan *plan, json_t *warnings) {
+void sy_predictor_warn(const sy_run_spec *spec, json_t *warnings) {
   sy_error ignored;
   sy_digest hash;
-  const bool hashed = sy_hash_chip_sources(&plan->device, &hash, &ignored) == SY_OK;
+  const bool hashed = sy_hash_chip_sources(&spec->device, &hash, &ignored) == SY_OK;
   if (hashed && strcmp(hash.text, SY_PREDICTOR_RTL_HASH) == 0) return;
   sy_findings_say(warnings,
                   "rtl/ is not the RTL that the predictor was validated on, so its timing may "

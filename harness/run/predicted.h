@@ -1,4 +1,4 @@
-// The predicted counterpart of a trial: one graph compiled, and timed without RTL or data.
+// The predicted counterpart of a simulation: one graph compiled, and timed without RTL or data.
 #ifndef SY_HARNESS_RUN_PREDICTED_H
 #define SY_HARNESS_RUN_PREDICTED_H
 
@@ -6,14 +6,14 @@
 
 #include "csim/predict/predict.h"
 #include "csim/verilator/digest.h"
-#include "harness/run/plan.h"
 #include "harness/run/progress.h"
-#include "harness/run/trial.h"
+#include "harness/run/simulation.h"
+#include "harness/run/spec.h"
 
 // Fills the counters, the ops and sim_seconds of a result, which must always be freed. The graph
 // needs no data. `predictor` is the one asked for, and then the one used.
 sy_status sy_predict_graph(const sy_graph *graph, const sy_machine *machine,
-                           sy_predictor *predictor, sy_trial_result *result, sy_error *error);
+                           sy_predictor *predictor, sy_simulation_result *result, sy_error *error);
 
 // The latest predictions for one machine and predictor, since a network repeats its layers. It
 // starts as zeros.
@@ -21,7 +21,7 @@ sy_status sy_predict_graph(const sy_graph *graph, const sy_machine *machine,
 typedef struct {
   sy_digest shape;
   sy_predictor predictor;
-  sy_trial_result result;
+  sy_simulation_result result;
 } sy_kept_prediction;
 
 typedef struct {
@@ -32,11 +32,11 @@ typedef struct {
 // Predicts a graph, unless one that differs only in its names has been. `*found` lasts until the
 // next call.
 sy_status sy_predictions_find(sy_predictions *predictions, const sy_graph *graph,
-                              const sy_plan *plan, sy_progress *progress,
+                              const sy_run_spec *spec, sy_progress *progress,
                               const sy_kept_prediction **found, sy_error *error);
 void sy_predictions_free(sy_predictions *predictions);
 
 // Appends a warning if rtl/ is not the RTL that the predictor was validated on.
-void sy_predictor_warn(const sy_plan *plan, json_t *warnings);
+void sy_predictor_warn(const sy_run_spec *spec, json_t *warnings);
 
 #endif

@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "csim/predict/predict.h"
 #include "harness/check/lockstep/divergence.h"
-#include "harness/run/trial.h"
+#include "harness/run/simulation.h"
 #include "harness/workloads/workload.h"
 
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
 
 // With `join`, an op joins one of its name from an earlier graph. Those of one graph stay apart.
 sy_status sy_run_result_add(sy_run_result *total, const sy_graph *graph,
-                            const sy_trial_result *part, bool join, sy_error *error);
+                            const sy_simulation_result *part, bool join, sy_error *error);
 void sy_run_result_free(sy_run_result *result);
 
 #endif

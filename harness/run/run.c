@@ -7,11 +7,11 @@
 #include "base/files.h"
 #include "base/text_file.h"
 #include "harness/machine/settings.h"
-#include "harness/run/lockstep_trial.h"
 #include "harness/run/predicted.h"
+#include "harness/run/triage.h"
 
 typedef struct {
-  const sy_plan *plan;
+  const sy_run_spec *spec;
   const sy_run_observer *observer;
   sy_run_result *result;
   const char *folder;  // the observer's, or NULL
@@ -28,7 +28,7 @@ static sy_status begin(run *self, sy_error *error) {
   const sy_run_observer *observer = self->observer;
   if (observer->begin) SY_TRY(observer->begin(observer->context, &self->folder, error));
   if (self->request.predicts) return SY_OK;
-  const sy_status status = sy_device_open(&self->plan->device, &self->device, error);
+  const sy_status status = sy_device_open(&self->spec->device, &self->device, error);
   if (status == SY_ERROR_HARDWARE) self->result->failure.kind = "build";
   if (status == SY_OK) self->result->device = *sy_device_describe(self->device);
   return status;
@@ -55,60 +55,60 @@ static sy_status see(void *context, const sy_probe *cycles, size_t count, sy_err
 
 // The window counts the cycles of all graphs, and ends with the graph that it starts in.
 static sy_status aim_waves(const run *self, sy_path *path, sy_job *job, sy_error *error) {
-  const sy_plan *plan = self->plan;
+  const sy_run_spec *spec = self->spec;
   const uint64_t elapsed = self->result->elapsed_cycles;
-  if (!self->folder || !plan->device.waves || plan->waves_from < elapsed) return SY_OK;
+  if (!self->folder || !spec->device.waves || spec->waves_from < elapsed) return SY_OK;
   job->waves_path = path->text;
-  job->waves_from = plan->waves_from - elapsed;
-  job->waves_to = plan->waves_to - elapsed;
+  job->waves_from = spec->waves_from - elapsed;
+  job->waves_to = spec->waves_to - elapsed;
   return sy_path_join(path, self->folder, "waves.fst", error);
 }
 
 // Adds a graph's figures, and hands one that passed back to the workload.
-static sy_status finish(run *self, const sy_graph *graph, const sy_trial_result *part, bool passed,
-                        sy_error *error) {
+static sy_status finish(run *self, const sy_graph *graph, const sy_simulation_result *part,
+                        bool passed, sy_error *error) {
   SY_TRY(sy_run_result_add(self->result, graph, part, self->request.graph_count == 0, error));
   self->result->findings.again = false;
   if (!passed) return SY_ERROR_HARDWARE;
-  if (!self->plan->workload->finish) return SY_OK;
+  if (!self->spec->workload->finish) return SY_OK;
   const uint64_t *counters = part->outcome.counters;
   const sy_graph_result finished = {
       .graph = graph,
       .outputs = part->outputs,
       .counters = counters,
-      .seconds = sy_machine_seconds(&self->plan->machine, counters[SY_COUNTER_CYCLES]),
+      .seconds = sy_machine_seconds(&self->spec->machine, counters[SY_COUNTER_CYCLES]),
       .out_dir = self->folder};
-  return self->plan->workload->finish(&self->request, &finished, &self->result->findings, error);
+  return self->spec->workload->finish(&self->request, &finished, &self->result->findings, error);
 }
 
 static sy_status simulate(run *self, const sy_graph *graph, sy_error *error) {
-  const sy_plan *plan = self->plan;
+  const sy_run_spec *spec = self->spec;
   const size_t index = self->request.graph_index;
   if (index == 0) SY_TRY(begin(self, error));
-  const bool edited = index == 0 && plan->program_path;
+  const bool edited = index == 0 && spec->program_path;
   self->start = (sy_graph_start){index, graph, .assembly = edited ? &self->assembly : NULL};
-  sy_trial trial = {
+  sy_simulation simulation = {
       .graph = graph,
-      .machine = &plan->machine,
+      .machine = &spec->machine,
       .device = self->device,
-      .max_memory = plan->max_memory,
+      .max_memory = spec->max_memory,
       .job.observer = {see, self},
       .prepare = start_graph,
       .context = self,
-      .program = {edited ? sy_text_string(&self->assembly) : NULL, plan->program_path}};
+      .assembly = {edited ? sy_text_string(&self->assembly) : NULL, spec->program_path}};
   sy_path waves;
-  SY_TRY(aim_waves(self, &waves, &trial.job, error));
+  SY_TRY(aim_waves(self, &waves, &simulation.job, error));
   if (self->request.graph_count == 0) {
     self->progress =
-        (sy_progress){.notices = plan->device.notices, .total_macs = sy_progress_macs_of(graph)};
+        (sy_progress){.notices = spec->device.notices, .total_macs = sy_progress_macs_of(graph)};
   }
-  sy_trial_result part;
-  sy_status status = sy_simulate_and_triage(&trial, plan, self->result->elapsed_cycles, &part,
+  sy_simulation_result part;
+  sy_status status = sy_simulate_and_triage(&simulation, spec, self->result->elapsed_cycles, &part,
                                             &self->result->divergence, error);
   if (status == SY_OK || status == SY_ERROR_HARDWARE) {
     status = finish(self, graph, &part, status == SY_OK, error);
   }
-  sy_trial_result_free(&part);
+  sy_simulation_result_free(&part);
   return status;
 }
 
@@ -120,7 +120,7 @@ static sy_status predict(run *self, const sy_graph *graph, sy_error *error) {
   }
   const sy_kept_prediction *found = NULL;
   SY_TRY(
-      sy_predictions_find(&self->predictions, graph, self->plan, &self->progress, &found, error));
+      sy_predictions_find(&self->predictions, graph, self->spec, &self->progress, &found, error));
   if (first) SY_TRY(begin(self, error));
   if (found->predictor > self->result->predictor) self->result->predictor = found->predictor;
   return finish(self, graph, &found->result, true, error);
@@ -130,14 +130,14 @@ static sy_status predict(run *self, const sy_graph *graph, sy_error *error) {
 static sy_status size_up(run *self, const sy_graph *graph, sy_error *error) {
   self->progress.total_macs += sy_progress_macs_of(graph);
   return self->request.predicts ? SY_OK
-                                : sy_trial_check_memory(graph, self->plan->max_memory, error);
+                                : sy_simulation_check_memory(graph, self->spec->max_memory, error);
 }
 
 static sy_status with_graph(run *self, sy_status (*use)(run *, const sy_graph *, sy_error *),
                             sy_error *error) {
   sy_graph graph = {0};
   self->request.with_data = use == simulate;
-  sy_status status = self->plan->workload->build(&self->request, &graph, error);
+  sy_status status = self->spec->workload->build(&self->request, &graph, error);
   if (status == SY_OK) status = sy_graph_validate(&graph, error);
   if (status == SY_OK) status = use(self, &graph, error);
   sy_graph_free(&graph);
@@ -145,10 +145,10 @@ static sy_status with_graph(run *self, sy_status (*use)(run *, const sy_graph *,
 }
 
 static sy_status run_graphs(run *self, sy_error *error) {
-  const sy_plan *plan = self->plan;
+  const sy_run_spec *spec = self->spec;
   sy_request *request = &self->request;
-  if (plan->program_path) SY_TRY(sy_read_text(plan->program_path, &self->assembly, error));
-  if (plan->workload->open) SY_TRY(plan->workload->open(request, error));
+  if (spec->program_path) SY_TRY(sy_read_text(spec->program_path, &self->assembly, error));
+  if (spec->workload->open) SY_TRY(spec->workload->open(request, error));
   for (size_t i = request->graph_count; i-- > 0;) {
     request->graph_index = i;
     SY_TRY(with_graph(self, size_up, error));
@@ -164,38 +164,38 @@ static sy_status run_graphs(run *self, sy_error *error) {
 static void add_warnings(const run *self) {
   const sy_run_result *result = self->result;
   json_t *warnings = result->findings.warnings;
-  sy_machine_warn(&self->plan->machine, warnings);
-  if (result->predictor != SY_PREDICTOR_AUTO) sy_predictor_warn(self->plan, warnings);
+  sy_machine_warn(&self->spec->machine, warnings);
+  if (result->predictor != SY_PREDICTOR_AUTO) sy_predictor_warn(self->spec, warnings);
   if (result->wrapped_sums > 0) {
     sy_findings_say(warnings, "%" PRIu64 " sums did not fit int32 and wrapped around",
                     result->wrapped_sums);
   }
-  if (self->device && self->plan->device.waves && self->plan->waves_from > result->elapsed_cycles) {
+  if (self->device && self->spec->device.waves && self->spec->waves_from > result->elapsed_cycles) {
     sy_findings_say(warnings, "the run ended in cycle %" PRIu64 ", before the window of --waves",
                     result->elapsed_cycles);
   }
 }
 
-sy_status sy_run(const sy_plan *plan, const sy_run_observer *observer, sy_run_result *result,
+sy_status sy_run(const sy_run_spec *spec, const sy_run_observer *observer, sy_run_result *result,
                  sy_error *error) {
   *result = (sy_run_result){
       .findings = {.fields = json_object(), .lines = json_array(), .warnings = json_array()}};
-  run self = {.plan = plan,
+  run self = {.spec = spec,
               .observer = observer,
               .result = result,
-              .request = {.options = plan->options,
-                          .machine = &plan->machine,
-                          .seed = plan->seed,
-                          .data_dir = plan->device.data_dir,
-                          .max_memory = plan->max_memory,
-                          .predicts = plan->device.backend == SY_BACKEND_PREDICT,
-                          .notices = plan->device.notices},
-              .progress.notices = plan->device.notices};
+              .request = {.options = spec->options,
+                          .machine = &spec->machine,
+                          .seed = spec->seed,
+                          .data_dir = spec->device.data_dir,
+                          .max_memory = spec->max_memory,
+                          .predicts = spec->device.backend == SY_BACKEND_PREDICT,
+                          .notices = spec->device.notices},
+              .progress.notices = spec->device.notices};
   const sy_status status = run_graphs(&self, error);
   result->failed = status == SY_ERROR_HARDWARE;
   if (result->failed) result->message = *error;
   add_warnings(&self);
-  if (plan->workload->close) plan->workload->close(self.request.state);
+  if (spec->workload->close) spec->workload->close(self.request.state);
   if (self.device) sy_device_close(self.device);
   sy_text_free(&self.assembly);
   sy_predictions_free(&self.predictions);

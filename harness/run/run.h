@@ -1,10 +1,10 @@
 // A whole run: a workload's graphs, each simulated and checked, or predicted. It prints nothing,
-// and reports progress through the plan's notices.
+// and reports progress through the spec's notices.
 #ifndef SY_HARNESS_RUN_RUN_H
 #define SY_HARNESS_RUN_RUN_H
 
-#include "harness/run/plan.h"
 #include "harness/run/result.h"
+#include "harness/run/spec.h"
 
 // A graph that the chip is about to run.
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
 } sy_run_observer;
 
 // The result holds when the status is SY_OK or SY_ERROR_HARDWARE, and must always be freed.
-sy_status sy_run(const sy_plan *plan, const sy_run_observer *observer, sy_run_result *result,
+sy_status sy_run(const sy_run_spec *spec, const sy_run_observer *observer, sy_run_result *result,
                  sy_error *error);
 
 #endif

@@ -7,11 +7,11 @@
 #include <string.h>
 
 #include "base/integers.h"
+#include "base/table.h"
 #include "harness/models/checkpoint/quantized.h"
 #include "harness/models/checkpoint/reference.h"
 #include "harness/models/checkpoint/tokens.h"
 #include "harness/models/transformer/coding.h"
-#include "harness/report/table.h"
 #include "harness/workloads/scenario.h"
 
 enum { FOLDER, TOKENS, GENERATE, STOP, LAYER, CALIBRATION, PROBABILITY_BITS };

@@ -7,8 +7,8 @@
 #include "base/files.h"
 #include "base/integers.h"
 #include "base/random.h"
+#include "base/table.h"
 #include "harness/models/matrix/npy.h"
-#include "harness/report/table.h"
 #include "harness/workloads/workload.h"
 
 enum { M, N, K, BATCH, A_FILE, W_FILE, BIAS, MULTIPLIER, SHIFT, OPTION_COUNT };

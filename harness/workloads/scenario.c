@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "harness/report/table.h"
+#include "base/table.h"
 
 // Attention has several nodes for each head of each sequence, and a node takes about 2 KiB.
 #define MAX_ATTENTION_HEADS (INT64_C(1) << 16)

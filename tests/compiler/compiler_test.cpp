@@ -15,7 +15,7 @@ extern "C" {
 #include "golden/interpreter/interpreter.h"
 #include "harness/compiler/compiler.h"
 #include "harness/graph/evaluate.h"
-#include "harness/run/trial.h"
+#include "harness/run/simulation.h"
 #include "harness/workloads/gemm.h"
 }
 
@@ -154,16 +154,16 @@ Device open_chip(const sy_machine &machine) {
 // Throws unless the run passes its check.
 sy_outcome run_on_chip(const sy_graph &graph, const sy_machine &machine, const Device &device,
                        sy_stress stress = {}) {
-  sy_trial trial{};
+  sy_simulation trial{};
   trial.graph = &graph;
   trial.machine = &machine;
   trial.device = device.get();
   trial.job.stress = stress;
-  sy_trial_result result{};
+  sy_simulation_result result{};
   sy_error error{};
-  const sy_status status = sy_trial_run(&trial, &result, &error);
+  const sy_status status = sy_simulate(&trial, &result, &error);
   const sy_outcome outcome = result.outcome;
-  sy_trial_result_free(&result);
+  sy_simulation_result_free(&result);
   support::check(status, error);
   return outcome;
 }

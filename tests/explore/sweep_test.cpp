@@ -14,7 +14,7 @@ extern "C" {
 #include "base/workers/journal.h"
 #include "harness/campaigns/sweep/sweep.h"
 #include "harness/report/points.h"
-#include "harness/run/plan.h"
+#include "harness/run/spec.h"
 }
 
 namespace {

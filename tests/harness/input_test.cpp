@@ -10,7 +10,7 @@ extern "C" {
 #include "base/text_file.h"
 #include "harness/machine/file.h"
 #include "harness/models/matrix/matrix_file.h"
-#include "harness/run/plan.h"
+#include "harness/run/spec.h"
 }
 
 namespace {
@@ -21,9 +21,9 @@ using support::npy;
 
 #define EXPECT_HAS(text, part) EXPECT_PRED2(support::contains, text, part)
 
-// The plan for `systole run gemm LINE`.
-struct Plan {
-  explicit Plan(const std::string &line) : words(support::words("gemm " + line)) {
+// The spec for `systole run gemm LINE`.
+struct Spec {
+  explicit Spec(const std::string &line) : words(support::words("gemm " + line)) {
     const sy_workload *gemm = sy_workload_find("gemm");
     const sy_option_table own = {"gemm", gemm->options, gemm->option_count};
     const sy_option_table *tables[] = {&own,
@@ -40,24 +40,24 @@ struct Plan {
     sy_status status =
         sy_arguments_split(static_cast<int>(list.size()), list.data(), tables, &arguments, &error);
     if (status == SY_OK) {
-      status = sy_plan_read(gemm, &arguments, support::root().c_str(), {}, &plan, &error);
+      status = sy_run_spec_read(gemm, &arguments, support::root().c_str(), {}, &spec, &error);
     }
     if (status != SY_OK) refusal = status == SY_ERROR_INPUT ? error.message : "not bad input";
     free(arguments.items);
   }
-  ~Plan() { sy_plan_free(&plan); }
+  ~Spec() { sy_run_spec_free(&spec); }
 
   std::string replay() const {
     if (!refusal.empty()) return refusal;
     sy_text text = {};
-    sy_plan_replay(&plan, &text);
+    sy_run_spec_replay(&spec, &text);
     std::string line = sy_text_string(&text);
     sy_text_free(&text);
     return line.substr("systole run gemm "s.size());
   }
 
   support::Words words;
-  sy_plan plan = {};
+  sy_run_spec spec = {};
   std::string refusal;
 };
 
@@ -120,45 +120,45 @@ TEST(Options, BadOnesAreRefusedWithTheCause) {
       {"--array 256x256 --set sram_kib=6", "need a multiple of 4"},
       {"--machine nonesuch", "The presets are default"},
   };
-  for (const auto &[line, cause] : cases) EXPECT_HAS(Plan(line).refusal, cause) << line;
+  for (const auto &[line, cause] : cases) EXPECT_HAS(Spec(line).refusal, cause) << line;
 }
 
 TEST(Options, ValuesReachThePlan) {
-  const Plan read("--bias -5 --max-memory=1.5G --waves 10:20 --trace-every 7 --seed 3 --seed 4");
-  EXPECT_EQ(read.plan.max_memory, int64_t{3} << 29);
-  EXPECT_EQ(read.plan.waves_from, 10u);
-  EXPECT_EQ(read.plan.waves_to, 20u);
-  EXPECT_EQ(read.plan.trace_every, 7);
+  const Spec read("--bias -5 --max-memory=1.5G --waves 10:20 --trace-every 7 --seed 3 --seed 4");
+  EXPECT_EQ(read.spec.max_memory, int64_t{3} << 29);
+  EXPECT_EQ(read.spec.waves_from, 10u);
+  EXPECT_EQ(read.spec.waves_to, 20u);
+  EXPECT_EQ(read.spec.trace_every, 7);
   EXPECT_EQ(read.replay(), "--bias -5 --array 16x16 --seed 4");
 }
 
 TEST(Options, NumbersAreExactHoweverTheyAreWritten) {
-  EXPECT_EQ(Plan("--seed 9223372036854775807").plan.seed, uint64_t{INT64_MAX});
+  EXPECT_EQ(Spec("--seed 9223372036854775807").spec.seed, uint64_t{INT64_MAX});
   for (const char *text : {"1200", "+1200", "1200.", "1200.00", "1.2e3", "12000E-1", "01200"}) {
-    EXPECT_EQ(Plan("--seed "s + text).plan.seed, 1200u) << text;
+    EXPECT_EQ(Spec("--seed "s + text).spec.seed, 1200u) << text;
   }
 }
 
 TEST(Settings, OnAndOffHaveOtherNames) {
   for (const char *text : {"off", "false", "No", "FALSE"}) {
-    EXPECT_EQ(Plan("--set overlap="s + text).replay(), "--array 16x16 --set overlap=off --seed 1");
+    EXPECT_EQ(Spec("--set overlap="s + text).replay(), "--array 16x16 --set overlap=off --seed 1");
   }
   for (const char *text : {"ON", "True", "yes"}) {
-    EXPECT_EQ(Plan("--set overlap=off --set overlap="s + text).replay(), Plan("").replay());
+    EXPECT_EQ(Spec("--set overlap=off --set overlap="s + text).replay(), Spec("").replay());
   }
 }
 
 TEST(Settings, DefaultsFollowTheArray) {
   for (const auto &[array, lanes, bus] :
        {std::tuple{"3x5", 5, 32}, {"33x8", 8, 64}, {"256x256", 256, 128}}) {
-    const sy_geometry geometry = Plan("--array "s + array).plan.machine.geometry;
+    const sy_geometry geometry = Spec("--array "s + array).spec.machine.geometry;
     EXPECT_EQ(geometry.lanes, lanes);
     EXPECT_EQ(geometry.bus_bytes, bus);
   }
 }
 
 TEST(Settings, AFractionalBandwidthIsAnExactRatio) {
-  const sy_dram_timing dram = Plan("--set dram_bytes_per_cycle=34.1").plan.machine.dram;
+  const sy_dram_timing dram = Spec("--set dram_bytes_per_cycle=34.1").spec.machine.dram;
   EXPECT_EQ(dram.bytes, 341);
   EXPECT_EQ(dram.cycles, 10);
 }
@@ -169,19 +169,19 @@ TEST(Settings, EachOneSurvivesTheReplayCommand) {
       "--set bus_bytes=8 --set weight_ports=5 --set dram_bytes_per_cycle=0.333333 "
       "--set dram_latency=0 --set overlap=off --set weights=sram --set activations=sram "
       "--set weight_bits=4 --set clock_mhz=12.5 --grid flat --param A=1 --define B --seed 9";
-  EXPECT_EQ(Plan(line).replay(), line);
+  EXPECT_EQ(Spec(line).replay(), line);
 }
 
 TEST(Settings, TheDefaultPresetAndTheTestsAgreeWithTheDefaults) {
   std::string shared;
   for (const std::string &word : support::options_for(support::kDefault)) shared += word + " ";
-  EXPECT_EQ(Plan(shared).replay(), Plan("").replay());
-  EXPECT_EQ(Plan("--machine default").replay(), Plan("").replay());
+  EXPECT_EQ(Spec(shared).replay(), Spec("").replay());
+  EXPECT_EQ(Spec("--machine default").replay(), Spec("").replay());
 }
 
 std::string machine_from(const std::string &contents, const std::string &more = "") {
   const support::Folder folder;
-  return Plan(more + " --machine " + folder.write("m.ini", contents)).replay();
+  return Spec(more + " --machine " + folder.write("m.ini", contents)).replay();
 }
 
 std::string utf16(const std::string &ascii) {

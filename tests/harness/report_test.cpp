@@ -140,7 +140,7 @@ TEST_F(Reports, ASummedLogKeepsTheLastCyclesAndANameStaysText) {
 TEST_F(Reports, OpsOfOneNameJoinOnlyAcrossGraphs) {
   sy_graph_add_op(&graph, "gemm");
   sy_op_figures ops[2] = {{1}, {10}};
-  const sy_trial_result result = {outcome, ops};
+  const sy_simulation_result result = {outcome, ops};
   sy_run_result total = {};
   for (int i = 0; i < 3; i++)
     support::check(sy_run_result_add(&total, &graph, &result, true, &error), error);

@@ -16,7 +16,7 @@
 #include "harness/models/layer_list/layer_list.h"
 #include "harness/models/matrix/matrix_file.h"
 #include "harness/report/page/history.h"
-#include "harness/run/plan.h"
+#include "harness/run/spec.h"
 
 static const sy_notices silence;
 
@@ -93,14 +93,14 @@ static sy_status read_arguments(const reader_input *input, sy_error *error) {
   const sy_workload *gemm = sy_workload_find("gemm");
   sy_strings words = {0};
   sy_arguments arguments = {0};
-  sy_plan plan = {0};
+  sy_run_spec spec = {0};
   size_t jobs = 0;
   sy_shard shard;
   sy_status status = split(input, &words, &arguments, error);
   if (status == SY_OK) status = sy_batch_options_read(&arguments, &jobs, &shard, error);
   if (status == SY_OK)
-    status = sy_plan_read(gemm, &arguments, input->folder, silence, &plan, error);
-  sy_plan_free(&plan);
+    status = sy_run_spec_read(gemm, &arguments, input->folder, silence, &spec, error);
+  sy_run_spec_free(&spec);
   free(arguments.items);
   sy_strings_free(&words);
   return status;

@@ -17,10 +17,10 @@ static json_t *request_of(const sy_suite *suite) {
     const sy_case_name name = sy_suite_name(suite, task);
     hash = XXH64(name.text, strlen(name.text), hash);
   }
-  sy_plan anywhere = *regression->plan;
+  sy_run_spec anywhere = *regression->spec;
   anywhere.device.rtl_dir = NULL;
   sy_text simulator = {0};
-  sy_plan_replay_simulator(&anywhere, &simulator);
+  sy_run_spec_replay_simulator(&anywhere, &simulator);
   const sy_machine *machine = regression->selection.machine;
   return json_pack("{sssososo}", "version", SY_VERSION, "cases", json_sprintf("%016" PRIx64, hash),
                    "simulator", sy_take_text(&simulator), "machine",
@@ -70,13 +70,21 @@ static sy_status add_baseline(const sy_suite *suite, json_t *baseline, sy_batch 
                          : sy_out_of_memory(error);
 }
 
+// On resuming, a case runs again if it failed, or if another build of this program passed it.
+static bool has_passed(const void *build, const json_t *result) {
+  return sy_has_status(result, "pass") && sy_member_is(result, "build", build);
+}
+
 sy_status sy_regress_open_journal(const sy_suite *suite, json_t *baseline, const char *rtl_hash,
-                                  const char *out_dir, sy_journal *journal, sy_error *error) {
+                                  const char *build, const char *out_dir, sy_journal *journal,
+                                  sy_error *error) {
   sy_batch batch = {.command = "regress",
                     .rtl_hash = rtl_hash,
                     .request = request_of(suite),
                     .tasks = suite->testlist.entries.count,
-                    .shard = suite->regression->shard};
+                    .shard = suite->regression->shard,
+                    .passed = has_passed,
+                    .context = build};
   sy_status status = baseline ? add_baseline(suite, baseline, &batch, error) : SY_OK;
   if (status == SY_OK) status = sy_journal_open(out_dir, &batch, journal, error);
   json_decref(batch.criteria);

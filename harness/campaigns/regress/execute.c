@@ -9,7 +9,7 @@
 #include "harness/campaigns/regress/prediction.h"
 #include "harness/check/counters.h"
 #include "harness/check/lockstep/lockstep.h"
-#include "harness/run/lockstep_trial.h"
+#include "harness/run/triage.h"
 #include "harness/workloads/workload.h"
 
 typedef struct {
@@ -82,24 +82,24 @@ static sy_status cover_image(void *context, const sy_image *image, sy_job *job, 
   return SY_OK;
 }
 
-static sy_status run_trial(execution *e, const sy_graph *graph, const sy_machine *machine,
-                           sy_outcome *outcome, sy_error *error) {
-  const sy_trial trial = {.graph = graph,
-                          .machine = machine,
-                          .device = e->testbench->device,
-                          .job = job_for(e),
-                          .prepare = cover_image,
-                          .context = e};
-  sy_trial_result result;
-  sy_status status = sy_lockstep_trial(&trial, &result, &e->verdict->divergence, error);
+static sy_status simulate(execution *e, const sy_graph *graph, const sy_machine *machine,
+                          sy_outcome *outcome, sy_error *error) {
+  const sy_simulation simulation = {.graph = graph,
+                                    .machine = machine,
+                                    .device = e->testbench->device,
+                                    .job = job_for(e),
+                                    .prepare = cover_image,
+                                    .context = e};
+  sy_simulation_result result;
+  sy_status status = sy_simulate_in_lockstep(&simulation, &result, &e->verdict->divergence, error);
   if (status == SY_OK && e->test->predicted) {
     status = sy_check_graph_prediction(graph, machine, &result, e->verdict, error);
   }
   *outcome = result.outcome;
   note_outcome(e->verdict, outcome);
   e->verdict->hash = result.output_hash;
-  sy_cover_run(&e->verdict->coverage, &trial.job, outcome, result.wrapped_sums);
-  sy_trial_result_free(&result);
+  sy_cover_run(&e->verdict->coverage, &simulation.job, outcome, result.wrapped_sums);
+  sy_simulation_result_free(&result);
   return status;
 }
 
@@ -139,8 +139,8 @@ static sy_status run_graph(execution *e, const sy_graph *graph, sy_error *error)
   const bool compares = property == SY_PROPERTY_BANDWIDTH || property == SY_PROPERTY_SRAM;
   sy_outcome poor = {0};
   sy_outcome rich = {0};
-  if (compares) SY_TRY(run_trial(e, graph, &poorer, &poor, error));
-  SY_TRY(run_trial(e, graph, &e->test->machine, &rich, error));
+  if (compares) SY_TRY(simulate(e, graph, &poorer, &poor, error));
+  SY_TRY(simulate(e, graph, &e->test->machine, &rich, error));
   if (property == SY_PROPERTY_MOVES_ONCE) return check_moves_once(e, graph, &rich, error);
   if (!compares || rich.elapsed_cycles <= poor.elapsed_cycles + poor.elapsed_cycles / 20)
     return SY_OK;

@@ -11,7 +11,7 @@
 #include "harness/campaigns/regress/result.h"
 #include "harness/campaigns/regress/shrink.h"
 #include "harness/check/lockstep/suspect.h"
-#include "harness/run/lockstep_trial.h"
+#include "harness/run/triage.h"
 
 typedef struct {
   const sy_suite *suite;
@@ -70,12 +70,12 @@ static json_t *direct_command(const investigation *self, const char *program_pat
       self->verdict.fault != SY_FAULT_NONE || (!test->workload && !program_path[0])) {
     return json_null();
   }
-  sy_plan plan = *self->suite->regression->plan;
-  plan.machine = test->machine;
-  plan.device =
+  sy_run_spec spec = *self->suite->regression->spec;
+  spec.machine = test->machine;
+  spec.device =
       sy_suite_config(self->suite, self->suite->testlist.entries.items[self->task].machine);
   sy_text text = {0};
-  sy_text_quote(&text, plan.program);
+  sy_text_quote(&text, spec.executable);
   if (test->workload) {
     sy_text_printf(&text, " run ");
     sy_case_command(test, &text);
@@ -84,7 +84,7 @@ static json_t *direct_command(const investigation *self, const char *program_pat
     sy_text_printf(&text, " regress --program ");
     sy_text_quote(&text, program_path);
   }
-  sy_plan_replay_device(&plan, &text);
+  sy_run_spec_replay_device(&spec, &text);
   sy_text_printf(&text, " --seed %" PRIu64, test->seed);
   return sy_take_text(&text);
 }

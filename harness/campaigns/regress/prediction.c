@@ -51,13 +51,13 @@ static sy_status compare_op(const char *op, const sy_op_figures *predicted,
 }
 
 sy_status sy_check_graph_prediction(const sy_graph *graph, const sy_machine *machine,
-                                    const sy_trial_result *measured, sy_verdict *verdict,
+                                    const sy_simulation_result *measured, sy_verdict *verdict,
                                     sy_error *error) {
-  sy_trial_result result;
+  sy_simulation_result result;
   sy_status status =
       sy_predict_graph(graph, machine, &(sy_predictor){SY_PREDICTOR_FLOW}, &result, error);
   verdict->predicted.flow = result.outcome.counters[SY_COUNTER_CYCLES];
-  sy_trial_result_free(&result);
+  sy_simulation_result_free(&result);
   SY_TRY(status);
   status = sy_predict_graph(graph, machine, &(sy_predictor){SY_PREDICTOR_CYCLE}, &result, error);
   if (status == SY_OK) {
@@ -66,7 +66,7 @@ sy_status sy_check_graph_prediction(const sy_graph *graph, const sy_machine *mac
   for (size_t i = 0; status == SY_OK && i < graph->op_count; i++) {
     status = compare_op(graph->ops[i].name, &result.ops[i], &measured->ops[i], verdict, error);
   }
-  sy_trial_result_free(&result);
+  sy_simulation_result_free(&result);
   return status;
 }
 

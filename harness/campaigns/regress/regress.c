@@ -77,15 +77,9 @@ static json_t *run_case(void *context, size_t task) {
   return result;
 }
 
-// On resuming, a case runs again if it failed, or if another build of this program passed it.
-static bool has_passed(const regression_run *self, size_t task) {
-  const json_t *result = sy_journal_result(&self->journal, task);
-  return sy_has_status(result, "pass") && sy_member_is(result, "build", self->build);
-}
-
 static bool is_due(void *context, size_t task) {
   const regression_run *self = context;
-  return sy_shard_owns(self->regression->shard, task) && !has_passed(self, task) &&
+  return sy_shard_owns(self->regression->shard, task) && !self->journal.passed[task] &&
          !(self->regression->stop && self->failed > 0);
 }
 
@@ -104,7 +98,7 @@ static sy_status keep_result(void *context, size_t task, json_t *result, const c
   json_decref(kept);
   if (sy_clock_seconds() >= self->next_notice) {
     self->next_notice = sy_clock_seconds() + SECONDS_BETWEEN_NOTICES;
-    sy_notify(&self->regression->plan->device.notices, "%zu of %zu cases run, %zu failed",
+    sy_notify(&self->regression->spec->device.notices, "%zu of %zu cases run, %zu failed",
               self->finished, self->due, self->failed);
   }
   return status;
@@ -127,10 +121,10 @@ static sy_status run_cases(regression_run *self, sy_error *error) {
   size_t resumed = 0;
   for (size_t task = 0; task < count; task++) {
     self->due += is_due(self, task);
-    resumed += has_passed(self, task);
+    resumed += self->journal.passed[task];
   }
   if (resumed > 0) {
-    sy_notify(&regression->plan->device.notices, "resuming: %zu cases in %s have passed already",
+    sy_notify(&regression->spec->device.notices, "resuming: %zu cases in %s have passed already",
               resumed, self->out_dir);
   }
   self->next_notice = sy_clock_seconds() + SECONDS_BETWEEN_NOTICES;
@@ -176,7 +170,7 @@ static sy_status investigate_first(regression_run *self, sy_error *error) {
   pick(self, summary, "fail", MOST_INVESTIGATED);
   pick(self, summary, "moved", 1);
   if (self->failed > 0 && self->suspicious_count > 0) {
-    sy_notify(&self->regression->plan->device.notices, "%zu failed; shrinking the first %zu",
+    sy_notify(&self->regression->spec->device.notices, "%zu failed; shrinking the first %zu",
               self->failed, self->suspicious_count);
   }
   const sy_pool pool = {
@@ -203,10 +197,11 @@ static sy_status build_and_run(regression_run *self, sy_error *error) {
   const sy_device *device = NULL;
   for (size_t i = 0; i < SY_MAX_TEST_MACHINES && !device; i++) device = self->suite.devices[i];
   if (!device) return record_build_failure(self, error);
-  SY_TRY(sy_regress_open_journal(&self->suite, self->baseline, sy_device_describe(device)->rtl_hash,
-                                 self->out_dir, &self->journal, error));
   SY_TRY(hash_build(self, error));
+  SY_TRY(sy_regress_open_journal(&self->suite, self->baseline, sy_device_describe(device)->rtl_hash,
+                                 self->build, self->out_dir, &self->journal, error));
   SY_TRY(run_cases(self, error));
+  SY_TRY(sy_journal_load(&self->journal, error));
   return self->regression->stop ? SY_OK : investigate_first(self, error);
 }
 
@@ -227,7 +222,7 @@ static int64_t first_fresh_seed(const regression_run *self, const char *rtl_hash
 static sy_status run_fresh_cases(const regression_run *self, json_t *summary, sy_error *error) {
   const int64_t count = self->regression->fresh_cases;
   const int64_t first = first_fresh_seed(self, sy_json_string_at(summary, "rtl_hash"));
-  sy_regression fresh = {.plan = self->regression->plan,
+  sy_regression fresh = {.spec = self->regression->spec,
                          .selection = self->regression->selection,
                          .jobs = self->regression->jobs,
                          .shard = self->regression->shard,
@@ -238,7 +233,7 @@ static sy_status run_fresh_cases(const regression_run *self, json_t *summary, sy
   sy_path folder;
   SY_TRY(sy_path_format(&folder, error, "%s/fresh-%" PRId64 "-%" PRId64, self->out_dir, first,
                         first + count - 1));
-  sy_notify(&fresh.plan->device.notices,
+  sy_notify(&fresh.spec->device.notices,
             "running %" PRId64 " fresh random cases before the baseline is accepted", count);
   json_t *theirs = NULL;
   const sy_status status = sy_regress(&fresh, folder.text, &theirs, error);

@@ -1,15 +1,15 @@
 // A regression: directed and seeded random cases in lockstep, side by side, compared with a
-// baseline. It prints nothing, and reports progress through the plan's notices.
+// baseline. It prints nothing, and reports progress through the spec's notices.
 #ifndef SY_HARNESS_CAMPAIGNS_REGRESS_REGRESS_H
 #define SY_HARNESS_CAMPAIGNS_REGRESS_REGRESS_H
 
 #include "base/workers/shard.h"
 #include "harness/campaigns/regress/baseline.h"
 #include "harness/campaigns/regress/testlist.h"
-#include "harness/run/plan.h"
+#include "harness/run/spec.h"
 
 typedef struct {
-  const sy_plan *plan;  // the simulator, the notices, and the seed of a user's program
+  const sy_run_spec *spec;  // the simulator, the notices, and the seed of a user's program
   sy_selection selection;
   const char *program_path;  // a program in text form to run instead of any case, or NULL
   size_t jobs;

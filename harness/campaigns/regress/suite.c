@@ -24,10 +24,10 @@ static sy_status put_words(void *context, const sy_instruction *instruction, sy_
 static sy_status vet_program(const sy_suite *suite, sy_error *error) {
   const sy_regression *regression = suite->regression;
   sy_job job = {0};
-  SY_TRY(sy_place_test_program(&suite->program, regression->plan->seed, &job, error));
+  SY_TRY(sy_place_test_program(&suite->program, regression->spec->seed, &job, error));
   const sy_boot boot = {job.dram, job.dram_bytes, job.program_address, job.program_words, false};
   sy_interpreted end = {0};
-  const sy_status status = sy_interpret(&regression->plan->machine.geometry, &boot, &end, error);
+  const sy_status status = sy_interpret(&regression->spec->machine.geometry, &boot, &end, error);
   free(job.dram);
   if (status != SY_OK)
     return sy_fail(error, status, "%s: %s", regression->program_path, error->message);
@@ -40,7 +40,7 @@ static sy_status vet_program(const sy_suite *suite, sy_error *error) {
 
 static sy_status open_program(sy_suite *suite, sy_error *error) {
   static const sy_case_family own = {"program", NULL, 0, false};
-  const sy_plan *plan = suite->regression->plan;
+  const sy_run_spec *spec = suite->regression->spec;
   const char *path = suite->regression->program_path;
   const sy_sink sink = {put_words, &suite->program};
   sy_text text = {0};
@@ -49,8 +49,8 @@ static sy_status open_program(sy_suite *suite, sy_error *error) {
   sy_text_free(&text);
   SY_TRY(status);
   SY_TRY(vet_program(suite, error));
-  suite->testlist.machines[suite->testlist.machine_count++].machine = plan->machine;
-  return SY_PUSH(&suite->testlist.entries, ((sy_entry){0, &own, (int64_t)plan->seed}), error);
+  suite->testlist.machines[suite->testlist.machine_count++].machine = spec->machine;
+  return SY_PUSH(&suite->testlist.entries, ((sy_entry){0, &own, (int64_t)spec->seed}), error);
 }
 
 sy_status sy_suite_open(const sy_regression *regression, sy_suite *suite, sy_error *error) {
@@ -68,7 +68,7 @@ void sy_suite_close(sy_suite *suite) {
 }
 
 sy_device_config sy_suite_config(const sy_suite *suite, size_t machine) {
-  sy_device_config config = suite->regression->plan->device;
+  sy_device_config config = suite->regression->spec->device;
   config.geometry = suite->testlist.machines[machine].machine.geometry;
   config.monitor = true;
   if (config.grid == SY_GRID_AUTO) config.grid = suite->testlist.machines[machine].grid;
@@ -129,11 +129,11 @@ sy_case_name sy_suite_name(const sy_suite *suite, size_t task) {
 }
 
 sy_status sy_suite_make(const sy_suite *suite, size_t task, sy_case *test, sy_error *error) {
-  const sy_plan *plan = suite->regression->plan;
+  const sy_run_spec *spec = suite->regression->spec;
   if (!suite->regression->program_path) {
     return sy_entry_make(&suite->testlist, &suite->testlist.entries.items[task], test, error);
   }
-  *test = (sy_case){.machine = plan->machine, .seed = plan->seed};
+  *test = (sy_case){.machine = spec->machine, .seed = spec->seed};
   for (size_t i = 0; i < suite->program.count; i++) {
     SY_TRY(SY_PUSH(&test->program, suite->program.items[i], error));
   }
@@ -142,7 +142,7 @@ sy_status sy_suite_make(const sy_suite *suite, size_t task, sy_case *test, sy_er
 
 sy_testbench sy_suite_testbench(const sy_suite *suite, size_t task) {
   return (sy_testbench){.device = suite->devices[suite->testlist.entries.items[task].machine],
-                        .data_dir = suite->regression->plan->device.data_dir};
+                        .data_dir = suite->regression->spec->device.data_dir};
 }
 
 void sy_suite_run(const sy_suite *suite, size_t task, sy_case *test, sy_verdict *verdict) {
@@ -159,10 +159,10 @@ void sy_suite_run(const sy_suite *suite, size_t task, sy_case *test, sy_verdict 
 
 void sy_suite_command(const sy_suite *suite, sy_text *command) {
   const sy_regression *regression = suite->regression;
-  sy_text_quote(command, regression->plan->program);
+  sy_text_quote(command, regression->spec->executable);
   sy_text_printf(command, " regress");
   if (regression->selection.machine) sy_machine_replay(regression->selection.machine, command);
-  sy_plan_replay_simulator(regression->plan, command);
+  sy_run_spec_replay_simulator(regression->spec, command);
 }
 
 void sy_suite_replay(const sy_suite *suite, size_t task, sy_text *command) {
@@ -172,7 +172,7 @@ void sy_suite_replay(const sy_suite *suite, size_t task, sy_text *command) {
     sy_text_printf(command, " --case %s", sy_suite_name(suite, task).text);
     return;
   }
-  sy_text_printf(command, " --seed %" PRIu64 " --program ", regression->plan->seed);
+  sy_text_printf(command, " --seed %" PRIu64 " --program ", regression->spec->seed);
   sy_text_quote(command, regression->program_path);
 }
 

@@ -39,8 +39,10 @@ void sy_suite_command(const sy_suite *suite, sy_text *command);
 void sy_suite_replay(const sy_suite *suite, size_t task, sy_text *command);
 
 // batch.c. Opens the journal in `out_dir`, as sy_journal_open does. `baseline` may be NULL.
+// `build` is a hash of this program.
 sy_status sy_regress_open_journal(const sy_suite *suite, json_t *baseline, const char *rtl_hash,
-                                  const char *out_dir, sy_journal *journal, sy_error *error);
+                                  const char *build, const char *out_dir, sy_journal *journal,
+                                  sy_error *error);
 
 // Whether most of the baseline's cases are not the suite's, as when it is of other machines.
 bool sy_is_foreign_baseline(const sy_suite *suite, const json_t *baseline);

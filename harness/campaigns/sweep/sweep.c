@@ -29,16 +29,17 @@ typedef struct {
 } campaign;
 
 // A machine file's notices were given once, when the axes were read.
-static sy_status plan_point(const sy_sweep *sweep, size_t point, sy_plan *plan, sy_error *error) {
+static sy_status read_point(const sy_sweep *sweep, size_t point, sy_run_spec *spec,
+                            sy_error *error) {
   sy_arguments arguments = {0};
-  *plan = (sy_plan){0};
+  *spec = (sy_run_spec){0};
   sy_status status = sy_axes_arguments(sweep->axes, point, &arguments, error);
   if (status == SY_OK) {
-    status =
-        sy_plan_read(sweep->workload, &arguments, sweep->data_dir, (sy_notices){0}, plan, error);
+    status = sy_run_spec_read(sweep->workload, &arguments, sweep->data_dir, (sy_notices){0}, spec,
+                              error);
   }
-  plan->program = sweep->program;
-  plan->device.notices = sweep->notices;
+  spec->executable = sweep->executable;
+  spec->device.notices = sweep->notices;
   free(arguments.items);
   return status;
 }
@@ -52,55 +53,58 @@ sy_status sy_sweep_build(const sy_sweep *sweep, sy_error *error) {
   SY_ARRAY(sy_device_config) built = {0};
   sy_status status = SY_OK;
   for (size_t point = 0; point < sweep->axes->points && status == SY_OK; point++) {
-    sy_plan plan;
+    sy_run_spec spec;
     sy_error refusal;  // the point's run will report it
-    bool needed = plan_point(sweep, point, &plan, &refusal) == SY_OK &&
-                  plan.device.backend != SY_BACKEND_PREDICT;
+    bool needed = read_point(sweep, point, &spec, &refusal) == SY_OK &&
+                  spec.device.backend != SY_BACKEND_PREDICT;
     for (size_t i = 0; i < built.count && needed; i++) {
-      needed = !same_model(&built.items[i], &plan.device);
+      needed = !same_model(&built.items[i], &spec.device);
     }
     sy_device *device = NULL;
-    if (needed) status = sy_device_open(&plan.device, &device, error);
+    if (needed) status = sy_device_open(&spec.device, &device, error);
     if (device) {
       sy_device_close(device);
-      status = SY_PUSH(&built, plan.device, error);
+      status = SY_PUSH(&built, spec.device, error);
     }
-    sy_plan_free(&plan);
+    sy_run_spec_free(&spec);
   }
   free(built.items);
   return status;
 }
 
 // Only a point with logs or waves gets a folder.
-static sy_status run_plan(const campaign *self, size_t point, const sy_plan *plan, json_t **summary,
-                          sy_error *error) {
-  if (plan->trace_every == 0 && !plan->device.waves)
-    return sy_record_run(plan, NULL, summary, error);
+static sy_status run_spec(const campaign *self, size_t point, const sy_run_spec *spec,
+                          json_t **summary, sy_error *error) {
+  if (spec->trace_every == 0 && !spec->device.waves)
+    return sy_record_run(spec, NULL, summary, error);
   sy_path folder;
   SY_TRY(sy_path_format(&folder, error, "%s/" POINT_FOLDER, self->out_dir, point));
-  const sy_status status = sy_record_run(plan, folder.text, summary, error);
+  const sy_status status = sy_record_run(spec, folder.text, summary, error);
   json_object_set_new(*summary, "folder", json_sprintf(POINT_FOLDER, point));
   return status;
 }
 
 static json_t *run_point(void *context, size_t point) {
   const campaign *self = context;
-  sy_plan plan;
+  sy_run_spec spec;
   sy_error error;
   json_t *summary = NULL;
-  const sy_status planned = plan_point(self->sweep, point, &plan, &error);
+  const sy_status specified = read_point(self->sweep, point, &spec, &error);
   const sy_status status =
-      planned == SY_OK ? run_plan(self, point, &plan, &summary, &error) : planned;
+      specified == SY_OK ? run_spec(self, point, &spec, &summary, &error) : specified;
   if (!summary) {
-    summary = sy_summary_without_figures(planned == SY_OK ? &plan : NULL,
+    summary = sy_summary_without_figures(specified == SY_OK ? &spec : NULL,
                                          status == SY_ERROR_INPUT ? "input" : "environment",
                                          error.message);
   }
-  sy_plan_free(&plan);
+  sy_run_spec_free(&spec);
   return summary;
 }
 
-static bool has_passed(const json_t *summary) { return !sy_summary_failed(summary); }
+static bool has_passed(const void *context, const json_t *summary) {
+  (void)context;
+  return !sy_summary_failed(summary);
+}
 
 static bool is_due(void *context, size_t point) {
   const campaign *self = context;
@@ -134,16 +138,16 @@ static sy_status keep_point(void *context, size_t point, json_t *result, const c
   return status;
 }
 
-// The first point that has a plan stands for all, since they share their RTL.
+// The first point that has a spec stands for all, since they share their RTL.
 static sy_status hash_rtl(const sy_sweep *sweep, sy_digest *hash, sy_error *error) {
   sy_status status = SY_ERROR_INPUT;
-  bool planned = false;
-  for (size_t point = 0; point < sweep->axes->points && !planned; point++) {
-    sy_plan plan;
-    status = plan_point(sweep, point, &plan, error);
-    planned = status == SY_OK;
-    if (planned) status = sy_hash_chip_sources(&plan.device, hash, error);
-    sy_plan_free(&plan);
+  bool specified = false;
+  for (size_t point = 0; point < sweep->axes->points && !specified; point++) {
+    sy_run_spec spec;
+    status = read_point(sweep, point, &spec, error);
+    specified = status == SY_OK;
+    if (specified) status = sy_hash_chip_sources(&spec.device, hash, error);
+    sy_run_spec_free(&spec);
   }
   return status;
 }

@@ -9,7 +9,7 @@
 typedef struct {
   const sy_workload *workload;
   const sy_axes *axes;
-  const char *program, *data_dir;
+  const char *executable, *data_dir;
   sy_notices notices;
   size_t jobs;
   sy_shard shard;

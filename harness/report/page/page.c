@@ -9,12 +9,12 @@
 #include "base/integers.h"
 #include "base/json.h"
 #include "base/process.h"
+#include "harness/report/folder.h"
 #include "harness/report/grid_log.h"
 #include "harness/report/page/chart.h"
 #include "harness/report/page/template.h"
 #include "harness/report/page/views.h"
 #include "harness/report/summary.h"
-#include "harness/run/results.h"
 
 #define FIGURE "<figure class=\"card\" id=\""  // what to look for before the name of a page's chart
 enum { MOST_SECTIONS = 8 };                    // for single runs among several

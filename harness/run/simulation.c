@@ -1,5 +1,5 @@
 // Compiles, simulates and checks one graph.
-#include "harness/run/trial.h"
+#include "harness/run/simulation.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ static int64_t bytes_needed(const sy_graph *graph, bool with_image) {
   return lasting + sy_min(temporary, 4 * largest);
 }
 
-sy_status sy_trial_check_memory(const sy_graph *graph, int64_t max_memory, sy_error *error) {
+sy_status sy_simulation_check_memory(const sy_graph *graph, int64_t max_memory, sy_error *error) {
   const int64_t needed = bytes_needed(graph, true);
   if (needed <= max_memory) return SY_OK;
   return sy_fail(
@@ -40,40 +40,41 @@ sy_status sy_trial_check_memory(const sy_graph *graph, int64_t max_memory, sy_er
       (double)needed / MIB, (double)max_memory / MIB);
 }
 
-static int64_t memory_limit(const sy_trial *trial) {
-  return trial->max_memory > 0 ? trial->max_memory : SY_DEFAULT_MAX_MEMORY;
+static int64_t memory_limit(const sy_simulation *simulation) {
+  return simulation->max_memory > 0 ? simulation->max_memory : SY_DEFAULT_MAX_MEMORY;
 }
 
 // Here and below, `lockstep` is NULL for a run without it.
-static sy_status simulate(const sy_trial *trial, sy_lockstep **lockstep, sy_image *image,
-                          sy_probe_watcher *seen, sy_trial_result *result, sy_error *error) {
+static sy_status simulate(const sy_simulation *simulation, sy_lockstep **lockstep, sy_image *image,
+                          sy_probe_watcher *seen, sy_simulation_result *result, sy_error *error) {
   // The interpreter has its own DRAM, and four bytes for the last access to each byte.
-  if (lockstep && image->size > (size_t)memory_limit(trial) / 6) {
+  if (lockstep && image->size > (size_t)memory_limit(simulation) / 6) {
     return sy_fail(error, SY_ERROR_INPUT, "lockstep needs %zu MiB for this run. Raise --max-memory",
                    (6 * image->size >> 20) + 1);
   }
-  sy_job job = trial->job;
+  sy_job job = simulation->job;
   sy_image_aim(image, &job);
-  job.timing = trial->machine->dram;
-  if (trial->prepare) SY_TRY(trial->prepare(trial->context, image, &job, error));
+  job.timing = simulation->machine->dram;
+  if (simulation->prepare) SY_TRY(simulation->prepare(simulation->context, image, &job, error));
   if (lockstep)
-    SY_TRY(sy_lockstep_attach(&trial->machine->geometry, trial->graph, &job, lockstep, error));
+    SY_TRY(sy_lockstep_attach(&simulation->machine->geometry, simulation->graph, &job, lockstep,
+                              error));
   seen->next = job.observer;
   job.observer = (sy_observer){sy_probe_watch, seen};
 
-  const sy_status status = sy_device_run(trial->device, &job, &result->outcome, error);
+  const sy_status status = sy_device_run(simulation->device, &job, &result->outcome, error);
   if (status != SY_ERROR_HARDWARE) return status;
   sy_failure *failure = &result->failure;
   failure->kind = result->outcome.failure ? result->outcome.failure : "mismatch";
   failure->has_cycle = true;
   failure->cycle = result->outcome.elapsed_cycles;
-  if (seen->last_op < trial->graph->op_count) {
-    snprintf(failure->op, sizeof failure->op, "%s", trial->graph->ops[seen->last_op].name);
+  if (seen->last_op < simulation->graph->op_count) {
+    snprintf(failure->op, sizeof failure->op, "%s", simulation->graph->ops[seen->last_op].name);
   }
   return status;
 }
 
-static void hash_outputs(const sy_graph *graph, sy_trial_result *result) {
+static void hash_outputs(const sy_graph *graph, sy_simulation_result *result) {
   for (size_t i = 0; i < graph->tensor_count; i++) {
     if (!result->outputs[i]) continue;
     const sy_tensor *tensor = &graph->tensors[i];
@@ -83,58 +84,60 @@ static void hash_outputs(const sy_graph *graph, sy_trial_result *result) {
   }
 }
 
-static sy_status run_and_check(const sy_trial *trial, sy_lockstep **lockstep, sy_image *image,
-                               const sy_values *golden, sy_trial_result *result, sy_error *error) {
-  const sy_graph *graph = trial->graph;
+static sy_status run_and_check(const sy_simulation *simulation, sy_lockstep **lockstep,
+                               sy_image *image, const sy_values *golden,
+                               sy_simulation_result *result, sy_error *error) {
+  const sy_graph *graph = simulation->graph;
   sy_failure *failure = &result->failure;
   sy_probe_watcher seen = {.sums = {.ops = result->ops, .op_count = graph->op_count},
                            .last_op = SIZE_MAX};
-  if (trial->program.text) {
-    SY_TRY(sy_assembly_substitute(&trial->program, graph, &trial->machine->geometry, golden->data,
-                                  image, error));
+  if (simulation->assembly.text) {
+    SY_TRY(sy_assembly_substitute(&simulation->assembly, graph, &simulation->machine->geometry,
+                                  golden->data, image, error));
   }
-  SY_TRY(simulate(trial, lockstep, image, &seen, result, error));
+  SY_TRY(simulate(simulation, lockstep, image, &seen, result, error));
   SY_TRY(sy_read_outputs(graph, image, result->outputs, error));
   hash_outputs(graph, result);
   SY_TRY(sy_check_outputs(graph, golden->data, result->outputs, failure, error));
   SY_TRY(sy_check_canaries(graph, image, failure, error));
   SY_TRY(sy_check_counters(&result->outcome, &seen.sums, failure, error));
-  if (trial->program.text) return SY_OK;  // it may get there by other work
+  if (simulation->assembly.text) return SY_OK;  // it may get there by other work
   return sy_check_work(graph, golden->saturations, &result->outcome, &seen.sums, failure, error);
 }
 
-static sy_status compile_and_run(const sy_trial *trial, sy_lockstep **lockstep,
-                                 sy_trial_result *result, sy_error *error) {
-  const sy_graph *graph = trial->graph;
-  *result = (sy_trial_result){.ops = calloc(graph->op_count + 1, sizeof *result->ops),
-                              .outputs = calloc(graph->tensor_count + 1, sizeof(void *)),
-                              .tensor_count = graph->tensor_count};
+static sy_status compile_and_run(const sy_simulation *simulation, sy_lockstep **lockstep,
+                                 sy_simulation_result *result, sy_error *error) {
+  const sy_graph *graph = simulation->graph;
+  *result = (sy_simulation_result){.ops = calloc(graph->op_count + 1, sizeof *result->ops),
+                                   .outputs = calloc(graph->tensor_count + 1, sizeof(void *)),
+                                   .tensor_count = graph->tensor_count};
   if (!result->ops || !result->outputs) return sy_out_of_memory(error);
-  const int64_t limit = memory_limit(trial);
-  SY_TRY(sy_trial_check_memory(graph, limit, error));
+  const int64_t limit = memory_limit(simulation);
+  SY_TRY(sy_simulation_check_memory(graph, limit, error));
 
   sy_image image = {0};
   sy_values golden = {0};
   sy_status status =
-      sy_image_build(graph, trial->machine, limit - bytes_needed(graph, false), &image, error);
+      sy_image_build(graph, simulation->machine, limit - bytes_needed(graph, false), &image, error);
   const double started = sy_clock_seconds();
   if (status == SY_OK) status = sy_evaluate(graph, false, &golden, error);
   result->golden_seconds = sy_clock_seconds() - started;
   result->wrapped_sums = golden.wrapped_sums;
-  if (status == SY_OK) status = run_and_check(trial, lockstep, &image, &golden, result, error);
+  if (status == SY_OK) status = run_and_check(simulation, lockstep, &image, &golden, result, error);
   sy_values_free(&golden);
   sy_image_free(&image);
   return status;
 }
 
-sy_status sy_trial_run(const sy_trial *trial, sy_trial_result *result, sy_error *error) {
-  return compile_and_run(trial, NULL, result, error);
+sy_status sy_simulate(const sy_simulation *simulation, sy_simulation_result *result,
+                      sy_error *error) {
+  return compile_and_run(simulation, NULL, result, error);
 }
 
-sy_status sy_lockstep_trial(const sy_trial *trial, sy_trial_result *result,
-                            sy_divergence *divergence, sy_error *error) {
+sy_status sy_simulate_in_lockstep(const sy_simulation *simulation, sy_simulation_result *result,
+                                  sy_divergence *divergence, sy_error *error) {
   sy_lockstep *lockstep = NULL;
-  sy_status status = compile_and_run(trial, &lockstep, result, error);
+  sy_status status = compile_and_run(simulation, &lockstep, result, error);
   if (status == SY_OK) status = sy_lockstep_finish(lockstep, &result->outcome, error);
   *divergence = lockstep ? *sy_lockstep_divergence(lockstep) : (sy_divergence){0};
   if (divergence->failure.kind) result->failure = divergence->failure;
@@ -143,9 +146,9 @@ sy_status sy_lockstep_trial(const sy_trial *trial, sy_trial_result *result,
   return status;
 }
 
-void sy_trial_result_free(sy_trial_result *result) {
+void sy_simulation_result_free(sy_simulation_result *result) {
   for (size_t i = 0; result->outputs && i < result->tensor_count; i++) free(result->outputs[i]);
   free((void *)result->outputs);
   free(result->ops);
-  *result = (sy_trial_result){0};
+  *result = (sy_simulation_result){0};
 }

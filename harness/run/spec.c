@@ -1,5 +1,5 @@
-// The common options, and the way from arguments to a plan and back to a command.
-#include "harness/run/plan.h"
+// The common options, and the way from arguments to a spec and back to a command.
+#include "harness/run/spec.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,7 +10,7 @@
 #include "base/integers.h"
 #include "harness/machine/file.h"
 #include "harness/machine/settings.h"
-#include "harness/run/trial.h"
+#include "harness/run/simulation.h"
 
 enum { MACHINE, ARRAY, SET };
 static const sy_option machine_options[] = {
@@ -59,7 +59,6 @@ static const sy_option program_options[] = {
     {"program", SY_OPTION_PATH, "FILE", .help = "Runs an edited copy of that file instead"},
 };
 
-enum { OUT, JSON };
 static const sy_option output_options[] = {
     {"out", SY_OPTION_PATH, "DIR", .help = "The folder for results; by default a new one in out/"},
     {"json", SY_OPTION_FLAG, .help = "Prints only JSON on standard output"},
@@ -73,14 +72,14 @@ const sy_option_table sy_program_options = {"Program", program_options, SY_LENGT
 const sy_option_table sy_output_options = {"Output", output_options, SY_LENGTH(output_options)};
 
 // The machine file comes first, and the overrides follow in the order typed.
-static sy_status read_machine(const sy_arguments *arguments, sy_plan *plan, sy_error *error) {
+static sy_status read_machine(const sy_arguments *arguments, sy_run_spec *spec, sy_error *error) {
   sy_option_value values[SY_LENGTH(machine_options)];
   SY_TRY(sy_arguments_read(arguments, &sy_machine_options, values, error));
   sy_settings settings = {0};
-  plan->machine_name = values[MACHINE].text;
-  if (plan->machine_name) {
-    SY_TRY(sy_settings_load(&settings, plan->machine_name, plan->device.data_dir,
-                            plan->device.notices, error));
+  spec->machine_name = values[MACHINE].text;
+  if (spec->machine_name) {
+    SY_TRY(sy_settings_load(&settings, spec->machine_name, spec->device.data_dir,
+                            spec->device.notices, error));
   }
   for (size_t i = 0; i < arguments->count; i++) {
     const char *name = arguments->items[i].option->name, *text = arguments->items[i].text;
@@ -89,26 +88,26 @@ static sy_status read_machine(const sy_arguments *arguments, sy_plan *plan, sy_e
     if (strcmp(name, "set") == 0) status = sy_settings_assign(&settings, text, error);
     if (status != SY_OK) return sy_fail(error, status, "--%s: %s", name, error->message);
   }
-  return sy_settings_resolve(&settings, &plan->machine, error);
+  return sy_settings_resolve(&settings, &spec->machine, error);
 }
 
-static sy_status read_device(const sy_arguments *arguments, sy_plan *plan, sy_error *error) {
+static sy_status read_device(const sy_arguments *arguments, sy_run_spec *spec, sy_error *error) {
   sy_option_value values[SY_LENGTH(device_options)];
   SY_TRY(sy_arguments_read(arguments, &sy_device_options, values, error));
-  sy_arguments_collect(arguments, device_options[PARAM].name, &plan->parameters);
-  sy_arguments_collect(arguments, device_options[DEFINE].name, &plan->defines);
-  sy_device_config *device = &plan->device;
+  sy_arguments_collect(arguments, device_options[PARAM].name, &spec->parameters);
+  sy_arguments_collect(arguments, device_options[DEFINE].name, &spec->defines);
+  sy_device_config *device = &spec->device;
   device->backend = (sy_backend)values[BACKEND].number;
-  plan->predictor = (sy_predictor)values[PREDICTOR].number;
+  spec->predictor = (sy_predictor)values[PREDICTOR].number;
   device->grid = (sy_grid)values[GRID].number;
-  device->geometry = plan->machine.geometry;
+  device->geometry = spec->machine.geometry;
   device->rtl_dir = values[RTL].text;
-  device->parameters = (const char *const *)plan->parameters.items;
-  device->parameter_count = plan->parameters.count;
-  device->defines = (const char *const *)plan->defines.items;
-  device->define_count = plan->defines.count;
-  SY_TRY(sy_strings_status(&plan->parameters, error));
-  return sy_strings_status(&plan->defines, error);
+  device->parameters = (const char *const *)spec->parameters.items;
+  device->parameter_count = spec->parameters.count;
+  device->defines = (const char *const *)spec->defines.items;
+  device->define_count = spec->defines.count;
+  SY_TRY(sy_strings_status(&spec->parameters, error));
+  return sy_strings_status(&spec->defines, error);
 }
 
 // Units are powers of 1024, however they are spelled: 4G, 4GB and 4GiB are the same.
@@ -134,19 +133,19 @@ static bool parse_size(const char *text, int64_t *bytes) {
   return false;
 }
 
-static sy_status read_run(const sy_arguments *arguments, sy_plan *plan, sy_error *error) {
+static sy_status read_run(const sy_arguments *arguments, sy_run_spec *spec, sy_error *error) {
   sy_option_value values[SY_LENGTH(run_options)];
   SY_TRY(sy_arguments_read(arguments, &sy_run_options, values, error));
-  plan->seed = (uint64_t)values[SEED].number;
-  plan->device.monitor = values[LOCKSTEP].given;
-  plan->no_locate = values[NO_LOCATE].given;
-  if (parse_size(values[MAX_MEMORY].text, &plan->max_memory)) return SY_OK;
+  spec->seed = (uint64_t)values[SEED].number;
+  spec->device.monitor = values[LOCKSTEP].given;
+  spec->no_locate = values[NO_LOCATE].given;
+  if (parse_size(values[MAX_MEMORY].text, &spec->max_memory)) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT, "--max-memory: '%s' is not a size, such as 512M or 8G",
                  values[MAX_MEMORY].text);
 }
 
-static sy_status read_window(const char *text, sy_plan *plan, sy_error *error) {
-  plan->waves_to = UINT64_MAX;
+static sy_status read_window(const char *text, sy_run_spec *spec, sy_error *error) {
+  spec->waves_to = UINT64_MAX;
   if (strcmp(text, "all") == 0) return SY_OK;
   char from_text[24], to_text[24], extra = 0;
   int64_t from = 0, to = 0;
@@ -156,34 +155,26 @@ static sy_status read_window(const char *text, sy_plan *plan, sy_error *error) {
                    "--waves: '%s' is neither all nor a first and a last cycle, such as 100:300",
                    text);
   }
-  plan->waves_from = (uint64_t)from;
-  plan->waves_to = (uint64_t)to;
+  spec->waves_from = (uint64_t)from;
+  spec->waves_to = (uint64_t)to;
   return SY_OK;
 }
 
-static sy_status read_outputs(const sy_arguments *arguments, sy_plan *plan, sy_error *error) {
-  sy_option_value output[SY_LENGTH(output_options)], trace[SY_LENGTH(trace_options)];
-  SY_TRY(sy_arguments_read(arguments, &sy_output_options, output, error));
+static sy_status read_outputs(const sy_arguments *arguments, sy_run_spec *spec, sy_error *error) {
+  sy_option_value program[SY_LENGTH(program_options)], trace[SY_LENGTH(trace_options)];
+  SY_TRY(sy_arguments_read(arguments, &sy_program_options, program, error));
   SY_TRY(sy_arguments_read(arguments, &sy_trace_options, trace, error));
-  plan->out_dir = output[OUT].text;
-  plan->json = output[JSON].given;
-  plan->trace_every = trace[TRACE_EVERY].given ? trace[TRACE_EVERY].number : trace[TRACE].number;
-  plan->device.waves = trace[WAVES].given;
-  return plan->device.waves ? read_window(trace[WAVES].text, plan, error) : SY_OK;
+  spec->dump_program = program[DUMP_PROGRAM].given;
+  spec->program_path = program[PROGRAM].text;
+  spec->trace_every = trace[TRACE_EVERY].given ? trace[TRACE_EVERY].number : trace[TRACE].number;
+  spec->device.waves = trace[WAVES].given;
+  return spec->device.waves ? read_window(trace[WAVES].text, spec, error) : SY_OK;
 }
 
-static sy_status read_program(const sy_arguments *arguments, sy_plan *plan, sy_error *error) {
-  sy_option_value values[SY_LENGTH(program_options)];
-  SY_TRY(sy_arguments_read(arguments, &sy_program_options, values, error));
-  plan->dump_program = values[DUMP_PROGRAM].given;
-  plan->program_path = values[PROGRAM].text;
-  return SY_OK;
-}
-
-static sy_status check_backend(const sy_plan *plan, sy_error *error) {
-  const sy_device_config *device = &plan->device;
+static sy_status check_backend(const sy_run_spec *spec, sy_error *error) {
+  const sy_device_config *device = &spec->device;
   if (device->backend != SY_BACKEND_PREDICT) {
-    if (plan->predictor == SY_PREDICTOR_AUTO) return SY_OK;
+    if (spec->predictor == SY_PREDICTOR_AUTO) return SY_OK;
     return sy_fail(error, SY_ERROR_INPUT, "--predictor needs --backend predict");
   }
   const char *edit = device->rtl_dir           ? "rtl"
@@ -197,10 +188,10 @@ static sy_status check_backend(const sy_plan *plan, sy_error *error) {
                    edit);
   }
   const char *simulated = device->waves        ? "waves"
-                          : plan->trace_every  ? "trace"
+                          : spec->trace_every  ? "trace"
                           : device->monitor    ? "lockstep"
-                          : plan->program_path ? "program"
-                          : plan->dump_program ? "dump-program"
+                          : spec->program_path ? "program"
+                          : spec->dump_program ? "dump-program"
                                                : NULL;
   if (!simulated) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT,
@@ -208,30 +199,30 @@ static sy_status check_backend(const sy_plan *plan, sy_error *error) {
                  simulated);
 }
 
-sy_status sy_plan_read(const sy_workload *workload, const sy_arguments *arguments,
-                       const char *data_dir, sy_notices notices, sy_plan *plan, sy_error *error) {
-  *plan = (sy_plan){.workload = workload,
-                    .device = {.data_dir = data_dir, .notices = notices},
-                    .program = "systole"};
+sy_status sy_run_spec_read(const sy_workload *workload, const sy_arguments *arguments,
+                           const char *data_dir, sy_notices notices, sy_run_spec *spec,
+                           sy_error *error) {
+  *spec = (sy_run_spec){.workload = workload,
+                        .device = {.data_dir = data_dir, .notices = notices},
+                        .executable = "systole"};
   if (workload) {
     const sy_option_table table = {workload->name, workload->options, workload->option_count};
-    SY_TRY(sy_arguments_read(arguments, &table, plan->options, error));
+    SY_TRY(sy_arguments_read(arguments, &table, spec->options, error));
   }
-  SY_TRY(read_machine(arguments, plan, error));
-  SY_TRY(read_device(arguments, plan, error));
-  SY_TRY(read_run(arguments, plan, error));
-  SY_TRY(read_program(arguments, plan, error));
-  SY_TRY(read_outputs(arguments, plan, error));
-  return check_backend(plan, error);
+  SY_TRY(read_machine(arguments, spec, error));
+  SY_TRY(read_device(arguments, spec, error));
+  SY_TRY(read_run(arguments, spec, error));
+  SY_TRY(read_outputs(arguments, spec, error));
+  return check_backend(spec, error);
 }
 
-void sy_plan_free(sy_plan *plan) {
-  sy_strings_free(&plan->parameters);
-  sy_strings_free(&plan->defines);
+void sy_run_spec_free(sy_run_spec *spec) {
+  sy_strings_free(&spec->parameters);
+  sy_strings_free(&spec->defines);
 }
 
-json_t *sy_plan_backend_json(const sy_plan *plan) {
-  const sy_option_value value = {.text = "", .number = plan->device.backend};
+json_t *sy_run_spec_backend_json(const sy_run_spec *spec) {
+  const sy_option_value value = {.text = "", .number = spec->device.backend};
   return sy_option_json(&device_options[BACKEND], &value);
 }
 
@@ -258,10 +249,10 @@ static void append_choice(sy_text *command, const sy_option *option, int64_t cho
   sy_option_format(option, choice, command);
 }
 
-void sy_plan_replay_simulator(const sy_plan *plan, sy_text *command) {
-  const sy_device_config *device = &plan->device;
+void sy_run_spec_replay_simulator(const sy_run_spec *spec, sy_text *command) {
+  const sy_device_config *device = &spec->device;
   append_choice(command, &device_options[BACKEND], device->backend);
-  append_choice(command, &device_options[PREDICTOR], plan->predictor);
+  append_choice(command, &device_options[PREDICTOR], spec->predictor);
   append_choice(command, &device_options[GRID], device->grid);
   if (device->rtl_dir) append_path(command, &device_options[RTL], device->rtl_dir);
   for (size_t i = 0; i < device->parameter_count; i++) {
@@ -272,24 +263,24 @@ void sy_plan_replay_simulator(const sy_plan *plan, sy_text *command) {
   }
 }
 
-void sy_plan_replay_device(const sy_plan *plan, sy_text *command) {
-  sy_machine_replay(&plan->machine, command);
-  sy_plan_replay_simulator(plan, command);
+void sy_run_spec_replay_device(const sy_run_spec *spec, sy_text *command) {
+  sy_machine_replay(&spec->machine, command);
+  sy_run_spec_replay_simulator(spec, command);
 }
 
-void sy_plan_replay(const sy_plan *plan, sy_text *command) {
-  sy_text_quote(command, plan->program);
-  sy_text_printf(command, " run %s", plan->workload->name);
-  for (size_t i = 0; i < plan->workload->option_count; i++) {
-    const sy_option_value *value = &plan->options[i];
+void sy_run_spec_replay(const sy_run_spec *spec, sy_text *command) {
+  sy_text_quote(command, spec->executable);
+  sy_text_printf(command, " run %s", spec->workload->name);
+  for (size_t i = 0; i < spec->workload->option_count; i++) {
+    const sy_option_value *value = &spec->options[i];
     if (!value->given) continue;
-    (value->is_path ? append_path : append_text)(command, &plan->workload->options[i], value->text);
+    (value->is_path ? append_path : append_text)(command, &spec->workload->options[i], value->text);
   }
-  sy_plan_replay_device(plan, command);
-  if (plan->program_path) append_path(command, &program_options[PROGRAM], plan->program_path);
-  sy_text_printf(command, " --seed %" PRIu64, plan->seed);
-  if (plan->device.monitor) append_text(command, &run_options[LOCKSTEP], "");
-  if (plan->max_memory > SY_DEFAULT_MAX_MEMORY) {
-    sy_text_printf(command, " --max-memory %" PRId64 "M", sy_ceil_div(plan->max_memory, 1 << 20));
+  sy_run_spec_replay_device(spec, command);
+  if (spec->program_path) append_path(command, &program_options[PROGRAM], spec->program_path);
+  sy_text_printf(command, " --seed %" PRIu64, spec->seed);
+  if (spec->device.monitor) append_text(command, &run_options[LOCKSTEP], "");
+  if (spec->max_memory > SY_DEFAULT_MAX_MEMORY) {
+    sy_text_printf(command, " --max-memory %" PRId64 "M", sy_ceil_div(spec->max_memory, 1 << 20));
   }
 }

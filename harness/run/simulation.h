@@ -1,11 +1,11 @@
-// A trial: one graph compiled, simulated on one device, and checked. It prints nothing.
+// One graph compiled, simulated on one device, and checked. It prints nothing.
 //
 // The check compares every element of each output and state tensor with golden, and looks for
 // writes outside them. Then it cross-checks the counters: the states sum to the cycles, the DRAM
 // bytes equal those that the bus carried, the probe's samples sum to the counters, and the MACs
 // and saturations are those of the graph.
-#ifndef SY_HARNESS_RUN_TRIAL_H
-#define SY_HARNESS_RUN_TRIAL_H
+#ifndef SY_HARNESS_RUN_SIMULATION_H
+#define SY_HARNESS_RUN_SIMULATION_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -27,14 +27,14 @@ typedef struct {
   const sy_machine *machine;
   sy_device *device;   // of the machine's geometry
   int64_t max_memory;  // bytes; 0 stands for the default
-  // The observer, waves, stress, listener, state_seed and coverage_path of the run. The trial
+  // The observer, waves, stress, listener, state_seed and coverage_path of the run. The simulation
   // fills in the rest.
   sy_job job;
   // Sees the image just before the chip starts, and may change the job.
   sy_status (*prepare)(void *context, const sy_image *image, sy_job *job, sy_error *error);
   void *context;
-  sy_assembly program;  // the user's own, in place of the compiled one
-} sy_trial;
+  sy_assembly assembly;  // the user's own, in place of the compiled one
+} sy_simulation;
 
 typedef struct {
   sy_outcome outcome;
@@ -47,16 +47,18 @@ typedef struct {
   uint64_t wrapped_sums;  // matmul results that did not fit int32
   double golden_seconds;  // host time in the reference
   sy_failure failure;     // set when the status is SY_ERROR_HARDWARE
-} sy_trial_result;
+} sy_simulation_result;
 
-// Refuses a graph whose trial would need more than max_memory bytes. It needs no tensor's data.
-sy_status sy_trial_check_memory(const sy_graph *graph, int64_t max_memory, sy_error *error);
+// Refuses a graph whose simulation would need more than max_memory bytes. It needs no tensor's
+// data.
+sy_status sy_simulation_check_memory(const sy_graph *graph, int64_t max_memory, sy_error *error);
 
 // The result is filled as far as it is known, also on failure, and must always be freed.
-sy_status sy_trial_run(const sy_trial *trial, sy_trial_result *result, sy_error *error);
+sy_status sy_simulate(const sy_simulation *simulation, sy_simulation_result *result,
+                      sy_error *error);
 // The same on a model with `monitor`. A failure is in both the result and the divergence.
-sy_status sy_lockstep_trial(const sy_trial *trial, sy_trial_result *result,
-                            sy_divergence *divergence, sy_error *error);
-void sy_trial_result_free(sy_trial_result *result);
+sy_status sy_simulate_in_lockstep(const sy_simulation *simulation, sy_simulation_result *result,
+                                  sy_divergence *divergence, sy_error *error);
+void sy_simulation_result_free(sy_simulation_result *result);
 
 #endif

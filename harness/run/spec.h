@@ -1,6 +1,6 @@
-// A plan: everything that a run of a workload was asked to do, read from the options and resolved.
-#ifndef SY_HARNESS_RUN_PLAN_H
-#define SY_HARNESS_RUN_PLAN_H
+// A run's specification: everything that it was asked to do, read from the options and resolved.
+#ifndef SY_HARNESS_RUN_SPEC_H
+#define SY_HARNESS_RUN_SPEC_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -34,27 +34,26 @@ typedef struct {
   int64_t trace_every;  // cycles in a row of cycles.csv; 0 for no log
   uint64_t waves_from, waves_to;
   bool dump_program;
-  const char *program_path;  // a program to run in place of the compiled one, or NULL
-  const char *out_dir;       // as given, or NULL
-  bool json;
-  const char *program;             // the first word of the replay command
+  const char *program_path;        // a program to run in place of the compiled one, or NULL
+  const char *executable;          // the first word of the replay command
   sy_strings parameters, defines;  // what `device` points to
-} sy_plan;
+} sy_run_spec;
 
-// Options that the arguments lack take their defaults, and others are ignored. The plan borrows
+// Options that the arguments lack take their defaults, and others are ignored. The spec borrows
 // the arguments' texts and data_dir. Free it also after a failure.
-sy_status sy_plan_read(const sy_workload *workload, const sy_arguments *arguments,
-                       const char *data_dir, sy_notices notices, sy_plan *plan, sy_error *error);
-void sy_plan_free(sy_plan *plan);
+sy_status sy_run_spec_read(const sy_workload *workload, const sy_arguments *arguments,
+                           const char *data_dir, sy_notices notices, sy_run_spec *spec,
+                           sy_error *error);
+void sy_run_spec_free(sy_run_spec *spec);
 
-json_t *sy_plan_backend_json(const sy_plan *plan);  // its name
+json_t *sy_run_spec_backend_json(const sy_run_spec *spec);  // its name
 
 // Appends the command that repeats the run, from any folder.
-void sy_plan_replay(const sy_plan *plan, sy_text *command);
+void sy_run_spec_replay(const sy_run_spec *spec, sy_text *command);
 
 // Appends only its options that select the machine and the device, each after a space.
-void sy_plan_replay_device(const sy_plan *plan, sy_text *command);
+void sy_run_spec_replay_device(const sy_run_spec *spec, sy_text *command);
 // The same without the machine.
-void sy_plan_replay_simulator(const sy_plan *plan, sy_text *command);
+void sy_run_spec_replay_simulator(const sy_run_spec *spec, sy_text *command);
 
 #endif
