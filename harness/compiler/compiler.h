@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "csim/device/device.h"
 #include "golden/isa/instruction.h"
 #include "harness/graph/graph.h"
 #include "harness/machine/machine.h"

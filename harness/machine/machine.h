@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "csim/device/device.h"
+#include "csim/bus/timing.h"
 #include "golden/isa/geometry.h"
 
 typedef struct {

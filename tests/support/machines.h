@@ -8,6 +8,7 @@
 #include <vector>
 
 extern "C" {
+#include "csim/device/device.h"
 #include "harness/machine/machine.h"
 }
 
