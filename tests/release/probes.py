@@ -228,7 +228,13 @@ def stored_machines(build: Build) -> Facts:
     for machine, layers in [*pairs, ("scalesim.cfg", "small-cnn.csv")]:
         line = f"run topology {layers} --machine {machine} --backend predict --json"
         summary = json.loads(build.systole(line))
-        yield machine, [f"{key}={value}" for key, value in summary["machine"].items()]
+        # edc28e0 took SCALE-Sim's Bandwidth for all three operands together, and added a latency.
+        corrected = ("bus_bytes", "dram_") if machine == "scalesim.cfg" else ()
+        settings = summary["machine"].items()
+        yield (
+            machine,
+            [f"{key}={value}" for key, value in settings if not key.startswith(corrected)],
+        )
         yield layers, ["{name} {m}x{n}x{k}".format(**op) for op in summary["ops"]]
 
 
