@@ -2,7 +2,7 @@
 
 # `make sweep` varies the array and the batch, unless ARRAY=, MACHINE= or BATCH= say otherwise.
 # Waves of a real model would take hours.
-WORKLOAD := tiles --model $(if $(filter-out 0,$(WAVES)),tiny,smollm2-135m) --phase decode --seq 32
+WORKLOAD := tiles --model $(if $(WITH_WAVES),tiny,smollm2-135m) --phase decode --seq 32
 SWEEP = $(SYSTOLE) sweep $(WORKLOAD) $(if $(ARRAY)$(MACHINE),,--array 8x8,16x16) \
   $(if $(BATCH),,--batch 1,2,4,8,16,32,64) $(JOBS_OPTION) $(OPTIONS)
 
