@@ -4,7 +4,7 @@ LINTED := base golden csim harness examples scripts tests
 C_FILES := $(foreach suffix,c h cpp,$(call find,$(LINTED),*.$(suffix)))
 PYTHON_FILES := $(call find,$(LINTED),*.py)
 SHELL_FILES = $(shell grep -rlE '^.!/.*[ /](ba)?sh$$' $(wildcard $(LINTED) .ci packaging))
-LINTS := lint-generated lint-format lint-shell lint-python lint-rtl lint-c
+LINTS := lint-generated lint-format lint-includes lint-shell lint-python lint-rtl lint-c
 
 .PHONY: lint format generate-isa test-includes $(LINTS)
 lint: setup-lint ## Run the static checks of the RTL, C, shell and Python
