@@ -16,7 +16,8 @@ SEED :=
 WAVES :=
 ARGS :=
 BUILD := build
-JOBS := $(shell getconf _NPROCESSORS_ONLN 2>/dev/null || echo 1)
+# nproc follows the affinity, but also OpenMP's variables. macOS has neither it nor affinity.
+JOBS := $(shell OMP_NUM_THREADS= OMP_THREAD_LIMIT= nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 WERROR :=
 VERBOSE :=
 
