@@ -29,7 +29,7 @@ class Matmul {
     gemm.k = shape.k;
     gemm.a = operands_.data();
     gemm.w = operands_.data() + shape.m * shape.k;
-    sy_gemm_add(&graph_, &gemm);
+    check(sy_gemm_lower(&gemm, &graph_, &error_));
     check(sy_image_build(&graph_, &machine, max_bytes, &image_, &error_));
   }
   Matmul(const Matmul &) = delete;

@@ -186,8 +186,7 @@ static sy_status build_gemm(systole_chip *chip, sy_gemm gemm, sy_graph *graph) {
     return sy_fail(&chip->error, SY_ERROR_INPUT, "m, n and k must each be 1 to %d", INT32_MAX);
   }
   gemm.w_int4 = chip->spec.machine.weight_bits == 4;
-  sy_gemm_add(graph, &gemm);
-  SY_TRY(sy_graph_validate(graph, &chip->error));
+  SY_TRY(sy_gemm_lower(&gemm, graph, &chip->error));
   return sy_simulation_check_memory(graph, chip->spec.max_memory, &chip->error);
 }
 

@@ -118,7 +118,7 @@ static sy_status execute(const sy_invocation *invocation, sy_error *error) {
   const sy_notices silent = {0};  // each run's own spec gives them
   sy_status status =
       sy_run_spec_read(NULL, &invocation->arguments, invocation->data_dir, silent, &common, error);
-  if (status == SY_OK) status = run_all(invocation, &common, transformer.layer.causal, error);
+  if (status == SY_OK) status = run_all(invocation, &common, transformer.attention.causal, error);
   sy_run_spec_free(&common);
   return status;
 }

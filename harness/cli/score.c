@@ -8,9 +8,9 @@
 #include "base/text_file.h"
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
+#include "harness/compiler/lower/lower.h"
 #include "harness/graph/evaluate.h"
 #include "harness/models/checkpoint/quantized.h"
-#include "harness/models/checkpoint/reference.h"
 #include "harness/models/checkpoint/tokens.h"
 #include "harness/models/transformer/coding.h"
 #include "harness/workloads/scenario.h"
@@ -91,8 +91,8 @@ static void record(scoring *s, const sy_tokens *tokens, const float *values) {
   const sy_transformer *transformer = &s->model.checkpoint.transformer;
   json_t *result = json_object();
   json_array_append_new(s->results, result);
-  if (!sy_is_decoder(&s->model.checkpoint)) {
-    json_object_set_new(result, "embedding", reals(values, transformer->layer.width));
+  if (!sy_is_decoder(transformer)) {
+    json_object_set_new(result, "embedding", reals(values, transformer->width));
     return;
   }
   json_t *list = json_array();
@@ -107,17 +107,22 @@ static void record(scoring *s, const sy_tokens *tokens, const float *values) {
 }
 
 static sy_status score_float(scoring *s, const sy_tokens *tokens, sy_error *error) {
-  const sy_pass pass = {1, (int64_t)tokens->count, 0};
-  sy_reference reference;
-  float *values = NULL;
-  sy_status status =
-      sy_reference_start(&reference, &s->model.checkpoint, &pass, tokens->items, error);
-  for (int64_t i = 0; status == SY_OK && i < s->model.checkpoint.transformer.layers; i++) {
-    status = sy_reference_layer(&reference, i, error);
+  const sy_checkpoint *checkpoint = &s->model.checkpoint;
+  sy_float_model m = {
+      checkpoint, s->model.layer, {1, (int64_t)tokens->count, 0}, .tokens = tokens->items};
+  sy_status status = SY_OK;
+  for (int64_t i = SY_EMBEDDING_STAGE; status == SY_OK && i <= checkpoint->transformer.layers;
+       i++) {
+    status = sy_float_model_run(&m, i, true, error);
   }
-  if (status == SY_OK) status = sy_reference_finish(&reference, &values, error);
-  if (status == SY_OK) record(s, tokens, values);
-  sy_arena_free(&reference.arena);
+  const sy_operator *out = sy_operator_at(&m.stage.graph, m.stage.out);
+  for (int64_t i = 0; status == SY_OK && i < out->rows * out->cols; i++) {
+    if (isfinite(m.result[i])) continue;
+    status = sy_fail(error, SY_ERROR_INPUT, "%s: the model's values overflow float32",
+                     checkpoint->tensors.folder.text);
+  }
+  if (status == SY_OK) record(s, tokens, m.result);
+  sy_float_model_free(&m);
   return status;
 }
 
@@ -132,27 +137,27 @@ static sy_status record_integers(scoring *s, const sy_tokens *tokens, const int3
 }
 
 static sy_status score_integer(scoring *s, const sy_tokens *tokens, sy_error *error) {
-  const sy_layer_plan spec = {.pass = {1, (int64_t)tokens->count, 0},
-                              .two_pass = s->options[PROBABILITY_BITS].number == 1,
-                              .array_cols = 256};
-  sy_graph graph = {0};
-  sy_builder b = {.graph = &graph, .with_data = true};
+  sy_graphs graphs = {.operators = {.pass = {1, (int64_t)tokens->count, 0}, .with_data = true}};
   sy_values values = {0};
-  sy_slice out = {0};
-  sy_status status = sy_quantized_build(&s->model, &b, spec, tokens->items, true, &out, error);
-  if (status == SY_OK) status = sy_graph_validate(&graph, error);
-  if (status == SY_OK) status = sy_evaluate(&graph, false, &values, error);
+  sy_value out = 0;
+  sy_status status =
+      sy_quantized_build(&s->model, &graphs.operators, NULL, tokens->items, true, &out, error);
+  if (status == SY_OK) status = sy_lower(&graphs.operators, 256, &graphs.kernels, error);
+  if (status == SY_OK) status = sy_evaluate(&graphs.kernels, false, &values, error);
   if (status == SY_OK) {
-    status = record_integers(s, tokens, values.data[out.tensor], out.rows * out.cols, error);
+    const sy_graph_result result = {.graph = &graphs.kernels, .outputs = values.data};
+    const sy_operator *op = sy_operator_at(&graphs.operators, out);
+    status = record_integers(s, tokens, *sy_outputs_of(&result, out), op->rows * op->cols, error);
   }
   sy_values_free(&values);
-  sy_graph_free(&graph);
+  sy_graphs_free(&graphs);
   return status;
 }
 
 static sy_status score_all(scoring *s, sy_error *error) {
   const int64_t arithmetic = s->options[ARITHMETIC].number;
-  SY_TRY(sy_quantized_open(s->options[FOLDER].text, arithmetic == INT4, &s->model, error));
+  SY_TRY(sy_quantized_open(s->options[FOLDER].text, arithmetic == INT4,
+                           s->options[PROBABILITY_BITS].number == 1, &s->model, error));
   SY_TRY(read_sequences(s, error));
   const sy_calibration calibration = {s->options[CALIBRATION].text, -1, INT64_MAX, s->notices};
   if (arithmetic != FLOAT) SY_TRY(sy_quantized_calibrate(&s->model, &calibration, error));

@@ -1,6 +1,6 @@
-// What every workload becomes: tensors, and a list of nodes that run in order. A node is a list of
-// vector steps over a rectangle, and may take a matrix product as its input 0. Nothing here knows
-// of tiles.
+// What operators are lowered to: tensors, and a list of nodes that run in order. A node is a list
+// of vector steps over a rectangle, and may take a matrix product as its input 0. Nothing here
+// knows of models, tiles or addresses.
 #ifndef SY_HARNESS_GRAPH_GRAPH_H
 #define SY_HARNESS_GRAPH_GRAPH_H
 
@@ -9,27 +9,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "golden/isa/instruction.h"
-
-typedef enum {
-  SY_ROLE_INPUT,      // in DRAM at the start, never written
-  SY_ROLE_TEMPORARY,  // written before it is read; need never reach DRAM
-  SY_ROLE_OUTPUT,     // every element is written, ends in DRAM and is checked
-  SY_ROLE_STATE,      // in DRAM at the start, written in part, ends in DRAM and is checked
-} sy_role;
-
-typedef struct {
-  char name[64];
-  int64_t rows, cols;
-  sy_type type;
-  sy_role role;
-  sy_traffic traffic;
-  bool int4;  // an s8 input in -8..7, used only as an untransposed W: packed two to a byte
-  // Inputs and state: dense and row-major, one whole element each even when int4. NULL in a graph
-  // that is only compiled.
-  void *data;
-  bool borrowed;  // the graph does not free data
-} sy_tensor;
+#include "harness/graph/tensor.h"
 
 // Which element of its tensor a view gives for position (i, j) of a node.
 typedef enum {
@@ -102,9 +82,5 @@ size_t sy_graph_add_node(sy_graph *graph, const sy_node *node);
 // Checks every rule above, that views stay inside their tensors, and that no count overflows.
 sy_status sy_graph_validate(const sy_graph *graph, sy_error *error);
 void sy_graph_free(sy_graph *graph);
-
-static inline int64_t sy_tensor_bytes(const sy_tensor *tensor) {
-  return tensor->rows * tensor->cols * sy_type_bytes(tensor->type);
-}
 
 #endif

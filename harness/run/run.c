@@ -135,12 +135,11 @@ static sy_status size_up(run *self, const sy_graph *graph, sy_error *error) {
 
 static sy_status with_graph(run *self, sy_status (*use)(run *, const sy_graph *, sy_error *),
                             sy_error *error) {
-  sy_graph graph = {0};
-  self->request.with_data = use == simulate;
-  sy_status status = self->spec->workload->build(&self->request, &graph, error);
-  if (status == SY_OK) status = sy_graph_validate(&graph, error);
-  if (status == SY_OK) status = use(self, &graph, error);
-  sy_graph_free(&graph);
+  sy_graphs graphs;
+  sy_status status =
+      sy_workload_build(self->spec->workload, &self->request, use == simulate, &graphs, error);
+  if (status == SY_OK) status = use(self, &graphs.kernels, error);
+  sy_graphs_free(&graphs);
   return status;
 }
 

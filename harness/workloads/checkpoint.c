@@ -9,7 +9,6 @@
 #include "base/integers.h"
 #include "base/table.h"
 #include "harness/models/checkpoint/quantized.h"
-#include "harness/models/checkpoint/reference.h"
 #include "harness/models/checkpoint/tokens.h"
 #include "harness/models/transformer/coding.h"
 #include "harness/workloads/scenario.h"
@@ -56,17 +55,15 @@ typedef struct {
   int64_t prompt, generate, capacity;  // tokens
   int64_t only_layer;                  // or -1
   int64_t token_descriptor;            // SYSTOLE_TOKEN_FD, or -1
-  sy_kv *caches;                       // by layer, in the present graph
-  void **cache_data;                   // by tensor, for the caches' tensors, which come first
-  sy_slice result;
-  sy_reference reference;  // for only_layer, after it ran
-  float *bypassed;
+  sy_kv_cache *caches;                 // by layer
+  sy_value *cache_values;              // the same in the present graph
+  sy_value result;
+  sy_float_model reference;  // for only_layer, after it ran
+  float *expected;           // its result. The reference then holds what it gives when bypassed
   phase_totals prefill, decode;
   int64_t model_macs;
   uint64_t counters[SY_COUNTER_COUNT];
 } checkpoint_state;
-
-enum { TENSORS_IN_A_CACHE = 3 };
 
 static sy_status read_tokens(const sy_request *request, int option, sy_tokens *tokens,
                              sy_error *error) {
@@ -86,7 +83,7 @@ static sy_status read_lengths(const sy_option_value *values, checkpoint_state *s
     return sy_fail(error, SY_ERROR_INPUT, "--layer: the model's layers run from 0 to %" PRId64,
                    transformer->layers - 1);
   }
-  const bool writes = sy_is_decoder(&s->model.checkpoint) && s->only_layer < 0;
+  const bool writes = sy_is_decoder(s->model.layer.model) && s->only_layer < 0;
   s->generate = values[GENERATE].given ? values[GENERATE].number : writes;
   if (s->generate > 0 && !writes) {
     return sy_fail(error, SY_ERROR_INPUT, "--generate: %s writes no tokens",
@@ -103,7 +100,7 @@ static sy_status open_checkpoint(sy_request *request, sy_error *error) {
   checkpoint_state *s = request->state = calloc(1, sizeof *s);
   if (s == NULL) return sy_out_of_memory(error);
   SY_TRY(sy_quantized_open(request->options[FOLDER].text, request->machine->weight_bits == 4,
-                           &s->model, error));
+                           request->options[PROBABILITY_BITS].number == 1, &s->model, error));
   if (request->options[TOKENS].text == NULL) {
     return sy_fail(error, SY_ERROR_INPUT, "checkpoint needs a prompt, such as --tokens 464,3139");
   }
@@ -115,61 +112,56 @@ static sy_status open_checkpoint(sy_request *request, sy_error *error) {
                           &s->token_descriptor, error));
   const int64_t layers = s->model.checkpoint.transformer.layers;
   s->caches = sy_arena_take(&s->model.arena, layers, sizeof *s->caches);
-  s->cache_data = sy_arena_take(&s->model.arena, layers * TENSORS_IN_A_CACHE, sizeof(void *));
+  s->cache_values = sy_arena_take(&s->model.arena, layers, sizeof *s->cache_values);
   return sy_arena_status(&s->model.arena, error);
 }
 
-static const sy_kv *add_caches(sy_builder *b, checkpoint_state *s) {
-  const sy_transformer *transformer = &s->model.checkpoint.transformer;
-  if (!sy_is_decoder(&s->model.checkpoint)) return NULL;
-  for (int64_t i = 0; i < (s->only_layer < 0 ? transformer->layers : 1); i++) {
-    sy_enter_layer(b, s->only_layer < 0 ? i : -1);
-    s->caches[i] = sy_add_kv(b, &transformer->layer, s->capacity, SY_ROLE_STATE);
+static sy_value add_cache(sy_operator_graph *g, checkpoint_state *s, int64_t layer) {
+  const sy_attention_form *form = &s->model.layer.model->attention;
+  if (!form->causal) return 0;
+  sy_kv_cache *cache = &s->caches[layer];
+  cache->tokens = s->capacity;
+  if (g->with_data && cache->keys == NULL) {
+    const int64_t heads = s->capacity * form->kv_heads;
+    cache->keys = sy_arena_take(&s->model.arena, heads * form->head_width, 1);
+    cache->values = sy_arena_take(&s->model.arena, heads * form->head_width, 1);
+    cache->key_peaks = sy_arena_take(&s->model.arena, heads, sizeof(int32_t));
   }
-  sy_enter_layer(b, -1);
-  for (size_t i = 0; b->with_data && i < b->graph->tensor_count; i++) {
-    sy_tensor *tensor = &b->graph->tensors[i];
-    if (s->cache_data[i] == NULL) {
-      s->cache_data[i] = sy_arena_take(&s->model.arena, sy_tensor_bytes(tensor), 1);
-    }
-    sy_lend_data(b, (sy_slice){.tensor = i}, s->cache_data[i]);
-  }
-  return s->caches;
+  return sy_cache(g, *form, *cache);
 }
 
 // Runs the float model through only_layer, and gives that layer's input.
 static sy_status run_reference(const sy_request *request, int32_t *input, sy_error *error) {
   checkpoint_state *s = request->state;
-  const sy_checkpoint *checkpoint = &s->model.checkpoint;
-  const sy_pass pass = {1, s->prompt, 0};
-  const int64_t count = s->prompt * checkpoint->transformer.layer.width;
-  sy_reference *r = &s->reference;
-  SY_TRY(sy_check_memory(sy_reference_bytes(checkpoint, &pass), request->max_memory,
-                         "the float reference", error));
-  sy_arena_free(&r->arena);
-  SY_TRY(sy_reference_start(r, checkpoint, &pass, s->tokens.items, error));
-  s->bypassed = sy_arena_take(&r->arena, count, sizeof(float));
-  SY_TRY(sy_arena_status(&r->arena, error));
-  for (int64_t i = 0; i < s->only_layer; i++) SY_TRY(sy_reference_layer(r, i, error));
-  sy_encode_stream(r->values.stream, count, input);
-  memcpy(s->bypassed, r->values.stream, (size_t)count * sizeof(float));
-  SY_TRY(sy_reference_layer(r, s->only_layer, error));
-  sy_float_layer_bypass(&checkpoint->transformer.layer, &r->layer, s->prompt, s->bypassed);
+  const int64_t count = s->prompt * s->model.layer.model->width;
+  sy_float_model *m = &s->reference;
+  sy_float_model_free(m);
+  *m = (sy_float_model){
+      &s->model.checkpoint, s->model.layer, {1, s->prompt, 0}, .tokens = s->tokens.items};
+  SY_TRY(sy_float_model_check_memory(m, 0, request->max_memory, "the float reference", error));
+  for (int64_t i = SY_EMBEDDING_STAGE; i <= s->only_layer; i++) {
+    SY_TRY(sy_float_model_run(m, i, false, error));
+  }
+  sy_encode_stream(m->reference.values[m->stage.in[0]], count, input);
+  s->expected = sy_arena_take(&m->arena, count, sizeof(float));
+  SY_TRY(sy_arena_status(&m->arena, error));
+  memcpy(s->expected, m->result, (size_t)count * sizeof(float));
+  sy_reference_run(&m->reference, m->stage.out, true);
   return SY_OK;
 }
 
-static sy_status build_one_layer(const sy_request *request, sy_builder *b, sy_layer_plan plan,
-                                 sy_error *error) {
+static sy_status build_one_layer(const sy_request *request, sy_operator_graph *g, sy_error *error) {
   checkpoint_state *s = request->state;
-  plan.shape = &s->model.checkpoint.transformer.layer;
-  plan.constants = &s->model.constants.layers[s->only_layer];
-  plan.rotations = sy_add_rotations(b, plan.shape, &plan.pass);
-  plan.int4 = s->model.int4;
-  plan.outliers = s->model.outliers;
-  const sy_slice in = sy_input(b, "input", s->prompt, plan.shape->width, SY_TYPE_S32);
-  s->result = sy_result(b, "output", in.rows, in.cols, SY_TYPE_S32);
-  sy_build_layer(b, &plan, in, s->result);
-  int32_t *input = sy_allocate_data(b, in);
+  sy_layer layer = s->model.layer;
+  const int64_t width = layer.model->width;
+  layer.cache = add_cache(g, s, s->only_layer);
+  layer.positions = sy_add_positions(g, layer.model);
+  int32_t *input = sy_operator_data(g, s->prompt * width, sizeof *input);
+  const sy_value in = sy_reals(g, "input", s->prompt, width, SY_ROLE_INPUT, input);
+  s->result = sy_reals(g, "output", s->prompt, width, SY_ROLE_OUTPUT, NULL);
+  sy_store(g, sy_add_stage(g, &layer, s->only_layer, &s->model.parameters[s->only_layer], &in),
+           s->result);
+  SY_TRY(sy_arena_status(&s->model.arena, error));
   return input != NULL ? run_reference(request, input, error) : SY_OK;
 }
 
@@ -179,23 +171,25 @@ static sy_pass pass_of(const sy_request *request) {
   return step == 0 ? (sy_pass){1, s->prompt, 0} : (sy_pass){1, 1, s->prompt + step - 1};
 }
 
-static sy_status build_checkpoint(const sy_request *request, sy_graph *graph, sy_error *error) {
+static sy_status build_checkpoint(const sy_request *request, sy_operator_graph *g,
+                                  sy_error *error) {
   checkpoint_state *s = request->state;
-  if (request->with_data && !s->calibrated) {
+  if (g->with_data && !s->calibrated) {
     const sy_calibration calibration = {request->options[CALIBRATION].text, s->only_layer,
                                         request->max_memory, request->notices};
     SY_TRY(sy_quantized_calibrate(&s->model, &calibration, error));
     s->calibrated = true;
   }
-  sy_builder b = {.graph = graph, .with_data = request->with_data};
-  const sy_layer_plan plan = {.pass = pass_of(request),
-                              .caches = add_caches(&b, s),
-                              .two_pass = request->options[PROBABILITY_BITS].number == 1,
-                              .array_cols = request->machine->geometry.cols};
+  g->pass = pass_of(request);
+  if (s->only_layer >= 0) return build_one_layer(request, g, error);
+  for (int64_t i = 0; i < s->model.layer.model->layers; i++) {
+    sy_set_scope(g, "layer %d ", (int)i);
+    s->cache_values[i] = add_cache(g, s, i);
+  }
+  g->scope = NULL;
   SY_TRY(sy_arena_status(&s->model.arena, error));
-  if (s->only_layer >= 0) return build_one_layer(request, &b, plan, error);
-  const int64_t *tokens = request->with_data ? s->tokens.items + plan.pass.past : NULL;
-  return sy_quantized_build(&s->model, &b, plan, tokens, false, &s->result, error);
+  const int64_t *tokens = g->with_data ? s->tokens.items + g->pass.past : NULL;
+  return sy_quantized_build(&s->model, g, s->cache_values, tokens, false, &s->result, error);
 }
 
 static void report_phase(const char *name, const phase_totals *phase, sy_findings *findings) {
@@ -265,16 +259,20 @@ static sy_status announce(const sy_request *request, int64_t token, sy_error *er
 static sy_status advance(const sy_request *request, const sy_graph_result *result,
                          sy_findings *findings, sy_error *error) {
   checkpoint_state *s = request->state;
-  const int32_t *logits = result->outputs[s->result.tensor];
+  const sy_transformer *model = s->model.layer.model;
+  const int32_t *logits = *sy_outputs_of(result, s->result);
   int64_t best = 0;
-  for (int64_t j = 1; j < s->result.cols; j++) best = logits[j] > logits[best] ? j : best;
+  for (int64_t j = 1; j < model->vocabulary; j++) best = logits[j] > logits[best] ? j : best;
   SY_TRY(SY_PUSH(&s->tokens, best, error));
   SY_TRY(announce(request, best, error));
   findings->streams = s->token_descriptor >= 0;
   for (size_t i = 0; i < s->stops.count; i++) findings->again &= s->stops.items[i] != best;
-  for (size_t i = 0; result->graph->tensors[i].role == SY_ROLE_STATE; i++) {
-    memcpy(s->cache_data[i], result->outputs[i],
-           (size_t)sy_tensor_bytes(&result->graph->tensors[i]));
+  const size_t heads = (size_t)(s->capacity * model->attention.kv_heads);
+  for (int64_t i = 0; i < model->layers; i++) {
+    void *const *left = sy_outputs_of(result, s->cache_values[i]);
+    memcpy(s->caches[i].keys, left[0], heads * (size_t)model->attention.head_width);
+    memcpy(s->caches[i].values, left[1], heads * (size_t)model->attention.head_width);
+    memcpy(s->caches[i].key_peaks, left[2], heads * sizeof(int32_t));
   }
   return SY_OK;
 }
@@ -282,12 +280,12 @@ static sy_status advance(const sy_request *request, const sy_graph_result *resul
 static sy_status finish_checkpoint(const sy_request *request, const sy_graph_result *result,
                                    sy_findings *findings, sy_error *error) {
   checkpoint_state *s = request->state;
-  const int32_t *values = result->outputs != NULL ? result->outputs[s->result.tensor] : NULL;
+  const int32_t *values = result->outputs != NULL ? *sy_outputs_of(result, s->result) : NULL;
+  const int64_t width = s->model.layer.model->width;
   if (s->only_layer >= 0) {
     sy_report_layer(request->machine, result, s->prompt, findings);
     if (values == NULL) return SY_OK;
-    sy_report_noise(sy_signal_to_noise(s->reference.values.stream, s->bypassed, values,
-                                       s->result.rows * s->result.cols),
+    sy_report_noise(sy_signal_to_noise(s->expected, s->reference.result, values, s->prompt * width),
                     findings);
     return SY_OK;
   }
@@ -295,7 +293,7 @@ static sy_status finish_checkpoint(const sy_request *request, const sy_graph_res
   findings->again = (int64_t)request->graph_index + 1 < s->generate;
   if (values != NULL) {
     if (s->generate > 0) SY_TRY(advance(request, result, findings, error));
-    if (!sy_is_decoder(&s->model.checkpoint)) report_embedding(values, s->result.cols, findings);
+    if (!sy_is_decoder(s->model.layer.model)) report_embedding(values, width, findings);
     report_tokens(s, findings);
   }
   if (findings->again) return SY_OK;
@@ -315,7 +313,7 @@ static void close_checkpoint(void *opened) {
   checkpoint_state *s = opened;
   if (s == NULL) return;
   sy_quantized_close(&s->model);
-  sy_arena_free(&s->reference.arena);
+  sy_float_model_free(&s->reference);
   free(s->tokens.items);
   free(s->stops.items);
   free(s);

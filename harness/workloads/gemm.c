@@ -35,6 +35,7 @@ typedef struct {
   sy_gemm gemm;
   sy_matrix_file files[OPTION_COUNT];
   void *data[OPTION_COUNT];
+  sy_value c;
 } operands;
 
 static sy_gemm_term *term_of(sy_gemm *gemm, int option) {
@@ -165,10 +166,10 @@ static sy_status load(uint64_t seed, operands *self, sy_error *error) {
   return SY_OK;
 }
 
-static sy_status build_gemm(const sy_request *request, sy_graph *graph, sy_error *error) {
+static sy_status build_gemm(const sy_request *request, sy_operator_graph *g, sy_error *error) {
   operands *self = request->state;
-  if (request->with_data && !self->gemm.a) SY_TRY(load(request->seed, self, error));
-  sy_gemm_add(graph, &self->gemm);
+  if (g->with_data && !self->gemm.a) SY_TRY(load(request->seed, self, error));
+  self->c = sy_gemm_add(g, &self->gemm);
   return SY_OK;
 }
 
@@ -194,11 +195,10 @@ static sy_status finish_gemm(const sy_request *request, const sy_graph_result *r
                     sy_grouped((int64_t)saturations).text, sy_grouped(gemm->m * gemm->n).text);
   }
   if (!result->out_dir) return SY_OK;
-  const size_t c = result->graph->tensor_count - 1;
   sy_path path;
   SY_TRY(sy_path_join(&path, result->out_dir, "c.npy", error));
-  return sy_npy_write(path.text, result->graph->tensors[c].type, gemm->m, gemm->n,
-                      result->outputs[c], error);
+  return sy_npy_write(path.text, gemm->multiplier.present ? SY_TYPE_S8 : SY_TYPE_S32, gemm->m,
+                      gemm->n, *sy_outputs_of(result, self->c), error);
 }
 
 static void close_gemm(void *state) {

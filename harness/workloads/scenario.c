@@ -11,18 +11,17 @@
 
 sy_status sy_scenario_read(const sy_request *request, sy_scenario *scenario, sy_error *error) {
   const sy_option_value *options = request->options;
-  sy_transformer transformer;
-  SY_TRY(sy_transformer_find(options[SY_SCENARIO_MODEL].text, &transformer, error));
+  sy_transformer *model = &scenario->model;
+  SY_TRY(sy_transformer_find(options[SY_SCENARIO_MODEL].text, model, error));
   const int64_t length = options[SY_SCENARIO_SEQ].number;
   const int64_t batch = options[SY_SCENARIO_BATCH].number;
-  if (batch * transformer.layer.heads > MAX_ATTENTION_HEADS) {
+  if (batch * model->attention.heads > MAX_ATTENTION_HEADS) {
     return sy_fail(error, SY_ERROR_INPUT,
                    "--batch may be at most %" PRId64 " for a model with %" PRId64 " heads",
-                   MAX_ATTENTION_HEADS / transformer.layer.heads, transformer.layer.heads);
+                   MAX_ATTENTION_HEADS / model->attention.heads, model->attention.heads);
   }
-  scenario->shape = transformer.layer;
   scenario->decode = options[SY_SCENARIO_PHASE].number == 1;
-  if (scenario->decode && !transformer.layer.causal) {
+  if (scenario->decode && !sy_is_decoder(model)) {
     return sy_fail(error, SY_ERROR_INPUT,
                    "--phase decode: %s is an encoder. Its tokens all attend to each other, so it "
                    "has no KV cache and cannot add one token. Use --phase prefill",
@@ -32,7 +31,7 @@ sy_status sy_scenario_read(const sy_request *request, sy_scenario *scenario, sy_
   if (sy_pass_rows(&scenario->pass) > (INT64_C(1) << 24)) {
     return sy_fail(error, SY_ERROR_INPUT, "--batch times --seq may be at most %d", 1 << 24);
   }
-  return sy_check_window(&transformer, sy_pass_context(&scenario->pass), error);
+  return sy_check_window(model, sy_pass_context(&scenario->pass), error);
 }
 
 int64_t sy_model_macs(const sy_graph *graph) {

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "golden/float/shape.h"
+#include "harness/models/transformer/stages.h"
 #include "harness/models/transformer/transformer.h"
 #include "harness/workloads/workload.h"
 
@@ -36,7 +36,7 @@ enum {
 };
 
 typedef struct {
-  sy_layer_shape shape;
+  sy_transformer model;
   sy_pass pass;
   bool decode;
 } sy_scenario;

@@ -40,7 +40,7 @@ static int32_t shift_for(int64_t k, int64_t weight_bits) {
   return (int32_t)lround((double)weight_bits - 0.6 + log2((double)k) / 2);
 }
 
-static sy_status build_layer(const sy_request *request, sy_graph *graph, sy_error *error) {
+static sy_status build_layer(const sy_request *request, sy_operator_graph *g, sy_error *error) {
   layer_list *self = request->state;
   const sy_topology_layer *layer = &self->topology.layers.items[request->graph_index];
   const int64_t weight_bits = request->machine->weight_bits;
@@ -52,7 +52,7 @@ static sy_status build_layer(const sy_request *request, sy_graph *graph, sy_erro
                   .w_int4 = weight_bits == 4,
                   .multiplier = {.present = true, .value = 1},
                   .shift = {.present = true, .value = shift_for(layer->k, weight_bits)}};
-  if (request->with_data) {
+  if (g->with_data) {
     free(self->a);
     free(self->w);
     self->a = self->w = NULL;
@@ -60,7 +60,7 @@ static sy_status build_layer(const sy_request *request, sy_graph *graph, sy_erro
     gemm.a = self->a;
     gemm.w = self->w;
   }
-  sy_gemm_add(graph, &gemm);
+  sy_gemm_add(g, &gemm);
   return SY_OK;
 }
 

@@ -1,8 +1,10 @@
-// The list of workloads.
+// The list of workloads, and what all of them share.
 #include "harness/workloads/workload.h"
 
 #include <stdarg.h>
 #include <string.h>
+
+#include "harness/compiler/lower/lower.h"
 
 // Each name N stands for an sy_workload called sy_N_workload.
 #define SY_WORKLOADS(X) X(gemm) X(tiles) X(layer) X(topology) X(checkpoint)
@@ -23,6 +25,25 @@ const sy_workload *sy_workload_find(const char *name) {
   size_t i = 0;
   while (workloads[i] != NULL && strcmp(workloads[i]->name, name) != 0) i++;
   return workloads[i];
+}
+
+sy_status sy_workload_build(const sy_workload *workload, const sy_request *request, bool with_data,
+                            sy_graphs *graphs, sy_error *error) {
+  *graphs = (sy_graphs){.operators.with_data = with_data};
+  SY_TRY(workload->build(request, &graphs->operators, error));
+  return sy_lower(&graphs->operators, request->machine->geometry.cols, &graphs->kernels, error);
+}
+
+void sy_graphs_free(sy_graphs *graphs) {
+  sy_graph_free(&graphs->kernels);
+  sy_operator_graph_free(&graphs->operators);
+}
+
+void *const *sy_outputs_of(const sy_graph_result *result, sy_value value) {
+  for (size_t i = 0; result->outputs != NULL && i < result->graph->tensor_count; i++) {
+    if (result->graph->tensors[i].origin == value) return &result->outputs[i];
+  }
+  return NULL;
 }
 
 void sy_findings_say(json_t *list, const char *format, ...) {

@@ -12,9 +12,10 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/notices.h"
 #include "base/options/option.h"
-#include "csim/device/device.h"
 #include "harness/graph/graph.h"
+#include "harness/graph/operators.h"
 #include "harness/machine/machine.h"
 
 typedef struct {
@@ -30,7 +31,6 @@ typedef struct {
   // Open sets this if the graphs are a list of separate layers. All their sizes are then checked
   // before the first one runs, and ops of one name stay apart.
   size_t graph_count;
-  bool with_data;  // false: leave every tensor's data NULL, and allocate nothing that large
 } sy_request;
 
 // A graph that ran and passed its check, or whose figures were predicted.
@@ -43,6 +43,10 @@ typedef struct {
   double seconds;            // its cycles at clock_mhz
   const char *out_dir;       // where to write files of results; NULL when none are wanted
 } sy_graph_result;
+
+// What the chip left in the tensor of an operator. A cache has three in a row for each sequence:
+// keys, values and key peaks. NULL when no values were computed.
+void *const *sy_outputs_of(const sy_graph_result *result, sy_value value);
 
 // What a workload adds to the report. It lasts over all graphs, whose counters are summed and whose
 // ops are merged by name.
@@ -64,14 +68,25 @@ typedef struct {
   const sy_option *options;
   size_t option_count;
 
-  // Only build is required. The caller validates and frees the graph, also after a failure, and
-  // calls close whether or not open succeeded. Bad options are SY_ERROR_INPUT.
+  // Only build is required. Unless the graph is with_data, it allocates nothing as large as a
+  // tensor. The caller calls close whether or not open succeeded. Bad options are SY_ERROR_INPUT.
   sy_status (*open)(sy_request *request, sy_error *error);
-  sy_status (*build)(const sy_request *request, sy_graph *graph, sy_error *error);
+  sy_status (*build)(const sy_request *request, sy_operator_graph *g, sy_error *error);
   sy_status (*finish)(const sy_request *request, const sy_graph_result *result,
                       sy_findings *findings, sy_error *error);
   void (*close)(void *state);
 } sy_workload;
+
+// Both levels of one graph. The kernels borrow the data of the operators.
+typedef struct {
+  sy_operator_graph operators;
+  sy_graph kernels;
+} sy_graphs;
+
+// Has the workload build its operators, and lowers them. Free the graphs also after a failure.
+sy_status sy_workload_build(const sy_workload *workload, const sy_request *request, bool with_data,
+                            sy_graphs *graphs, sy_error *error);
+void sy_graphs_free(sy_graphs *graphs);
 
 // Both return NULL when there is no such workload.
 const sy_workload *sy_workload_at(size_t index);

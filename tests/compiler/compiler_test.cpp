@@ -96,7 +96,8 @@ class Gemm {
       gemm.a = a.data();
       gemm.w = w_.data();
     }
-    sy_gemm_add(&graph, &gemm);
+    sy_error lowering;
+    support::check(sy_gemm_lower(&gemm, &graph, &lowering), lowering);
   }
   Gemm(const Gemm &) = delete;
   Gemm &operator=(const Gemm &) = delete;

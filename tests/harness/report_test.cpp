@@ -28,7 +28,8 @@ class SmallRun : public testing::Test {
     gemm.m = 2;
     gemm.n = 3;
     gemm.k = 4;
-    sy_gemm_add(&graph, &gemm);
+    sy_error lowering;
+    support::check(sy_gemm_lower(&gemm, &graph, &lowering), lowering);
     for (sy_probe &cycle : cycles) {
       cycle.active_pes = cycle.row_macs = 8;
       cycle.dram_read_bytes = 10;

@@ -130,7 +130,8 @@ TEST(Repeats, AreLeftOutOfALongProgramAndKeepItsMacs) {
   gemm.k = 4099;
   gemm.count = 1;
   sy_graph graph = {};
-  sy_gemm_add(&graph, &gemm);
+  sy_error lowering;
+  support::check(sy_gemm_lower(&gemm, &graph, &lowering), lowering);
   struct Sums {
     int64_t times, written, meant, macs;
   } sums = {};

@@ -157,15 +157,16 @@ std::string with(const std::string &config, const std::string &member) {
   return edited(config, "{", "{" + member + ", ");
 }
 
-sy_layer_shape shape_of(const std::string &name) {
+sy_transformer shape_of(const std::string &name) {
   sy_transformer transformer;
   sy_error error;
   support::check(sy_transformer_find(name.c_str(), &transformer, &error), error);
-  return transformer.layer;
+  return transformer;
 }
 
-std::vector<int64_t> sizes_of(const sy_layer_shape &s) {
-  return {s.width, s.heads, s.kv_heads, s.head_width, s.ffn_width, s.activation, s.causal, s.gated};
+std::vector<int64_t> sizes_of(const sy_transformer &s) {
+  return {s.width,     s.attention.heads, s.attention.kv_heads, s.attention.head_width,
+          s.ffn_width, s.activation,      s.attention.causal,   s.norm.rms};
 }
 
 TEST(Config, GivesTheBuiltInShapes) {
@@ -177,8 +178,8 @@ TEST(Config, GivesTheBuiltInShapes) {
   }
   const std::string nested = R"("head_dim": 128, "rope_parameters":
     {"rope_type": "linear", "rope_theta": 5e5, "factor": 4})";
-  const sy_layer_shape shape = shape_of(folder.write("config.json", with(kLlama, nested)));
-  EXPECT_EQ(shape.head_width, 128);
+  const sy_transformer shape = shape_of(folder.write("config.json", with(kLlama, nested)));
+  EXPECT_EQ(shape.attention.head_width, 128);
   EXPECT_EQ(shape.rope.base, 5e5);
   EXPECT_EQ(shape.rope.stretch, 4);
 }

@@ -156,14 +156,12 @@ static sy_status build_and_run(execution *e, const sy_workload *workload,
                         .machine = &e->test->machine,
                         .seed = e->test->seed,
                         .data_dir = e->testbench->data_dir,
-                        .max_memory = SY_DEFAULT_MAX_MEMORY,
-                        .with_data = true};
-  sy_graph graph = {0};
+                        .max_memory = SY_DEFAULT_MAX_MEMORY};
+  sy_graphs graphs = {0};
   sy_status status = workload->open ? workload->open(&request, error) : SY_OK;
-  if (status == SY_OK) status = workload->build(&request, &graph, error);
-  if (status == SY_OK) status = sy_graph_validate(&graph, error);
-  if (status == SY_OK) status = run_graph(e, &graph, error);
-  sy_graph_free(&graph);
+  if (status == SY_OK) status = sy_workload_build(workload, &request, true, &graphs, error);
+  if (status == SY_OK) status = run_graph(e, &graphs.kernels, error);
+  sy_graphs_free(&graphs);
   if (workload->close) workload->close(request.state);
   return status;
 }

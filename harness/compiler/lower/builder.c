@@ -21,26 +21,20 @@ void sy_count_matmul(sy_builder *b, int64_t m, int64_t n, int64_t k, int64_t mac
 }
 
 sy_slice sy_add_slice(sy_builder *b, const char *name, sy_tensor tensor) {
-  snprintf(tensor.name, sizeof tensor.name, "%s%s", b->scope, name);
+  snprintf(tensor.name, sizeof tensor.name, "%s%s", b->scope ? b->scope : "", name);
+  tensor.origin = b->origin;
+  tensor.borrowed = true;
   if (!b->with_data) tensor.data = NULL;
   return (sy_slice){sy_graph_add_tensor(b->graph, &tensor), 0, 0, tensor.rows, tensor.cols};
 }
 
-static sy_tensor activations(int64_t rows, int64_t cols, sy_type type, sy_role role) {
-  return (sy_tensor){
-      .rows = rows, .cols = cols, .type = type, .role = role, .traffic = SY_TRAFFIC_ACTIVATIONS};
-}
-
 sy_slice sy_temporary(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type) {
-  return sy_add_slice(b, name, activations(rows, cols, type, SY_ROLE_TEMPORARY));
-}
-
-sy_slice sy_input(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type) {
-  return sy_add_slice(b, name, activations(rows, cols, type, SY_ROLE_INPUT));
-}
-
-sy_slice sy_result(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type) {
-  return sy_add_slice(b, name, activations(rows, cols, type, SY_ROLE_OUTPUT));
+  return sy_add_slice(b, name,
+                      (sy_tensor){.rows = rows,
+                                  .cols = cols,
+                                  .type = type,
+                                  .role = SY_ROLE_TEMPORARY,
+                                  .traffic = SY_TRAFFIC_ACTIVATIONS});
 }
 
 sy_slice sy_parameter(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type,
@@ -51,14 +45,7 @@ sy_slice sy_parameter(sy_builder *b, const char *name, int64_t rows, int64_t col
                                   .type = type,
                                   .role = SY_ROLE_INPUT,
                                   .traffic = SY_TRAFFIC_WEIGHTS,
-                                  .data = data,
-                                  .borrowed = true});
-}
-
-void sy_lend_data(sy_builder *b, sy_slice slice, void *data) {
-  if (!b->with_data || b->graph->out_of_memory) return;
-  b->graph->tensors[slice.tensor].data = data;
-  b->graph->tensors[slice.tensor].borrowed = true;
+                                  .data = data});
 }
 
 void *sy_allocate_data(sy_builder *b, sy_slice slice) {
@@ -82,7 +69,7 @@ sy_term sy_constant(int64_t value) { return (sy_term){.kind = SY_TERM_CONSTANT, 
 sy_term sy_each(sy_slice slice) { return view_term(SY_VIEW_MATRIX, slice); }
 sy_term sy_per_row(sy_slice vector) { return view_term(SY_VIEW_PER_ROW, vector); }
 sy_term sy_per_col(sy_slice vector) { return view_term(SY_VIEW_PER_COL, vector); }
-sy_term sy_product(void) { return (sy_term){.kind = SY_TERM_PRODUCT}; }
+sy_term sy_array_sum(void) { return (sy_term){.kind = SY_TERM_SUM}; }
 
 sy_draft sy_draft_over(const sy_builder *b, sy_slice like) {
   return (sy_draft){.node = {.op = b->op, .rows = like.rows, .cols = like.cols}};
@@ -158,14 +145,20 @@ static void move(sy_draft *d, sy_term value) {
   sy_step_of(d, SY_FUNCTION_MOV, value, sy_constant(0), sy_constant(0));
 }
 
-void sy_store(sy_draft *d, sy_term value, sy_slice out) {
+void sy_store_term(sy_draft *d, sy_term value, sy_slice out) {
   if (value.kind != SY_TERM_STEP || value.value != (int64_t)d->node.steps - 1) move(d, value);
   d->node.out = view_of(SY_VIEW_MATRIX, out);
 }
 
+sy_slice sy_store_new(sy_builder *b, sy_draft *d, sy_term value, const char *name) {
+  const sy_slice out = sy_temporary(b, name, d->node.rows, d->node.cols, SY_TYPE_S32);
+  sy_store_term(d, value, out);
+  return out;
+}
+
 sy_slice sy_emit_per_row(sy_builder *b, sy_draft *d, sy_term value, const char *name) {
   const sy_slice out = sy_temporary(b, name, 1, d->node.rows, SY_TYPE_S32);
-  sy_store(d, value, out);
+  sy_store_term(d, value, out);
   d->node.out.kind = SY_VIEW_PER_ROW;
   sy_emit(b, d);
   return out;
@@ -260,6 +253,6 @@ void sy_emit(sy_builder *b, sy_draft *d) {
 
 void sy_copy(sy_builder *b, sy_slice from, sy_slice to) {
   sy_draft d = sy_draft_over(b, from);
-  sy_store(&d, sy_each(from), to);
+  sy_store_term(&d, sy_each(from), to);
   sy_emit(b, &d);
 }

@@ -1,8 +1,8 @@
-// The vocabulary that recipes are written in: slices, terms, and nodes built step by step.
+// The vocabulary that lowerings are written in: slices, terms, and nodes built step by step.
 //
 //   sy_draft d = sy_draft_over(b, x);
 //   const sy_term centred = sy_step_sub(&d, sy_each(x), sy_per_row(mean));
-//   sy_store(&d, sy_step_mul(&d, centred, sy_per_col(gain), sy_constant(14)), y);
+//   sy_store_term(&d, sy_step_mul(&d, centred, sy_per_col(gain), sy_constant(14)), y);
 //   sy_emit(b, &d);
 //
 // C leaves the order of a call's arguments open, so at most one of them may add a step.
@@ -17,9 +17,10 @@
 
 typedef struct {
   sy_graph *graph;
-  bool with_data;  // false for a graph that is only compiled
-  size_t op;       // what new nodes are charged to
-  char scope[24];  // starts the names of new tensors
+  bool with_data;     // false for a graph that is only compiled
+  size_t op;          // what new nodes are charged to
+  const char *scope;  // starts the names of new tensors; may be NULL
+  sy_value origin;    // of new tensors
 } sy_builder;
 
 // Charges the next nodes to the op of this name, which is added if it is new.
@@ -35,19 +36,14 @@ typedef struct {
   int64_t rows, cols;  // 0 in a zeroed slice, which stands for none
 } sy_slice;
 
-// Takes all but the name from `tensor`.
+// Takes all but the name from `tensor`, and borrows its data.
 sy_slice sy_add_slice(sy_builder *b, const char *name, sy_tensor tensor);
 sy_slice sy_temporary(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type);
-sy_slice sy_input(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type);
-sy_slice sy_result(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type);
 // Weights or their scales. The data must outlive the graph.
 sy_slice sy_parameter(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type,
                       void *data);
 
-// Gives a new input or state tensor data that outlives the graph, unless there is to be none.
-void sy_lend_data(sy_builder *b, sy_slice slice, void *data);
-
-// Gives it zeroed data that the graph owns. NULL when there is to be none, or no memory.
+// Gives a new input zeroed data that the graph owns. NULL when there is to be none, or no memory.
 void *sy_allocate_data(sy_builder *b, sy_slice slice);
 
 static inline sy_slice sy_rows_of(sy_slice slice, int64_t first, int64_t count) {
@@ -64,7 +60,7 @@ static inline sy_slice sy_cols_of(sy_slice slice, int64_t first, int64_t count) 
 
 // An argument of a step.
 typedef struct {
-  enum { SY_TERM_CONSTANT, SY_TERM_VIEW, SY_TERM_PRODUCT, SY_TERM_STEP } kind;
+  enum { SY_TERM_CONSTANT, SY_TERM_VIEW, SY_TERM_SUM, SY_TERM_STEP } kind;
   sy_view view;
   int64_t value;  // the constant, or the index of the step
 } sy_term;
@@ -88,9 +84,9 @@ sy_draft sy_draft_over(const sy_builder *b, sy_slice like);
 // Starts a node that computes one value for each row, side by side as in the vector `like`.
 sy_draft sy_draft_per_row(const sy_builder *b, sy_slice like);
 
-// Starts a node on A * W, or on A * W^T. sy_product() is then its element (i, j).
+// Starts a node on A * W, or on A * W^T. sy_array_sum() is then its element (i, j).
 sy_draft sy_draft_matmul(const sy_builder *b, sy_slice a, sy_slice w, bool w_transposed);
-sy_term sy_product(void);
+sy_term sy_array_sum(void);
 
 // Adds a step, and returns its result. At most one of x and y may be a constant.
 sy_term sy_step_of(sy_draft *d, sy_function function, sy_term x, sy_term y, sy_term shift);
@@ -104,7 +100,9 @@ sy_term sy_step_clz(sy_draft *d, sy_term x);
 sy_term sy_step_table(sy_draft *d, sy_term x, size_t table);
 
 // Call it after the last step.
-void sy_store(sy_draft *d, sy_term value, sy_slice out);
+void sy_store_term(sy_draft *d, sy_term value, sy_slice out);
+// The same into a new int32 temporary.
+sy_slice sy_store_new(sy_builder *b, sy_draft *d, sy_term value, const char *name);
 
 // Ends and emits a node from sy_draft_per_row, and returns the new vector that it writes.
 sy_slice sy_emit_per_row(sy_builder *b, sy_draft *d, sy_term value, const char *name);

@@ -46,70 +46,33 @@ sy_term sy_step_divide(sy_draft *d, sy_term x, sy_divisor divisor) {
   return sy_step_mul(d, x, sy_per_row(divisor.multiplier), sy_per_row(divisor.shift));
 }
 
-sy_peaked sy_emit_peaked(sy_builder *b, sy_draft *d, sy_term value, const char *name) {
-  sy_peaked rows;
-  rows.values = sy_temporary(b, name, d->node.rows, d->node.cols, SY_TYPE_S32);
-  sy_store(d, value, rows.values);
-  rows.peaks = sy_reduce(b, d, SY_REDUCTION_ABSMAX, value, "peaks").mantissa;
-  sy_emit(b, d);
-  return rows;
-}
-
-void sy_find_peaks(sy_builder *b, sy_peaked rows) {
-  sy_draft d = sy_draft_over(b, rows.values);
-  sy_reduce_into(b, &d, SY_REDUCTION_ABSMAX, sy_each(rows.values), rows.peaks);
-  sy_emit(b, &d);
-}
-
-void sy_quantize_into(sy_builder *b, sy_peaked rows, sy_slice out) {
+void sy_quantize_rows(sy_builder *b, sy_peaked rows, sy_slice out) {
   const sy_divisor by_peak = prepare_division(b, (sy_reduced){.mantissa = rows.peaks}, 0);
   sy_draft d = sy_draft_over(b, rows.values);
-  sy_store(&d, sy_step_divide(&d, sy_each(rows.values), by_peak), out);
+  sy_store_term(&d, sy_step_divide(&d, sy_each(rows.values), by_peak), out);
   sy_emit(b, &d);
 }
 
-sy_peaked sy_quantize(sy_builder *b, sy_peaked rows) {
-  const sy_slice out = sy_temporary(b, "int8 rows", rows.values.rows, rows.values.cols, SY_TYPE_S8);
-  sy_quantize_into(b, rows, out);
-  return (sy_peaked){out, rows.peaks};
+sy_reduced sy_reduce_for_norm(sy_builder *b, sy_draft *d, sy_term value, sy_norm_form form) {
+  return sy_reduce(b, d, form.rms ? SY_REDUCTION_SUMSQ : SY_REDUCTION_SUM, value, "totals");
 }
 
-static sy_reduction first_reduction(const sy_layer_shape *shape) {
-  return shape->rms_norm ? SY_REDUCTION_SUMSQ : SY_REDUCTION_SUM;
-}
-
-sy_summed sy_emit_summed(sy_builder *b, sy_draft *d, sy_term value, const sy_layer_shape *shape) {
-  sy_summed rows;
-  rows.values = sy_temporary(b, "stream", d->node.rows, d->node.cols, SY_TYPE_S32);
-  sy_store(d, value, rows.values);
-  rows.total = sy_reduce(b, d, first_reduction(shape), value, "totals");
-  sy_emit(b, d);
-  return rows;
-}
-
-sy_summed sy_sum_rows(sy_builder *b, sy_slice rows, const sy_layer_shape *shape) {
-  sy_draft d = sy_draft_over(b, rows);
-  const sy_reduced total = sy_reduce(b, &d, first_reduction(shape), sy_each(rows), "totals");
-  sy_emit(b, &d);
-  return (sy_summed){rows, total};
-}
-
-static sy_slice mean_of(sy_builder *b, sy_summed rows) {
-  const int bits = 30 + ilogb((double)rows.values.cols);
-  const sy_term share = sy_constant(llround(ldexp(1, bits) / (double)rows.values.cols));
-  sy_draft d = sy_draft_per_row(b, rows.total.mantissa);
-  const sy_term shift = sy_step_sub(&d, sy_constant(bits), sy_per_row(rows.total.exponent));
-  const sy_term mean = sy_step_mul(&d, sy_per_row(rows.total.mantissa), share, shift);
+static sy_slice mean_of(sy_builder *b, sy_reduced total, int64_t width) {
+  const int bits = 30 + ilogb((double)width);
+  const sy_term share = sy_constant(llround(ldexp(1, bits) / (double)width));
+  sy_draft d = sy_draft_per_row(b, total.mantissa);
+  const sy_term shift = sy_step_sub(&d, sy_constant(bits), sy_per_row(total.exponent));
+  const sy_term mean = sy_step_mul(&d, sy_per_row(total.mantissa), share, shift);
   return sy_emit_per_row(b, &d, mean, "means");
 }
 
-// Divides by sqrt(squares + epsilon * width), and leaves SY_UNIT_BITS. That sum is first written as
+// Divides by sqrt(squares + epsilon_sum), and leaves SY_UNIT_BITS. That sum is first written as
 // quarter * 2^(exponent + 2), so that adding cannot saturate, and then as u * 4^shift for a u from
 // 1/4 to 1. One Newton step refines the table, because beside an outlier the ordinary elements
 // are so small that its 15 bits would show.
-static sy_divisor prepare_root(sy_builder *b, sy_reduced squares, const sy_layer_shape *shape) {
+static sy_divisor prepare_root(sy_builder *b, sy_reduced squares, double epsilon_sum) {
   const sy_term exponent = sy_per_row(squares.exponent);
-  const double epsilon = ldexp(shape->epsilon * (double)shape->width, 2 * SY_STREAM_BITS - 2);
+  const double epsilon = ldexp(epsilon_sum, 2 * SY_STREAM_BITS - 2);
   sy_divisor divisor;
 
   sy_draft d = sy_draft_per_row(b, squares.mantissa);
@@ -137,19 +100,20 @@ static sy_divisor prepare_root(sy_builder *b, sy_reduced squares, const sy_layer
   return divisor;
 }
 
-sy_term sy_normalize(sy_builder *b, sy_draft *d, sy_summed rows, const sy_layer_shape *shape,
+sy_term sy_normalize(sy_builder *b, sy_draft *d, sy_slice rows, sy_reduced total, sy_norm_form form,
                      const sy_affine *gamma_beta) {
-  sy_term x = sy_each(rows.values);
-  sy_reduced squares = rows.total;
-  *d = sy_draft_over(b, rows.values);
-  if (!shape->rms_norm) {
-    x = sy_step_sub(d, x, sy_per_row(mean_of(b, rows)));
+  sy_term x = sy_each(rows);
+  sy_reduced squares = total;
+  *d = sy_draft_over(b, rows);
+  if (!form.rms) {
+    x = sy_step_sub(d, x, sy_per_row(mean_of(b, total, rows.cols)));
     sy_draft squaring = *d;
     squares = sy_reduce(b, &squaring, SY_REDUCTION_SUMSQ, x, "totals");
     sy_emit(b, &squaring);
   }
-  const sy_term unit = sy_step_divide(d, x, prepare_root(b, squares, shape));
-  const sy_affine_slices affine = sy_add_affine(b, "norm", gamma_beta, rows.values.cols);
+  const sy_term unit =
+      sy_step_divide(d, x, prepare_root(b, squares, form.epsilon * (double)rows.cols));
+  const sy_affine_slices affine = sy_add_affine(b, "norm", gamma_beta, rows.cols);
   return sy_step_affine(d, unit, &affine, 0);
 }
 
@@ -174,13 +138,28 @@ sy_softmax_weights sy_softmax(sy_builder *b, sy_slice scores, sy_slice highest, 
   if (two_bytes) {
     sy_draft low = d;
     weights.low = sy_temporary(b, "low bytes", scores.rows, scores.cols, SY_TYPE_U8);
-    sy_store(&low, sy_step_of(&low, SY_FUNCTION_AND, weight, sy_constant(255), sy_constant(0)),
-             weights.low);
+    sy_store_term(&low, sy_step_of(&low, SY_FUNCTION_AND, weight, sy_constant(255), sy_constant(0)),
+                  weights.low);
     sy_emit(b, &low);
   }
-  sy_store(&d, two_bytes ? sy_step_shr(&d, weight, sy_constant(8)) : weight, weights.high);
+  sy_store_term(&d, two_bytes ? sy_step_shr(&d, weight, sy_constant(8)) : weight, weights.high);
   const sy_reduced sum = sy_reduce(b, &d, SY_REDUCTION_SUM, weight, "totals");
   sy_emit(b, &d);
   weights.by_sum = prepare_division(b, sum, SY_CONTEXT_BITS + low_bits);
   return weights;
+}
+
+sy_term sy_average(sy_builder *b, sy_draft *d, const sy_softmax_weights *weights, sy_mask mask,
+                   sy_slice values) {
+  *d = sy_draft_matmul(b, weights->high, values, false);
+  d->node.a_zeros = mask;
+  sy_term sum = sy_array_sum();
+  if (weights->low.rows > 0) {
+    const sy_slice high = sy_store_new(b, d, sum, "high sums");
+    sy_emit(b, d);
+    *d = sy_draft_matmul(b, weights->low, values, false);
+    d->node.a_zeros = mask;
+    sum = sy_step_add(d, sy_step_round(d, sy_array_sum(), sy_constant(8)), sy_each(high));
+  }
+  return sy_step_divide(d, sum, weights->by_sum);
 }

@@ -1,11 +1,11 @@
-// Recipes that the vector unit applies to each row: quantization, norms, activations and softmax.
+// The integer arithmetic of quantization, norms, activations and softmax, as steps and kernels.
 // Whatever they compute at run time depends on that row alone.
 #ifndef SY_HARNESS_COMPILER_LOWER_ROWS_H
 #define SY_HARNESS_COMPILER_LOWER_ROWS_H
 
-#include "golden/float/shape.h"
+#include "golden/float/forms.h"
 #include "harness/compiler/lower/builder.h"
-#include "harness/compiler/lower/constants.h"
+#include "harness/graph/parameters.h"
 
 // An sy_affine as tensors of the graph.
 typedef struct {
@@ -30,25 +30,14 @@ typedef struct {
   sy_slice values, peaks;
 } sy_peaked;
 
-// Ends and emits a node, which keeps `value` as new int32 rows and finds their peaks.
-sy_peaked sy_emit_peaked(sy_builder *b, sy_draft *d, sy_term value, const char *name);
-void sy_find_peaks(sy_builder *b, sy_peaked rows);
+void sy_quantize_rows(sy_builder *b, sy_peaked rows, sy_slice out);
 
-void sy_quantize_into(sy_builder *b, sy_peaked rows, sy_slice out);
-sy_peaked sy_quantize(sy_builder *b, sy_peaked rows);
+// Adds the first reduction that a norm needs of its rows.
+sy_reduced sy_reduce_for_norm(sy_builder *b, sy_draft *d, sy_term value, sy_norm_form form);
 
-// Rows of the residual stream, with the first reduction that their norm needs.
-typedef struct {
-  sy_slice values;
-  sy_reduced total;
-} sy_summed;
-
-// Ends and emits a node, which keeps `value` as new rows.
-sy_summed sy_emit_summed(sy_builder *b, sy_draft *d, sy_term value, const sy_layer_shape *shape);
-sy_summed sy_sum_rows(sy_builder *b, sy_slice rows, const sy_layer_shape *shape);
-
-// LayerNorm or RMSNorm. It starts the node `d`, and leaves it to the caller to end.
-sy_term sy_normalize(sy_builder *b, sy_draft *d, sy_summed rows, const sy_layer_shape *shape,
+// LayerNorm or RMSNorm, from that reduction on. It starts the node `d`, and leaves it to the caller
+// to end.
+sy_term sy_normalize(sy_builder *b, sy_draft *d, sy_slice rows, sy_reduced total, sy_norm_form form,
                      const sy_affine *gamma_beta);
 
 sy_term sy_step_activate(sy_builder *b, sy_draft *d, sy_term x, sy_activation activation);
@@ -62,5 +51,10 @@ typedef struct {
 
 sy_softmax_weights sy_softmax(sy_builder *b, sy_slice scores, sy_slice highest, sy_mask mask,
                               bool two_bytes);
+
+// Averages the rows of int8 V with those weights, as 127 times the average with SY_CONTEXT_BITS. It
+// starts the node `d`, and leaves it to the caller to end.
+sy_term sy_average(sy_builder *b, sy_draft *d, const sy_softmax_weights *weights, sy_mask mask,
+                   sy_slice values);
 
 #endif

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "harness/compiler/lower/constants.h"
+#include "harness/graph/parameters.h"
 
 // A function gives what the step should return. An entry holds 7 bits fewer.
 static size_t table_of(sy_builder *b, const char *name, double (*function)(double x)) {

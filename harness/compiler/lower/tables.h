@@ -1,10 +1,10 @@
-// The lookup tables of the recipes. A graph gets each one when it is first asked for.
+// The lookup tables of the lowering. A graph gets each one when it is first asked for.
 #ifndef SY_HARNESS_COMPILER_LOWER_TABLES_H
 #define SY_HARNESS_COMPILER_LOWER_TABLES_H
 
 #include <stddef.h>
 
-#include "golden/float/shape.h"
+#include "golden/float/forms.h"
 #include "harness/compiler/lower/builder.h"
 
 // Each returns the index for sy_step_table. Below, x is the step's argument, from -2^15 to 2^15.

@@ -2,47 +2,13 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/integers.h"
 
 typedef struct {
-  const char *prefix;  // which a checkpoint without a head may leave out
-  const char *embeddings[SY_MAX_EMBEDDINGS], *norm, *layers;
-  const char *linears[SY_PROJECTION_COUNT], *norms[SY_HALF_COUNT];
-} family_names;
-
-static const family_names families[] = {
-    [SY_FAMILY_BERT] = {"bert.",
-                        {"embeddings.word_embeddings", "embeddings.position_embeddings",
-                         "embeddings.token_type_embeddings"},
-                        "embeddings.LayerNorm",
-                        "encoder.layer",
-                        {"attention.self.query", "attention.self.key", "attention.self.value",
-                         "attention.output.dense", NULL, "intermediate.dense", "output.dense"},
-                        {"attention.output.LayerNorm", "output.LayerNorm"}},
-    [SY_FAMILY_GPT2] = {"transformer.",
-                        {"wte", "wpe"},
-                        "ln_f",
-                        "h",
-                        {"attn.c_attn", "attn.c_attn", "attn.c_attn", "attn.c_proj", NULL,
-                         "mlp.c_fc", "mlp.c_proj"},
-                        {"ln_1", "ln_2"}},
-    [SY_FAMILY_LLAMA] = {"model.",
-                         {"embed_tokens"},
-                         "norm",
-                         "layers",
-                         {"self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj",
-                          "self_attn.o_proj", "mlp.gate_proj", "mlp.up_proj", "mlp.down_proj"},
-                         {"input_layernorm", "post_attention_layernorm"}},
-};
-
-typedef struct {
   char text[160];
 } name;
-
-static const family_names *names_of(const sy_checkpoint *checkpoint) {
-  return &families[checkpoint->transformer.family];
-}
 
 // `layer` is -1 for a part outside the layers.
 static name name_of(const sy_checkpoint *checkpoint, int64_t layer, const char *part,
@@ -52,7 +18,7 @@ static name name_of(const sy_checkpoint *checkpoint, int64_t layer, const char *
     snprintf(full.text, sizeof full.text, "%s%s.%s", checkpoint->prefix, part, tensor);
   } else {
     snprintf(full.text, sizeof full.text, "%s%s.%" PRId64 ".%s.%s", checkpoint->prefix,
-             names_of(checkpoint)->layers, layer, part, tensor);
+             checkpoint->transformer.family->layers, layer, part, tensor);
   }
   return full;
 }
@@ -77,7 +43,7 @@ static sy_status read_columns(const sy_checkpoint *checkpoint, name full, int64_
 
 // Reads weights that are stored as [n x k].
 static sy_status read_transposed(const sy_checkpoint *checkpoint, name full,
-                                 const sy_float_linear *linear, sy_error *error) {
+                                 const sy_real_weights *linear, sy_error *error) {
   enum { BLOCK = 32 };
   const int64_t k = linear->k, n = linear->n;
   sy_stored_tensor tensor;
@@ -96,50 +62,30 @@ static sy_status read_transposed(const sy_checkpoint *checkpoint, name full,
   return status;
 }
 
-// GPT-2 stores its weights as [k x n], with Q, K and V side by side.
-static sy_status read_linear(const sy_checkpoint *checkpoint, int64_t layer, int projection,
-                             const sy_float_linear *linear, sy_error *error) {
+static sy_status read_linear(const sy_checkpoint *checkpoint, int64_t layer,
+                             const sy_stored_weights *where, const sy_real_weights *linear,
+                             sy_error *error) {
   const sy_transformer *transformer = &checkpoint->transformer;
-  const char *part = names_of(checkpoint)->linears[projection];
-  if (part == NULL) return SY_OK;
-  const name weights = name_of(checkpoint, layer, part, "weight");
-  const bool gpt2 = transformer->family == SY_FAMILY_GPT2;
-  const int64_t parts = gpt2 && projection <= SY_PROJECTION_VALUE ? 3 : 1;
-  SY_TRY(gpt2 ? read_columns(checkpoint, weights, linear->k, linear->n, projection % parts, parts,
-                             linear->weights, error)
-              : read_transposed(checkpoint, weights, linear, error));
-  if (!(projection <= SY_PROJECTION_OUTPUT ? transformer->attention_bias : transformer->ffn_bias)) {
-    return SY_OK;
-  }
-  return read_columns(checkpoint, name_of(checkpoint, layer, part, "bias"), 0, linear->n,
-                      projection % parts, parts, linear->bias, error);
+  const name weights = name_of(checkpoint, layer, where->stored, "weight");
+  const int64_t parts = sy_max(where->parts, 1);
+  SY_TRY(transformer->family->weights_by_input
+             ? read_columns(checkpoint, weights, linear->k, linear->n, where->part, parts,
+                            linear->weights, error)
+             : read_transposed(checkpoint, weights, linear, error));
+  if (!(where->in_ffn ? transformer->ffn_bias : transformer->attention_bias)) return SY_OK;
+  return read_columns(checkpoint, name_of(checkpoint, layer, where->stored, "bias"), 0, linear->n,
+                      where->part, parts, linear->bias, error);
 }
 
 static sy_status read_norm(const sy_checkpoint *checkpoint, int64_t layer, const char *part,
-                           const sy_float_norm *norm, sy_error *error) {
-  const sy_layer_shape *shape = &checkpoint->transformer.layer;
+                           const sy_operator *op, sy_error *error) {
+  const sy_real_weights *norm = &op->parameters->real;
   const bool greek = has(checkpoint, name_of(checkpoint, layer, part, "gamma"));  // early BERTs
   SY_TRY(read_columns(checkpoint, name_of(checkpoint, layer, part, greek ? "gamma" : "weight"), 0,
-                      shape->width, 0, 1, norm->gamma, error));
-  if (shape->rms_norm) return SY_OK;
+                      norm->n, 0, 1, norm->weights, error));
+  if (op->norm.rms) return SY_OK;
   return read_columns(checkpoint, name_of(checkpoint, layer, part, greek ? "beta" : "bias"), 0,
-                      shape->width, 0, 1, norm->beta, error);
-}
-
-sy_status sy_checkpoint_layer(const sy_checkpoint *checkpoint, int64_t index,
-                              const sy_float_layer *layer, sy_error *error) {
-  for (int p = 0; p < SY_PROJECTION_COUNT; p++) {
-    SY_TRY(read_linear(checkpoint, index, p, &layer->linear[p], error));
-  }
-  for (int h = 0; h < SY_HALF_COUNT; h++) {
-    SY_TRY(read_norm(checkpoint, index, names_of(checkpoint)->norms[h], &layer->norm[h], error));
-  }
-  return SY_OK;
-}
-
-sy_status sy_checkpoint_norm(const sy_checkpoint *checkpoint, const sy_float_norm *norm,
-                             sy_error *error) {
-  return read_norm(checkpoint, -1, names_of(checkpoint)->norm, norm, error);
+                      norm->n, 0, 1, norm->bias, error);
 }
 
 static const name head_name = {"lm_head.weight"};
@@ -151,20 +97,37 @@ static bool stands_in(const sy_checkpoint *checkpoint, name stored, name wanted)
 }
 
 static name embedding_name(const sy_checkpoint *checkpoint, int which) {
-  return name_of(checkpoint, -1, names_of(checkpoint)->embeddings[which], "weight");
+  return name_of(checkpoint, -1, checkpoint->transformer.family->embeddings[which], "weight");
 }
 
-sy_status sy_checkpoint_head(const sy_checkpoint *checkpoint, const sy_float_linear *head,
-                             sy_error *error) {
-  const name embeddings = embedding_name(checkpoint, 0);
-  const name full = stands_in(checkpoint, embeddings, head_name) ? embeddings : head_name;
-  return read_transposed(checkpoint, full, head, error);
+static sy_status read_operator(const sy_checkpoint *checkpoint, int64_t layer,
+                               const sy_operator *op, sy_error *error) {
+  const sy_family *family = checkpoint->transformer.family;
+  if (strcmp(op->name, "head") == 0) {
+    const name embeddings = embedding_name(checkpoint, 0);
+    const name full = stands_in(checkpoint, embeddings, head_name) ? embeddings : head_name;
+    return read_transposed(checkpoint, full, &op->parameters->real, error);
+  }
+  for (size_t i = 0; i < SY_LENGTH(family->weights) && family->weights[i].name != NULL; i++) {
+    const sy_stored_weights *where = &family->weights[i];
+    if (strcmp(where->name, op->name) != 0) continue;
+    return op->kind == SY_OPERATOR_NORM
+               ? read_norm(checkpoint, layer, where->stored, op, error)
+               : read_linear(checkpoint, layer, where, &op->parameters->real, error);
+  }
+  return sy_fail(error, SY_ERROR_INPUT, "the family %s names no stored tensor for its operator %s",
+                 family->type, op->name);
 }
 
-int sy_embedding_count(const sy_checkpoint *checkpoint) {
-  int count = 1;
-  while (count < SY_MAX_EMBEDDINGS && names_of(checkpoint)->embeddings[count] != NULL) count++;
-  return count;
+sy_status sy_checkpoint_read(const sy_checkpoint *checkpoint, int64_t stage,
+                             const sy_operator_graph *graph, sy_error *error) {
+  for (sy_value value = 1; value <= graph->operators.count; value++) {
+    const sy_operator *op = sy_operator_at(graph, value);
+    if (op->kind != SY_OPERATOR_LINEAR && op->kind != SY_OPERATOR_NORM) continue;
+    SY_TRY(
+        read_operator(checkpoint, stage < checkpoint->transformer.layers ? stage : -1, op, error));
+  }
+  return SY_OK;
 }
 
 static sy_status find_embedding(const sy_checkpoint *checkpoint, int which,
@@ -173,45 +136,53 @@ static sy_status find_embedding(const sy_checkpoint *checkpoint, int which,
   const int64_t rows[] = {transformer->vocabulary, transformer->positions, transformer->segments};
   name full = embedding_name(checkpoint, which);
   if (which == 0 && stands_in(checkpoint, head_name, full)) full = head_name;
-  return sy_safetensors_find(&checkpoint->tensors, full.text, rows[which], transformer->layer.width,
+  return sy_safetensors_find(&checkpoint->tensors, full.text, rows[which], transformer->width,
                              tensor, error);
 }
 
 sy_status sy_checkpoint_embed(const sy_checkpoint *checkpoint, int which, const sy_pass *pass,
                               const int64_t *tokens, float *rows, sy_error *error) {
-  const int64_t width = checkpoint->transformer.layer.width;
+  const int64_t width = checkpoint->transformer.width;
   sy_stored_tensor tensor;
   SY_TRY(find_embedding(checkpoint, which, &tensor, error));
-  float *row = calloc((size_t)width, sizeof *row);
-  if (row == NULL) return sy_out_of_memory(error);
-  sy_status status = SY_OK;
-  for (int64_t i = 0; status == SY_OK && i < sy_pass_rows(pass); i++) {
+  for (int64_t i = 0; i < sy_pass_rows(pass); i++) {
     const int64_t entries[] = {tokens[i], pass->past + i % pass->tokens, 0};
-    status = sy_safetensors_read(&tensor, entries[which] * width, width, row, error);
-    for (int64_t j = 0; j < width; j++) rows[i * width + j] += row[j];
+    SY_TRY(sy_safetensors_read(&tensor, entries[which] * width, width, rows + i * width, error));
   }
-  free(row);
+  return SY_OK;
+}
+
+static sy_status check_stage(const sy_checkpoint *checkpoint, int64_t index, sy_error *error) {
+  const sy_layer layer = {.model = &checkpoint->transformer};
+  sy_stage stage;
+  sy_stage_parameters parameters;
+  sy_status status = sy_stage_build(&stage, layer, index, &parameters, (sy_pass){1, 1, 0}, error);
+  if (status == SY_OK) {
+    sy_reference_allocate_weights(&stage.graph, &(sy_arena){.counting = true});
+    status = sy_checkpoint_read(checkpoint, index, &stage.graph, error);
+  }
+  sy_operator_graph_free(&stage.graph);
   return status;
 }
 
 static sy_status check_tensors(const sy_checkpoint *checkpoint, sy_error *error) {
-  const sy_transformer *transformer = &checkpoint->transformer;
-  sy_arena nothing = {.counting = true};
-  const sy_float_layer layer = sy_float_layer_allocate(&nothing, &transformer->layer);
-  const sy_float_linear head = {transformer->layer.width, transformer->vocabulary, NULL, NULL};
   sy_stored_tensor tensor;
-  for (int i = 0; i < sy_embedding_count(checkpoint); i++) {
+  for (int i = 0; i < sy_embedding_count(&checkpoint->transformer); i++) {
     SY_TRY(find_embedding(checkpoint, i, &tensor, error));
   }
-  for (int64_t i = 0; i < transformer->layers; i++) {
-    SY_TRY(sy_checkpoint_layer(checkpoint, i, &layer, error));
+  for (int64_t i = SY_EMBEDDING_STAGE; i <= checkpoint->transformer.layers; i++) {
+    SY_TRY(check_stage(checkpoint, i, error));
   }
-  SY_TRY(sy_checkpoint_norm(checkpoint, &layer.norm[0], error));
-  return sy_is_decoder(checkpoint) ? sy_checkpoint_head(checkpoint, &head, error) : SY_OK;
+  return SY_OK;
 }
 
 static bool has_layer(const sy_checkpoint *checkpoint, int64_t layer) {
-  return has(checkpoint, name_of(checkpoint, layer, names_of(checkpoint)->linears[0], "weight"));
+  const sy_family *family = checkpoint->transformer.family;
+  bool found = false;
+  for (size_t i = 0; i < SY_LENGTH(family->weights) && family->weights[i].name != NULL; i++) {
+    found |= has(checkpoint, name_of(checkpoint, layer, family->weights[i].stored, "weight"));
+  }
+  return found;
 }
 
 bool sy_checkpoint_has_unused_layers(const sy_checkpoint *checkpoint) {
@@ -237,7 +208,7 @@ sy_status sy_checkpoint_open(const char *folder, sy_checkpoint *checkpoint, sy_e
                    "%s: adapters are not supported. Merge it into the weights", config.text);
   }
   SY_TRY(sy_safetensors_open(folder, &checkpoint->tensors, error));
-  checkpoint->prefix = names_of(checkpoint)->prefix;
+  checkpoint->prefix = checkpoint->transformer.family->prefix;
   if (!prefix_fits(checkpoint)) checkpoint->prefix = "";
   return check_tensors(checkpoint, error);
 }

@@ -5,16 +5,19 @@
 #include <stdlib.h>
 
 #include "base/integers.h"
-#include "harness/models/checkpoint/reference.h"
 #include "harness/models/checkpoint/tokens.h"
-#include "harness/models/transformer/quantize.h"
+#include "harness/models/transformer/calibrate.h"
 
-sy_status sy_quantized_open(const char *folder, bool int4, sy_quantized *model, sy_error *error) {
-  model->int4 = int4;
+sy_status sy_quantized_open(const char *folder, bool int4, bool two_bytes, sy_quantized *model,
+                            sy_error *error) {
+  const sy_transformer *transformer = &model->checkpoint.transformer;
   SY_TRY(sy_checkpoint_open(folder, &model->checkpoint, error));
-  model->outliers = sy_min(32, model->checkpoint.transformer.layer.ffn_width / 16 * 2);
-  model->constants.layers = sy_arena_take(&model->arena, model->checkpoint.transformer.layers,
-                                          sizeof(sy_layer_constants));
+  model->layer = (sy_layer){.model = transformer,
+                            .int4 = int4,
+                            .two_bytes = two_bytes,
+                            .outliers = sy_min(32, transformer->ffn_width / 16 * 2)};
+  sy_stage_parameters *all = sy_arena_take(&model->arena, transformer->layers + 2, sizeof *all);
+  if (all != NULL) model->parameters = all - SY_EMBEDDING_STAGE;
   return sy_arena_status(&model->arena, error);
 }
 
@@ -25,13 +28,13 @@ void sy_quantized_close(sy_quantized *model) {
 
 // A row of the stream must fit int32, and the sum of its squares int64. A length below 2^17 gives
 // both.
-static sy_status check_stream(const sy_reference *r, int64_t layer, sy_error *error) {
-  const int64_t width = r->checkpoint->transformer.layer.width;
+static sy_status check_stream(const sy_float_model *r, int64_t layer, sy_error *error) {
+  const int64_t width = r->checkpoint->transformer.width;
   const double limit = ldexp(1, 31 - SY_STREAM_BITS);
-  for (int64_t i = 0; i < sy_pass_rows(&r->values.pass); i++) {
+  for (int64_t i = 0; i < sy_pass_rows(&r->pass); i++) {
     double squares = 0;
     for (int64_t j = 0; j < width; j++) {
-      squares += (double)r->values.stream[i * width + j] * r->values.stream[i * width + j];
+      squares += (double)r->result[i * width + j] * r->result[i * width + j];
     }
     if (sqrt(squares) < limit) continue;
     return sy_fail(error, SY_ERROR_INPUT,
@@ -41,104 +44,82 @@ static sy_status check_stream(const sy_reference *r, int64_t layer, sy_error *er
   return SY_OK;
 }
 
-static sy_status quantize_ends(sy_quantized *model, sy_reference *r, sy_arena *scratch,
-                               sy_error *error) {
-  const sy_quantizer q = {&model->arena, scratch, false, 0};
-  const int64_t width = r->head.k;
-  sy_coding normalized = sy_fixed_point(&q, width, SY_STREAM_BITS);
-  if (sy_is_decoder(&model->checkpoint)) {
-    SY_TRY(sy_reference_reach_head(r, error));
-    const sy_statistics seen =
-        sy_measure(&q, r->values.stream, sy_pass_rows(&r->values.pass), width, true);
-    const sy_coding logits = sy_fixed_point(&q, r->head.n, SY_STREAM_BITS);
-    normalized = sy_smooth(&q, &seen, &r->head, 1);
-    model->constants.head = sy_quantize_linear(&q, &normalized, &r->head, &logits);
-  }
-  model->constants.norm = sy_quantize_norm(&q, &r->norm, &normalized);
-  return sy_quantizer_failed(&q) ? sy_out_of_memory(error) : SY_OK;
-}
-
-static sy_status quantize_all(sy_quantized *model, int64_t only_layer, sy_reference *r,
-                              sy_arena *scratch, sy_error *error) {
-  const sy_transformer *transformer = &model->checkpoint.transformer;
-  const sy_quantizer q = {&model->arena, scratch, model->int4, model->outliers};
-  for (int64_t i = 0; i < transformer->layers; i++) {
-    SY_TRY(sy_reference_layer(r, i, error));
-    SY_TRY(check_stream(r, i, error));
+static sy_status calibrate_stages(sy_quantized *model, int64_t only_layer, sy_float_model *sample,
+                                  sy_error *error) {
+  const int64_t layers = model->checkpoint.transformer.layers;
+  for (int64_t i = SY_EMBEDDING_STAGE; i <= (only_layer < 0 ? layers : only_layer); i++) {
+    SY_TRY(sy_float_model_run(sample, i, false, error));
+    if (i >= 0 && i < layers) SY_TRY(check_stream(sample, i, error));
     if (i < only_layer) continue;
-    SY_TRY(sy_quantize_layer(&q, &transformer->layer, &r->layer, &r->values,
-                             &model->constants.layers[i], NULL, error));
-    if (i == only_layer) return SY_OK;
-    sy_arena_free(scratch);
+    sy_coding *codings;
+    SY_TRY(sy_calibrate(&(sy_quantizer){&model->arena, &sample->arena}, &sample->reference,
+                        &codings, error));
+    model->parameters[i] = sample->parameters;
   }
-  return quantize_ends(model, r, scratch, error);
-}
-
-static sy_status check_memory(const sy_checkpoint *checkpoint, const sy_calibration *calibration,
-                              const sy_pass *pass, sy_error *error) {
-  const sy_transformer *transformer = &checkpoint->transformer;
-  const int64_t layer = sy_layer_weight_count(&transformer->layer);
-  const int64_t all =
-      transformer->layers * layer + transformer->layer.width * transformer->vocabulary;
-  const int64_t bytes =
-      sy_reference_bytes(checkpoint, pass) + (calibration->only_layer < 0 ? all : layer);
-  return sy_check_memory(bytes, calibration->max_memory, "calibration", error);
+  return SY_OK;
 }
 
 sy_status sy_quantized_calibrate(sy_quantized *model, const sy_calibration *calibration,
                                  sy_error *error) {
-  const sy_checkpoint *checkpoint = &model->checkpoint;
+  const sy_transformer *transformer = &model->checkpoint.transformer;
+  const int64_t layer = sy_layer_weight_count(transformer);
+  const int64_t all = transformer->layers * layer + transformer->width * transformer->vocabulary;
   sy_tokens tokens = {0};
-  sy_pass pass = {0};
-  sy_reference reference = {0};
-  sy_arena scratch = {0};
-  sy_status status = sy_calibration_tokens(checkpoint, calibration->text_path,
-                                           &calibration->notices, &tokens, &pass, error);
-  if (status == SY_OK) status = check_memory(checkpoint, calibration, &pass, error);
+  sy_float_model sample = {.checkpoint = &model->checkpoint, .layer = model->layer};
+  sy_status status = sy_calibration_tokens(&model->checkpoint, calibration->text_path,
+                                           &calibration->notices, &tokens, &sample.pass, error);
+  sample.tokens = tokens.items;
   if (status == SY_OK) {
-    sy_notify(&calibration->notices, "calibrating on %" PRId64 " tokens", sy_pass_rows(&pass));
-    status = sy_reference_start(&reference, checkpoint, &pass, tokens.items, error);
+    status = sy_float_model_check_memory(&sample, calibration->only_layer < 0 ? all : layer,
+                                         calibration->max_memory, "calibration", error);
   }
   if (status == SY_OK) {
-    status = quantize_all(model, calibration->only_layer, &reference, &scratch, error);
+    sy_notify(&calibration->notices, "calibrating on %" PRId64 " tokens",
+              sy_pass_rows(&sample.pass));
+    status = calibrate_stages(model, calibration->only_layer, &sample, error);
   }
-  sy_arena_free(&scratch);
-  sy_arena_free(&reference.arena);
+  sy_float_model_free(&sample);
   free(tokens.items);
   return status;
 }
 
-static sy_status add_embedding(const sy_checkpoint *checkpoint, sy_builder *b, int which,
-                               const sy_pass *pass, const int64_t *tokens, sy_slice *embedding,
-                               sy_error *error) {
+static sy_status add_embedding(const sy_checkpoint *checkpoint, sy_operator_graph *g, int which,
+                               const int64_t *tokens, sy_value *embedding, sy_error *error) {
   static const char *const names[] = {"token embeddings", "position embeddings",
                                       "segment embeddings"};
-  const int64_t width = checkpoint->transformer.layer.width;
-  *embedding = sy_input(b, names[which], pass->tokens, width, SY_TYPE_S32);
-  int32_t *data = sy_allocate_data(b, *embedding);
-  if (data == NULL) return SY_OK;
-  float *rows = calloc((size_t)(pass->tokens * width), sizeof *rows);
-  if (rows == NULL) return sy_out_of_memory(error);
-  const sy_status status = sy_checkpoint_embed(checkpoint, which, pass, tokens, rows, error);
-  sy_encode_stream(rows, pass->tokens * width, data);
-  free(rows);
-  return status;
+  const int64_t width = checkpoint->transformer.width, count = g->pass.tokens * width;
+  int32_t *data = sy_operator_data(g, count, sizeof *data);
+  float *rows = sy_operator_data(g, count, sizeof *rows);
+  *embedding = sy_reals(g, names[which], g->pass.tokens, width, SY_ROLE_INPUT, data);
+  if (data == NULL || rows == NULL) return SY_OK;
+  SY_TRY(sy_checkpoint_embed(checkpoint, which, &g->pass, tokens, rows, error));
+  sy_encode_stream(rows, count, data);
+  return SY_OK;
 }
 
-sy_status sy_quantized_build(const sy_quantized *model, sy_builder *b, sy_layer_plan layer,
-                             const int64_t *tokens, bool every_logit, sy_slice *result,
-                             sy_error *error) {
-  const sy_transformer *transformer = &model->checkpoint.transformer;
-  const int count = (int)sy_min(sy_embedding_count(&model->checkpoint), SY_MAX_EMBEDDINGS);
-  sy_slice embeddings[SY_MAX_EMBEDDINGS];
-  for (int i = 0; i < count; i++) {
-    SY_TRY(add_embedding(&model->checkpoint, b, i, &layer.pass, tokens, &embeddings[i], error));
+sy_status sy_quantized_build(const sy_quantized *model, sy_operator_graph *g,
+                             const sy_value *caches, const int64_t *tokens, bool every_logit,
+                             sy_value *result, sy_error *error) {
+  sy_layer layer = model->layer;
+  const sy_transformer *m = layer.model;
+  sy_value embeddings[SY_MAX_EMBEDDINGS];  // [tokens x width] each
+  for (int i = 0; i < sy_min(sy_embedding_count(m), SY_MAX_EMBEDDINGS); i++) {
+    SY_TRY(add_embedding(&model->checkpoint, g, i, tokens, &embeddings[i], error));
   }
-  layer.shape = &transformer->layer;
-  layer.int4 = model->int4;
-  layer.outliers = model->outliers;
-  const sy_network_plan plan = {layer, &model->constants, transformer->layers,
-                                transformer->vocabulary, every_logit};
-  *result = sy_build_network(b, &plan, embeddings, count);
+  layer.positions = sy_add_positions(g, m);
+  sy_value x = sy_add_stage(g, &layer, SY_EMBEDDING_STAGE, &model->parameters[SY_EMBEDDING_STAGE],
+                            embeddings);
+  for (int64_t i = 0; i < m->layers; i++) {
+    sy_set_scope(g, "layer %d ", (int)i);
+    layer.cache = caches != NULL ? caches[i] : 0;
+    const sy_value next = sy_reals(g, "stream", g->pass.tokens, m->width, SY_ROLE_TEMPORARY, NULL);
+    x = sy_store(g, sy_add_stage(g, &layer, i, &model->parameters[i], &x), next);
+  }
+  g->scope = NULL;
+  if (sy_is_decoder(m) && !every_logit) x = sy_last_row(g, x);
+  x = sy_add_stage(g, &layer, m->layers, &model->parameters[m->layers], &x);
+  *result = sy_reals(g, sy_is_decoder(m) ? "logits" : "embedding", sy_operator_at(g, x)->rows,
+                     sy_operator_at(g, x)->cols, SY_ROLE_OUTPUT, NULL);
+  sy_store(g, x, *result);
   return SY_OK;
 }

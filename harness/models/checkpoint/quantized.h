@@ -3,8 +3,7 @@
 #define SY_HARNESS_MODELS_CHECKPOINT_QUANTIZED_H
 
 #include "base/notices.h"
-#include "harness/compiler/lower/network.h"
-#include "harness/models/checkpoint/checkpoint.h"
+#include "harness/models/checkpoint/float_model.h"
 
 // clang-format off
 #define SY_CALIBRATION_OPTION                                                                     \
@@ -16,12 +15,13 @@
 typedef struct {
   sy_checkpoint checkpoint;
   sy_arena arena;
-  sy_network_constants constants;  // zeroed until it is calibrated, which serves to compile graphs
-  bool int4;
-  int64_t outliers;  // as in sy_layer_plan
+  sy_layer layer;  // without a cache or positions
+  // By stage, so that the first is at index -1. Zeroed until calibration, which serves to compile.
+  sy_stage_parameters *parameters;
 } sy_quantized;
 
-sy_status sy_quantized_open(const char *folder, bool int4, sy_quantized *model, sy_error *error);
+sy_status sy_quantized_open(const char *folder, bool int4, bool two_bytes, sy_quantized *model,
+                            sy_error *error);
 void sy_quantized_close(sy_quantized *model);
 
 typedef struct {
@@ -34,9 +34,11 @@ typedef struct {
 sy_status sy_quantized_calibrate(sy_quantized *model, const sy_calibration *calibration,
                                  sy_error *error);
 
-// Of `layer`, only the pass, the caches, two_pass and array_cols are read. See sy_build_network.
-sy_status sy_quantized_build(const sy_quantized *model, sy_builder *b, sy_layer_plan layer,
-                             const int64_t *tokens, bool every_logit, sy_slice *result,
-                             sy_error *error);
+// Adds the whole model for a pass of one sequence. `caches` has one for each layer, or is NULL. The
+// result is a new output: a decoder's logits, after the last token or each, or an encoder's
+// embedding.
+sy_status sy_quantized_build(const sy_quantized *model, sy_operator_graph *g,
+                             const sy_value *caches, const int64_t *tokens, bool every_logit,
+                             sy_value *result, sy_error *error);
 
 #endif

@@ -102,11 +102,11 @@ static double sum_of_squares(const float *values, int64_t count) {
 }
 
 sy_coding sy_smooth(const sy_quantizer *q, const sy_statistics *seen,
-                    const sy_float_linear *readers, size_t reader_count) {
+                    const sy_real_weights *readers, size_t reader_count) {
   sy_coding coding = {seen->channels, seen->centre, doubles(q, seen->channels)};
   double *weight_spread = doubles(q, seen->channels);
   if (sy_quantizer_failed(q)) return coding;
-  for (const sy_float_linear *reader = readers; reader < readers + reader_count; reader++) {
+  for (const sy_real_weights *reader = readers; reader < readers + reader_count; reader++) {
     for (int64_t k = 0; k < reader->k; k++) {
       weight_spread[k] += sum_of_squares(reader->weights + k * reader->n, reader->n);
     }
@@ -131,13 +131,14 @@ static int64_t fix_factors(const double *factors, int64_t count, int64_t least_s
   return shift;
 }
 
-sy_affine sy_recode(const sy_quantizer *q, const sy_coding *from, const sy_float_norm *norm,
+sy_affine sy_recode(const sy_quantizer *q, const sy_coding *from, const sy_real_weights *norm,
                     const sy_coding *to) {
   sy_affine affine = {kept_integers(q, to->channels), kept_integers(q, to->channels), 0};
   double *factors = doubles(q, to->channels);
   if (sy_quantizer_failed(q)) return affine;
   for (int64_t j = 0; j < to->channels; j++) {
-    const double gamma = norm != NULL ? norm->gamma[j] : 1, beta = norm != NULL ? norm->beta[j] : 0;
+    const double gamma = norm != NULL ? norm->weights[j] : 1,
+                 beta = norm != NULL ? norm->bias[j] : 0;
     factors[j] = gamma * to->gain[j] / from->gain[j];
     affine.offsets[j] =
         sy_round_to_int32((from->centre[j] * gamma + beta - to->centre[j]) * to->gain[j]);
@@ -147,7 +148,8 @@ sy_affine sy_recode(const sy_quantizer *q, const sy_coding *from, const sy_float
 }
 
 // The chip brings a row to a length of 1, where the definition asks for sqrt(width).
-sy_affine sy_quantize_norm(const sy_quantizer *q, const sy_float_norm *norm, const sy_coding *to) {
+sy_affine sy_quantize_norm(const sy_quantizer *q, const sy_real_weights *norm,
+                           const sy_coding *to) {
   const sy_coding unit = sy_fixed_point(q, to->channels, SY_UNIT_BITS);
   for (int64_t j = 0; j < to->channels && !sy_quantizer_failed(q); j++) {
     unit.gain[j] /= sqrt((double)to->channels);
@@ -176,7 +178,7 @@ SY_VECTORIZED static void round_group(const float *weights, const double *gain, 
 }
 
 // The centre of the input goes through the exact weights, and into the bias.
-SY_VECTORIZED static void add_centre(const sy_float_linear *linear, const double *centre,
+SY_VECTORIZED static void add_centre(const sy_real_weights *linear, const double *centre,
                                      double *restrict bias) {
   for (int64_t k = 0; k < linear->k; k++) {
     for (int64_t j = 0; j < linear->n; j++)
@@ -184,13 +186,14 @@ SY_VECTORIZED static void add_centre(const sy_float_linear *linear, const double
   }
 }
 
-sy_linear sy_quantize_linear(const sy_quantizer *q, const sy_coding *from,
-                             const sy_float_linear *linear, const sy_coding *to) {
-  const int64_t k = linear->k, n = linear->n, group_rows = sy_group_rows(k, q->int4);
+sy_integer_weights sy_quantize_linear(const sy_quantizer *q, const sy_coding *from,
+                                      const sy_real_weights *linear, bool int4,
+                                      const sy_coding *to) {
+  const int64_t k = linear->k, n = linear->n, group_rows = sy_group_rows(k, int4);
   const int64_t groups = sy_ceil_div(k, group_rows);
-  const int top = q->int4 ? 8 : 127;
-  sy_linear out = {sy_arena_take(q->kept, k * n, 1), kept_integers(q, groups * n),
-                   kept_integers(q, n), 0, 0};
+  const int top = int4 ? 8 : 127;
+  sy_integer_weights out = {sy_arena_take(q->kept, k * n, 1), kept_integers(q, groups * n),
+                            kept_integers(q, n), 0, 0};
   double *scales = doubles(q, groups * n), *bias = doubles(q, n);
   if (sy_quantizer_failed(q)) return out;
   for (int64_t group = 0; group < groups; group++) {

@@ -6,8 +6,7 @@
 #include <stddef.h>
 
 #include "base/arena.h"
-#include "golden/float/operations.h"
-#include "harness/compiler/lower/constants.h"
+#include "harness/graph/parameters.h"
 
 // Channel j holds (value - centre[j]) * gain[j].
 typedef struct {
@@ -19,8 +18,6 @@ typedef struct {
 typedef struct {
   sy_arena *kept;     // receives the constants
   sy_arena *scratch;  // receives codings and statistics
-  bool int4;
-  int64_t outliers;  // as in sy_layer_plan
 } sy_quantizer;
 
 bool sy_quantizer_failed(const sy_quantizer *q);
@@ -55,17 +52,18 @@ void sy_fill_range(sy_coding *coding, const double *peak);
 // The coding for rows that these projections read. It moves half of each channel's size into the
 // weights, so that an outlier channel does not take the whole int8 range from the others.
 sy_coding sy_smooth(const sy_quantizer *q, const sy_statistics *seen,
-                    const sy_float_linear *readers, size_t reader_count);
+                    const sy_real_weights *readers, size_t reader_count);
 
 // Takes values from one coding to the other. Where `norm` is not NULL, it applies gamma and beta
 // on the way.
-sy_affine sy_recode(const sy_quantizer *q, const sy_coding *from, const sy_float_norm *norm,
+sy_affine sy_recode(const sy_quantizer *q, const sy_coding *from, const sy_real_weights *norm,
                     const sy_coding *to);
 
-// The constants of sy_normalize, for a result in the coding `to`.
-sy_affine sy_quantize_norm(const sy_quantizer *q, const sy_float_norm *norm, const sy_coding *to);
+// The constants of a norm, for a result in the coding `to`.
+sy_affine sy_quantize_norm(const sy_quantizer *q, const sy_real_weights *norm, const sy_coding *to);
 
-sy_linear sy_quantize_linear(const sy_quantizer *q, const sy_coding *from,
-                             const sy_float_linear *linear, const sy_coding *to);
+sy_integer_weights sy_quantize_linear(const sy_quantizer *q, const sy_coding *from,
+                                      const sy_real_weights *linear, bool int4,
+                                      const sy_coding *to);
 
 #endif

@@ -15,9 +15,9 @@ typedef struct {
   sy_error *error;
 } reader;
 
-// NULL for a key that is absent or null, which both mean "the default".
+// NULL for a key that is absent or null, which both mean "the default", and for no key at all.
 static json_t *look_up(const reader *in, const char *key) {
-  json_t *value = json_object_get(in->object, key);
+  json_t *value = key != NULL ? json_object_get(in->object, key) : NULL;
   return json_is_null(value) ? NULL : value;
 }
 
@@ -46,7 +46,7 @@ static sy_status missing(const reader *in, const char *key) {
 // Each of the read_ functions keeps *value as the default. A size or a real of 0 has no default.
 static sy_status read_size(const reader *in, const char *key, int64_t limit, int64_t *value) {
   const json_t *found = look_up(in, key);
-  if (found == NULL) return *value != 0 ? SY_OK : missing(in, key);
+  if (found == NULL) return *value != 0 || key == NULL ? SY_OK : missing(in, key);
   const double number = json_number_value(found);
   if (number < 1 || number > (double)limit || number != floor(number)) {
     refuse(in, key, "but must be a whole number");
@@ -96,84 +96,79 @@ static sy_status read_activation(const reader *in, const char *key, sy_activatio
   return refuse(in, key, "which is not supported. The activations are GELU and SiLU");
 }
 
-// What each family calls the settings that all have.
-typedef struct {
-  const char *type;
-  const char *width, *heads, *ffn_width, *layers, *positions, *activation, *epsilon;
-} family_keys;
-
-static const family_keys families[] = {
-    [SY_FAMILY_BERT] = {"bert", "hidden_size", "num_attention_heads", "intermediate_size",
-                        "num_hidden_layers", "max_position_embeddings", "hidden_act",
-                        "layer_norm_eps"},
-    [SY_FAMILY_GPT2] = {"gpt2", "n_embd", "n_head", "n_inner", "n_layer", "n_positions",
-                        "activation_function", "layer_norm_epsilon"},
-    [SY_FAMILY_LLAMA] = {"llama", "hidden_size", "num_attention_heads", "intermediate_size",
-                         "num_hidden_layers", "max_position_embeddings", "hidden_act",
-                         "rms_norm_eps"},
-};
-
-// GPT-2 also takes the other families' names for four of its sizes, and those names win.
-static family_keys keys_of(const reader *in, sy_family family) {
-  const family_keys *usual = &families[SY_FAMILY_BERT];
-  family_keys keys = families[family];
-  if (look_up(in, usual->width) != NULL) keys.width = usual->width;
-  if (look_up(in, usual->heads) != NULL) keys.heads = usual->heads;
-  if (look_up(in, usual->layers) != NULL) keys.layers = usual->layers;
-  if (look_up(in, usual->positions) != NULL) keys.positions = usual->positions;
-  return keys;
-}
-
-static sy_status read_family(const reader *in, sy_family *family) {
+static sy_status read_family(const reader *in, sy_transformer *out) {
+#define POINT_TO(name) &sy_##name##_family,
+  static const sy_family *const families[] = {SY_FAMILIES(POINT_TO)};
   const json_t *type = look_up(in, "model_type");
   if (type == NULL) return missing(in, "model_type");
+  refuse(in, "model_type", "which is not supported. The architectures are");
   for (size_t i = 0; i < SY_LENGTH(families); i++) {
-    if (is_word(type, families[i].type)) {
-      *family = (sy_family)i;
-      return SY_OK;
-    }
+    const char *joint = i == 0 ? "" : i + 1 < SY_LENGTH(families) ? "," : " and";
+    sy_fail(in->error, SY_ERROR_INPUT, "%s%s %s", in->error->message, joint, families[i]->type);
+    if (!is_word(type, families[i]->type)) continue;
+    *out = families[i]->defaults;
+    out->family = families[i];
+    return SY_OK;
   }
-  return refuse(in, "model_type",
-                "which is not supported. The architectures are bert, gpt2 and llama");
+  return SY_ERROR_INPUT;
 }
 
-static sy_status read_heads(const reader *in, const family_keys *keys, sy_transformer *out) {
-  sy_layer_shape *layer = &out->layer;
-  SY_TRY(read_size(in, keys->heads, SY_MAX_SUM_LENGTH, &layer->heads));
-  layer->kv_heads = layer->heads;
-  layer->head_width = layer->width % layer->heads == 0 ? layer->width / layer->heads : 0;
-  if (out->family == SY_FAMILY_LLAMA) {
-    SY_TRY(read_size(in, "num_key_value_heads", SY_MAX_SUM_LENGTH, &layer->kv_heads));
-    if (look_up(in, "head_dim") != NULL) {
-      SY_TRY(read_size(in, "head_dim", SY_MAX_SUM_LENGTH / layer->heads, &layer->head_width));
-    }
-  }
-  if (layer->head_width == 0) return refuse(in, keys->heads, "which does not divide the width");
-  if (layer->heads % layer->kv_heads != 0) {
-    return refuse(in, "num_key_value_heads", "which does not divide \"num_attention_heads\"");
-  }
-  return SY_OK;
+static const char *key_of(const reader *in, const char *usual, const char *own) {
+  return own != NULL && look_up(in, usual) == NULL ? own : usual;
 }
 
-static sy_status read_common(const reader *in, const family_keys *keys, sy_transformer *out) {
-  sy_layer_shape *layer = &out->layer;
-  SY_TRY(read_size(in, keys->width, SY_MAX_SUM_LENGTH, &layer->width));
-  SY_TRY(read_heads(in, keys, out));
-  if (out->family == SY_FAMILY_GPT2 && 4 * layer->width <= SY_MAX_SUM_LENGTH) {
-    layer->ffn_width = 4 * layer->width;
+static sy_status read_heads(const reader *in, sy_transformer *out) {
+  const sy_family *family = out->family;
+  sy_attention_form *form = &out->attention;
+  const char *key = key_of(in, "num_attention_heads", family->keys.heads);
+  SY_TRY(read_size(in, key, SY_MAX_SUM_LENGTH, &form->heads));
+  form->kv_heads = form->heads;
+  form->head_width = out->width % form->heads == 0 ? out->width / form->heads : 0;
+  SY_TRY(read_size(in, family->keys.kv_heads, SY_MAX_SUM_LENGTH, &form->kv_heads));
+  if (look_up(in, family->keys.head_width) != NULL) {
+    SY_TRY(
+        read_size(in, family->keys.head_width, SY_MAX_SUM_LENGTH / form->heads, &form->head_width));
   }
-  SY_TRY(read_size(in, keys->ffn_width, SY_MAX_SUM_LENGTH, &layer->ffn_width));
-  SY_TRY(read_size(in, keys->layers, 4096, &out->layers));
+  if (form->head_width == 0) return refuse(in, key, "which does not divide the width");
+  if (form->heads % form->kv_heads == 0) return SY_OK;
+  return refuse(in, family->keys.kv_heads, "which does not divide \"num_attention_heads\"");
+}
+
+static sy_status read_sizes(const reader *in, sy_transformer *out) {
+  const sy_family *family = out->family;
+  SY_TRY(
+      read_size(in, key_of(in, "hidden_size", family->keys.width), SY_MAX_SUM_LENGTH, &out->width));
+  SY_TRY(read_heads(in, out));
+  const int64_t usual = family->ffn_ratio * out->width;
+  out->ffn_width = usual <= SY_MAX_SUM_LENGTH ? usual : 0;
+  SY_TRY(read_size(in, family->keys.ffn_width, SY_MAX_SUM_LENGTH, &out->ffn_width));
+  SY_TRY(read_size(in, key_of(in, "num_hidden_layers", family->keys.layers), 4096, &out->layers));
   SY_TRY(read_size(in, "vocab_size", 1 << 24, &out->vocabulary));
-  SY_TRY(read_size(in, keys->positions, INT32_MAX, &out->positions));
-  SY_TRY(read_activation(in, keys->activation, &layer->activation));
-  SY_TRY(read_real(in, keys->epsilon, &layer->epsilon));
+  SY_TRY(read_size(in, family->keys.segments, 1 << 24, &out->segments));
+  return read_size(in, key_of(in, "max_position_embeddings", family->keys.positions), INT32_MAX,
+                   &out->positions);
+}
+
+static sy_status read_arithmetic(const reader *in, sy_transformer *out) {
+  const sy_family *family = out->family;
+  SY_TRY(read_activation(in, family->keys.activation, &out->activation));
+  SY_TRY(read_real(in, family->keys.epsilon, &out->norm.epsilon));
   // The chip adds epsilon to a sum of squares, as an immediate with 26 fraction bits.
-  if (layer->epsilon * (double)layer->width > 8) {
-    return refuse(in, keys->epsilon, "but times the width it may be at most 8");
+  if (out->norm.epsilon * (double)out->width > 8) {
+    return refuse(in, family->keys.epsilon, "but times the width it may be at most 8");
   }
   SY_TRY(read_flag(in, "tie_word_embeddings", &out->tied_head));
-  return require_flag(in, "is_causal", layer->causal);
+  SY_TRY(read_flag(in, family->keys.attention_bias, &out->attention_bias));
+  SY_TRY(read_flag(in, family->keys.ffn_bias, &out->ffn_bias));
+  for (size_t i = 0; i < SY_LENGTH(family->fixed) && family->fixed[i].key != NULL; i++) {
+    const char *key = family->fixed[i].key, *value = family->fixed[i].value;
+    if (strcmp(value, "true") == 0 || strcmp(value, "false") == 0) {
+      SY_TRY(require_flag(in, key, value[0] == 't'));
+    } else if (look_up(in, key) != NULL && !is_word(look_up(in, key), value)) {
+      return unsupported(in, key);
+    }
+  }
+  return require_flag(in, "is_causal", out->attention.causal);
 }
 
 // Whether the value is other than null, false, 0 or empty.
@@ -257,19 +252,6 @@ static sy_status read_windows(const reader *in, sy_transformer *out) {
   return chunked ? read_window(in, "attention_chunk_size", out) : SY_OK;
 }
 
-static sy_status read_bert(const reader *in, sy_transformer *out) {
-  SY_TRY(read_size(in, "type_vocab_size", 1 << 24, &out->segments));
-  const char *key = "position_embedding_type";
-  if (look_up(in, key) != NULL && !is_word(look_up(in, key), "absolute"))
-    return unsupported(in, key);
-  return require_flag(in, "is_decoder", false);
-}
-
-static sy_status read_gpt2(const reader *in) {
-  SY_TRY(require_flag(in, "scale_attn_weights", true));
-  return require_flag(in, "scale_attn_by_inverse_layer_idx", false);
-}
-
 static sy_status read_llama3_scaling(const reader *outer, const reader *in, sy_transformer *out) {
   double trained = (double)out->positions, low = 0, high = 0;
   SY_TRY(read_real(in, "original_max_position_embeddings", &trained));
@@ -277,8 +259,8 @@ static sy_status read_llama3_scaling(const reader *outer, const reader *in, sy_t
   SY_TRY(read_real(in, "low_freq_factor", &low));
   SY_TRY(read_real(in, "high_freq_factor", &high));
   if (high <= low) return refuse(in, "high_freq_factor", "but must exceed \"low_freq_factor\"");
-  out->layer.rope.fast_period = trained / high;
-  out->layer.rope.slow_period = trained / low;
+  out->rope.fast_period = trained / high;
+  out->rope.slow_period = trained / low;
   return SY_OK;
 }
 
@@ -292,7 +274,12 @@ static sy_status read_rope_base(const reader *in, sy_rope *rope) {
 
 // A "rope_scaling" that is not empty replaces the whole of "rope_parameters".
 static sy_status read_rope(const reader *outer, sy_transformer *out) {
-  sy_rope *rope = &out->layer.rope;
+  sy_rope *rope = &out->rope;
+  if (out->attention.head_width % 2 != 0) {
+    return sy_fail(outer->error, SY_ERROR_INPUT,
+                   "%s: a head is %" PRId64 " wide, but RoPE needs an even width", outer->path,
+                   out->attention.head_width);
+  }
   SY_TRY(read_rope_base(outer, rope));
   const char *key = is_on(look_up(outer, "rope_scaling")) ? "rope_scaling" : "rope_parameters";
   const reader in = {outer->path, look_up(outer, key), outer->error};
@@ -314,37 +301,13 @@ static sy_status read_rope(const reader *outer, sy_transformer *out) {
   return read_real(&in, "factor", &rope->stretch);
 }
 
-static sy_status read_llama(const reader *in, sy_transformer *out) {
-  sy_layer_shape *layer = &out->layer;
-  if (layer->head_width % 2 != 0) {
-    return sy_fail(in->error, SY_ERROR_INPUT,
-                   "%s: a head is %" PRId64 " wide, but RoPE needs an even width", in->path,
-                   layer->head_width);
-  }
-  SY_TRY(read_flag(in, "attention_bias", &out->attention_bias));
-  SY_TRY(read_flag(in, "mlp_bias", &out->ffn_bias));
-  return read_rope(in, out);
-}
-
 static sy_status read_config(const reader *in, sy_transformer *out) {
-  // What `transformers` assumes for an absent key. A file for `layer` needs none of these.
-  static const sy_transformer defaults[] = {
-      [SY_FAMILY_BERT] = {.layers = 12, .vocabulary = 30522, .positions = 512, .segments = 2},
-      [SY_FAMILY_GPT2] = {.layers = 12, .vocabulary = 50257, .positions = 1024},
-      [SY_FAMILY_LLAMA] = {.layers = 32, .vocabulary = 32000, .positions = 2048}};
-  sy_family family = SY_FAMILY_BERT;
-  SY_TRY(read_family(in, &family));
-  *out = defaults[family];
-  out->family = family;
-  out->layer = sy_family_traits(out->family);
-  out->tied_head = out->attention_bias = out->ffn_bias = out->family != SY_FAMILY_LLAMA;
-  if (out->family == SY_FAMILY_LLAMA) out->layer.epsilon = 1e-6;
-  const family_keys keys = keys_of(in, out->family);
+  SY_TRY(read_family(in, out));
   SY_TRY(refuse_variants(in));
-  SY_TRY(read_common(in, &keys, out));
+  SY_TRY(read_sizes(in, out));
+  SY_TRY(read_arithmetic(in, out));
   SY_TRY(read_windows(in, out));
-  if (out->family == SY_FAMILY_BERT) return read_bert(in, out);
-  return out->family == SY_FAMILY_GPT2 ? read_gpt2(in) : read_llama(in, out);
+  return out->rope.base > 0 ? read_rope(in, out) : SY_OK;
 }
 
 sy_status sy_transformer_read(const char *config_path, sy_transformer *transformer,

@@ -5,18 +5,19 @@
 
 #include "base/integers.h"
 #include "base/random.h"
-#include "harness/models/transformer/quantize.h"
+#include "harness/models/transformer/calibrate.h"
 
 enum { OUTLIERS = 3 };  // channels of the input, and as many of each norm's gamma
 
 static const sy_pass calibration_pass = {1, 64, 0};
 
 typedef struct {
-  const sy_layer_shape *shape;
+  const sy_transformer *model;
   sy_random random;
   int64_t outliers[OUTLIERS];
-  sy_float_layer layer;
-  sy_float_values sample, values;
+  sy_arena scratch;
+  sy_stage sample_stage, stage;  // for calibration, and for the pass. They share their parameters
+  sy_reference sample, reference;
 } seeding;
 
 // The sum of four random bytes: close to normal, with a mean of 0 and a deviation of 1.
@@ -34,12 +35,12 @@ static void fill(sy_random *random, float *values, int64_t count, float mean, fl
 }
 
 // An outlier channel holds as much power as half of all ordinary ones.
-static float outlier_size(const sy_layer_shape *shape) {
-  return (float)sqrt((double)shape->width / 2);
+static float outlier_size(const sy_transformer *model) {
+  return (float)sqrt((double)model->width / 2);
 }
 
 // Each projection keeps the size of its input, on average. Its columns differ in size by up to 3.
-static void seed_linear(sy_random *random, const sy_float_linear *linear, bool has_bias) {
+static void seed_linear(sy_random *random, const sy_real_weights *linear, bool has_bias) {
   float *sizes = linear->bias;
   for (int64_t j = 0; j < linear->n; j++) {
     sizes[j] = (float)((double)sy_random_range(random, 50, 150) / 100 / sqrt((double)linear->k));
@@ -53,31 +54,33 @@ static void seed_linear(sy_random *random, const sy_float_linear *linear, bool h
 }
 
 static void seed_weights(seeding *s) {
-  const int64_t width = s->shape->width;
-  const bool has_bias = !s->shape->rms_norm;
+  const sy_operator_graph *graph = &s->stage.graph;
+  const int64_t width = s->model->width;
+  const bool has_bias = !s->model->norm.rms;
   for (int i = 0; i < OUTLIERS; i++) s->outliers[i] = sy_random_range(&s->random, 0, width - 1);
-  for (int p = 0; p < SY_PROJECTION_COUNT; p++)
-    seed_linear(&s->random, &s->layer.linear[p], has_bias);
-  for (int half = 0; half < SY_HALF_COUNT; half++) {
-    const sy_float_norm *norm = &s->layer.norm[half];
-    fill(&s->random, norm->gamma, width, 1, 0.2f);
-    fill(&s->random, norm->beta, width, 0, has_bias ? 0.1f : 0);
+  for (sy_value v = 0; (v = sy_next_of_kind(graph, SY_OPERATOR_LINEAR, v));) {
+    seed_linear(&s->random, &sy_operator_at(graph, v)->parameters->real, has_bias);
+  }
+  for (sy_value v = 0; (v = sy_next_of_kind(graph, SY_OPERATOR_NORM, v));) {
+    const sy_real_weights *norm = &sy_operator_at(graph, v)->parameters->real;
+    fill(&s->random, norm->weights, norm->n, 1, 0.2f);
+    fill(&s->random, norm->bias, norm->n, 0, has_bias ? 0.1f : 0);
     for (int i = 0; i < OUTLIERS; i++) {
-      norm->gamma[sy_random_range(&s->random, 0, width - 1)] = outlier_size(s->shape);
+      norm->weights[sy_random_range(&s->random, 0, norm->n - 1)] = outlier_size(s->model);
     }
   }
 }
 
 // The values are rounded to the stream's format, so that both arithmetics start from the same.
-static void seed_stream(seeding *s, sy_float_values *values) {
-  const int64_t width = s->shape->width;
+static void seed_stream(seeding *s, const sy_pass *pass, float *stream) {
+  const int64_t width = s->model->width;
   // A post-norm layer reads the previous layer's norm, whose rows have a power of 1.
-  const float size = s->shape->post_norm ? (float)sqrt(2.0 / (2 + OUTLIERS)) : 1;
-  for (int64_t i = 0; i < sy_pass_rows(&values->pass); i++) {
-    float *row = values->stream + i * width;
+  const float size = s->model->family->post_norm ? (float)sqrt(2.0 / (2 + OUTLIERS)) : 1;
+  for (int64_t i = 0; i < sy_pass_rows(pass); i++) {
+    float *row = stream + i * width;
     fill(&s->random, row, width, 0, size);
     for (int o = 0; o < OUTLIERS; o++) {
-      const float outlier = size * outlier_size(s->shape);
+      const float outlier = size * outlier_size(s->model);
       fill(&s->random, &row[s->outliers[o]], 1, (o % 2 ? -0.6f : 0.6f) * outlier, 0.8f * outlier);
     }
     for (int64_t j = 0; j < width; j++) {
@@ -88,13 +91,13 @@ static void seed_stream(seeding *s, sy_float_values *values) {
 
 // Each channel of a past token mixes two tokens of the calibration sample, so it has their mean
 // and their deviation.
-static void seed_past_token(seeding *s, const float *sample, const double *mean, float *out) {
-  const int64_t width = sy_kv_width(s->shape), tokens = calibration_pass.tokens;
+static void seed_past_token(seeding *s, const float *sample, const sy_coding *coding, float *out) {
+  const int64_t width = coding->channels, tokens = calibration_pass.tokens;
   for (int64_t j = 0; j < width; j++) {
     const uint64_t bits = sy_random_next(&s->random);
     const float first = sample[(int64_t)(bits & 0xffff) % tokens * width + j];
     const float second = sample[(int64_t)(bits >> 48) % tokens * width + j];
-    out[j] = (float)(mean[j] + (first - second) * M_SQRT1_2);
+    out[j] = (float)(coding->centre[j] + (first - second) * M_SQRT1_2);
   }
 }
 
@@ -111,73 +114,91 @@ static int32_t encode_keys(const float *keys, const sy_coding *coding, int64_t f
   return sy_round_to_int32(peak);
 }
 
-static void seed_cache(seeding *s, const sy_kv_coding *kv, int64_t sequence, sy_seeded_layer *out) {
-  const sy_layer_shape *shape = s->shape;
-  const int64_t width = sy_kv_width(shape), context = sy_pass_context(&s->values.pass);
-  for (int64_t token = 0; token < s->values.pass.past; token++) {
-    const int64_t at = (sequence * context + token) * width;
-    seed_past_token(s, s->sample.keys, kv->keys.centre, s->values.keys + at);
-    seed_past_token(s, s->sample.values, kv->values.centre, s->values.values + at);
-    for (int64_t head = 0; head < shape->kv_heads; head++) {
-      out->key_peaks[(sequence * shape->kv_heads + head) * context + token] =
-          encode_keys(s->values.keys + at, &kv->keys, head * shape->head_width, shape->head_width,
-                      out->keys + at);
+static void seed_cache(seeding *s, const sy_coding *codings, const sy_kv_cache *out) {
+  const sy_operator_graph *graph = &s->sample_stage.graph;
+  const sy_value *in = sy_operator_at(graph, sy_next_of_kind(graph, SY_OPERATOR_ATTENTION, 0))->in;
+  const sy_coding *key_coding = &codings[in[1]], *value_coding = &codings[in[2]];
+  const sy_attention_form *form = &s->model->attention;
+  const sy_pass *pass = &s->stage.graph.pass;
+  const int64_t width = key_coding->channels;
+  for (int64_t i = 0; i < pass->sequences * pass->past; i++) {
+    const int64_t sequence = i / pass->past, token = i % pass->past;
+    const int64_t at = (sequence * out->tokens + token) * width;
+    float *keys = s->reference.values[s->stage.cache] + at;
+    float *values = keys + pass->sequences * out->tokens * width;
+    seed_past_token(s, s->sample.values[in[1]], key_coding, keys);
+    seed_past_token(s, s->sample.values[in[2]], value_coding, values);
+    for (int64_t head = 0; head < form->kv_heads; head++) {
+      out->key_peaks[(sequence * form->kv_heads + head) * out->tokens + token] =
+          encode_keys(keys, key_coding, head * form->head_width, form->head_width, out->keys + at);
     }
     for (int64_t j = 0; j < width; j++) {
-      const double coded = (s->values.values[at + j] - kv->values.centre[j]) * kv->values.gain[j];
+      const double coded = (values[j] - value_coding->centre[j]) * value_coding->gain[j];
       out->values[at + j] = (int8_t)sy_clamp(lround(ldexp(coded, -SY_VALUE_BITS)), -128, 127);
     }
   }
 }
 
-static void allocate(seeding *s, const sy_pass *pass, sy_arena *scratch, sy_seeded_layer *out) {
-  const int64_t elements = sy_pass_rows(pass) * s->shape->width;
-  const int64_t cached = pass->sequences * sy_pass_context(pass);
-  s->layer = sy_float_layer_allocate(scratch, s->shape);
-  s->sample = sy_float_values_allocate(scratch, s->shape, &calibration_pass);
-  s->values = sy_float_values_allocate(scratch, s->shape, pass);
+static sy_status allocate(seeding *s, const sy_layer *layer, const sy_pass *pass,
+                          sy_seeded_layer *out, sy_error *error) {
+  const sy_attention_form *form = &layer->model->attention;
+  const int64_t elements = sy_pass_rows(pass) * layer->model->width;
+  const int64_t heads = pass->sequences * sy_pass_context(pass) * form->kv_heads;
+  SY_TRY(sy_stage_build(&s->sample_stage, *layer, 0, &out->parameters, calibration_pass, error));
+  SY_TRY(sy_stage_build(&s->stage, *layer, 0, &out->parameters, *pass, error));
+  sy_reference_allocate_weights(&s->stage.graph, &s->scratch);
+  s->sample = sy_reference_allocate(&s->sample_stage.graph, s->sample_stage.out, &s->scratch);
+  s->reference = sy_reference_allocate(&s->stage.graph, s->stage.out, &s->scratch);
   out->input = sy_arena_take(&out->arena, elements, sizeof(int32_t));
-  out->keys = sy_arena_take(&out->arena, cached * sy_kv_width(s->shape), 1);
-  out->values = sy_arena_take(&out->arena, cached * sy_kv_width(s->shape), 1);
-  out->key_peaks = sy_arena_take(&out->arena, cached * s->shape->kv_heads, sizeof(int32_t));
+  out->cache.tokens = sy_pass_context(pass);
+  out->cache.keys = sy_arena_take(&out->arena, heads * form->head_width, 1);
+  out->cache.values = sy_arena_take(&out->arena, heads * form->head_width, 1);
+  out->cache.key_peaks = sy_arena_take(&out->arena, heads, sizeof(int32_t));
   out->output = sy_arena_take(&out->arena, elements, sizeof(float));
   out->bypassed = sy_arena_take(&out->arena, elements, sizeof(float));
+  SY_TRY(sy_arena_status(&s->scratch, error));
+  return sy_arena_status(&out->arena, error);
 }
 
-int64_t sy_seeded_layer_bytes(const sy_layer_shape *shape, const sy_pass *pass) {
-  seeding s = {.shape = shape};
+static void release(seeding *s) {
+  sy_operator_graph_free(&s->sample_stage.graph);
+  sy_operator_graph_free(&s->stage.graph);
+  sy_arena_free(&s->scratch);
+}
+
+sy_status sy_check_seeded_memory(const sy_layer *layer, const sy_pass *pass, int64_t limit,
+                                 sy_error *error) {
+  seeding s = {.scratch.counting = true};
   sy_seeded_layer counted = {.arena.counting = true};
-  allocate(&s, pass, &counted.arena, &counted);
-  return counted.arena.bytes + sy_layer_weight_count(shape);
+  const sy_status status = allocate(&s, layer, pass, &counted, error);
+  const int64_t bytes = s.scratch.bytes + counted.arena.bytes + sy_layer_weight_count(layer->model);
+  release(&s);
+  return status == SY_OK ? sy_check_memory(bytes, limit, "the float reference", error) : status;
 }
 
-static sy_status seed_all(seeding *s, const sy_quantizer *q, sy_seeded_layer *out,
-                          sy_error *error) {
-  if (sy_quantizer_failed(q)) return sy_out_of_memory(error);
+static sy_status seed_all(seeding *s, const sy_pass *pass, sy_seeded_layer *out, sy_error *error) {
   seed_weights(s);
-  seed_stream(s, &s->sample);
-  sy_float_layer_run(s->shape, &s->layer, &s->sample);
-  sy_kv_coding kv;
-  SY_TRY(sy_quantize_layer(q, s->shape, &s->layer, &s->sample, &out->constants, &kv, error));
+  seed_stream(s, &calibration_pass, s->sample.values[s->sample_stage.in[0]]);
+  sy_reference_run(&s->sample, s->sample_stage.out, false);
+  sy_coding *codings;
+  SY_TRY(sy_calibrate(&(sy_quantizer){&out->arena, &s->scratch}, &s->sample, &codings, error));
 
-  const int64_t rows = sy_pass_rows(&s->values.pass), elements = rows * s->shape->width;
-  seed_stream(s, &s->values);
-  for (int64_t i = 0; i < s->values.pass.sequences; i++) seed_cache(s, &kv, i, out);
-  sy_encode_stream(s->values.stream, elements, out->input);
-  memcpy(out->bypassed, s->values.stream, (size_t)elements * sizeof(float));
-  sy_float_layer_bypass(s->shape, &s->layer, rows, out->bypassed);
-  sy_float_layer_run(s->shape, &s->layer, &s->values);
-  memcpy(out->output, s->values.stream, (size_t)elements * sizeof(float));
+  const int64_t elements = sy_pass_rows(pass) * s->model->width;
+  const size_t bytes = (size_t)elements * sizeof(float);
+  float *stream = s->reference.values[s->stage.in[0]];
+  seed_stream(s, pass, stream);
+  seed_cache(s, codings, &out->cache);
+  sy_encode_stream(stream, elements, out->input);
+  memcpy(out->output, sy_reference_run(&s->reference, s->stage.out, false), bytes);
+  memcpy(out->bypassed, sy_reference_run(&s->reference, s->stage.out, true), bytes);
   return SY_OK;
 }
 
-sy_status sy_seed_layer(const sy_layer_shape *shape, const sy_pass *pass, bool int4, uint64_t seed,
+sy_status sy_seed_layer(const sy_layer *layer, const sy_pass *pass, uint64_t seed,
                         sy_seeded_layer *seeded, sy_error *error) {
-  sy_arena scratch = {0};
-  seeding s = {.shape = shape, .random = {seed}};
-  allocate(&s, pass, &scratch, seeded);
-  const sy_status status =
-      seed_all(&s, &(sy_quantizer){&seeded->arena, &scratch, int4, 0}, seeded, error);
-  sy_arena_free(&scratch);
+  seeding s = {.model = layer->model, .random = {seed}};
+  sy_status status = allocate(&s, layer, pass, seeded, error);
+  if (status == SY_OK) status = seed_all(&s, pass, seeded, error);
+  release(&s);
   return status;
 }

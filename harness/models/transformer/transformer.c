@@ -10,50 +10,38 @@
 
 typedef struct {
   const char *name;
-  sy_family family;
+  const sy_family *family;
+  bool causal;
   int64_t width, heads, kv_heads, ffn_width, layers, vocabulary, positions;
-  double rope_base;
+  double epsilon, rope_base;
 } built_in;
 
 static const built_in built_ins[] = {
-    {"tiny", SY_FAMILY_GPT2, 64, 4, 4, 256, 2, 256, 1024, 0},
-    {"tiny-bert", SY_FAMILY_BERT, 64, 4, 4, 256, 2, 256, 512, 0},
-    {"tiny-llama", SY_FAMILY_LLAMA, 64, 4, 2, 176, 2, 256, 2048, 1e4},
-    {"bert-base", SY_FAMILY_BERT, 768, 12, 12, 3072, 12, 30522, 512, 0},
-    {"gpt2", SY_FAMILY_GPT2, 768, 12, 12, 3072, 12, 50257, 1024, 0},
-    {"smollm2-135m", SY_FAMILY_LLAMA, 576, 9, 3, 1536, 30, 49152, 8192, 1e5},
-    {"llama2-7b", SY_FAMILY_LLAMA, 4096, 32, 32, 11008, 32, 32000, 4096, 1e4},
-    {"tiny-bert-decoder", SY_FAMILY_BERT, 64, 4, 4, 256, 2, 256, 512, 0},
+    {"tiny", &sy_gpt2_family, true, 64, 4, 4, 256, 2, 256, 1024, 1e-5, 0},
+    {"tiny-bert", &sy_bert_family, false, 64, 4, 4, 256, 2, 256, 512, 1e-12, 0},
+    {"tiny-llama", &sy_llama_family, true, 64, 4, 2, 176, 2, 256, 2048, 1e-5, 1e4},
+    {"bert-base", &sy_bert_family, false, 768, 12, 12, 3072, 12, 30522, 512, 1e-12, 0},
+    {"gpt2", &sy_gpt2_family, true, 768, 12, 12, 3072, 12, 50257, 1024, 1e-5, 0},
+    {"smollm2-135m", &sy_llama_family, true, 576, 9, 3, 1536, 30, 49152, 8192, 1e-5, 1e5},
+    {"llama2-7b", &sy_llama_family, true, 4096, 32, 32, 11008, 32, 32000, 4096, 1e-5, 1e4},
+    {"tiny-bert-decoder", &sy_bert_family, true, 64, 4, 4, 256, 2, 256, 512, 1e-12, 0},
 };
 
-sy_layer_shape sy_family_traits(sy_family family) {
-  static const sy_layer_shape traits[] = {
-      [SY_FAMILY_BERT] = {.post_norm = true, .activation = SY_ACTIVATION_GELU, .epsilon = 1e-12},
-      [SY_FAMILY_GPT2] = {.causal = true, .activation = SY_ACTIVATION_GELU_TANH, .epsilon = 1e-5},
-      [SY_FAMILY_LLAMA] = {.rms_norm = true,
-                           .gated = true,
-                           .causal = true,
-                           .activation = SY_ACTIVATION_SILU,
-                           .epsilon = 1e-5,
-                           .rope = {.base = 1e4, .stretch = 1}},
-  };
-  return traits[family];
-}
-
 static sy_transformer expand(const built_in *entry) {
-  sy_layer_shape layer = sy_family_traits(entry->family);
-  layer.causal |= sy_ends_with(entry->name, "-decoder");
-  layer.width = entry->width;
-  layer.heads = entry->heads;
-  layer.kv_heads = entry->kv_heads;
-  layer.head_width = entry->width / entry->heads;
-  layer.ffn_width = entry->ffn_width;
-  layer.rope.base = entry->rope_base;
-  return (sy_transformer){.family = entry->family,
-                          .layer = layer,
-                          .layers = entry->layers,
-                          .vocabulary = entry->vocabulary,
-                          .positions = entry->positions};
+  sy_transformer model = entry->family->defaults;
+  model.family = entry->family;
+  model.layers = entry->layers;
+  model.width = entry->width;
+  model.ffn_width = entry->ffn_width;
+  model.vocabulary = entry->vocabulary;
+  model.positions = entry->positions;
+  model.attention.causal = entry->causal;
+  model.attention.heads = entry->heads;
+  model.attention.kv_heads = entry->kv_heads;
+  model.attention.head_width = entry->width / entry->heads;
+  model.norm.epsilon = entry->epsilon;
+  model.rope.base = entry->rope_base;
+  return model;
 }
 
 static sy_status refuse(const char *name, sy_error *error) {

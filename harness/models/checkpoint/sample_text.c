@@ -188,7 +188,8 @@ static sy_status gather(const sy_checkpoint *checkpoint, const vocabulary *v, co
 
 // Sequences of one length, whose ends get the marks that the model was trained with.
 static sy_pass cut(const sy_checkpoint *checkpoint, const vocabulary *v, sy_tokens *tokens) {
-  const int64_t usual = sy_is_decoder(checkpoint) ? DECODER_SEQUENCE : ENCODER_SEQUENCE;
+  const int64_t usual =
+      sy_is_decoder(&checkpoint->transformer) ? DECODER_SEQUENCE : ENCODER_SEQUENCE;
   const int64_t count = (int64_t)tokens->count;
   const int64_t sequences = sy_ceil_div(count, sy_min(usual, checkpoint->transformer.positions));
   const sy_pass pass = {sequences, count / sequences, 0};

@@ -1,4 +1,4 @@
-// The recipes against float64, computed by golden without the RTL.
+// The lowering of operators against float64, computed by golden without the RTL.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -10,9 +10,12 @@
 #include "tests/support/system.h"
 
 extern "C" {
-#include "harness/compiler/lower/layer.h"
+#include "golden/float/operations.h"
+#include "harness/compiler/lower/lower.h"
+#include "harness/compiler/lower/rows.h"
 #include "harness/graph/evaluate.h"
-#include "harness/models/transformer/coding.h"
+#include "harness/graph/print.h"
+#include "harness/models/transformer/calibrate.h"
 #include "harness/models/transformer/seeded.h"
 #include "harness/models/transformer/transformer.h"
 }
@@ -30,7 +33,7 @@ struct Bench {
   sy_builder b{&graph, true};
   sy_values values{};
   sy_arena arena{};
-  sy_quantizer quantizer{&arena, &arena, false};
+  sy_quantizer quantizer{&arena, &arena};
 
   ~Bench() {
     sy_values_free(&values);
@@ -40,7 +43,7 @@ struct Bench {
 
   template <typename T>
   sy_slice input(const T *data, int64_t rows, int64_t cols, sy_type type) {
-    const sy_slice slice = sy_input(&b, "input", rows, cols, type);
+    const sy_slice slice = sy_parameter(&b, "input", rows, cols, type, nullptr);
     std::memcpy(sy_allocate_data(&b, slice), data, static_cast<size_t>(rows * cols) * sizeof(T));
     return slice;
   }
@@ -66,8 +69,7 @@ struct Bench {
 
   // Ends a node, and gives its values divided by `gain`.
   Reals finish(sy_draft *d, sy_term value, double gain) {
-    const sy_slice out = sy_result(&b, "result", d->node.rows, d->node.cols, SY_TYPE_S32);
-    sy_store(d, value, out);
+    const sy_slice out = sy_store_new(&b, d, value, "result");
     sy_emit(&b, d);
     evaluate();
     EXPECT_EQ(values.saturations, 0u);
@@ -77,11 +79,11 @@ struct Bench {
   }
 };
 
-sy_layer_shape shape_of(const char *name) {
+sy_transformer model_of(const char *name) {
   sy_transformer transformer;
   sy_error error;
   support::check(sy_transformer_find(name, &transformer, &error), error);
-  return transformer.layer;
+  return transformer;
 }
 
 // The outliers stand first. Every value is exact in the stream's format.
@@ -129,33 +131,34 @@ Reals normalized(Reals x, bool rms, double epsilon, const std::vector<float> &ga
 }
 
 // The result's format is the one that calibration would choose for this row.
-Reals chip_norm(const Reals &row, const sy_layer_shape &shape, std::vector<float> gamma,
+Reals chip_norm(const Reals &row, sy_norm_form form, std::vector<float> gamma,
                 const Reals &expected) {
   Bench bench;
   Reals peaks;
   for (double x : expected) peaks.push_back(std::abs(x));
-  sy_coding coding = sy_fixed_point(&bench.quantizer, shape.width, 0);
+  sy_coding coding = sy_fixed_point(&bench.quantizer, static_cast<int64_t>(row.size()), 0);
   sy_fill_range(&coding, peaks.data());
   std::vector<float> beta(gamma.size());
-  const sy_float_norm norm = {gamma.data(), beta.data()};
+  const sy_real_weights norm = {1, coding.channels, gamma.data(), beta.data()};
   const sy_affine constants = sy_quantize_norm(&bench.quantizer, &norm, &coding);
-  sy_draft d;
-  const sy_summed summed = sy_sum_rows(&bench.b, bench.row(row, SY_STREAM_BITS), &shape);
-  const sy_term y = sy_normalize(&bench.b, &d, summed, &shape, &constants);
+  const sy_slice x = bench.row(row, SY_STREAM_BITS);
+  sy_draft d = sy_draft_over(&bench.b, x);
+  const sy_reduced total = sy_reduce_for_norm(&bench.b, &d, sy_each(x), form);
+  sy_emit(&bench.b, &d);
+  const sy_term y = sy_normalize(&bench.b, &d, x, total, form, &constants);
   return bench.finish(&d, y, coding.gain[0]);
 }
 
-TEST(Recipes, NormsAreWithinOneStep) {
+TEST(Kernels, NormsAreWithinOneStep) {
   for (const char *family : kFamilies) {
-    sy_layer_shape shape = shape_of(family);
+    const sy_norm_form form = model_of(family).norm;
     double worst = 0;
     for (const Row &row : test_rows()) {
-      shape.width = static_cast<int64_t>(row.values.size());
       std::vector<float> gamma;
-      for (int64_t j = 0; j < shape.width; j++)
+      for (size_t j = 0; j < row.values.size(); j++)
         gamma.push_back(0.5f + static_cast<float>(j % 7) / 4);
-      const Reals expected = normalized(row.values, shape.rms_norm, shape.epsilon, gamma);
-      const Reals actual = chip_norm(row.values, shape, gamma, expected);
+      const Reals expected = normalized(row.values, form.rms, form.epsilon, gamma);
+      const Reals actual = chip_norm(row.values, form, gamma, expected);
       worst = std::max(worst, error_in_steps(actual, expected, row.outliers));
     }
     EXPECT_LT(worst, 1) << family;
@@ -163,15 +166,15 @@ TEST(Recipes, NormsAreWithinOneStep) {
   }
 }
 
-TEST(Recipes, ANormOfAConstantRowIsZero) {
-  sy_layer_shape shape = shape_of("tiny-bert");
+TEST(Kernels, ANormOfAConstantRowIsZero) {
+  const sy_norm_form form = model_of("tiny-bert").norm;
   const std::vector<float> gamma(64, 1);
   for (double level : {0.0, -7.25, 30000.0}) {
-    EXPECT_EQ(chip_norm(Reals(64, level), shape, gamma, Reals(64, 1)), Reals(64, 0)) << level;
+    EXPECT_EQ(chip_norm(Reals(64, level), form, gamma, Reals(64, 1)), Reals(64, 0)) << level;
   }
 }
 
-TEST(Recipes, ActivationsAreWithinOneStep) {
+TEST(Kernels, ActivationsAreWithinOneStep) {
   const struct {
     const char *name;
     sy_activation activation;
@@ -224,7 +227,7 @@ Reals softmax(Reals x) {
 
 // With the identity for V, the average is the probabilities themselves. A high outlier leaves
 // nothing to the ordinary elements, so they must then be exactly 0.
-TEST(Recipes, SoftmaxIsWithinOneStep) {
+TEST(Kernels, SoftmaxIsWithinOneStep) {
   double worst = 0;
   for (const Row &row : test_rows()) {
     const size_t length = row.values.size();
@@ -243,7 +246,7 @@ TEST(Recipes, SoftmaxIsWithinOneStep) {
 }
 
 // One byte drops weights below 1/510 of the largest, so it is judged before the division.
-TEST(Recipes, OneByteWeightsAreWithinOneStep) {
+TEST(Kernels, OneByteWeightsAreWithinOneStep) {
   for (const Row &row : test_rows()) {
     Bench bench;
     const double highest = *std::max_element(row.values.begin(), row.values.end());
@@ -258,7 +261,7 @@ TEST(Recipes, OneByteWeightsAreWithinOneStep) {
   }
 }
 
-TEST(Recipes, AttentionOverOnesIsOne) {
+TEST(Kernels, AttentionOverOnesIsOne) {
   std::vector<Reals> rows = {{-3}, Reals(65536, 2.5)};
   for (const Row &row : test_rows()) rows.push_back(row.values);
   for (const Reals &scores : rows) {
@@ -269,7 +272,7 @@ TEST(Recipes, AttentionOverOnesIsOne) {
   }
 }
 
-TEST(Recipes, TheSecondPassKeepsALongTail) {
+TEST(Kernels, TheSecondPassKeepsALongTail) {
   Reals scores(1024, 0);
   scores[0] = std::log(4 * 1023);  // 80% of the attention
   std::vector<int8_t> values(1024, 100);
@@ -278,14 +281,14 @@ TEST(Recipes, TheSecondPassKeepsALongTail) {
   EXPECT_NEAR(chip_average(scores, values, true)[0], 20, 0.5);
 }
 
-TEST(Recipes, QuantizingRoundsToThePeak) {
+TEST(Kernels, QuantizingRoundsToThePeak) {
   for (int32_t peak : {0, 1, 127, 128, 32767, 1 << 30, INT32_MAX}) {
     Bench bench;
     Reals row;
     for (int j = -100; j <= 100; j++) row.push_back(std::round(peak / 100.0 * j));
-    const sy_peaked rows = {bench.row(row, 0), sy_temporary(&bench.b, "peak", 1, 1, SY_TYPE_S32)};
-    sy_find_peaks(&bench.b, rows);
-    const sy_slice out = sy_quantize(&bench.b, rows).values;
+    const sy_peaked rows = {bench.row(row, 0), bench.row({static_cast<double>(peak)}, 0)};
+    const sy_slice out = sy_temporary(&bench.b, "out", 1, rows.values.cols, SY_TYPE_S8);
+    sy_quantize_rows(&bench.b, rows, out);
     bench.evaluate();
     EXPECT_EQ(bench.values.saturations, 0u);
     const auto actual = bench.read<int8_t>(out);
@@ -295,46 +298,59 @@ TEST(Recipes, QuantizingRoundsToThePeak) {
   }
 }
 
-struct Seeded {
-  sy_layer_shape shape;
-  sy_seeded_layer layer{};
+// A graph of operators, lowered and evaluated by golden.
+struct Lowered {
+  sy_operator_graph g{};
+  sy_graph kernels{};
+  sy_values values{};
+  sy_error error{};
 
-  Seeded(const char *name, sy_pass pass, uint64_t seed, bool int4 = false) : shape(shape_of(name)) {
-    sy_error error;
-    support::check(sy_seed_layer(&shape, &pass, int4, seed, &layer, &error), error);
-  }
-  ~Seeded() { sy_arena_free(&layer.arena); }
-
-  std::vector<sy_kv> add_caches(Bench &bench, int64_t sequences, int64_t tokens) const {
-    std::vector<sy_kv> caches;
-    for (int64_t i = 0; i < sequences; i++) {
-      const sy_kv kv = sy_add_kv(&bench.b, &shape, tokens, SY_ROLE_STATE);
-      for (sy_slice part : {kv.keys, kv.values, kv.key_peaks}) sy_allocate_data(&bench.b, part);
-      caches.push_back(kv);
-    }
-    return caches;
+  explicit Lowered(sy_pass pass) : g{pass, true} {}
+  ~Lowered() {
+    sy_values_free(&values);
+    sy_graph_free(&kernels);
+    sy_operator_graph_free(&g);
   }
 
-  sy_slice add(Bench &bench, sy_layer_plan plan, const int32_t *input) const {
-    const int64_t rows = sy_pass_rows(&plan.pass);
-    plan.shape = &shape;
-    plan.constants = &layer.constants;
-    plan.rotations = sy_add_rotations(&bench.b, &shape, &plan.pass);
-    const sy_slice in = bench.input(input, rows, shape.width, SY_TYPE_S32);
-    const sy_slice out = sy_result(&bench.b, "output", rows, shape.width, SY_TYPE_S32);
-    sy_build_layer(&bench.b, &plan, in, out);
-    return out;
+  void evaluate(int64_t array_cols = 16) {
+    support::check(sy_lower(&g, array_cols, &kernels, &error), error);
+    support::check(sy_evaluate(&kernels, false, &values, &error), error);
+  }
+
+  // One of the tensors of an operator.
+  template <typename T>
+  std::vector<T> read(sy_value value, size_t part = 0) const {
+    size_t i = 0;
+    while (kernels.tensors[i].origin != value) i++;
+    const sy_tensor &tensor = kernels.tensors[i + part];
+    const void *data = tensor.role == SY_ROLE_INPUT ? tensor.data : values.data[i + part];
+    return {static_cast<const T *>(data), static_cast<const T *>(data) + tensor.rows * tensor.cols};
   }
 };
 
-sy_layer_plan plan_of(sy_pass pass, const sy_kv *caches, bool two_pass, int64_t array_cols = 16) {
-  sy_layer_plan plan{};
-  plan.pass = pass;
-  plan.caches = caches;
-  plan.two_pass = two_pass;
-  plan.array_cols = array_cols;
-  return plan;
-}
+struct Seeded {
+  sy_transformer model;
+  sy_layer form{&model};
+  sy_seeded_layer layer{};
+
+  Seeded(const char *name, sy_pass pass, uint64_t seed, bool int4 = false) : model(model_of(name)) {
+    sy_error error;
+    form.int4 = int4;
+    support::check(sy_seed_layer(&form, &pass, seed, &layer, &error), error);
+  }
+  ~Seeded() { sy_arena_free(&layer.arena); }
+
+  sy_value add(sy_operator_graph *g, int32_t *input, sy_value cache = 0) {
+    const int64_t rows = sy_pass_rows(&g->pass);
+    sy_layer own = form;
+    own.cache = cache;
+    own.positions = sy_add_positions(g, &model);
+    const sy_value in = sy_reals(g, "input", rows, model.width, SY_ROLE_INPUT, input);
+    const sy_value out = sy_reals(g, "output", rows, model.width, SY_ROLE_OUTPUT, nullptr);
+    sy_store(g, sy_add_stage(g, &own, 0, &layer.parameters, &in), out);
+    return out;
+  }
+};
 
 // Splits `tokens` rows of each sequence into all but the last, and the last.
 std::pair<Integers, Integers> split_last(const int32_t *rows, sy_pass pass, int64_t width) {
@@ -348,22 +364,36 @@ std::pair<Integers, Integers> split_last(const int32_t *rows, sy_pass pass, int6
 
 void expect_decode_to_continue(const char *family, int64_t batch, int64_t length, bool two_pass) {
   const sy_pass whole = {batch, length + 1, 0};
-  const Seeded seeded(family, whole, 7);
-  Bench bench;
-  const auto inputs = split_last(seeded.layer.input, whole, seeded.shape.width);
-  const auto caches = seeded.add_caches(bench, batch, length + 1);
-  seeded.add(bench, plan_of({batch, length, 0}, caches.data(), two_pass), inputs.first.data());
-  const sy_slice decoded =
-      seeded.add(bench, plan_of({batch, 1, length}, caches.data(), two_pass), inputs.second.data());
-  const sy_slice all = seeded.add(bench, plan_of(whole, nullptr, two_pass, 14), seeded.layer.input);
-  bench.evaluate();
-  EXPECT_EQ(bench.read<int32_t>(decoded),
-            split_last(bench.read<int32_t>(all).data(), whole, seeded.shape.width).second)
+  Seeded seeded(family, whole, 7);
+  seeded.form.two_bytes = two_pass;
+  auto inputs = split_last(seeded.layer.input, whole, seeded.model.width);
+  Lowered prefill({batch, length, 0}), decode({batch, 1, length}), all(whole);
+  const sy_value cache = sy_cache(&prefill.g, seeded.model.attention, seeded.layer.cache);
+  seeded.add(&prefill.g, inputs.first.data(), cache);
+  prefill.evaluate();
+  std::vector<int8_t> keys, values;
+  Integers peaks;
+  const auto append = [](auto &to, const auto &from) {
+    to.insert(to.end(), from.begin(), from.end());
+  };
+  for (size_t i = 0; i < static_cast<size_t>(batch); i++) {
+    append(keys, prefill.read<int8_t>(cache, 3 * i));
+    append(values, prefill.read<int8_t>(cache, 3 * i + 1));
+    append(peaks, prefill.read<int32_t>(cache, 3 * i + 2));
+  }
+  const sy_kv_cache filled = {length + 1, keys.data(), values.data(), peaks.data()};
+  const sy_value decoded = seeded.add(&decode.g, inputs.second.data(),
+                                      sy_cache(&decode.g, seeded.model.attention, filled));
+  decode.evaluate();
+  const sy_value longer = seeded.add(&all.g, seeded.layer.input);
+  all.evaluate(14);
+  EXPECT_EQ(decode.read<int32_t>(decoded),
+            split_last(all.read<int32_t>(longer).data(), whole, seeded.model.width).second)
       << family << ", batch " << batch << ", length " << length;
 }
 
 TEST(Layer, DecodeGivesTheLastRowOfALongerPrefill) {
-  for (const char *family : kFamilies) {
+  for (const char *family : {"tiny", "tiny-llama"}) {
     for (int64_t length : {1, 17, 129}) {
       expect_decode_to_continue(family, 1, length, true);
       expect_decode_to_continue(family, 3, length, false);
@@ -372,15 +402,14 @@ TEST(Layer, DecodeGivesTheLastRowOfALongerPrefill) {
 }
 
 double decibels_of(const char *name, sy_pass pass, uint64_t seed, bool int4) {
-  const Seeded seeded(name, pass, seed, int4);
-  Bench bench;
-  sy_layer_plan plan = plan_of(pass, nullptr, false);
-  plan.int4 = int4;
-  const sy_slice out = seeded.add(bench, plan, seeded.layer.input);
-  bench.evaluate();
-  EXPECT_LT(bench.values.saturations, static_cast<uint64_t>(out.rows * out.cols / 100));
+  Seeded seeded(name, pass, seed, int4);
+  Lowered lowered(pass);
+  const sy_value out = seeded.add(&lowered.g, seeded.layer.input);
+  lowered.evaluate();
+  const int64_t count = sy_pass_rows(&pass) * seeded.model.width;
+  EXPECT_LT(lowered.values.saturations, static_cast<uint64_t>(count / 100));
   return sy_signal_to_noise(seeded.layer.output, seeded.layer.bypassed,
-                            bench.read<int32_t>(out).data(), out.rows * out.cols);
+                            lowered.read<int32_t>(out).data(), count);
 }
 
 TEST(Layer, IsAtLeast20DecibelsFromFloat) {
@@ -408,12 +437,110 @@ TEST(Layer, OneThatAddsNothingScoresZeroDecibels) {
   for (const char *family : kFamilies) {
     const Seeded seeded(family, {1, 8, 0}, 1);
     Integers idle;
-    for (int64_t i = 0; i < 8 * seeded.shape.width; i++) {
+    for (int64_t i = 0; i < 8 * seeded.model.width; i++) {
       idle.push_back(sy_round_to_int32(std::ldexp(seeded.layer.bypassed[i], SY_STREAM_BITS)));
     }
     EXPECT_NEAR(sy_signal_to_noise(seeded.layer.output, seeded.layer.bypassed, idle.data(),
-                                   8 * seeded.shape.width),
+                                   8 * seeded.model.width),
                 0, 0.01);
+  }
+}
+
+// The frequencies of four pairs with a base of 10,000 are 1, 0.1, 0.01 and 0.001, so their periods
+// are 6.3, 63, 628 and 6,283 tokens. The third lies between Llama 3's limits, and keeps
+// (1000 / 628.3 - 1) / (10 - 1) = 0.065728 of its speed.
+TEST(Rope, BothArithmeticsTurnByTheDefinedAngles) {
+  const struct {
+    sy_rope rope;
+    Reals frequencies;
+  } cases[] = {{{1e4, 1}, {1, 0.1, 0.01, 0.001}},
+               {{1e4, 4}, {0.25, 0.025, 0.0025, 0.00025}},
+               {{1e4, 8, 100, 1000}, {1, 0.1, 0.01 * (0.065728 + 0.934272 / 8), 0.000125}}};
+  for (const auto &[rope, frequencies] : cases) {
+    Lowered lowered({1, 1, 700});
+    const sy_value positions = sy_positions(&lowered.g, rope, 8);
+    lowered.evaluate();
+    float row[8] = {1, 1, 1, 1};
+    sy_float_rotate(&rope, 700, 1, 8, row);
+    for (size_t i = 0; i < 4; i++) {
+      const double angle = 700 * frequencies[i];
+      EXPECT_NEAR(row[i], std::cos(angle), 1e-4);
+      EXPECT_NEAR(row[i + 4], std::sin(angle), 1e-4);
+      EXPECT_NEAR(lowered.read<int16_t>(positions, 0)[i] / 16384.0, std::cos(angle), 1e-4);
+      EXPECT_NEAR(lowered.read<int16_t>(positions, 1)[i] / 16384.0, std::sin(angle), 1e-4);
+    }
+  }
+}
+
+// No family has this order: a norm with two readers of its own, a lone activation, and a mean of
+// rows that are read again.
+TEST(Operators, AnyOrderCalibratesLowersAndFollowsTheReference) {
+  Lowered lowered({1, 40, 0});
+  sy_operator_graph *g = &lowered.g;
+  sy_stage_parameters parameters{};
+  g->parameters = parameters.of;
+  g->parameters_left = std::size(parameters.of);
+  Integers input(40 * 24);
+  const sy_value in = sy_reals(g, "input", 40, 24, SY_ROLE_INPUT, input.data());
+  const sy_value normed =
+      sy_norm(g, "norm", sy_activate(g, in, SY_ACTIVATION_SILU, 0), {true, 1e-5});
+  const sy_value first = sy_linear(g, "first", sy_quantize(g, normed, 0), 24);
+  const sy_value sum = sy_add(g, "sum", normed, first);
+  const sy_value mean = sy_reals(g, "mean", 1, 24, SY_ROLE_OUTPUT, nullptr);
+  const sy_value averaged = sy_store(g, sy_mean(g, "pool", sum), mean);
+  const sy_value out = sy_reals(g, "output", 40, 24, SY_ROLE_OUTPUT, nullptr);
+  const sy_value last = sy_store(g, sy_norm(g, "last", sum, {false, 1e-5}), out);
+
+  Bench bench;
+  std::mt19937 random(3);
+  const auto fill = [&](float *values, int64_t count) {
+    for (int64_t i = 0; i < count; i++) values[i] = static_cast<float>(random() % 257) / 128 - 1;
+  };
+  sy_reference_allocate_weights(g, &bench.arena);
+  for (const sy_parameters &p : parameters.of) {
+    fill(p.real.weights, p.real.k * p.real.n);
+    fill(p.real.bias, p.real.n);
+  }
+  const sy_reference reference = sy_reference_allocate(g, last, &bench.arena);
+  fill(reference.values[in], 40 * 24);
+  sy_encode_stream(reference.values[in], 40 * 24, input.data());
+  sy_reference_run(&reference, last, false);
+  sy_coding *codings;
+  support::check(sy_calibrate(&bench.quantizer, &reference, &codings, &lowered.error),
+                 lowered.error);
+  lowered.evaluate();
+  const std::vector<float> zeros(40 * 24);
+  EXPECT_GT(sy_signal_to_noise(reference.values[last], zeros.data(),
+                               lowered.read<int32_t>(out).data(), 40 * 24),
+            30);
+  EXPECT_GT(sy_signal_to_noise(reference.values[averaged], zeros.data(),
+                               lowered.read<int32_t>(mean).data(), 24),
+            30);
+}
+
+TEST(Operators, ABrokenRuleIsRefusedWithItsOperator) {
+  using Build = void (*)(sy_operator_graph *, sy_value);
+  const std::pair<Build, const char *> cases[] = {
+      {[](auto *g, auto x) { sy_linear(g, "up", x, 8); },
+       "operator 2, up: a linear reads a quantize"},
+      {[](auto *g, auto x) { sy_add(g, "sum", x, sy_last_row(g, x)); }, "sum: its operands differ"},
+      {[](auto *g, auto x) {
+         sy_attend(g, x, x, x, 0, {1, 1, 8}, false);
+       },
+       "must be a linear"},
+      {[](auto *g, auto x) { sy_quantize(g, x, 2); }, "outliers need an activation"},
+      {[](auto *g, auto x) {
+         for (int i = 0; i < 3; i++) sy_norm(g, "norm", x, {});
+       },
+       "operator 4, norm: no parameters"}};
+  for (const auto &[build, message] : cases) {
+    Lowered lowered({1, 4, 0});
+    sy_parameters parameters[2] = {};
+    lowered.g.parameters = parameters;
+    lowered.g.parameters_left = 2;
+    build(&lowered.g, sy_reals(&lowered.g, "input", 4, 8, SY_ROLE_INPUT, nullptr));
+    EXPECT_EQ(sy_lower(&lowered.g, 16, &lowered.kernels, &lowered.error), SY_ERROR_INPUT);
+    EXPECT_NE(std::strstr(lowered.error.message, message), nullptr) << lowered.error.message;
   }
 }
 

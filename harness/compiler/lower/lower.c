@@ -1,0 +1,197 @@
+// Walks the operators in order, and lowers those that work on each element or row.
+#include "harness/compiler/lower/lower.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "harness/compiler/lower/lowering.h"
+
+static const sy_operator *at(const sy_lowering *l, sy_value value) {
+  return sy_operator_at(l->graph, value);
+}
+
+static sy_span all_of(const sy_operator *op) { return (sy_span){0, op->cols}; }
+static bool is_stored(const sy_lowering *l, sy_value v) { return l->lowered[v].stored.rows > 0; }
+
+static sy_term open_operator(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
+
+// Gives a result a tensor. If a norm of the same layer follows, its first sum is found on the way.
+static sy_slice stored(sy_lowering *l, sy_value value) {
+  sy_lowered *lowered = &l->lowered[value];
+  if (is_stored(l, value)) return lowered->stored;
+  const sy_operator *op = at(l, value),
+                    *next = at(l, value < l->graph->operators.count ? value + 1 : 0);
+  sy_draft d;
+  const sy_term x = open_operator(l, value, all_of(op), &d);
+  lowered->stored = sy_store_new(&l->b, &d, x, "stream");
+  if (next->kind == SY_OPERATOR_NORM && next->in[0] == value && next->scope == op->scope) {
+    lowered->total = sy_reduce_for_norm(&l->b, &d, x, next->norm);
+  }
+  sy_emit(&l->b, &d);
+  return lowered->stored;
+}
+
+sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_span cols,
+                sy_draft *d) {
+  const sy_operator *op = at(l, value);
+  const bool whole_rows = op->kind == SY_OPERATOR_NORM || op->kind == SY_OPERATOR_MEAN;
+  if (!is_stored(l, value) && (cols.count == op->cols || !whole_rows)) {
+    return open_operator(l, value, cols, d);
+  }
+  const sy_slice slice = sy_cols_of(stored(l, value), cols.first, cols.count);
+  sy_charge(&l->b, reader->name);
+  *d = sy_draft_over(&l->b, slice);
+  return sy_each(slice);
+}
+
+static sy_term open_norm(sy_lowering *l, const sy_operator *op, sy_draft *d) {
+  const sy_slice rows = stored(l, op->in[0]);
+  sy_reduced total = l->lowered[op->in[0]].total;
+  l->lowered[op->in[0]].total = (sy_reduced){0};  // another norm may be of another form
+  sy_charge(&l->b, op->name);
+  if (total.mantissa.rows == 0) {
+    *d = sy_draft_over(&l->b, rows);
+    total = sy_reduce_for_norm(&l->b, d, sy_each(rows), op->norm);
+    sy_emit(&l->b, d);
+  }
+  return sy_normalize(&l->b, d, rows, total, op->norm, &op->parameters->affine);
+}
+
+static sy_term open_activation(sy_lowering *l, const sy_operator *op, sy_span cols, sy_draft *d) {
+  const sy_term x = sy_step_activate(&l->b, d, sy_open(l, op, op->in[0], cols, d), op->activation);
+  if (!op->in[1]) return x;
+  const sy_slice gate = sy_store_new(&l->b, d, x, "gate");
+  sy_emit(&l->b, d);
+  const sy_term up = sy_open(l, op, op->in[1], cols, d);
+  return sy_step_mul(d, up, sy_each(gate), sy_constant(op->parameters->affine.shift));
+}
+
+static sy_term open_add(sy_lowering *l, const sy_operator *op, sy_span cols, sy_draft *d) {
+  const sy_slice y = sy_cols_of(stored(l, op->in[1]), cols.first, cols.count);
+  if (at(l, op->in[0])->kind == SY_OPERATOR_LINEAR && !is_stored(l, op->in[0])) {
+    return sy_open_linear(l, op->in[0], cols, y, d);
+  }
+  return sy_step_add(d, sy_open(l, op, op->in[0], cols, d), sy_each(y));
+}
+
+// Reductions run along rows, so the last rows are added onto the first until one is left. That
+// overwrites them, so rows that anything else may need are copied first.
+static sy_term open_mean(sy_lowering *l, const sy_operator *op, sy_draft *d) {
+  sy_slice rows = stored(l, op->in[0]);
+  sy_charge(&l->b, op->name);
+  if (at(l, op->in[0])->readers > 1 ||
+      (!l->b.graph->out_of_memory && l->b.graph->tensors[rows.tensor].role != SY_ROLE_TEMPORARY)) {
+    const sy_slice shared = rows;
+    rows = sy_temporary(&l->b, "sums", rows.rows, rows.cols, SY_TYPE_S32);
+    sy_copy(&l->b, shared, rows);
+  }
+  for (int64_t left = rows.rows; left > 1; left -= left / 2) {
+    const sy_slice first = sy_rows_of(rows, 0, left / 2);
+    const sy_slice last = sy_rows_of(rows, left - left / 2, left / 2);
+    *d = sy_draft_over(&l->b, first);
+    sy_store_term(d, sy_step_add(d, sy_each(first), sy_each(last)), first);
+    sy_emit(&l->b, d);
+  }
+  *d = sy_draft_over(&l->b, sy_rows_of(rows, 0, 1));
+  const sy_term share = sy_constant(llround(ldexp(1, 30) / (double)rows.rows));
+  return sy_step_mul(d, sy_each(rows), share, sy_constant(30));
+}
+
+static bool can_be_opened(sy_operator_kind kind) {
+  return kind == SY_OPERATOR_LINEAR || kind == SY_OPERATOR_NORM || kind == SY_OPERATOR_ACTIVATION ||
+         kind == SY_OPERATOR_ADD || kind == SY_OPERATOR_MEAN;
+}
+
+static sy_term open_operator(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+  const sy_operator *op = at(l, value);
+  if (op->kind == SY_OPERATOR_NORM) return open_norm(l, op, d);
+  if (op->kind == SY_OPERATOR_ACTIVATION) return open_activation(l, op, cols, d);
+  if (op->kind == SY_OPERATOR_ADD) return open_add(l, op, cols, d);
+  if (op->kind == SY_OPERATOR_MEAN) return open_mean(l, op, d);
+  return sy_open_linear(l, value, cols, (sy_slice){0}, d);
+}
+
+static bool is_hidden(const sy_lowering *l, const sy_operator *quantize) {
+  return at(l, quantize->in[0])->kind == SY_OPERATOR_ACTIVATION;
+}
+
+sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols) {
+  const sy_operator *op = at(l, value);
+  const bool rescales = sy_quantize_rescales(l->graph, op);
+  const bool ready = !rescales && is_stored(l, op->in[0]);
+  sy_draft d;
+  sy_term x = sy_open(l, op, op->in[0], cols, &d);
+  if (rescales) x = sy_step_affine(&d, x, &l->lowered[value].affine, cols.first);
+  sy_peaked rows;
+  rows.values = ready ? sy_cols_of(stored(l, op->in[0]), cols.first, cols.count)
+                      : sy_store_new(&l->b, &d, x, is_hidden(l, op) ? "hidden" : "smoothed");
+  rows.peaks = sy_reduce(&l->b, &d, SY_REDUCTION_ABSMAX, x, "peaks").mantissa;
+  sy_emit(&l->b, &d);
+  sy_charge(&l->b, op->name);
+  const sy_slice out = sy_temporary(&l->b, "int8 rows", op->rows, cols.count, SY_TYPE_S8);
+  sy_quantize_rows(&l->b, rows, out);
+  return (sy_peaked){out, rows.peaks};
+}
+
+// With outliers, the linear that reads it asks for one part after the other.
+static void lower_quantize(sy_lowering *l, sy_value value) {
+  const sy_operator *op = at(l, value);
+  sy_lowered *lowered = &l->lowered[value];
+  if (sy_quantize_rescales(l->graph, op)) {
+    lowered->affine = sy_add_affine(&l->b, is_hidden(l, op) ? "hidden" : "smoothing",
+                                    &op->parameters->affine, op->cols);
+  }
+  if (op->outliers > 0) return;
+  const sy_peaked rows = sy_lower_int8(l, value, all_of(op));
+  lowered->stored = rows.values;
+  lowered->peaks = rows.peaks;
+}
+
+static void lower_tensor(sy_lowering *l, sy_value value) {
+  l->lowered[value].stored = sy_add_slice(&l->b, at(l, value)->name, at(l, value)->tensor);
+}
+
+static void lower_last_row(sy_lowering *l, sy_value value) {
+  const sy_slice rows = stored(l, at(l, value)->in[0]);
+  l->lowered[value].stored = sy_rows_of(rows, rows.rows - 1, 1);
+}
+
+static void lower_store(sy_lowering *l, sy_value value) {
+  const sy_operator *op = at(l, value);
+  const sy_slice place = l->lowered[value].stored = stored(l, op->in[1]);
+  sy_draft d;
+  sy_store_term(&d, sy_open(l, op, op->in[0], all_of(op), &d), place);
+  sy_emit(&l->b, &d);
+}
+
+// What each kind does at its own place in the order. RoPE is part of the attention that reads it.
+static void (*const lowerings[SY_OPERATOR_COUNT])(sy_lowering *, sy_value) = {
+    [SY_OPERATOR_TENSOR] = lower_tensor,
+    [SY_OPERATOR_CACHE] = sy_lower_cache,
+    [SY_OPERATOR_POSITIONS] = sy_lower_positions,
+    [SY_OPERATOR_MATMUL] = sy_lower_matmul,
+    [SY_OPERATOR_QUANTIZE] = lower_quantize,
+    [SY_OPERATOR_LINEAR] = sy_lower_linear,
+    [SY_OPERATOR_ATTENTION] = sy_lower_attention,
+    [SY_OPERATOR_LAST_ROW] = lower_last_row,
+    [SY_OPERATOR_STORE] = lower_store,
+};
+
+sy_status sy_lower(const sy_operator_graph *operators, int64_t array_cols, sy_graph *kernels,
+                   sy_error *error) {
+  SY_TRY(sy_operator_graph_validate(operators, error));
+  sy_lowering l = {.b = {.graph = kernels, .with_data = operators->with_data},
+                   .graph = operators,
+                   .lowered = calloc(operators->operators.count + 1, sizeof(sy_lowered)),
+                   .array_cols = array_cols};
+  if (!l.lowered) return sy_out_of_memory(error);
+  for (sy_value value = 1; value <= operators->operators.count; value++) {
+    const sy_operator *op = at(&l, value);
+    l.b.scope = op->scope;
+    l.b.origin = value;
+    if (lowerings[op->kind]) lowerings[op->kind](&l, value);
+    if (op->readers > 1 && can_be_opened(op->kind)) stored(&l, value);
+  }
+  free(l.lowered);
+  return sy_graph_validate(kernels, error);
+}

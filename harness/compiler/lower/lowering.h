@@ -1,0 +1,60 @@
+// What the lowerings of the operators share.
+//
+// Fusion falls out of their order. A linear, norm, activation, add or mean with one reader gets no
+// kernel of its own. That reader opens it: it receives a draft whose last step gives the value,
+// adds its own steps, and ends it. Any other result is stored in a tensor.
+#ifndef SY_HARNESS_COMPILER_LOWER_LOWERING_H
+#define SY_HARNESS_COMPILER_LOWER_LOWERING_H
+
+#include "harness/compiler/lower/rows.h"
+#include "harness/graph/operators.h"
+
+// The weights of a linear as tensors.
+typedef struct {
+  const sy_integer_weights *constants;
+  sy_slice weights, scales, bias;
+} sy_weight_slices;
+
+// What an operator has become so far. Slices that it lacks are zeroed.
+typedef struct {
+  sy_slice stored;  // its result; of positions the cosines, and of a cache the first keys
+  union {
+    sy_slice sines;    // positions
+    sy_reduced total;  // the first reduction of the norm that reads it
+    sy_slice peaks;    // quantize
+  };
+  union {
+    sy_affine_slices affine;   // quantize
+    sy_weight_slices weights;  // linear
+  };
+} sy_lowered;
+
+typedef struct {
+  sy_builder b;
+  const sy_operator_graph *graph;
+  sy_lowered *lowered;  // by value
+  int64_t array_cols;
+} sy_lowering;
+
+// A run of columns, or of heads.
+typedef struct {
+  int64_t first, count;
+} sy_span;
+
+// Starts the kernel `d` on some columns of an operand, and leaves it to the reader to end.
+sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_span cols,
+                sy_draft *d);
+
+// Emits the kernels that make the int8 rows of a quantize, for these columns.
+sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols);
+
+void sy_lower_matmul(sy_lowering *l, sy_value value);
+void sy_lower_linear(sy_lowering *l, sy_value value);
+// Its result plus `addend`, which may be none.
+sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_slice addend, sy_draft *d);
+
+void sy_lower_positions(sy_lowering *l, sy_value value);
+void sy_lower_cache(sy_lowering *l, sy_value value);
+void sy_lower_attention(sy_lowering *l, sy_value value);
+
+#endif

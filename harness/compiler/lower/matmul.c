@@ -1,0 +1,109 @@
+// Lowers the two operators that are one matrix product: a matmul of integers, and a linear.
+#include <stdio.h>
+
+#include "base/integers.h"
+#include "harness/compiler/lower/lowering.h"
+
+static sy_term term_of(const sy_lowering *l, sy_scale scale) {
+  return scale.per_column ? sy_per_col(l->lowered[scale.per_column].stored)
+                          : sy_constant(scale.for_all);
+}
+
+static sy_slice part_of(const sy_lowering *l, sy_value value, int64_t index, int64_t count) {
+  const sy_slice whole = l->lowered[value].stored;
+  return sy_rows_of(whole, index * (whole.rows / count), whole.rows / count);
+}
+
+void sy_lower_matmul(sy_lowering *l, sy_value value) {
+  const sy_operator *op = sy_operator_at(l->graph, value);
+  const sy_matmul_form *form = &op->matmul;
+  const sy_term ignored = form->short_steps ? sy_array_sum() : sy_constant(0);
+  const int64_t k = sy_operator_at(l->graph, op->in[0])->cols;
+  int64_t macs = 0;  // the kernels' check refuses a product that overflows
+  if (__builtin_mul_overflow(op->rows, op->cols * k, &macs)) macs = 0;
+  sy_charge(&l->b, op->name);
+  sy_count_matmul(&l->b, op->rows / form->count, op->cols, k, macs - form->padding_macs);
+  for (int64_t i = 0; i < form->count; i++) {
+    sy_draft d = sy_draft_matmul(&l->b, part_of(l, op->in[0], i, form->count),
+                                 part_of(l, op->in[1], i, form->count), form->w_transposed);
+    sy_term x = sy_array_sum();
+    if (form->bias.present) x = sy_step_of(&d, SY_FUNCTION_ADD, x, term_of(l, form->bias), ignored);
+    if (form->multiplier.present) {
+      x = sy_step_mul(&d, x, term_of(l, form->multiplier), term_of(l, form->shift));
+    }
+    if (d.node.steps == 0) x = sy_step_of(&d, SY_FUNCTION_MOV, x, ignored, ignored);
+    sy_store_term(&d, x, part_of(l, op->in[2], i, form->count));
+    sy_emit(&l->b, &d);
+  }
+  l->lowered[value].stored = l->lowered[op->in[2]].stored;
+}
+
+static sy_weight_slices add_weights(sy_builder *b, const sy_operator *op, int64_t k,
+                                    const sy_integer_weights *constants) {
+  const int64_t groups = sy_ceil_div(k, sy_group_rows(k, op->int4));
+  sy_weight_slices slices = {.constants = constants};
+  char name[40];
+  snprintf(name, sizeof name, "%s weights", op->name);
+  slices.weights = sy_parameter(b, name, k, op->cols, SY_TYPE_S8, constants->weights);
+  if (!b->graph->out_of_memory) b->graph->tensors[slices.weights.tensor].int4 = op->int4;
+  snprintf(name, sizeof name, "%s scales", op->name);
+  slices.scales = sy_parameter(b, name, groups, op->cols, SY_TYPE_S32, constants->scales);
+  snprintf(name, sizeof name, "%s bias", op->name);
+  slices.bias = sy_parameter(b, name, 1, op->cols, SY_TYPE_S32, constants->bias);
+  return slices;
+}
+
+void sy_lower_linear(sy_lowering *l, sy_value value) {
+  const sy_operator *op = sy_operator_at(l->graph, value), *x = sy_operator_at(l->graph, op->in[0]);
+  if (x->outliers > 0) return;  // each part's weights follow its rows
+  l->lowered[value].weights = add_weights(&l->b, op, x->cols, &op->parameters->integer);
+}
+
+// Each group of the weights' rows is a matmul of its own, since it has its own scales.
+static sy_term sum_groups(sy_builder *b, sy_draft *d, sy_slice a, const sy_weight_slices *weights,
+                          sy_span cols, bool int4) {
+  const sy_slice w = sy_cols_of(weights->weights, cols.first, cols.count);
+  const sy_slice scales = sy_cols_of(weights->scales, cols.first, cols.count);
+  const int64_t group_rows = sy_group_rows(w.rows, int4);
+  const sy_term shift = sy_constant(weights->constants->column_shift);
+  sy_slice partial = {0};
+  for (int64_t group = 0;; group++) {
+    const int64_t first = group * group_rows, count = sy_min(group_rows, w.rows - first);
+    *d = sy_draft_matmul(b, sy_cols_of(a, first, count), sy_rows_of(w, first, count), false);
+    sy_term sum = sy_step_mul(d, sy_array_sum(), sy_per_col(sy_rows_of(scales, group, 1)), shift);
+    if (group > 0) sum = sy_step_add(d, sum, sy_each(partial));
+    if (group == scales.rows - 1) return sum;
+    if (group == 0) partial = sy_temporary(b, "partial sums", a.rows, w.cols, SY_TYPE_S32);
+    sy_store_term(d, sum, partial);
+    sy_emit(b, d);
+  }
+}
+
+// Multiplies int8 rows by some columns of the weights, and adds the bias and the addend.
+static sy_term project(sy_lowering *l, const sy_operator *op, sy_peaked rows,
+                       const sy_weight_slices *weights, sy_span cols, sy_slice addend,
+                       sy_draft *d) {
+  sy_charge(&l->b, op->name);
+  sy_count_matmul(&l->b, op->rows, op->cols, sy_operator_at(l->graph, op->in[0])->cols,
+                  op->rows * cols.count * rows.values.cols);
+  sy_term x = sum_groups(&l->b, d, rows.values, weights, cols, op->int4);
+  x = sy_step_mul(d, x, sy_per_row(rows.peaks), sy_constant(weights->constants->row_shift));
+  x = sy_step_add(d, x, sy_per_col(sy_cols_of(weights->bias, cols.first, cols.count)));
+  return addend.rows > 0 ? sy_step_add(d, x, sy_each(addend)) : x;
+}
+
+sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_slice addend, sy_draft *d) {
+  const sy_operator *op = sy_operator_at(l->graph, value), *x = sy_operator_at(l->graph, op->in[0]);
+  if (x->outliers == 0) {
+    const sy_peaked rows = {l->lowered[op->in[0]].stored, l->lowered[op->in[0]].peaks};
+    return project(l, op, rows, &l->lowered[value].weights, cols, addend, d);
+  }
+  // The outlier channels go all the way through first, and their share becomes the addend.
+  sy_peaked rows = sy_lower_int8(l, op->in[0], (sy_span){0, x->outliers});
+  sy_weight_slices weights = add_weights(&l->b, op, x->outliers, &op->parameters->outlier);
+  addend = sy_store_new(&l->b, d, project(l, op, rows, &weights, cols, addend, d), "stream");
+  sy_emit(&l->b, d);
+  rows = sy_lower_int8(l, op->in[0], (sy_span){x->outliers, x->cols - x->outliers});
+  weights = add_weights(&l->b, op, rows.values.cols, &op->parameters->integer);
+  return project(l, op, rows, &weights, cols, addend, d);
+}

@@ -1,0 +1,154 @@
+// What every workload builds: a list of operators, each of which reads the results of earlier ones.
+// A result is a matrix with a row for each token. Nothing here knows of steps, lanes or SRAM.
+//
+//   sy_value h = sy_quantize(g, sy_norm(g, "ffn_norm", x, form), 0);
+//   h = sy_activate(g, sy_linear(g, "up", h, 3072), SY_ACTIVATION_GELU, 0);
+//   x = sy_add(g, "residual", sy_linear(g, "down", sy_quantize(g, h, 0), 768), x);
+//
+// C leaves the order of a call's arguments open, so at most one of them may add an operator.
+#ifndef SY_HARNESS_GRAPH_OPERATORS_H
+#define SY_HARNESS_GRAPH_OPERATORS_H
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "golden/float/forms.h"
+#include "harness/graph/parameters.h"
+#include "harness/graph/tensor.h"
+
+// Each is described at the function that adds it.
+typedef enum {
+  SY_OPERATOR_TENSOR,
+  SY_OPERATOR_CACHE,
+  SY_OPERATOR_POSITIONS,
+  SY_OPERATOR_MATMUL,
+  SY_OPERATOR_QUANTIZE,
+  SY_OPERATOR_LINEAR,
+  SY_OPERATOR_NORM,
+  SY_OPERATOR_ACTIVATION,
+  SY_OPERATOR_ADD,
+  SY_OPERATOR_ROPE,
+  SY_OPERATOR_ATTENTION,
+  SY_OPERATOR_LAST_ROW,
+  SY_OPERATOR_MEAN,
+  SY_OPERATOR_STORE,
+  SY_OPERATOR_COUNT
+} sy_operator_kind;
+
+// The keys and values of every sequence, one sequence after another.
+typedef struct {
+  int64_t tokens;         // that each sequence has room for
+  int8_t *keys, *values;  // [tokens x kv width] each
+  int32_t *key_peaks;     // [kv heads x tokens] each
+} sy_kv_cache;
+
+// An argument of a matmul's output stage.
+typedef struct {
+  bool present;
+  sy_value per_column;  // an int32 tensor [1 x n], or none
+  int32_t for_all;      // otherwise
+} sy_scale;
+
+typedef struct {
+  int64_t count;  // of separate products, whose matrices lie below each other; 0 stands for 1
+  bool w_transposed;
+  sy_scale bias, multiplier, shift;
+  int64_t padding_macs;  // multiply-accumulates that the model itself would not need
+  bool short_steps;      // its steps leave the arguments that they ignore at 0
+} sy_matmul_form;
+
+#define SY_MAX_OPERANDS 4
+
+typedef struct {
+  sy_operator_kind kind;
+  const char *name;   // of a tensor, or else the row of the report that its own kernels count under
+  const char *scope;  // starts the names of its tensors, as in "layer 3 "
+  int64_t rows, cols;
+  sy_value in[SY_MAX_OPERANDS];
+  size_t readers;             // later operators that read its result
+  sy_parameters *parameters;  // NULL for a kind that has none
+  // Each kind's own settings.
+  sy_tensor tensor;
+  sy_kv_cache cache;
+  sy_rope rope;
+  sy_matmul_form matmul;
+  int64_t outliers;  // quantize
+  bool int4;         // linear
+  sy_norm_form norm;
+  sy_activation activation;
+  sy_attention_form attention;  // a cache too
+  bool two_bytes;               // attention
+} sy_operator;
+
+// Starts as {0}, apart from the first two. Adding cannot fail visibly: build the whole graph, and
+// sy_operator_graph_validate then tells.
+typedef struct {
+  sy_pass pass;
+  bool with_data;  // false for a graph that is only compiled: every tensor's data is then ignored
+  SY_ARRAY(sy_operator) operators;
+  sy_arena arena;  // lasts as long as the graph
+  // For the next operators:
+  const char *scope;
+  sy_parameters *parameters;  // each that has parameters takes the next of these
+  size_t parameters_left;
+  bool int4;  // linears have int4 weights
+} sy_operator_graph;
+
+sy_status sy_operator_graph_validate(const sy_operator_graph *g, sy_error *error);
+void sy_operator_graph_free(sy_operator_graph *g);
+
+// For 0, an operator that is all zeros.
+const sy_operator *sy_operator_at(const sy_operator_graph *g, sy_value value);
+// The first operator after `after` that is of this kind, or 0.
+sy_value sy_next_of_kind(const sy_operator_graph *g, sy_operator_kind kind, sy_value after);
+
+void sy_set_scope(sy_operator_graph *g, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+// Zeroed data that lasts as long as the graph. NULL when there is to be none, or no memory.
+void *sy_operator_data(sy_operator_graph *g, int64_t count, size_t item_bytes);
+
+// The graph borrows all names and data.
+
+// An input, or a place for sy_store. A real value is an int32 with SY_STREAM_BITS.
+sy_value sy_tensor_of(sy_operator_graph *g, const char *name, sy_tensor tensor);
+// The same for int32 activations.
+sy_value sy_reals(sy_operator_graph *g, const char *name, int64_t rows, int64_t cols, sy_role role,
+                  int32_t *data);
+// Copies x into the tensor `place`, and stands for that tensor from then on.
+sy_value sy_store(sy_operator_graph *g, sy_value x, sy_value place);
+
+// In integers as they are: A * W + bias as int32, or with a multiplier and a shift,
+// MUL(that, multiplier, shift) as int8. Its operands are tensors, and it fills the tensor `place`.
+sy_value sy_multiply(sy_operator_graph *g, const char *name, sy_value a, sy_value w, sy_value place,
+                     sy_matmul_form form);
+
+// x as linears read it: int8, with a scale for each row that is found at run time. The first
+// `outliers` channels, an even number, get a second scale. As a real, x stays what it is.
+sy_value sy_quantize(sy_operator_graph *g, sy_value x, int64_t outliers);
+// Whether it scales each channel first. Otherwise the operator that makes x does so for it.
+bool sy_quantize_rescales(const sy_operator_graph *g, const sy_operator *quantize);
+
+// x * weights + bias, for an x from sy_quantize.
+sy_value sy_linear(sy_operator_graph *g, const char *name, sy_value x, int64_t cols);
+sy_value sy_norm(sy_operator_graph *g, const char *name, sy_value x, sy_norm_form form);
+// activation(x) * up, where `up` is a linear or none.
+sy_value sy_activate(sy_operator_graph *g, sy_value x, sy_activation activation, sy_value up);
+sy_value sy_add(sy_operator_graph *g, const char *name, sy_value x, sy_value y);
+
+// The angles by which RoPE turns each row of the pass.
+sy_value sy_positions(sy_operator_graph *g, sy_rope rope, int64_t head_width);
+// Turns each head of a linear's result, for sy_attend.
+sy_value sy_rotate(sy_operator_graph *g, sy_value x, sy_value positions);
+
+sy_value sy_cache(sy_operator_graph *g, sy_attention_form form, sy_kv_cache cache);
+// softmax(Q * K^T / sqrt(head width)) * V, within each sequence. The operands are linears, and Q
+// and K may be turned. The new keys and values join `cache`, which may be none in a pass without a
+// past. With two_bytes, softmax's weights have 16 bits in place of 8.
+sy_value sy_attend(sy_operator_graph *g, sy_value queries, sy_value keys, sy_value values,
+                   sy_value cache, sy_attention_form form, bool two_bytes);
+
+// Both give one row, and are for a pass of one sequence.
+sy_value sy_last_row(sy_operator_graph *g, sy_value x);
+sy_value sy_mean(sy_operator_graph *g, const char *name, sy_value x);
+
+#endif

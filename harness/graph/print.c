@@ -1,0 +1,114 @@
+#include "harness/graph/print.h"
+
+#include <inttypes.h>
+
+#include "golden/isa/format.h"
+#include "harness/graph/area.h"
+
+static const char *const roles[] = {"input", "temporary", "output", "state"};
+
+static const char *type_of(const sy_tensor *tensor) {
+  return tensor->int4 ? "int4" : sy_type_names[tensor->type];
+}
+
+static void print_scale(const char *name, sy_scale scale, sy_text *text) {
+  if (scale.per_column) {
+    sy_text_printf(text, " %s=%%%zu", name, scale.per_column);
+  } else if (scale.present) {
+    sy_text_printf(text, " %s=%" PRId32, name, scale.for_all);
+  }
+}
+
+static void print_settings(const sy_operator *op, sy_text *text) {
+  static const char *const activations[] = {"gelu", "gelu_tanh", "silu"};
+  const sy_attention_form *heads = &op->attention;
+  if (op->kind == SY_OPERATOR_TENSOR) {
+    sy_text_printf(text, " %s %s", type_of(&op->tensor), roles[op->tensor.role]);
+  } else if (op->kind == SY_OPERATOR_POSITIONS) {
+    sy_text_printf(text, " base=%g stretch=%g", op->rope.base, op->rope.stretch);
+  } else if (op->kind == SY_OPERATOR_MATMUL) {
+    sy_text_printf(text, " count=%" PRId64 "%s", op->matmul.count,
+                   op->matmul.w_transposed ? " transposed" : "");
+    print_scale("bias", op->matmul.bias, text);
+    print_scale("multiplier", op->matmul.multiplier, text);
+    print_scale("shift", op->matmul.shift, text);
+  } else if (op->outliers > 0) {
+    sy_text_printf(text, " outliers=%" PRId64, op->outliers);
+  } else if (op->kind == SY_OPERATOR_LINEAR) {
+    sy_text_printf(text, " %s column_shift=%" PRId64 " row_shift=%" PRId64,
+                   op->int4 ? "int4" : "s8", op->parameters->integer.column_shift,
+                   op->parameters->integer.row_shift);
+  } else if (op->kind == SY_OPERATOR_NORM) {
+    sy_text_printf(text, " %s epsilon=%g", op->norm.rms ? "rms" : "layer", op->norm.epsilon);
+  } else if (op->kind == SY_OPERATOR_ACTIVATION) {
+    sy_text_printf(text, " %s", activations[op->activation]);
+  } else if (op->kind == SY_OPERATOR_ATTENTION) {
+    sy_text_printf(text, " heads=%" PRId64 " kv_heads=%" PRId64 "%s probability_bits=%d",
+                   heads->heads, heads->kv_heads, heads->causal ? " causal" : "",
+                   op->two_bytes ? 16 : 8);
+  }
+  if (op->parameters && op->parameters->affine.shift > 0) {
+    sy_text_printf(text, " scale_shift=%" PRId64, op->parameters->affine.shift);
+  }
+}
+
+void sy_print_operators(const sy_operator_graph *graph, sy_text *text) {
+  static const char *const kinds[SY_OPERATOR_COUNT] = {
+      "tensor",     "cache", "positions", "matmul",    "quantize", "linear", "norm",
+      "activation", "add",   "rope",      "attention", "last_row", "mean",   "store"};
+  for (sy_value value = 1; value <= graph->operators.count; value++) {
+    const sy_operator *op = sy_operator_at(graph, value);
+    sy_text_printf(text, "%%%zu = %s(", value, kinds[op->kind]);
+    for (size_t i = 0; i < SY_MAX_OPERANDS && op->in[i]; i++) {
+      sy_text_printf(text, "%s%%%zu", i > 0 ? ", " : "", op->in[i]);
+    }
+    sy_text_printf(text, ") [%" PRId64 " x %" PRId64 "]", op->rows, op->cols);
+    print_settings(op, text);
+    sy_text_printf(text, "  # %s%s\n", op->scope, op->name);
+  }
+}
+
+static void print_mask(const char *name, sy_mask mask, sy_text *text) {
+  if (mask.on)
+    sy_text_printf(text, " %s=%" PRId64 "+%" PRId64 "*row", name, mask.length, mask.step);
+}
+
+static void print_kernel(const sy_graph *graph, const sy_node *node, sy_text *text) {
+  static const char *const views[] = {"", "", " per row", " per column", " scalar"};
+  sy_text_printf(text, "%s [%" PRId64 " x %" PRId64 "]", graph->ops[node->op].name, node->rows,
+                 node->cols);
+  if (node->k > 0) sy_text_printf(text, " in0=a*w%s", node->w_transposed ? "^T" : "");
+  print_mask("valid", node->mask, text);
+  print_mask("a_valid", node->a_zeros, text);
+  if (node->reduction != SY_REDUCTION_NONE) {
+    sy_text_printf(text, " reduce=%s(%s)", sy_reduction_names[node->reduction],
+                   sy_source_names[node->reduce_from]);
+  }
+  sy_use uses[SY_MAX_USES];
+  for (size_t i = 0, count = sy_node_uses(node, uses); i < count; i++) {
+    const sy_area area = uses[i].area;
+    sy_text_printf(text, "\n  %s: t%zu[%" PRId64 ":%" PRId64 ", %" PRId64 ":%" PRId64 "]%s",
+                   uses[i].name, uses[i].view->tensor, area.top, area.bottom, area.left, area.right,
+                   views[uses[i].view->kind]);
+  }
+  for (const sy_step *step = node->step; step < node->step + node->steps; step++) {
+    sy_text_printf(text, "\n  r%" PRId64 " = %s(%s, %s, %s) imm=%" PRId64 " shift=%" PRId64,
+                   step->dest, sy_function_names[step->function], sy_source_names[step->a],
+                   sy_source_names[step->b], sy_source_names[step->s], step->imm, step->shift);
+    if (step->function == SY_FUNCTION_TABLE)
+      sy_text_printf(text, " t%zu", graph->tables[step->table]);
+  }
+}
+
+void sy_print_kernels(const sy_graph *graph, sy_text *text) {
+  for (size_t i = 0; i < graph->tensor_count; i++) {
+    const sy_tensor *tensor = &graph->tensors[i];
+    sy_text_printf(text, "t%zu = [%" PRId64 " x %" PRId64 "] %s %s  # %s\n", i, tensor->rows,
+                   tensor->cols, type_of(tensor), roles[tensor->role], tensor->name);
+  }
+  for (size_t i = 0; i < graph->node_count; i++) {
+    sy_text_printf(text, "\nkernel %zu: ", i);
+    print_kernel(graph, &graph->nodes[i], text);
+    sy_text_printf(text, "\n");
+  }
+}

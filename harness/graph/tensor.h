@@ -1,0 +1,39 @@
+// A matrix with a name and a place in memory. Operators and kernels both work on tensors.
+#ifndef SY_HARNESS_GRAPH_TENSOR_H
+#define SY_HARNESS_GRAPH_TENSOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "golden/isa/instruction.h"
+
+// The result of an operator: its place in the graph, counted from 1. 0 stands for none.
+typedef size_t sy_value;
+
+typedef enum {
+  SY_ROLE_INPUT,      // in DRAM at the start, never written
+  SY_ROLE_TEMPORARY,  // written before it is read; need never reach DRAM
+  SY_ROLE_OUTPUT,     // every element is written, ends in DRAM and is checked
+  SY_ROLE_STATE,      // in DRAM at the start, written in part, ends in DRAM and is checked
+} sy_role;
+
+typedef struct {
+  char name[64];
+  int64_t rows, cols;
+  sy_type type;
+  sy_role role;
+  sy_traffic traffic;
+  bool int4;  // an s8 input in -8..7, used only as an untransposed W: packed two to a byte
+  // Inputs and state: dense and row-major, one whole element each even when int4. NULL in a graph
+  // that is only compiled.
+  void *data;
+  bool borrowed;    // the graph does not free data
+  sy_value origin;  // the operator whose lowering added it, if any
+} sy_tensor;
+
+static inline int64_t sy_tensor_bytes(const sy_tensor *tensor) {
+  return tensor->rows * tensor->cols * sy_type_bytes(tensor->type);
+}
+
+#endif
