@@ -36,7 +36,7 @@ class Matmul {
   Matmul &operator=(const Matmul &) = delete;
   ~Matmul() {
     sy_image_free(&image_);
-    sy_graph_free(&graph_);
+    sy_kernel_graph_free(&graph_);
   }
 
   const sy_image &image() const { return image_; }
@@ -62,7 +62,7 @@ class Matmul {
 
   const Shape shape_;
   std::vector<int8_t> operands_;
-  sy_graph graph_ = {};
+  sy_kernel_graph graph_ = {};
   sy_image image_ = {};
   sy_error error_ = {};
 };

@@ -180,7 +180,7 @@ static systole_status end_run(const systole_chip *chip, sy_status status) {
 }
 
 // The caller frees the graph, also after a failure.
-static sy_status build_gemm(systole_chip *chip, sy_gemm gemm, sy_graph *graph) {
+static sy_status build_gemm(systole_chip *chip, sy_gemm gemm, sy_kernel_graph *graph) {
   if (sy_min(gemm.m, sy_min(gemm.n, gemm.k)) < 1 ||
       sy_max(gemm.m, sy_max(gemm.n, gemm.k)) > INT32_MAX) {
     return sy_fail(&chip->error, SY_ERROR_INPUT, "m, n and k must each be 1 to %d", INT32_MAX);
@@ -190,7 +190,7 @@ static sy_status build_gemm(systole_chip *chip, sy_gemm gemm, sy_graph *graph) {
   return sy_simulation_check_memory(graph, chip->spec.max_memory, &chip->error);
 }
 
-static sy_status try_gemm(systole_chip *chip, const sy_graph *graph, const char *program,
+static sy_status try_gemm(systole_chip *chip, const sy_kernel_graph *graph, const char *program,
                           int32_t *c) {
   SY_TRY(open_device(chip));
   const sy_simulation simulation = {.graph = graph,
@@ -216,11 +216,11 @@ systole_status systole_gemm_with(systole_chip *chip, const char *program, int64_
     return (systole_status)sy_fail(&chip->error, SY_ERROR_INPUT, "a matrix is NULL");
   }
   const sy_gemm gemm = {.m = m, .n = n, .k = k, .a = a, .w = w};
-  sy_graph graph = {0};
+  sy_kernel_graph graph = {0};
   sy_status status = begin_run(chip);
   if (status == SY_OK) status = build_gemm(chip, gemm, &graph);
   if (status == SY_OK) status = try_gemm(chip, &graph, program, c);
-  sy_graph_free(&graph);
+  sy_kernel_graph_free(&graph);
   return end_run(chip, status);
 }
 
@@ -230,7 +230,7 @@ systole_status systole_gemm(systole_chip *chip, int64_t m, int64_t n, int64_t k,
 }
 
 // A program does not depend on the values, so zeros stand in for them.
-static sy_status dump(systole_chip *chip, sy_graph *graph, sy_text *text) {
+static sy_status dump(systole_chip *chip, sy_kernel_graph *graph, sy_text *text) {
   for (size_t i = 0; i < graph->tensor_count; i++) {
     sy_tensor *tensor = &graph->tensors[i];
     if (tensor->role != SY_ROLE_INPUT) continue;
@@ -251,12 +251,12 @@ systole_status systole_gemm_program(systole_chip *chip, int64_t m, int64_t n, in
     return (systole_status)sy_fail(&chip->error, SY_ERROR_INPUT,
                                    "the place for the program is NULL");
   }
-  sy_graph graph = {0};
+  sy_kernel_graph graph = {0};
   sy_text text = {0};
   sy_status status = resolve(chip);
   if (status == SY_OK) status = build_gemm(chip, (sy_gemm){.m = m, .n = n, .k = k}, &graph);
   if (status == SY_OK) status = dump(chip, &graph, &text);
-  sy_graph_free(&graph);
+  sy_kernel_graph_free(&graph);
   if (status != SY_OK) sy_text_free(&text);
   *program = text.data;
   return (systole_status)status;

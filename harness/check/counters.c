@@ -99,12 +99,12 @@ static int64_t valid_length(const sy_mask *mask, int64_t row, int64_t length) {
 }
 
 // The compiler may skip what a mask removes, and must do all the rest exactly once.
-static void add_macs(const sy_node *node, mac_range *range) {
-  range->most += (uint64_t)(node->rows * node->cols * node->k);
-  if (node->k == 0) return;
-  for (int64_t row = 0; row < node->rows; row++) {
-    range->fewest += (uint64_t)(valid_length(&node->mask, row, node->cols) *
-                                valid_length(&node->a_zeros, row, node->k));
+static void add_macs(const sy_kernel *kernel, mac_range *range) {
+  range->most += (uint64_t)(kernel->rows * kernel->cols * kernel->k);
+  if (kernel->k == 0) return;
+  for (int64_t row = 0; row < kernel->rows; row++) {
+    range->fewest += (uint64_t)(valid_length(&kernel->mask, row, kernel->cols) *
+                                valid_length(&kernel->a_zeros, row, kernel->k));
   }
 }
 
@@ -118,16 +118,17 @@ static sy_status check_op(const sy_op *op, mac_range range, uint64_t macs, sy_fa
   return sy_fail(error, SY_ERROR_HARDWARE, "%s %s", error->message, op->name);
 }
 
-sy_status sy_check_work(const sy_graph *graph, uint64_t saturations, const sy_outcome *outcome,
-                        const sy_probe_sums *sums, sy_failure *failure, sy_error *error) {
+sy_status sy_check_work(const sy_kernel_graph *graph, uint64_t saturations,
+                        const sy_outcome *outcome, const sy_probe_sums *sums, sy_failure *failure,
+                        sy_error *error) {
   SY_TRY(agree("the cycles of ops that do not exist", sums->others.cycles, "the graph", 0, failure,
                error));
   SY_TRY(agree("saturations", outcome->counters[SY_COUNTER_SATURATIONS], "golden", saturations,
                failure, error));
   mac_range *ranges = calloc(graph->op_count + 1, sizeof *ranges);
   if (!ranges) return sy_out_of_memory(error);
-  for (size_t i = 0; i < graph->node_count; i++) {
-    add_macs(&graph->nodes[i], &ranges[graph->nodes[i].op]);
+  for (size_t i = 0; i < graph->kernel_count; i++) {
+    add_macs(&graph->kernels[i], &ranges[graph->kernels[i].op]);
   }
   sy_status status = SY_OK;
   for (size_t i = 0; i < graph->op_count && status == SY_OK; i++) {

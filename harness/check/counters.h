@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "csim/device/device.h"
 #include "harness/check/failure.h"
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 
 // What the probe charged to one op.
 typedef struct {
@@ -45,7 +45,8 @@ sy_status sy_check_counters(const sy_outcome *outcome, const sy_probe_sums *sums
                             sy_failure *failure, sy_error *error);
 
 // What holds for a graph's program: each op's MACs, and the saturations that golden counted.
-sy_status sy_check_work(const sy_graph *graph, uint64_t saturations, const sy_outcome *outcome,
-                        const sy_probe_sums *sums, sy_failure *failure, sy_error *error);
+sy_status sy_check_work(const sy_kernel_graph *graph, uint64_t saturations,
+                        const sy_outcome *outcome, const sy_probe_sums *sums, sy_failure *failure,
+                        sy_error *error);
 
 #endif

@@ -9,7 +9,7 @@
 #include "golden/matrix.h"
 #include "harness/graph/area.h"
 
-sy_status sy_read_outputs(const sy_graph *graph, const sy_image *image, void **outputs,
+sy_status sy_read_outputs(const sy_kernel_graph *graph, const sy_image *image, void **outputs,
                           sy_error *error) {
   for (size_t i = 0; i < graph->tensor_count; i++) {
     const sy_tensor *tensor = &graph->tensors[i];
@@ -26,23 +26,23 @@ typedef struct {
   int64_t count;  // of wrong elements in the tensor
   int64_t row, col;
   int32_t expected, actual;
-  size_t node;  // the last that writes the element, or the number of nodes if none does
+  size_t kernel;  // the last that writes the element, or the number of kernels if none does
 } mismatch;
 
-static size_t last_writer(const sy_graph *graph, size_t tensor, int64_t row, int64_t col) {
+static size_t last_writer(const sy_kernel_graph *graph, size_t tensor, int64_t row, int64_t col) {
   const sy_area element = {row, col, row + 1, col + 1};
-  for (size_t node = graph->node_count; node-- > 0;) {
+  for (size_t kernel = graph->kernel_count; kernel-- > 0;) {
     sy_use uses[SY_MAX_USES];
-    const size_t count = sy_node_uses(&graph->nodes[node], uses);
+    const size_t count = sy_kernel_uses(&graph->kernels[kernel], uses);
     for (size_t i = 0; i < count; i++) {
       if (!uses[i].writes || uses[i].view->tensor != tensor) continue;
-      if (sy_areas_overlap(uses[i].area, element)) return node;
+      if (sy_areas_overlap(uses[i].area, element)) return kernel;
     }
   }
-  return graph->node_count;
+  return graph->kernel_count;
 }
 
-static mismatch compare(const sy_graph *graph, size_t index, const uint8_t *expected,
+static mismatch compare(const sy_kernel_graph *graph, size_t index, const uint8_t *expected,
                         const uint8_t *actual) {
   const sy_tensor *tensor = &graph->tensors[index];
   mismatch found = {.tensor = index};
@@ -57,21 +57,21 @@ static mismatch compare(const sy_graph *graph, size_t index, const uint8_t *expe
     found.expected = right;
     found.actual = got;
   }
-  found.node = last_writer(graph, index, found.row, found.col);
+  found.kernel = last_writer(graph, index, found.row, found.col);
   return found;
 }
 
 // Otherwise the fault may lie in any op that came before.
-static bool reads_only_inputs(const sy_graph *graph, const sy_node *node) {
+static bool reads_only_inputs(const sy_kernel_graph *graph, const sy_kernel *kernel) {
   sy_use uses[SY_MAX_USES];
-  const size_t count = sy_node_uses(node, uses);
+  const size_t count = sy_kernel_uses(kernel, uses);
   for (size_t i = 0; i < count && !uses[i].writes; i++) {
     if (graph->tensors[uses[i].view->tensor].role != SY_ROLE_INPUT) return false;
   }
   return true;
 }
 
-static sy_status explain(const sy_graph *graph, const mismatch *found, sy_failure *failure,
+static sy_status explain(const sy_kernel_graph *graph, const mismatch *found, sy_failure *failure,
                          sy_error *error) {
   const sy_tensor *tensor = &graph->tensors[found->tensor];
   *failure = (sy_failure){.kind = "mismatch",
@@ -81,7 +81,8 @@ static sy_status explain(const sy_graph *graph, const mismatch *found, sy_failur
                           .expected = found->expected,
                           .actual = found->actual};
   snprintf(failure->tensor, sizeof failure->tensor, "%s", tensor->name);
-  const sy_node *writer = found->node < graph->node_count ? &graph->nodes[found->node] : NULL;
+  const sy_kernel *writer =
+      found->kernel < graph->kernel_count ? &graph->kernels[found->kernel] : NULL;
   const char *op = writer ? graph->ops[writer->op].name : "";
   const char *where = "a part that no op writes";
   if (writer && (graph->op_count == 1 || reads_only_inputs(graph, writer))) {
@@ -97,19 +98,20 @@ static sy_status explain(const sy_graph *graph, const mismatch *found, sy_failur
                  found->count, tensor->rows * tensor->cols);
 }
 
-sy_status sy_check_outputs(const sy_graph *graph, void *const *expected, void *const *actual,
+sy_status sy_check_outputs(const sy_kernel_graph *graph, void *const *expected, void *const *actual,
                            sy_failure *failure, sy_error *error) {
   mismatch earliest = {0};
   for (size_t i = 0; i < graph->tensor_count; i++) {
     if (!actual[i]) continue;
     const mismatch found = compare(graph, i, expected[i], actual[i]);
-    if (found.count > 0 && (earliest.count == 0 || found.node < earliest.node)) earliest = found;
+    if (found.count > 0 && (earliest.count == 0 || found.kernel < earliest.kernel))
+      earliest = found;
   }
   return earliest.count == 0 ? SY_OK : explain(graph, &earliest, failure, error);
 }
 
-sy_status sy_check_canaries(const sy_graph *graph, const sy_image *image, sy_failure *failure,
-                            sy_error *error) {
+sy_status sy_check_canaries(const sy_kernel_graph *graph, const sy_image *image,
+                            sy_failure *failure, sy_error *error) {
   int64_t address = 0;
   uint8_t expected = 0;
   if (!sy_image_find_damage(image, graph, &address, &expected)) return SY_OK;

@@ -12,8 +12,8 @@
 enum { HOME_ALIGNMENT = 256 };
 
 // Other mappings are rehearsed only while that takes milliseconds: up to this many tasks, where a
-// node counts as several. One of them must gain this share of the time to be taken.
-enum { REHEARSAL_TASKS = 20000, TASKS_PER_NODE = 20, GAIN_SHARE = 200 };
+// kernel counts as several. One of them must gain this share of the time to be taken.
+enum { REHEARSAL_TASKS = 20000, TASKS_PER_KERNEL = 20, GAIN_SHARE = 200 };
 
 // Programs of up to this many chunks and strips take too little time to leave repeats out of.
 enum { EXPANDED_TASKS = 16384 };
@@ -24,8 +24,8 @@ static int64_t home_pitch(const sy_tensor *tensor, int64_t bus_bytes) {
   return bytes < bus_bytes ? sy_power_of_two_from(bytes) : sy_round_up(bytes, bus_bytes);
 }
 
-static sy_status lay_out(const sy_graph *graph, const sy_target *target, const sy_mapping *mapping,
-                         sy_layout *layout, sy_error *error) {
+static sy_status lay_out(const sy_kernel_graph *graph, const sy_target *target,
+                         const sy_mapping *mapping, sy_layout *layout, sy_error *error) {
   layout->homes = calloc(graph->tensor_count + 1, sizeof *layout->homes);
   if (!layout->homes) return sy_out_of_memory(error);
   layout->data_bytes = HOME_ALIGNMENT;
@@ -47,12 +47,13 @@ static sy_status lay_out(const sy_graph *graph, const sy_target *target, const s
   return SY_OK;
 }
 
-// The first node that reads the table, or NULL.
-static const sy_node *find_reader(const sy_graph *graph, size_t table) {
-  for (const sy_node *node = graph->nodes; node != graph->nodes + graph->node_count; node++) {
-    for (size_t i = 0; i < node->steps; i++) {
-      const sy_step *step = &node->step[i];
-      if (step->function == SY_FUNCTION_TABLE && (size_t)step->table == table) return node;
+// The first kernel that reads the table, or NULL.
+static const sy_kernel *find_reader(const sy_kernel_graph *graph, size_t table) {
+  for (const sy_kernel *kernel = graph->kernels; kernel != graph->kernels + graph->kernel_count;
+       kernel++) {
+    for (size_t i = 0; i < kernel->steps; i++) {
+      const sy_step *step = &kernel->step[i];
+      if (step->function == SY_FUNCTION_TABLE && (size_t)step->table == table) return kernel;
     }
   }
   return NULL;
@@ -81,11 +82,11 @@ static void add_table(sy_mover *mover, const sy_mapping *mapping, size_t table, 
 }
 
 static void add_tables(sy_mover *mover, const sy_mapping *mapping, bool pinned) {
-  const sy_graph *graph = mover->graph;
+  const sy_kernel_graph *graph = mover->graph;
   for (size_t table = 0; table < graph->table_count; table++) {
     if (sy_is_pinned(mover->target->machine, &graph->tensors[graph->tables[table]]) != pinned)
       continue;
-    const sy_node *reader = find_reader(graph, table);
+    const sy_kernel *reader = find_reader(graph, table);
     if (reader) add_table(mover, mapping, table, reader->op);
   }
 }
@@ -101,7 +102,8 @@ static void move_pinned(sy_mover *mover, const sy_mapping *mapping, sy_stream st
                             .area = tensor->area,
                             .address = tensor->range.address,
                             .pitch = tensor->pitch};
-    sy_mover_transfer(mover, stream, mover->graph->nodes[tensor->range.first].op, &piece, &nothing);
+    sy_mover_transfer(mover, stream, mover->graph->kernels[tensor->range.first].op, &piece,
+                      &nothing);
   }
 }
 
@@ -124,9 +126,9 @@ static sy_status write_program(sy_mover *mover, const sy_mapping *mapping, bool 
 }
 
 // Sets *cycles to an estimate of the program's.
-static sy_status emit(const sy_graph *graph, const sy_target *target, const sy_mapping *mapping,
-                      const sy_sink *sink, int64_t *times, sy_layout *layout, int64_t *cycles,
-                      sy_error *error) {
+static sy_status emit(const sy_kernel_graph *graph, const sy_target *target,
+                      const sy_mapping *mapping, const sy_sink *sink, int64_t *times,
+                      sy_layout *layout, int64_t *cycles, sy_error *error) {
   SY_TRY(lay_out(graph, target, mapping, layout, error));
   sy_mover mover = {
       .graph = graph,
@@ -148,8 +150,8 @@ static sy_status discard(void *context, const sy_instruction *instruction, sy_er
   return SY_OK;
 }
 
-static sy_status rehearse(const sy_graph *graph, const sy_target *target, const sy_mapping *mapping,
-                          int64_t *cycles, sy_error *error) {
+static sy_status rehearse(const sy_kernel_graph *graph, const sy_target *target,
+                          const sy_mapping *mapping, int64_t *cycles, sy_error *error) {
   sy_layout layout = {0};
   const sy_status status =
       emit(graph, target, mapping, &(sy_sink){discard, NULL}, NULL, &layout, cycles, error);
@@ -158,9 +160,10 @@ static sy_status rehearse(const sy_graph *graph, const sy_target *target, const 
 }
 
 // Tries each tactic in turn, and keeps those that shorten the schedule.
-static sy_status improve(const sy_graph *graph, const sy_target *target, sy_mapping *mapping,
+static sy_status improve(const sy_kernel_graph *graph, const sy_target *target, sy_mapping *mapping,
                          sy_error *error) {
-  if (mapping->tasks + TASKS_PER_NODE * (int64_t)graph->node_count > REHEARSAL_TASKS) return SY_OK;
+  if (mapping->tasks + TASKS_PER_KERNEL * (int64_t)graph->kernel_count > REHEARSAL_TASKS)
+    return SY_OK;
   int64_t best = 0;
   sy_status status = rehearse(graph, target, mapping, &best, error);
   unsigned kept = 0;
@@ -181,8 +184,8 @@ static sy_status improve(const sy_graph *graph, const sy_target *target, sy_mapp
   return status;
 }
 
-static sy_status compile(const sy_graph *graph, const sy_machine *machine, const sy_sink *sink,
-                         int64_t *times, sy_layout *layout, sy_error *error) {
+static sy_status compile(const sy_kernel_graph *graph, const sy_machine *machine,
+                         const sy_sink *sink, int64_t *times, sy_layout *layout, sy_error *error) {
   const sy_target target = sy_target_of(machine);
   sy_mapping mapping;
   int64_t cycles = 0;
@@ -199,13 +202,13 @@ static sy_status compile(const sy_graph *graph, const sy_machine *machine, const
   return status;
 }
 
-sy_status sy_compile(const sy_graph *graph, const sy_machine *machine, const sy_sink *sink,
+sy_status sy_compile(const sy_kernel_graph *graph, const sy_machine *machine, const sy_sink *sink,
                      sy_layout *layout, sy_error *error) {
   return compile(graph, machine, sink, NULL, layout, error);
 }
 
-sy_status sy_compile_timing(const sy_graph *graph, const sy_machine *machine, const sy_sink *sink,
-                            int64_t *times, sy_error *error) {
+sy_status sy_compile_timing(const sy_kernel_graph *graph, const sy_machine *machine,
+                            const sy_sink *sink, int64_t *times, sy_error *error) {
   sy_layout layout;
   if (times) *times = 1;
   const sy_status status = compile(graph, machine, sink, times, &layout, error);

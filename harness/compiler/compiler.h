@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "csim/device/device.h"
 #include "golden/isa/instruction.h"
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 #include "harness/machine/machine.h"
 
 typedef struct {
@@ -28,13 +28,13 @@ static inline bool sy_counters_wait(const sy_machine *machine) {
 
 // Sends the program to the sink in order. It reads no tensor's data, and its memory does not grow
 // with the program's length. The caller frees layout->homes.
-sy_status sy_compile(const sy_graph *graph, const sy_machine *machine, const sy_sink *sink,
+sy_status sy_compile(const sy_kernel_graph *graph, const sy_machine *machine, const sy_sink *sink,
                      sy_layout *layout, sy_error *error);
 
 // The same program, for a sink that wants only its timing. Unless `times` is NULL, a long program
 // leaves repeats out, and *times then tells the sink how many instructions each stands for.
-sy_status sy_compile_timing(const sy_graph *graph, const sy_machine *machine, const sy_sink *sink,
-                            int64_t *times, sy_error *error);
+sy_status sy_compile_timing(const sy_kernel_graph *graph, const sy_machine *machine,
+                            const sy_sink *sink, int64_t *times, sy_error *error);
 
 // The chip's whole DRAM at the start of a run.
 typedef struct {
@@ -46,7 +46,7 @@ typedef struct {
 
 // Compiles, and places the program, the inputs and the state. Every other byte is a canary that
 // depends on its address. Refuses an image of more than max_bytes before allocating it.
-sy_status sy_image_build(const sy_graph *graph, const sy_machine *machine, int64_t max_bytes,
+sy_status sy_image_build(const sy_kernel_graph *graph, const sy_machine *machine, int64_t max_bytes,
                          sy_image *image, sy_error *error);
 void sy_image_free(sy_image *image);
 
@@ -58,10 +58,10 @@ sy_status sy_image_set_program(sy_image *image, const uint64_t *words, size_t co
 void sy_image_aim(const sy_image *image, sy_job *job);
 
 // Copies a tensor that has a home out of the image, dense and row-major.
-void sy_image_read(const sy_image *image, const sy_graph *graph, size_t tensor, void *data);
+void sy_image_read(const sy_image *image, const sy_kernel_graph *graph, size_t tensor, void *data);
 
 // Finds the first changed byte among the canaries and the inputs. Returns false if there is none.
-bool sy_image_find_damage(const sy_image *image, const sy_graph *graph, int64_t *address,
+bool sy_image_find_damage(const sy_image *image, const sy_kernel_graph *graph, int64_t *address,
                           uint8_t *expected);
 
 #endif

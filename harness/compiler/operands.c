@@ -1,24 +1,25 @@
 #include "harness/compiler/operands.h"
 
-static sy_operand_kind kind_of(const sy_node *node, const sy_use *use) {
-  if (use->view == &node->a) return SY_OPERAND_A;
-  if (use->view == &node->w) return node->w_transposed ? SY_OPERAND_W_TRANSPOSED : SY_OPERAND_W;
-  if (use->view == &node->out) return SY_OPERAND_OUT;
+static sy_operand_kind kind_of(const sy_kernel *kernel, const sy_use *use) {
+  if (use->view == &kernel->a) return SY_OPERAND_A;
+  if (use->view == &kernel->w) return kernel->w_transposed ? SY_OPERAND_W_TRANSPOSED : SY_OPERAND_W;
+  if (use->view == &kernel->out) return SY_OPERAND_OUT;
   return use->writes ? SY_OPERAND_REDUCTION : SY_OPERAND_IN;
 }
 
-void sy_list_operands(const sy_graph *graph, const sy_node *node, sy_node_operands *operands) {
+void sy_list_operands(const sy_kernel_graph *graph, const sy_kernel *kernel,
+                      sy_kernel_operands *operands) {
   sy_use uses[SY_MAX_USES];
-  operands->count = sy_node_uses(node, uses);
-  operands->first_vector = node->k > 0 ? 2 : 0;
+  operands->count = sy_kernel_uses(kernel, uses);
+  operands->first_vector = kernel->k > 0 ? 2 : 0;
   for (size_t i = 0; i < operands->count; i++) {
     const sy_view *view = uses[i].view;
-    operands->items[i] = (sy_node_operand){kind_of(node, &uses[i]), *view,
-                                           sy_element_bits(&graph->tensors[view->tensor])};
+    operands->items[i] = (sy_kernel_operand){kind_of(kernel, &uses[i]), *view,
+                                             sy_element_bits(&graph->tensors[view->tensor])};
   }
 }
 
-static sy_area elements(const sy_node_operand *operand, sy_area block, int64_t k_from,
+static sy_area elements(const sy_kernel_operand *operand, sy_area block, int64_t k_from,
                         int64_t k_to) {
   if (operand->kind == SY_OPERAND_A) return (sy_area){block.top, k_from, block.bottom, k_to};
   if (operand->kind == SY_OPERAND_W) return (sy_area){k_from, block.left, k_to, block.right};
@@ -36,7 +37,7 @@ static sy_area elements(const sy_node_operand *operand, sy_area block, int64_t k
   }
 }
 
-sy_area sy_operand_bytes(const sy_node_operand *operand, sy_area block, int64_t k_from,
+sy_area sy_operand_bytes(const sy_kernel_operand *operand, sy_area block, int64_t k_from,
                          int64_t k_to) {
   const sy_area area = elements(operand, block, k_from, k_to);
   const sy_view *view = &operand->view;

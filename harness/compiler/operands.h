@@ -1,4 +1,4 @@
-// Which bytes of which tensors a part of a node accesses. Columns of these areas count bytes, so
+// Which bytes of which tensors a part of a kernel accesses. Columns of these areas count bytes, so
 // that whatever moves or guards data need not know of types.
 #ifndef SY_HARNESS_COMPILER_OPERANDS_H
 #define SY_HARNESS_COMPILER_OPERANDS_H
@@ -9,7 +9,7 @@
 
 #include "base/integers.h"
 #include "harness/graph/area.h"
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 
 typedef enum {
   SY_OPERAND_A,
@@ -20,32 +20,33 @@ typedef enum {
   SY_OPERAND_REDUCTION,  // the mantissa, then the exponent
 } sy_operand_kind;
 
-// One operand of a node.
+// One operand of a kernel.
 typedef struct {
   sy_operand_kind kind;
   sy_view view;
   int64_t bits;  // of an element
-} sy_node_operand;
+} sy_kernel_operand;
 
-// In the order of sy_node_uses: a product's A and W come first.
+// In the order of sy_kernel_uses: a product's A and W come first.
 typedef struct {
-  sy_node_operand items[SY_MAX_USES];
+  sy_kernel_operand items[SY_MAX_USES];
   size_t count;
   size_t first_vector;  // the first that belongs to the vector steps
-} sy_node_operands;
+} sy_kernel_operands;
 
-void sy_list_operands(const sy_graph *graph, const sy_node *node, sy_node_operands *operands);
+void sy_list_operands(const sy_kernel_graph *graph, const sy_kernel *kernel,
+                      sy_kernel_operands *operands);
 
-// The bytes behind a block of the node's positions, and for A and W behind a range of the sum.
-sy_area sy_operand_bytes(const sy_node_operand *operand, sy_area block, int64_t k_from,
+// The bytes behind a block of the kernel's positions, and for A and W behind a range of the sum.
+sy_area sy_operand_bytes(const sy_kernel_operand *operand, sy_area block, int64_t k_from,
                          int64_t k_to);
 
-static inline bool sy_operand_writes(const sy_node_operand *operand) {
+static inline bool sy_operand_writes(const sy_kernel_operand *operand) {
   return operand->kind >= SY_OPERAND_OUT;
 }
 
-static inline sy_area sy_node_area(const sy_node *node) {
-  return (sy_area){0, 0, node->rows, node->cols};
+static inline sy_area sy_kernel_area(const sy_kernel *kernel) {
+  return (sy_area){0, 0, kernel->rows, kernel->cols};
 }
 
 static inline int64_t sy_element_bits(const sy_tensor *tensor) {

@@ -57,31 +57,32 @@ int64_t sy_tile_cycles(const sy_target *target, int64_t m, bool transposed) {
   return sy_max(m, shift + sy_min(m, geometry->rows) / geometry->banks);
 }
 
-bool sy_runs_across_lanes(const sy_node *node) {
-  if (node->cols > 1 || node->k > 0 || node->mask.on) return false;
-  if (node->reduction != SY_REDUCTION_NONE || node->out.kind == SY_VIEW_MATRIX) return false;
-  for (size_t i = 0; i < node->inputs; i++) {
-    if (node->in[i].kind == SY_VIEW_MATRIX) return false;
+bool sy_runs_across_lanes(const sy_kernel *kernel) {
+  if (kernel->cols > 1 || kernel->k > 0 || kernel->mask.on) return false;
+  if (kernel->reduction != SY_REDUCTION_NONE || kernel->out.kind == SY_VIEW_MATRIX) return false;
+  for (size_t i = 0; i < kernel->inputs; i++) {
+    if (kernel->in[i].kind == SY_VIEW_MATRIX) return false;
   }
   return true;
 }
 
-int64_t sy_vector_cycles(const sy_target *target, const sy_node *node, int64_t rows, int64_t cols) {
+int64_t sy_vector_cycles(const sy_target *target, const sy_kernel *kernel, int64_t rows,
+                         int64_t cols) {
   const int64_t lanes = target->geometry.lanes;
-  if (sy_runs_across_lanes(node)) {
+  if (sy_runs_across_lanes(kernel)) {
     cols = rows;
     rows = 1;
   }
   int64_t group_loads = 0;
-  int64_t row_loads = node->reduction == SY_REDUCTION_NONE ? 0 : 2;
-  for (size_t i = 0; i < node->inputs; i++) {
-    group_loads += node->in[i].kind == SY_VIEW_MATRIX || node->in[i].kind == SY_VIEW_PER_COL;
-    row_loads += node->in[i].kind == SY_VIEW_PER_ROW;
+  int64_t row_loads = kernel->reduction == SY_REDUCTION_NONE ? 0 : 2;
+  for (size_t i = 0; i < kernel->inputs; i++) {
+    group_loads += kernel->in[i].kind == SY_VIEW_MATRIX || kernel->in[i].kind == SY_VIEW_PER_COL;
+    row_loads += kernel->in[i].kind == SY_VIEW_PER_ROW;
   }
-  const int64_t groups = sy_tile_count(cols, node->k > 0 ? target->geometry.cols : cols, lanes);
-  const int64_t accesses = groups * sy_max(group_loads, node->out.kind != SY_VIEW_NONE);
+  const int64_t groups = sy_tile_count(cols, kernel->k > 0 ? target->geometry.cols : cols, lanes);
+  const int64_t accesses = groups * sy_max(group_loads, kernel->out.kind != SY_VIEW_NONE);
   const int64_t row =
-      sy_max(groups * (int64_t)node->steps, accesses * target->access_time / 16 + row_loads);
+      sy_max(groups * (int64_t)kernel->steps, accesses * target->access_time / 16 + row_loads);
   return sy_times(rows, row) + PIPELINE_CYCLES;
 }
 

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 #include "harness/machine/machine.h"
 
 typedef struct {
@@ -44,10 +44,11 @@ int64_t sy_sram_pitch(const sy_target *target, int64_t row_bytes, bool feeds_arr
 int64_t sy_tile_count(int64_t total, int64_t block, int64_t tile);
 
 int64_t sy_tile_cycles(const sy_target *target, int64_t m, bool transposed);
-int64_t sy_vector_cycles(const sy_target *target, const sy_node *node, int64_t rows, int64_t cols);
+int64_t sy_vector_cycles(const sy_target *target, const sy_kernel *kernel, int64_t rows,
+                         int64_t cols);
 int64_t sy_transfer_cycles(const sy_target *target, int64_t rows, int64_t row_bytes);
 
-// Whether the node has one value for each row, so that its rows can lie across the lanes.
-bool sy_runs_across_lanes(const sy_node *node);
+// Whether the kernel has one value for each row, so that its rows can lie across the lanes.
+bool sy_runs_across_lanes(const sy_kernel *kernel);
 
 #endif

@@ -64,22 +64,22 @@ static size_t describe(sy_use *use, const char *name, const sy_view *view, int64
   return 1;
 }
 
-size_t sy_node_uses(const sy_node *node, sy_use uses[SY_MAX_USES]) {
-  const int64_t rows = node->rows;
-  const int64_t cols = node->cols;
+size_t sy_kernel_uses(const sy_kernel *kernel, sy_use uses[SY_MAX_USES]) {
+  const int64_t rows = kernel->rows;
+  const int64_t cols = kernel->cols;
   sy_use *next = uses;
-  if (node->k > 0) {
-    next += describe(next, "a", &node->a, rows, node->k, false);
-    next += node->w_transposed ? describe(next, "w", &node->w, cols, node->k, false)
-                               : describe(next, "w", &node->w, node->k, cols, false);
+  if (kernel->k > 0) {
+    next += describe(next, "a", &kernel->a, rows, kernel->k, false);
+    next += kernel->w_transposed ? describe(next, "w", &kernel->w, cols, kernel->k, false)
+                                 : describe(next, "w", &kernel->w, kernel->k, cols, false);
   }
-  for (size_t i = 0; i < node->inputs; i++) {
-    next += describe(next, sy_source_names[SY_SOURCE_IN0 + i], &node->in[i], rows, cols, false);
+  for (size_t i = 0; i < kernel->inputs; i++) {
+    next += describe(next, sy_source_names[SY_SOURCE_IN0 + i], &kernel->in[i], rows, cols, false);
   }
-  next += describe(next, "out", &node->out, rows, cols, true);
-  if (node->reduction != SY_REDUCTION_NONE) {
-    next += describe(next, "mantissa", &node->mantissa, rows, cols, true);
-    next += describe(next, "exponent", &node->exponent, rows, cols, true);
+  next += describe(next, "out", &kernel->out, rows, cols, true);
+  if (kernel->reduction != SY_REDUCTION_NONE) {
+    next += describe(next, "mantissa", &kernel->mantissa, rows, cols, true);
+    next += describe(next, "exponent", &kernel->exponent, rows, cols, true);
   }
   return (size_t)(next - uses);
 }

@@ -1,4 +1,4 @@
-// Rectangles of a tensor's elements, and which of them a node touches.
+// Rectangles of a tensor's elements, and which of them a kernel touches.
 #ifndef SY_HARNESS_GRAPH_AREA_H
 #define SY_HARNESS_GRAPH_AREA_H
 
@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 
 // Rows from top and columns from left, up to but without bottom and right.
 typedef struct {
@@ -21,7 +21,7 @@ typedef SY_ARRAY(sy_area) sy_area_set;
 sy_status sy_area_set_add(sy_area_set *set, sy_area area, sy_error *error);
 bool sy_area_set_covers(const sy_area_set *set, sy_area area);
 
-// One operand of a node, with the elements that it spans, masked or not.
+// One operand of a kernel, with the elements that it spans, masked or not.
 typedef struct {
   const char *name;  // "a", "w", "in0" to "in7", "out", "mantissa" or "exponent"
   const sy_view *view;
@@ -32,6 +32,6 @@ typedef struct {
 #define SY_MAX_USES (SY_MAX_INPUTS + 5)
 
 // Lists the operands that have a view, reads first, and returns how many there are.
-size_t sy_node_uses(const sy_node *node, sy_use uses[SY_MAX_USES]);
+size_t sy_kernel_uses(const sy_kernel *kernel, sy_use uses[SY_MAX_USES]);
 
 #endif

@@ -1,4 +1,4 @@
-// Computes a graph with golden's tensor operations, one whole node at a time.
+// Computes a graph with golden's tensor operations, one whole kernel at a time.
 #ifndef SY_HARNESS_GRAPH_EVALUATE_H
 #define SY_HARNESS_GRAPH_EVALUATE_H
 
@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 
 typedef struct {
   void **data;  // by tensor, dense and row-major; NULL for inputs and for freed temporaries
@@ -16,7 +16,7 @@ typedef struct {
 } sy_values;
 
 // Leaves the graph unchanged. A temporary is freed after its last use, unless keep_temporaries.
-sy_status sy_evaluate(const sy_graph *graph, bool keep_temporaries, sy_values *values,
+sy_status sy_evaluate(const sy_kernel_graph *graph, bool keep_temporaries, sy_values *values,
                       sy_error *error);
 void sy_values_free(sy_values *values);
 

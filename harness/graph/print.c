@@ -73,25 +73,25 @@ static void print_mask(const char *name, sy_mask mask, sy_text *text) {
     sy_text_printf(text, " %s=%" PRId64 "+%" PRId64 "*row", name, mask.length, mask.step);
 }
 
-static void print_kernel(const sy_graph *graph, const sy_node *node, sy_text *text) {
+static void print_kernel(const sy_kernel_graph *graph, const sy_kernel *kernel, sy_text *text) {
   static const char *const views[] = {"", "", " per row", " per column", " scalar"};
-  sy_text_printf(text, "%s [%" PRId64 " x %" PRId64 "]", graph->ops[node->op].name, node->rows,
-                 node->cols);
-  if (node->k > 0) sy_text_printf(text, " in0=a*w%s", node->w_transposed ? "^T" : "");
-  print_mask("valid", node->mask, text);
-  print_mask("a_valid", node->a_zeros, text);
-  if (node->reduction != SY_REDUCTION_NONE) {
-    sy_text_printf(text, " reduce=%s(%s)", sy_reduction_names[node->reduction],
-                   sy_source_names[node->reduce_from]);
+  sy_text_printf(text, "%s [%" PRId64 " x %" PRId64 "]", graph->ops[kernel->op].name, kernel->rows,
+                 kernel->cols);
+  if (kernel->k > 0) sy_text_printf(text, " in0=a*w%s", kernel->w_transposed ? "^T" : "");
+  print_mask("valid", kernel->mask, text);
+  print_mask("a_valid", kernel->a_zeros, text);
+  if (kernel->reduction != SY_REDUCTION_NONE) {
+    sy_text_printf(text, " reduce=%s(%s)", sy_reduction_names[kernel->reduction],
+                   sy_source_names[kernel->reduce_from]);
   }
   sy_use uses[SY_MAX_USES];
-  for (size_t i = 0, count = sy_node_uses(node, uses); i < count; i++) {
+  for (size_t i = 0, count = sy_kernel_uses(kernel, uses); i < count; i++) {
     const sy_area area = uses[i].area;
     sy_text_printf(text, "\n  %s: t%zu[%" PRId64 ":%" PRId64 ", %" PRId64 ":%" PRId64 "]%s",
                    uses[i].name, uses[i].view->tensor, area.top, area.bottom, area.left, area.right,
                    views[uses[i].view->kind]);
   }
-  for (const sy_step *step = node->step; step < node->step + node->steps; step++) {
+  for (const sy_step *step = kernel->step; step < kernel->step + kernel->steps; step++) {
     sy_text_printf(text, "\n  r%" PRId64 " = %s(%s, %s, %s) imm=%" PRId64 " shift=%" PRId64,
                    step->dest, sy_function_names[step->function], sy_source_names[step->a],
                    sy_source_names[step->b], sy_source_names[step->s], step->imm, step->shift);
@@ -100,15 +100,15 @@ static void print_kernel(const sy_graph *graph, const sy_node *node, sy_text *te
   }
 }
 
-void sy_print_kernels(const sy_graph *graph, sy_text *text) {
+void sy_print_kernels(const sy_kernel_graph *graph, sy_text *text) {
   for (size_t i = 0; i < graph->tensor_count; i++) {
     const sy_tensor *tensor = &graph->tensors[i];
     sy_text_printf(text, "t%zu = [%" PRId64 " x %" PRId64 "] %s %s  # %s\n", i, tensor->rows,
                    tensor->cols, type_of(tensor), roles[tensor->role], tensor->name);
   }
-  for (size_t i = 0; i < graph->node_count; i++) {
+  for (size_t i = 0; i < graph->kernel_count; i++) {
     sy_text_printf(text, "\nkernel %zu: ", i);
-    print_kernel(graph, &graph->nodes[i], text);
+    print_kernel(graph, &graph->kernels[i], text);
     sy_text_printf(text, "\n");
   }
 }

@@ -1,11 +1,11 @@
-// Checks the rules of graph.h. Its time and memory follow the number of nodes, and not the sizes of
-// the tensors, apart from one pass over int4 data.
+// Checks the rules of kernels.h. Its time and memory follow the number of kernels, and not the
+// sizes of the tensors, apart from one pass over int4 data.
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "golden/isa/format.h"
 #include "harness/graph/area.h"
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 
 // Totals stay this far below 2^63, so that whoever pads, adds or doubles them cannot overflow.
 #define MAX_TOTAL (INT64_C(1) << 60)
@@ -48,7 +48,7 @@ static sy_status check_tensor(const sy_tensor *tensor, int64_t *total_bytes, sy_
   return tensor->int4 ? check_int4(tensor, error) : SY_OK;
 }
 
-static sy_status check_tables(const sy_graph *graph, sy_error *error) {
+static sy_status check_tables(const sy_kernel_graph *graph, sy_error *error) {
   REQUIRE(graph->table_count <= SY_TABLES, "the graph has more than %d tables", SY_TABLES);
   for (size_t i = 0; i < graph->table_count; i++) {
     REQUIRE(graph->tables[i] < graph->tensor_count, "table %zu names no tensor", i);
@@ -61,18 +61,19 @@ static sy_status check_tables(const sy_graph *graph, sy_error *error) {
 }
 
 // The steps and the reduction follow the rules of the instruction that will carry them.
-static sy_status check_steps(const sy_graph *graph, const sy_node *node, sy_error *error) {
-  REQUIRE(node->inputs <= SY_MAX_INPUTS && node->steps <= SY_MAX_STEPS,
+static sy_status check_steps(const sy_kernel_graph *graph, const sy_kernel *kernel,
+                             sy_error *error) {
+  REQUIRE(kernel->inputs <= SY_MAX_INPUTS && kernel->steps <= SY_MAX_STEPS,
           "it has more than %d inputs or %d steps", SY_MAX_INPUTS, SY_MAX_STEPS);
   sy_instruction instruction = {.header.opcode = SY_OPCODE_VECTOR};
   instruction.vector = (sy_vector){.rows = 1,
                                    .cols = 1,
-                                   .inputs = (int64_t)node->inputs,
-                                   .steps = (int64_t)node->steps,
-                                   .reduction = node->reduction,
-                                   .reduce_from = node->reduce_from};
-  for (size_t i = 0; i < node->steps; i++) {
-    const sy_step *step = &node->step[i];
+                                   .inputs = (int64_t)kernel->inputs,
+                                   .steps = (int64_t)kernel->steps,
+                                   .reduction = kernel->reduction,
+                                   .reduce_from = kernel->reduce_from};
+  for (size_t i = 0; i < kernel->steps; i++) {
+    const sy_step *step = &kernel->step[i];
     REQUIRE(step->function != SY_FUNCTION_TABLE || (size_t)step->table < graph->table_count,
             "step %zu reads table %" PRId64 ", which the graph lacks", i, step->table);
     instruction.step[i] = *step;
@@ -87,28 +88,28 @@ static bool is_mask(const sy_mask *mask) {
                        mask->length <= INT32_MAX);
 }
 
-static sy_status check_kinds(const sy_node *node, sy_error *error) {
-  if (node->k > 0) {
-    REQUIRE(node->a.kind == SY_VIEW_MATRIX && node->w.kind == SY_VIEW_MATRIX,
+static sy_status check_kinds(const sy_kernel *kernel, sy_error *error) {
+  if (kernel->k > 0) {
+    REQUIRE(kernel->a.kind == SY_VIEW_MATRIX && kernel->w.kind == SY_VIEW_MATRIX,
             "a and w must be matrix views");
-    REQUIRE(node->inputs > 0 && node->in[0].kind == SY_VIEW_NONE,
+    REQUIRE(kernel->inputs > 0 && kernel->in[0].kind == SY_VIEW_NONE,
             "the product is input 0, which must be counted and have no view");
   }
-  for (size_t i = node->k > 0; i < node->inputs; i++) {
-    REQUIRE(node->in[i].kind != SY_VIEW_NONE, "in%zu has no view", i);
+  for (size_t i = kernel->k > 0; i < kernel->inputs; i++) {
+    REQUIRE(kernel->in[i].kind != SY_VIEW_NONE, "in%zu has no view", i);
   }
-  REQUIRE(node->out.kind == SY_VIEW_NONE || node->out.kind == SY_VIEW_MATRIX ||
-              (node->out.kind == SY_VIEW_PER_ROW && node->cols == 1),
-          "out must be a matrix view, or a per-row view of a node with one column");
-  REQUIRE(node->reduction == SY_REDUCTION_NONE ||
-              (node->mantissa.kind == SY_VIEW_PER_ROW && node->exponent.kind == SY_VIEW_PER_ROW),
+  REQUIRE(kernel->out.kind == SY_VIEW_NONE || kernel->out.kind == SY_VIEW_MATRIX ||
+              (kernel->out.kind == SY_VIEW_PER_ROW && kernel->cols == 1),
+          "out must be a matrix view, or a per-row view of a kernel with one column");
+  REQUIRE(kernel->reduction == SY_REDUCTION_NONE || (kernel->mantissa.kind == SY_VIEW_PER_ROW &&
+                                                     kernel->exponent.kind == SY_VIEW_PER_ROW),
           "a reduction needs per-row views for its mantissa and its exponent");
-  REQUIRE(is_mask(&node->mask) && is_mask(&node->a_zeros),
+  REQUIRE(is_mask(&kernel->mask) && is_mask(&kernel->a_zeros),
           "a mask needs a step of 0 or 1, and a length that fits int32");
   return SY_OK;
 }
 
-static sy_status check_use(const sy_graph *graph, const sy_node *node, const sy_use *use,
+static sy_status check_use(const sy_kernel_graph *graph, const sy_kernel *kernel, const sy_use *use,
                            sy_error *error) {
   const sy_view *view = use->view;
   REQUIRE((unsigned)view->kind <= SY_VIEW_SCALAR && view->tensor < graph->tensor_count,
@@ -123,29 +124,29 @@ static sy_status check_use(const sy_graph *graph, const sy_node *node, const sy_
       tensor->rows, tensor->cols);
   REQUIRE(!use->writes || tensor->role != SY_ROLE_INPUT, "%s writes the input %s", use->name,
           tensor->name);
-  REQUIRE(!tensor->int4 || (view == &node->w && !node->w_transposed),
+  REQUIRE(!tensor->int4 || (view == &kernel->w && !kernel->w_transposed),
           "%s is int4, so it can only be an untransposed w", tensor->name);
   REQUIRE(!tensor->int4 || view->col % 2 == 0, "an int4 w must start at an even column");
-  REQUIRE(view != &node->a || sy_type_bytes(tensor->type) == 1, "a must be s8 or u8");
-  REQUIRE(view != &node->w || tensor->type == SY_TYPE_S8, "w must be s8");
-  REQUIRE((view != &node->mantissa && view != &node->exponent) || tensor->type == SY_TYPE_S32,
+  REQUIRE(view != &kernel->a || sy_type_bytes(tensor->type) == 1, "a must be s8 or u8");
+  REQUIRE(view != &kernel->w || tensor->type == SY_TYPE_S8, "w must be s8");
+  REQUIRE((view != &kernel->mantissa && view != &kernel->exponent) || tensor->type == SY_TYPE_S32,
           "%s must be s32", use->name);
   return SY_OK;
 }
 
-static bool is_in_place(const sy_node *node, const sy_view *read, const sy_view *written) {
-  return written == &node->out && read != &node->a && read != &node->w &&
+static bool is_in_place(const sy_kernel *kernel, const sy_view *read, const sy_view *written) {
+  return written == &kernel->out && read != &kernel->a && read != &kernel->w &&
          read->kind == written->kind && read->row == written->row && read->col == written->col;
 }
 
 // Reads come first among the uses, so a write is compared with everything else.
-static sy_status check_overlaps(const sy_node *node, const sy_use *uses, size_t count,
+static sy_status check_overlaps(const sy_kernel *kernel, const sy_use *uses, size_t count,
                                 sy_error *error) {
   for (size_t i = 0; i < count; i++) {
     for (size_t j = 0; uses[i].writes && j < i; j++) {
       REQUIRE(uses[i].view->tensor != uses[j].view->tensor ||
                   !sy_areas_overlap(uses[i].area, uses[j].area) ||
-                  is_in_place(node, uses[j].view, uses[i].view),
+                  is_in_place(kernel, uses[j].view, uses[i].view),
               "%s overlaps %s", uses[i].name, uses[j].name);
     }
   }
@@ -156,42 +157,44 @@ static bool starts_empty(const sy_tensor *tensor) {
   return tensor->role == SY_ROLE_TEMPORARY || tensor->role == SY_ROLE_OUTPUT;
 }
 
-// `written` holds, by tensor, what the nodes so far have written.
-static sy_status check_order(const sy_graph *graph, const sy_use *use, sy_area_set *written,
+// `written` holds, by tensor, what the kernels so far have written.
+static sy_status check_order(const sy_kernel_graph *graph, const sy_use *use, sy_area_set *written,
                              sy_error *error) {
   const size_t index = use->view->tensor;
   if (!starts_empty(&graph->tensors[index])) return SY_OK;
   if (use->writes) return sy_area_set_add(&written[index], use->area, error);
   REQUIRE(sy_area_set_covers(&written[index], use->area),
-          "%s reads elements of %s that no earlier node wrote", use->name,
+          "%s reads elements of %s that no earlier kernel wrote", use->name,
           graph->tensors[index].name);
   return SY_OK;
 }
 
-static sy_status check_node(const sy_graph *graph, const sy_node *node, sy_area_set *written,
-                            int64_t *total_work, sy_error *error) {
-  REQUIRE(is_extent(node->rows) && is_extent(node->cols) && (node->k == 0 || is_extent(node->k)),
+static sy_status check_kernel(const sy_kernel_graph *graph, const sy_kernel *kernel,
+                              sy_area_set *written, int64_t *total_work, sy_error *error) {
+  REQUIRE(is_extent(kernel->rows) && is_extent(kernel->cols) &&
+              (kernel->k == 0 || is_extent(kernel->k)),
           "its rows, cols and k must be from 1 to 2^31 - 1");
-  REQUIRE(add_product(total_work, node->rows, node->cols, node->k ? node->k : 1),
+  REQUIRE(add_product(total_work, kernel->rows, kernel->cols, kernel->k ? kernel->k : 1),
           "the count of multiply-accumulates overflows");
-  SY_TRY(check_steps(graph, node, error));
-  SY_TRY(check_kinds(node, error));
+  SY_TRY(check_steps(graph, kernel, error));
+  SY_TRY(check_kinds(kernel, error));
   sy_use uses[SY_MAX_USES];
-  const size_t count = sy_node_uses(node, uses);
-  for (size_t i = 0; i < count; i++) SY_TRY(check_use(graph, node, &uses[i], error));
-  SY_TRY(check_overlaps(node, uses, count, error));
+  const size_t count = sy_kernel_uses(kernel, uses);
+  for (size_t i = 0; i < count; i++) SY_TRY(check_use(graph, kernel, &uses[i], error));
+  SY_TRY(check_overlaps(kernel, uses, count, error));
   for (size_t i = 0; i < count; i++) SY_TRY(check_order(graph, &uses[i], written, error));
   return SY_OK;
 }
 
-static sy_status check_nodes(const sy_graph *graph, sy_area_set *written, sy_error *error) {
+static sy_status check_kernels(const sy_kernel_graph *graph, sy_area_set *written,
+                               sy_error *error) {
   int64_t total_work = 0;
-  for (size_t i = 0; i < graph->node_count; i++) {
-    const sy_node *node = &graph->nodes[i];
-    REQUIRE(node->op < graph->op_count, "node %zu belongs to no op", i);
-    const sy_status status = check_node(graph, node, written, &total_work, error);
+  for (size_t i = 0; i < graph->kernel_count; i++) {
+    const sy_kernel *kernel = &graph->kernels[i];
+    REQUIRE(kernel->op < graph->op_count, "kernel %zu belongs to no op", i);
+    const sy_status status = check_kernel(graph, kernel, written, &total_work, error);
     if (status != SY_OK) {
-      return sy_fail(error, status, "op %s, node %zu: %s", graph->ops[node->op].name, i,
+      return sy_fail(error, status, "op %s, kernel %zu: %s", graph->ops[kernel->op].name, i,
                      error->message);
     }
   }
@@ -199,12 +202,12 @@ static sy_status check_nodes(const sy_graph *graph, sy_area_set *written, sy_err
     const sy_tensor *tensor = &graph->tensors[i];
     REQUIRE(tensor->role != SY_ROLE_OUTPUT ||
                 sy_area_set_covers(&written[i], (sy_area){0, 0, tensor->rows, tensor->cols}),
-            "the output %s has elements that no node writes", tensor->name);
+            "the output %s has elements that no kernel writes", tensor->name);
   }
   return SY_OK;
 }
 
-sy_status sy_graph_validate(const sy_graph *graph, sy_error *error) {
+sy_status sy_kernel_graph_validate(const sy_kernel_graph *graph, sy_error *error) {
   if (graph->out_of_memory) return sy_out_of_memory(error);
   REQUIRE(graph->op_count <= (size_t)SY_HEADER_OP_MAX + 1,
           "the graph has more than %" PRId64 " ops", SY_HEADER_OP_MAX + 1);
@@ -217,7 +220,7 @@ sy_status sy_graph_validate(const sy_graph *graph, sy_error *error) {
 
   sy_area_set *written = calloc(graph->tensor_count + 1, sizeof *written);
   if (!written) return sy_out_of_memory(error);
-  const sy_status status = check_nodes(graph, written, error);
+  const sy_status status = check_kernels(graph, written, error);
   for (size_t i = 0; i < graph->tensor_count; i++) free(written[i].items);
   free(written);
   return status;

@@ -139,7 +139,7 @@ sy_status sy_cycle_log_open(const char *folder, int64_t banks, int64_t every, sy
   return SY_OK;
 }
 
-sy_status sy_cycle_log_name_ops(sy_cycle_log *log, const sy_graph *graph, sy_error *error) {
+sy_status sy_cycle_log_name_ops(sy_cycle_log *log, const sy_kernel_graph *graph, sy_error *error) {
   SY_TRY(put_summed_row(log, error));
   sy_strings_free(&log->names);
   for (size_t i = 0; i < graph->op_count; i++) {

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 
 typedef struct sy_cycle_log sy_cycle_log;
 
@@ -15,7 +15,7 @@ sy_status sy_cycle_log_open(const char *folder, int64_t banks, int64_t every, sy
                             sy_error *error);
 
 // Call it before each graph's cycles. A summed row ends there.
-sy_status sy_cycle_log_name_ops(sy_cycle_log *log, const sy_graph *graph, sy_error *error);
+sy_status sy_cycle_log_name_ops(sy_cycle_log *log, const sy_kernel_graph *graph, sy_error *error);
 sy_status sy_cycle_log_add(sy_cycle_log *log, const sy_probe *cycles, size_t count,
                            sy_error *error);
 

@@ -104,7 +104,8 @@ sy_status sy_timeline_open(const char *folder, sy_timeline **timeline, sy_error 
   return SY_OK;
 }
 
-sy_status sy_timeline_name_ops(sy_timeline *timeline, const sy_graph *graph, sy_error *error) {
+sy_status sy_timeline_name_ops(sy_timeline *timeline, const sy_kernel_graph *graph,
+                               sy_error *error) {
   end_graph(timeline);
   sy_strings_free(&timeline->names);
   for (size_t i = 0; i < graph->op_count; i++) {

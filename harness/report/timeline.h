@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 
 typedef struct sy_timeline sy_timeline;
 
@@ -14,7 +14,8 @@ typedef struct sy_timeline sy_timeline;
 sy_status sy_timeline_open(const char *folder, sy_timeline **timeline, sy_error *error);
 
 // Call it before each graph's cycles.
-sy_status sy_timeline_name_ops(sy_timeline *timeline, const sy_graph *graph, sy_error *error);
+sy_status sy_timeline_name_ops(sy_timeline *timeline, const sy_kernel_graph *graph,
+                               sy_error *error);
 void sy_timeline_add(sy_timeline *timeline, const sy_probe *cycles, size_t count);
 
 sy_status sy_timeline_commit(sy_timeline *timeline, sy_error *error);  // only then the file appears

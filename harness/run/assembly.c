@@ -14,8 +14,8 @@
 
 #define PROGRAM_ALIGNMENT 256  // bytes
 
-sy_status sy_assembly_dump(const sy_graph *graph, const sy_image *image, sy_text *text,
-                          sy_error *error) {
+sy_status sy_assembly_dump(const sy_kernel_graph *graph, const sy_image *image, sy_text *text,
+                           sy_error *error) {
   for (size_t i = 0; i < graph->tensor_count; i++) {
     const sy_tensor *tensor = &graph->tensors[i];
     const sy_home *home = &image->layout.homes[i];
@@ -91,8 +91,8 @@ static sy_status interpret(const char *name, const sy_geometry *geometry, const 
                  progress.instructions, sy_fault_names[progress.fault]);
 }
 
-static sy_status check_tensors(const sy_graph *graph, const sy_image *image, void *const *expected,
-                               sy_error *error) {
+static sy_status check_tensors(const sy_kernel_graph *graph, const sy_image *image,
+                               void *const *expected, sy_error *error) {
   void **actual = calloc(graph->tensor_count, sizeof *actual);
   if (!actual) return sy_out_of_memory(error);
   sy_failure failure;
@@ -104,9 +104,9 @@ static sy_status check_tensors(const sy_graph *graph, const sy_image *image, voi
   return status;
 }
 
-sy_status sy_assembly_substitute(const sy_assembly *source, const sy_graph *graph,
-                                const sy_geometry *geometry, void *const *expected, sy_image *image,
-                                sy_error *error) {
+sy_status sy_assembly_substitute(const sy_assembly *source, const sy_kernel_graph *graph,
+                                 const sy_geometry *geometry, void *const *expected,
+                                 sy_image *image, sy_error *error) {
   SY_TRY(load(source, image->layout.data_bytes, image, error));
   sy_image after;
   sy_status status = interpret(source->name, geometry, image, &after, error);
@@ -132,9 +132,8 @@ static sy_status run_and_compare(sy_device *device, sy_job job, const sy_image *
   return sy_check_counters(outcome, &watcher.sums, &failure, error);
 }
 
-sy_status sy_assembly_run(const sy_assembly *source, sy_device *device,
-                         const sy_geometry *geometry, const sy_job *job, sy_outcome *outcome,
-                         sy_error *error) {
+sy_status sy_assembly_run(const sy_assembly *source, sy_device *device, const sy_geometry *geometry,
+                          const sy_job *job, sy_outcome *outcome, sy_error *error) {
   const int64_t data_bytes = sy_round_up((int64_t)job->dram_bytes, PROGRAM_ALIGNMENT);
   sy_image image = {.layout.data_bytes = data_bytes, .bytes = calloc((size_t)data_bytes + 1, 1)};
   sy_image after = {0};

@@ -17,18 +17,17 @@ typedef struct {
 } sy_assembly;
 
 // Appends the image's program, after comments that say where each tensor lies.
-sy_status sy_assembly_dump(const sy_graph *graph, const sy_image *image, sy_text *text,
-                          sy_error *error);
+sy_status sy_assembly_dump(const sy_kernel_graph *graph, const sy_image *image, sy_text *text,
+                           sy_error *error);
 
 // Puts the user's program in place of the compiled one. It must compute the `expected` tensors.
-sy_status sy_assembly_substitute(const sy_assembly *source, const sy_graph *graph,
-                                const sy_geometry *geometry, void *const *expected, sy_image *image,
-                                sy_error *error);
+sy_status sy_assembly_substitute(const sy_assembly *source, const sy_kernel_graph *graph,
+                                 const sy_geometry *geometry, void *const *expected,
+                                 sy_image *image, sy_error *error);
 
 // Runs a program on the caller's DRAM, and checks every byte and the counters. `job` gives the
 // DRAM, the timing and the observer. The DRAM changes only if the run passes.
-sy_status sy_assembly_run(const sy_assembly *source, sy_device *device,
-                         const sy_geometry *geometry, const sy_job *job, sy_outcome *outcome,
-                         sy_error *error);
+sy_status sy_assembly_run(const sy_assembly *source, sy_device *device, const sy_geometry *geometry,
+                          const sy_job *job, sy_outcome *outcome, sy_error *error);
 
 #endif

@@ -12,7 +12,7 @@ enum { INSTRUCTIONS_PER_LOOK = 64 };  // at the clock, which costs a tenth of an
 
 // Stands between the compiler and the predictor, to count what passes.
 typedef struct {
-  const sy_graph *graph;
+  const sy_kernel_graph *graph;
   const sy_machine *machine;
   sy_progress *progress;
   sy_progress before;  // this graph, whose program may be asked for twice
@@ -52,8 +52,9 @@ static sy_op_figures figures_of(const sy_predicted_op *op) {
   return figures;
 }
 
-static sy_status predict(const sy_graph *graph, const sy_machine *machine, sy_progress *progress,
-                         sy_predictor *predictor, sy_simulation_result *result, sy_error *error) {
+static sy_status predict(const sy_kernel_graph *graph, const sy_machine *machine,
+                         sy_progress *progress, sy_predictor *predictor,
+                         sy_simulation_result *result, sy_error *error) {
   *result = (sy_simulation_result){.ops = calloc(graph->op_count + 1, sizeof *result->ops)};
   if (!result->ops) return sy_out_of_memory(error);
   const sy_prediction_job job = {
@@ -78,25 +79,25 @@ static sy_status predict(const sy_graph *graph, const sy_machine *machine, sy_pr
   return status;
 }
 
-sy_status sy_predict_graph(const sy_graph *graph, const sy_machine *machine,
+sy_status sy_predict_graph(const sy_kernel_graph *graph, const sy_machine *machine,
                            sy_predictor *predictor, sy_simulation_result *result, sy_error *error) {
   return predict(graph, machine, &(sy_progress){0}, predictor, result, error);
 }
 
-// Padding that differs between equal nodes would only cost a second prediction.
-static sy_digest shape_of(const sy_graph *graph) {
+// Padding that differs between equal kernels would only cost a second prediction.
+static sy_digest shape_of(const sy_kernel_graph *graph) {
   sy_digest shape = {0};
   for (const sy_tensor *t = graph->tensors; t < graph->tensors + graph->tensor_count; t++) {
     const int64_t fields[] = {t->rows, t->cols, t->type, t->role, t->traffic, t->int4};
     sy_digest_add(&shape, fields, sizeof fields);
   }
-  sy_digest_add(&shape, graph->nodes, graph->node_count * sizeof *graph->nodes);
+  sy_digest_add(&shape, graph->kernels, graph->kernel_count * sizeof *graph->kernels);
   sy_digest_add(&shape, graph->tables, graph->table_count * sizeof *graph->tables);
   sy_digest_add(&shape, &graph->op_count, sizeof graph->op_count);
   return shape;
 }
 
-sy_status sy_predictions_find(sy_predictions *predictions, const sy_graph *graph,
+sy_status sy_predictions_find(sy_predictions *predictions, const sy_kernel_graph *graph,
                               const sy_run_spec *spec, sy_progress *progress,
                               const sy_kept_prediction **found, sy_error *error) {
   const sy_digest shape = shape_of(graph);

@@ -12,7 +12,7 @@
 
 // Fills the counters, the ops and sim_seconds of a result, which must always be freed. The graph
 // needs no data. `predictor` is the one asked for, and then the one used.
-sy_status sy_predict_graph(const sy_graph *graph, const sy_machine *machine,
+sy_status sy_predict_graph(const sy_kernel_graph *graph, const sy_machine *machine,
                            sy_predictor *predictor, sy_simulation_result *result, sy_error *error);
 
 // The latest predictions for one machine and predictor, since a network repeats its layers. It
@@ -31,7 +31,7 @@ typedef struct {
 
 // Predicts a graph, unless one that differs only in its names has been. `*found` lasts until the
 // next call.
-sy_status sy_predictions_find(sy_predictions *predictions, const sy_graph *graph,
+sy_status sy_predictions_find(sy_predictions *predictions, const sy_kernel_graph *graph,
                               const sy_run_spec *spec, sy_progress *progress,
                               const sy_kept_prediction **found, sy_error *error);
 void sy_predictions_free(sy_predictions *predictions);

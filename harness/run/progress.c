@@ -9,10 +9,11 @@
 #define FIRST_REPORT 2.0  // seconds
 #define LONGEST_SILENCE 30.0
 
-double sy_progress_macs_of(const sy_graph *graph) {
+double sy_progress_macs_of(const sy_kernel_graph *graph) {
   double macs = 0;
-  for (const sy_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
-    macs += (double)node->rows * (double)node->cols * (double)node->k;
+  for (const sy_kernel *kernel = graph->kernels; kernel < graph->kernels + graph->kernel_count;
+       kernel++) {
+    macs += (double)kernel->rows * (double)kernel->cols * (double)kernel->k;
   }
   return macs;
 }

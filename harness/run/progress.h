@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "base/notices.h"
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 
 // Starts with only its notices set.
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
   double started, next_report;  // seconds; 0 before the first step
 } sy_progress;
 
-double sy_progress_macs_of(const sy_graph *graph);
+double sy_progress_macs_of(const sy_kernel_graph *graph);
 
 // Reports if that is due. `verb` and `unit` make "simulated 1,000 cycles".
 void sy_progress_report(sy_progress *progress, const char *verb, const char *unit, double now);

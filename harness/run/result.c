@@ -25,7 +25,7 @@ static sy_status add_op(sy_run_result *total, size_t earlier, const sy_op *op,
   return sum->op.name ? SY_OK : sy_out_of_memory(error);
 }
 
-sy_status sy_run_result_add(sy_run_result *total, const sy_graph *graph,
+sy_status sy_run_result_add(sy_run_result *total, const sy_kernel_graph *graph,
                             const sy_simulation_result *part, bool join, sy_error *error) {
   for (int i = 0; i < SY_COUNTER_COUNT; i++) total->counters[i] += part->outcome.counters[i];
   total->elapsed_cycles += part->outcome.elapsed_cycles;

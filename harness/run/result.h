@@ -32,7 +32,7 @@ typedef struct {
 } sy_run_result;
 
 // With `join`, an op joins one of its name from an earlier graph. Those of one graph stay apart.
-sy_status sy_run_result_add(sy_run_result *total, const sy_graph *graph,
+sy_status sy_run_result_add(sy_run_result *total, const sy_kernel_graph *graph,
                             const sy_simulation_result *part, bool join, sy_error *error);
 void sy_run_result_free(sy_run_result *result);
 

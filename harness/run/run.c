@@ -65,7 +65,7 @@ static sy_status aim_waves(const run *self, sy_path *path, sy_job *job, sy_error
 }
 
 // Adds a graph's figures, and hands one that passed back to the workload.
-static sy_status finish(run *self, const sy_graph *graph, const sy_simulation_result *part,
+static sy_status finish(run *self, const sy_kernel_graph *graph, const sy_simulation_result *part,
                         bool passed, sy_error *error) {
   SY_TRY(sy_run_result_add(self->result, graph, part, self->request.graph_count == 0, error));
   self->result->findings.again = false;
@@ -81,7 +81,7 @@ static sy_status finish(run *self, const sy_graph *graph, const sy_simulation_re
   return self->spec->workload->finish(&self->request, &finished, &self->result->findings, error);
 }
 
-static sy_status simulate(run *self, const sy_graph *graph, sy_error *error) {
+static sy_status simulate(run *self, const sy_kernel_graph *graph, sy_error *error) {
   const sy_run_spec *spec = self->spec;
   const size_t index = self->request.graph_index;
   if (index == 0) SY_TRY(begin(self, error));
@@ -112,7 +112,7 @@ static sy_status simulate(run *self, const sy_graph *graph, sy_error *error) {
   return status;
 }
 
-static sy_status predict(run *self, const sy_graph *graph, sy_error *error) {
+static sy_status predict(run *self, const sy_kernel_graph *graph, sy_error *error) {
   const bool first = self->request.graph_index == 0;
   // Unless the graphs are a list, nobody knows how many follow the first.
   if (self->request.graph_count == 0) {
@@ -127,13 +127,13 @@ static sy_status predict(run *self, const sy_graph *graph, sy_error *error) {
 }
 
 // Refuses a graph that is too large before its data is made.
-static sy_status size_up(run *self, const sy_graph *graph, sy_error *error) {
+static sy_status size_up(run *self, const sy_kernel_graph *graph, sy_error *error) {
   self->progress.total_macs += sy_progress_macs_of(graph);
   return self->request.predicts ? SY_OK
                                 : sy_simulation_check_memory(graph, self->spec->max_memory, error);
 }
 
-static sy_status with_graph(run *self, sy_status (*use)(run *, const sy_graph *, sy_error *),
+static sy_status with_graph(run *self, sy_status (*use)(run *, const sy_kernel_graph *, sy_error *),
                             sy_error *error) {
   sy_graphs graphs;
   sy_status status =

@@ -15,7 +15,7 @@
 
 // A tensor is held in the graph, in the image, as golden's value and as the chip's, as far as its
 // role needs each. Temporaries live briefly: the largest few stand for them all.
-static int64_t bytes_needed(const sy_graph *graph, bool with_image) {
+static int64_t bytes_needed(const sy_kernel_graph *graph, bool with_image) {
   static const int64_t copies[] = {[SY_ROLE_INPUT] = 1, [SY_ROLE_OUTPUT] = 2, [SY_ROLE_STATE] = 3};
   int64_t lasting = 0, temporary = 0, largest = 0;
   for (size_t i = 0; i < graph->tensor_count; i++) {
@@ -30,7 +30,8 @@ static int64_t bytes_needed(const sy_graph *graph, bool with_image) {
   return lasting + sy_min(temporary, 4 * largest);
 }
 
-sy_status sy_simulation_check_memory(const sy_graph *graph, int64_t max_memory, sy_error *error) {
+sy_status sy_simulation_check_memory(const sy_kernel_graph *graph, int64_t max_memory,
+                                     sy_error *error) {
   const int64_t needed = bytes_needed(graph, true);
   if (needed <= max_memory) return SY_OK;
   return sy_fail(
@@ -74,7 +75,7 @@ static sy_status simulate(const sy_simulation *simulation, sy_lockstep **lockste
   return status;
 }
 
-static void hash_outputs(const sy_graph *graph, sy_simulation_result *result) {
+static void hash_outputs(const sy_kernel_graph *graph, sy_simulation_result *result) {
   for (size_t i = 0; i < graph->tensor_count; i++) {
     if (!result->outputs[i]) continue;
     const sy_tensor *tensor = &graph->tensors[i];
@@ -87,7 +88,7 @@ static void hash_outputs(const sy_graph *graph, sy_simulation_result *result) {
 static sy_status run_and_check(const sy_simulation *simulation, sy_lockstep **lockstep,
                                sy_image *image, const sy_values *golden,
                                sy_simulation_result *result, sy_error *error) {
-  const sy_graph *graph = simulation->graph;
+  const sy_kernel_graph *graph = simulation->graph;
   sy_failure *failure = &result->failure;
   sy_probe_watcher seen = {.sums = {.ops = result->ops, .op_count = graph->op_count},
                            .last_op = SIZE_MAX};
@@ -107,7 +108,7 @@ static sy_status run_and_check(const sy_simulation *simulation, sy_lockstep **lo
 
 static sy_status compile_and_run(const sy_simulation *simulation, sy_lockstep **lockstep,
                                  sy_simulation_result *result, sy_error *error) {
-  const sy_graph *graph = simulation->graph;
+  const sy_kernel_graph *graph = simulation->graph;
   *result = (sy_simulation_result){.ops = calloc(graph->op_count + 1, sizeof *result->ops),
                                    .outputs = calloc(graph->tensor_count + 1, sizeof(void *)),
                                    .tensor_count = graph->tensor_count};

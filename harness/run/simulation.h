@@ -15,7 +15,7 @@
 #include "harness/check/counters.h"
 #include "harness/check/lockstep/divergence.h"
 #include "harness/compiler/compiler.h"
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 #include "harness/machine/machine.h"
 #include "harness/run/assembly.h"
 
@@ -23,7 +23,7 @@
 
 // Everything after the device may be left zero.
 typedef struct {
-  const sy_graph *graph;  // valid, and with data
+  const sy_kernel_graph *graph;  // valid, and with data
   const sy_machine *machine;
   sy_device *device;   // of the machine's geometry
   int64_t max_memory;  // bytes; 0 stands for the default
@@ -51,7 +51,8 @@ typedef struct {
 
 // Refuses a graph whose simulation would need more than max_memory bytes. It needs no tensor's
 // data.
-sy_status sy_simulation_check_memory(const sy_graph *graph, int64_t max_memory, sy_error *error);
+sy_status sy_simulation_check_memory(const sy_kernel_graph *graph, int64_t max_memory,
+                                     sy_error *error);
 
 // The result is filled as far as it is known, also on failure, and must always be freed.
 sy_status sy_simulate(const sy_simulation *simulation, sy_simulation_result *result,

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "base/random.h"
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 #include "harness/graph/operators.h"
 
 // One int32 for all columns, or one for each.
@@ -33,7 +33,7 @@ sy_value sy_gemm_add(sy_operator_graph *g, const sy_gemm *gemm);
 
 // The kernels of a graph that holds nothing else. C is their last tensor. Free them also after a
 // failure.
-sy_status sy_gemm_lower(const sy_gemm *gemm, sy_graph *kernels, sy_error *error);
+sy_status sy_gemm_lower(const sy_gemm *gemm, sy_kernel_graph *kernels, sy_error *error);
 
 // Allocates A and W, uniform over their signed types. The caller frees both, also after a failure.
 sy_status sy_gemm_draw(const sy_gemm *gemm, sy_random *random, void **a, void **w, sy_error *error);

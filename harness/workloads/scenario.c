@@ -6,7 +6,7 @@
 
 #include "base/table.h"
 
-// Attention has several nodes for each head of each sequence, and a node takes about 2 KiB.
+// Attention has several kernels for each head of each sequence, and a kernel takes about 2 KiB.
 #define MAX_ATTENTION_HEADS (INT64_C(1) << 16)
 
 sy_status sy_scenario_read(const sy_request *request, sy_scenario *scenario, sy_error *error) {
@@ -34,7 +34,7 @@ sy_status sy_scenario_read(const sy_request *request, sy_scenario *scenario, sy_
   return sy_check_window(model, sy_pass_context(&scenario->pass), error);
 }
 
-int64_t sy_model_macs(const sy_graph *graph) {
+int64_t sy_model_macs(const sy_kernel_graph *graph) {
   int64_t macs = 0;
   for (size_t i = 0; i < graph->op_count; i++) macs += graph->ops[i].macs;
   return macs;

@@ -44,7 +44,7 @@ typedef struct {
 sy_status sy_scenario_read(const sy_request *request, sy_scenario *scenario, sy_error *error);
 
 // The multiply-accumulates that the model needs, whatever the array did besides.
-int64_t sy_model_macs(const sy_graph *graph);
+int64_t sy_model_macs(const sy_kernel_graph *graph);
 
 // Adds model_macs and model_utilization to the summary, and a line if the array did more.
 void sy_report_model_macs(const sy_machine *machine, int64_t model_macs, const uint64_t *counters,

@@ -35,7 +35,7 @@ sy_status sy_workload_build(const sy_workload *workload, const sy_request *reque
 }
 
 void sy_graphs_free(sy_graphs *graphs) {
-  sy_graph_free(&graphs->kernels);
+  sy_kernel_graph_free(&graphs->kernels);
   sy_operator_graph_free(&graphs->operators);
 }
 

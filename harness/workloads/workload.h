@@ -14,7 +14,7 @@
 #include "base/error.h"
 #include "base/notices.h"
 #include "base/options/option.h"
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 #include "harness/graph/operators.h"
 #include "harness/machine/machine.h"
 
@@ -35,7 +35,7 @@ typedef struct {
 
 // A graph that ran and passed its check, or whose figures were predicted.
 typedef struct {
-  const sy_graph *graph;
+  const sy_kernel_graph *graph;
   // By tensor: what the chip left in each output and state tensor, dense and row-major. NULL for
   // other tensors, and NULL as a whole when no values were computed.
   void *const *outputs;
@@ -80,7 +80,7 @@ typedef struct {
 // Both levels of one graph. The kernels borrow the data of the operators.
 typedef struct {
   sy_operator_graph operators;
-  sy_graph kernels;
+  sy_kernel_graph kernels;
 } sy_graphs;
 
 // Has the workload build its operators, and lowers them. Free the graphs also after a failure.

@@ -26,8 +26,9 @@ constexpr int64_t kGibibyte = int64_t{1} << 30;
 // Compiles a graph, interprets the program, and compares with the graph's own evaluation.
 class Trial {
  public:
-  Trial(const sy_graph &graph, const sy_machine &machine) : graph_(graph), machine_(machine) {
-    status = sy_graph_validate(&graph, &error);
+  Trial(const sy_kernel_graph &graph, const sy_machine &machine)
+      : graph_(graph), machine_(machine) {
+    status = sy_kernel_graph_validate(&graph, &error);
     if (status == SY_OK) status = sy_image_build(&graph, &machine, kGibibyte, &image, &error);
   }
   Trial(const Trial &) = delete;
@@ -73,7 +74,7 @@ class Trial {
   sy_interpreted progress{};
 
  private:
-  const sy_graph &graph_;
+  const sy_kernel_graph &graph_;
   sy_machine machine_;
   sy_values values_{};
 };
@@ -101,9 +102,9 @@ class Gemm {
   }
   Gemm(const Gemm &) = delete;
   Gemm &operator=(const Gemm &) = delete;
-  ~Gemm() { sy_graph_free(&graph); }
+  ~Gemm() { sy_kernel_graph_free(&graph); }
 
-  sy_graph graph{};
+  sy_kernel_graph graph{};
   std::vector<int8_t> a;
 
  private:
@@ -113,7 +114,8 @@ class Gemm {
 // Compiles up to `limit` instructions, each of which must fit its fields, and adds up the
 // transfers that the counters would see.
 struct Listing {
-  Listing(const sy_graph &graph, const sy_machine &machine, size_t most = SIZE_MAX) : limit(most) {
+  Listing(const sy_kernel_graph &graph, const sy_machine &machine, size_t most = SIZE_MAX)
+      : limit(most) {
     const sy_sink sink = {put, this};
     sy_layout layout{};
     status = sy_compile(&graph, &machine, &sink, &layout, &error);
@@ -153,8 +155,8 @@ Device open_chip(const sy_machine &machine) {
 }
 
 // Throws unless the run passes its check.
-sy_outcome run_on_chip(const sy_graph &graph, const sy_machine &machine, const Device &device,
-                       sy_stress stress = {}) {
+sy_outcome run_on_chip(const sy_kernel_graph &graph, const sy_machine &machine,
+                       const Device &device, sy_stress stress = {}) {
   sy_simulation trial{};
   trial.graph = &graph;
   trial.machine = &machine;
@@ -169,7 +171,8 @@ sy_outcome run_on_chip(const sy_graph &graph, const sy_machine &machine, const D
   return outcome;
 }
 
-double cycles_on_chip(const sy_graph &graph, const sy_machine &machine, const Device &device) {
+double cycles_on_chip(const sy_kernel_graph &graph, const sy_machine &machine,
+                      const Device &device) {
   return static_cast<double>(run_on_chip(graph, machine, device).counters[SY_COUNTER_CYCLES]);
 }
 
@@ -282,12 +285,12 @@ TEST(Compiler, TemporariesSpillOnlyWhenTheyDoNotFit) {
   const size_t product = gemm.graph.tensor_count - 1;
   const sy_tensor copy = gemm.graph.tensors[product];
   gemm.graph.tensors[product].role = SY_ROLE_TEMPORARY;
-  sy_node node{};
-  node.rows = node.cols = 64;
-  node.inputs = node.steps = 1;
-  node.in[0] = {SY_VIEW_MATRIX, product, 0, 0};
-  node.out = {SY_VIEW_MATRIX, sy_graph_add_tensor(&gemm.graph, &copy), 0, 0};
-  sy_graph_add_node(&gemm.graph, &node);
+  sy_kernel kernel{};
+  kernel.rows = kernel.cols = 64;
+  kernel.inputs = kernel.steps = 1;
+  kernel.in[0] = {SY_VIEW_MATRIX, product, 0, 0};
+  kernel.out = {SY_VIEW_MATRIX, sy_kernel_graph_add_tensor(&gemm.graph, &copy), 0, 0};
+  sy_kernel_graph_add_kernel(&gemm.graph, &kernel);
   for (const sy_machine &machine : {support::k3x5, support::kDefault}) {
     const bool spills = machine.geometry.sram_kib * 1024 < sy_tensor_bytes(&copy);
     Trial trial(gemm.graph, machine);
@@ -301,7 +304,7 @@ TEST(Compiler, SkipsTheTilesThatACausalMaskRemoves) {
   constexpr int64_t kSide = 256;
   for (const bool zeros : {false, true}) {
     Gemm gemm(kSide, kSide, kSide);
-    (zeros ? gemm.graph.nodes[0].a_zeros : gemm.graph.nodes[0].mask) = {true, 1, 1};
+    (zeros ? gemm.graph.kernels[0].a_zeros : gemm.graph.kernels[0].mask) = {true, 1, 1};
     for (int64_t i = 0; i < kSide * kSide; i++) {
       if (i % kSide > i / kSide) gemm.a[static_cast<size_t>(i)] = 0;
     }

@@ -10,7 +10,7 @@
 extern "C" {
 #include "base/random.h"
 #include "golden/matrix.h"
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 #include "harness/machine/machine.h"
 }
 
@@ -53,22 +53,22 @@ class RandomGraph {
     const int64_t count = dice.one_in(20) ? 700 : dice.pick({1, 2, 5, 12, 30, 100});
     longest_ = count > 12 ? dice.pick({8, 24}) : dice.pick({8, 40, 150});
     for (int64_t &side : sides_) side = dice.range(1, longest_);
-    sy_graph_add_op(&graph, "first");
-    sy_graph_add_op(&graph, "second");
+    sy_kernel_graph_add_op(&graph, "first");
+    sy_kernel_graph_add_op(&graph, "second");
     graph.table_count = static_cast<size_t>(dice.pick({0, 0, 1, 4}));
     for (size_t i = 0; i < graph.table_count; i++) {
       graph.tables[i] = add_tensor(1, SY_TABLE_ENTRIES, SY_TYPE_S16, SY_ROLE_INPUT);
     }
-    for (int64_t i = 0; i < count; i++) add_node();
+    for (int64_t i = 0; i < count; i++) add_kernel();
   }
   RandomGraph(const RandomGraph &) = delete;
   RandomGraph &operator=(const RandomGraph &) = delete;
-  ~RandomGraph() { sy_graph_free(&graph); }
+  ~RandomGraph() { sy_kernel_graph_free(&graph); }
 
-  sy_graph graph{};
+  sy_kernel_graph graph{};
 
  private:
-  // Sides repeat, so that nodes can read what others wrote.
+  // Sides repeat, so that kernels can read what others wrote.
   int64_t side() {
     return dice_.one_in(4)   ? dice_.range(1, longest_)
            : dice_.one_in(8) ? 1
@@ -94,7 +94,7 @@ class RandomGraph {
       }
       tensor.data = data;
     }
-    return sy_graph_add_tensor(&graph, &tensor);
+    return sy_kernel_graph_add_tensor(&graph, &tensor);
   }
 
   // A view of an older tensor if a few tries find one that `suits`, and else of a new one.
@@ -126,17 +126,17 @@ class RandomGraph {
                 [&](size_t i) { return !exact_type || graph.tensors[i].type == type; });
   }
 
-  // Overwrites part of an older tensor that the node does not otherwise use, or fills a new one.
-  sy_view write(const sy_node &node, sy_view_kind kind, sy_type type, bool exact_type) {
+  // Overwrites part of an older tensor that the kernel does not otherwise use, or fills a new one.
+  sy_view write(const sy_kernel &kernel, sy_view_kind kind, sy_type type, bool exact_type) {
     const bool overwrite = dice_.one_in(3);
     const auto role = static_cast<sy_role>(
         dice_.pick({SY_ROLE_TEMPORARY, SY_ROLE_TEMPORARY, SY_ROLE_OUTPUT, SY_ROLE_STATE}));
-    return view(kind, node.rows, node.cols, type, role, [&](size_t i) {
+    return view(kind, kernel.rows, kernel.cols, type, role, [&](size_t i) {
       const auto names = [&](const sy_view &v) { return v.kind != SY_VIEW_NONE && v.tensor == i; };
       return overwrite && graph.tensors[i].role != SY_ROLE_INPUT &&
-             (!exact_type || graph.tensors[i].type == type) && !names(node.a) && !names(node.w) &&
-             !names(node.out) && !names(node.mantissa) &&
-             std::none_of(std::begin(node.in), std::end(node.in), names);
+             (!exact_type || graph.tensors[i].type == type) && !names(kernel.a) &&
+             !names(kernel.w) && !names(kernel.out) && !names(kernel.mantissa) &&
+             std::none_of(std::begin(kernel.in), std::end(kernel.in), names);
     });
   }
 
@@ -144,39 +144,39 @@ class RandomGraph {
     return {true, dice_.range(-rows, cols + 1), dice_.range(0, 1)};
   }
 
-  void add_product(sy_node &node) {
-    node.k = side();
-    node.inputs = 1;
+  void add_product(sy_kernel &kernel) {
+    kernel.k = side();
+    kernel.inputs = 1;
     const sy_type a_type = dice_.one_in(3) ? SY_TYPE_U8 : SY_TYPE_S8;
     if (dice_.one_in(5)) {
-      node.a_zeros = mask(node.rows, node.k);
-      node.a = {SY_VIEW_MATRIX, add_tensor(node.rows, node.k, a_type, SY_ROLE_INPUT), 0, 0};
-      auto *a = static_cast<uint8_t *>(graph.tensors[node.a.tensor].data);
-      for (int64_t i = 0; i < node.rows * node.k; i++) {
-        if (i % node.k >= node.a_zeros.length + i / node.k * node.a_zeros.step) a[i] = 0;
+      kernel.a_zeros = mask(kernel.rows, kernel.k);
+      kernel.a = {SY_VIEW_MATRIX, add_tensor(kernel.rows, kernel.k, a_type, SY_ROLE_INPUT), 0, 0};
+      auto *a = static_cast<uint8_t *>(graph.tensors[kernel.a.tensor].data);
+      for (int64_t i = 0; i < kernel.rows * kernel.k; i++) {
+        if (i % kernel.k >= kernel.a_zeros.length + i / kernel.k * kernel.a_zeros.step) a[i] = 0;
       }
     } else {
-      node.a = read(SY_VIEW_MATRIX, node.rows, node.k, a_type, true);
+      kernel.a = read(SY_VIEW_MATRIX, kernel.rows, kernel.k, a_type, true);
     }
-    node.w_transposed = dice_.one_in(4);
-    if (node.w_transposed) {
-      node.w = read(SY_VIEW_MATRIX, node.cols, node.k, SY_TYPE_S8, true);
+    kernel.w_transposed = dice_.one_in(4);
+    if (kernel.w_transposed) {
+      kernel.w = read(SY_VIEW_MATRIX, kernel.cols, kernel.k, SY_TYPE_S8, true);
     } else if (dice_.one_in(4)) {
       const int64_t skipped = 2 * dice_.range(0, 2);
-      const int64_t cols = skipped + node.cols + dice_.range(0, 1);
-      node.w = {SY_VIEW_MATRIX, add_tensor(node.k, cols, SY_TYPE_S8, SY_ROLE_INPUT, true), 0,
-                skipped};
+      const int64_t cols = skipped + kernel.cols + dice_.range(0, 1);
+      kernel.w = {SY_VIEW_MATRIX, add_tensor(kernel.k, cols, SY_TYPE_S8, SY_ROLE_INPUT, true), 0,
+                  skipped};
     } else {
-      node.w = read(SY_VIEW_MATRIX, node.k, node.cols, SY_TYPE_S8, true);
+      kernel.w = read(SY_VIEW_MATRIX, kernel.k, kernel.cols, SY_TYPE_S8, true);
     }
   }
 
   // Every input reaches the result, which is cut to a few bits so that a clamp hides no error.
-  void add_steps(sy_node &node) {
+  void add_steps(sy_kernel &kernel) {
     const auto add = [&](int64_t function, int64_t b, int64_t imm) -> sy_step & {
-      return node.step[node.steps++] = {function, 0, SY_SOURCE_R0, b, SY_SOURCE_IMM, 0, 0, imm};
+      return kernel.step[kernel.steps++] = {function, 0, SY_SOURCE_R0, b, SY_SOURCE_IMM, 0, 0, imm};
     };
-    for (size_t i = 0; i < node.inputs; i++) {
+    for (size_t i = 0; i < kernel.inputs; i++) {
       add(dice_.pick({SY_FUNCTION_ADD, SY_FUNCTION_SUB}), static_cast<int64_t>(i), 0);
     }
     if (graph.table_count > 0 && dice_.one_in(2)) {
@@ -188,53 +188,53 @@ class RandomGraph {
     if (!dice_.one_in(5)) add(SY_FUNCTION_AND, SY_SOURCE_IMM, 127);
   }
 
-  void add_results(sy_node &node) {
+  void add_results(sy_kernel &kernel) {
     const bool reduces = dice_.one_in(3);
-    const sy_view last = node.inputs > 0 ? node.in[node.inputs - 1] : sy_view{};
-    if (last.kind == SY_VIEW_MATRIX && is_only_use(node, last) && dice_.one_in(2)) {
-      node.out = last;
+    const sy_view last = kernel.inputs > 0 ? kernel.in[kernel.inputs - 1] : sy_view{};
+    if (last.kind == SY_VIEW_MATRIX && is_only_use(kernel, last) && dice_.one_in(2)) {
+      kernel.out = last;
     } else if (!reduces || dice_.one_in(2)) {
-      const bool per_row = node.cols == 1 && !dice_.one_in(3);
-      node.out = write(node, per_row ? SY_VIEW_PER_ROW : SY_VIEW_MATRIX, any_type(), false);
+      const bool per_row = kernel.cols == 1 && !dice_.one_in(3);
+      kernel.out = write(kernel, per_row ? SY_VIEW_PER_ROW : SY_VIEW_MATRIX, any_type(), false);
     }
     if (!reduces) return;
-    node.reduction = static_cast<sy_reduction>(dice_.range(1, SY_REDUCTION_COUNT - 1));
-    node.reduce_from = node.inputs > 0 && dice_.one_in(2) ? SY_SOURCE_IN0 : SY_SOURCE_R0;
-    node.mantissa = write(node, SY_VIEW_PER_ROW, SY_TYPE_S32, true);
-    node.exponent = write(node, SY_VIEW_PER_ROW, SY_TYPE_S32, true);
+    kernel.reduction = static_cast<sy_reduction>(dice_.range(1, SY_REDUCTION_COUNT - 1));
+    kernel.reduce_from = kernel.inputs > 0 && dice_.one_in(2) ? SY_SOURCE_IN0 : SY_SOURCE_R0;
+    kernel.mantissa = write(kernel, SY_VIEW_PER_ROW, SY_TYPE_S32, true);
+    kernel.exponent = write(kernel, SY_VIEW_PER_ROW, SY_TYPE_S32, true);
   }
 
-  bool is_only_use(const sy_node &node, const sy_view &of) const {
+  bool is_only_use(const sy_kernel &kernel, const sy_view &of) const {
     const auto names = [&](const sy_view &v) {
       return v.kind != SY_VIEW_NONE && v.tensor == of.tensor;
     };
-    return graph.tensors[of.tensor].role != SY_ROLE_INPUT && !names(node.a) && !names(node.w) &&
-           std::count_if(std::begin(node.in), std::end(node.in), names) == 1;
+    return graph.tensors[of.tensor].role != SY_ROLE_INPUT && !names(kernel.a) && !names(kernel.w) &&
+           std::count_if(std::begin(kernel.in), std::end(kernel.in), names) == 1;
   }
 
-  void add_node() {
+  void add_kernel() {
     settled_ = graph.tensor_count;
-    sy_node node{};
-    node.op = static_cast<size_t>(dice_.range(0, 1));
-    node.rows = side();
-    node.cols = side();
-    if (dice_.one_in(2)) add_product(node);
+    sy_kernel kernel{};
+    kernel.op = static_cast<size_t>(dice_.range(0, 1));
+    kernel.rows = side();
+    kernel.cols = side();
+    if (dice_.one_in(2)) add_product(kernel);
     const auto inputs = static_cast<size_t>(dice_.pick({0, 1, 2, 2, 3, SY_MAX_INPUTS}));
-    for (; node.inputs < inputs; node.inputs++) {
+    for (; kernel.inputs < inputs; kernel.inputs++) {
       const auto kind = static_cast<sy_view_kind>(dice_.pick(
           {SY_VIEW_MATRIX, SY_VIEW_MATRIX, SY_VIEW_PER_ROW, SY_VIEW_PER_COL, SY_VIEW_SCALAR}));
-      node.in[node.inputs] = read(kind, node.rows, node.cols, any_type(), false);
+      kernel.in[kernel.inputs] = read(kind, kernel.rows, kernel.cols, any_type(), false);
     }
-    if (dice_.one_in(4)) node.mask = mask(node.rows, node.cols);
-    add_steps(node);
-    add_results(node);
-    sy_graph_add_node(&graph, &node);
+    if (dice_.one_in(4)) kernel.mask = mask(kernel.rows, kernel.cols);
+    add_steps(kernel);
+    add_results(kernel);
+    sy_kernel_graph_add_kernel(&graph, &kernel);
   }
 
   Dice &dice_;
   int64_t longest_ = 0;
   int64_t sides_[3] = {};
-  size_t settled_ = 0;  // tensors from earlier nodes, which are written in full
+  size_t settled_ = 0;  // tensors from earlier kernels, which are written in full
 };
 
 #endif

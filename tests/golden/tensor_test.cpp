@@ -240,8 +240,12 @@ class Graph : public testing::Test {
     add("t", 2, 2, SY_TYPE_S32, SY_ROLE_TEMPORARY, nullptr);
     add("sums", 2, 2, SY_TYPE_S32, SY_ROLE_TEMPORARY, nullptr);
     add("y", 2, 2, SY_TYPE_S8, SY_ROLE_OUTPUT, nullptr);
-    sy_node product = {
-        sy_graph_add_op(&graph_, "first"), 2, 2, 2, {SY_VIEW_MATRIX, A}, {SY_VIEW_MATRIX, W}};
+    sy_kernel product = {sy_kernel_graph_add_op(&graph_, "first"),
+                         2,
+                         2,
+                         2,
+                         {SY_VIEW_MATRIX, A},
+                         {SY_VIEW_MATRIX, W}};
     product.inputs = 2, product.steps = 1;
     product.in[1] = {SY_VIEW_PER_COL, BIAS};
     product.step[0] = {SY_FUNCTION_ADD, 0, SY_SOURCE_IN0, SY_SOURCE_IN1};
@@ -249,45 +253,45 @@ class Graph : public testing::Test {
     product.out = {SY_VIEW_MATRIX, T};
     product.reduction = SY_REDUCTION_SUM, product.reduce_from = SY_SOURCE_R0;
     product.mantissa = {SY_VIEW_PER_ROW, SUMS, 0}, product.exponent = {SY_VIEW_PER_ROW, SUMS, 1};
-    sy_graph_add_node(&graph_, &product);
+    sy_kernel_graph_add_kernel(&graph_, &product);
     for (int64_t col = 0; col < 2; col++) {
-      sy_node rest = {sy_graph_add_op(&graph_, "second"), 2, 1};
+      sy_kernel rest = {sy_kernel_graph_add_op(&graph_, "second"), 2, 1};
       rest.inputs = 2, rest.steps = 1;
       rest.in[0] = {SY_VIEW_MATRIX, T, 0, col}, rest.in[1] = product.mantissa;
       rest.step[0] = {SY_FUNCTION_SUB, 0, SY_SOURCE_IN0, SY_SOURCE_IN1};
       rest.out = {SY_VIEW_MATRIX, Y, 0, col};
-      sy_graph_add_node(&graph_, &rest);
+      sy_kernel_graph_add_kernel(&graph_, &rest);
     }
   }
-  void TearDown() override { sy_graph_free(&graph_); }
+  void TearDown() override { sy_kernel_graph_free(&graph_); }
 
   void add(const char *name, int64_t rows, int64_t cols, sy_type type, sy_role role, void *data) {
     sy_tensor tensor = {"", rows, cols, type, role, SY_TRAFFIC_WEIGHTS, false, data, true};
     snprintf(tensor.name, sizeof tensor.name, "%s", name);
-    sy_graph_add_tensor(&graph_, &tensor);
+    sy_kernel_graph_add_tensor(&graph_, &tensor);
   }
 
   // The message for a copy of the graph with one change.
-  std::string refusal(const std::function<void(sy_tensor *, sy_node *)> &change) {
+  std::string refusal(const std::function<void(sy_tensor *, sy_kernel *)> &change) {
     std::vector<sy_tensor> tensors(graph_.tensors, graph_.tensors + graph_.tensor_count);
-    std::vector<sy_node> nodes(graph_.nodes, graph_.nodes + graph_.node_count);
-    sy_graph copy = graph_;
-    copy.tensors = tensors.data(), copy.nodes = nodes.data();
-    change(copy.tensors, copy.nodes);
+    std::vector<sy_kernel> kernels(graph_.kernels, graph_.kernels + graph_.kernel_count);
+    sy_kernel_graph copy = graph_;
+    copy.tensors = tensors.data(), copy.kernels = kernels.data();
+    change(copy.tensors, copy.kernels);
     sy_error error = {"accepted"};
-    sy_graph_validate(&copy, &error);
+    sy_kernel_graph_validate(&copy, &error);
     return error.message;
   }
 
   int8_t a_[4] = {1, 2, 3, 4}, w_[4] = {5, 6, 7, 8};
   int32_t bias_[2] = {1, 100};
-  sy_graph graph_ = {};
+  sy_kernel_graph graph_ = {};
 };
 
 TEST_F(Graph, EvaluatesAndFreesTemporaries) {
   sy_values values;
   sy_error error;
-  support::check(sy_graph_validate(&graph_, &error), error);
+  support::check(sy_kernel_graph_validate(&graph_, &error), error);
   support::check(sy_evaluate(&graph_, false, &values, &error), error);
   const auto *y = static_cast<const int8_t *>(values.data[Y]);  // t = 20, 0; 44, 150
   EXPECT_EQ(Ints(y, y + 4), (Ints{0, -20, -128, -44}));
@@ -297,17 +301,18 @@ TEST_F(Graph, EvaluatesAndFreesTemporaries) {
 }
 
 TEST_F(Graph, RefusesABrokenPromiseOfZeros) {
-  graph_.nodes[0].a_zeros = {true, 1, 1};
+  graph_.kernels[0].a_zeros = {true, 1, 1};
   sy_values values;
   sy_error error;
   ASSERT_EQ(sy_evaluate(&graph_, false, &values, &error), SY_ERROR_INPUT);
-  EXPECT_STREQ(error.message, "op first: A(0, 1) is not the 0 that its node promises");
+  EXPECT_STREQ(error.message, "op first: A(0, 1) is not the 0 that its kernel promises");
 }
 
-#define EXPECT_REFUSED(change, words) \
-  EXPECT_PRED2(                       \
-      support::contains,              \
-      refusal([]([[maybe_unused]] sy_tensor *t, [[maybe_unused]] sy_node *n) { change; }), words)
+#define EXPECT_REFUSED(change, words)                                                        \
+  EXPECT_PRED2(                                                                              \
+      support::contains,                                                                     \
+      refusal([]([[maybe_unused]] sy_tensor *t, [[maybe_unused]] sy_kernel *n) { change; }), \
+      words)
 
 TEST_F(Graph, NamesEachBrokenRule) {
   EXPECT_REFUSED(t[A].rows = 0, "tensor a: it is 0 x 2");
@@ -317,14 +322,14 @@ TEST_F(Graph, NamesEachBrokenRule) {
   EXPECT_REFUSED(t[W].type = SY_TYPE_U8, "w must be s8");
   EXPECT_REFUSED(t[SUMS].type = SY_TYPE_S16, "mantissa must be s32");
   EXPECT_REFUSED(t[T].role = SY_ROLE_INPUT, "writes the input t");
-  EXPECT_REFUSED(n[0].a.col = 1, "op first, node 0: a spans 2 x 2 from (0, 1), outside a");
+  EXPECT_REFUSED(n[0].a.col = 1, "op first, kernel 0: a spans 2 x 2 from (0, 1), outside a");
   EXPECT_REFUSED(n[0].a.row = INT64_MAX, "outside a");
   EXPECT_REFUSED(n[0].steps = 0, "needs a step");
   EXPECT_REFUSED(n[0].step[0].b = SY_SOURCE_IN2, "in2 is named");
   EXPECT_REFUSED(n[0].step[0].function = SY_FUNCTION_TABLE, "which the graph lacks");
   EXPECT_REFUSED(n[0].exponent.row = 0, "exponent overlaps mantissa");
-  EXPECT_REFUSED(n[0].rows = 1, "in0 reads elements of t that no earlier node wrote");
-  EXPECT_REFUSED(n[2].out.col = 0, "the output y has elements that no node writes");
+  EXPECT_REFUSED(n[0].rows = 1, "in0 reads elements of t that no earlier kernel wrote");
+  EXPECT_REFUSED(n[2].out.col = 0, "the output y has elements that no kernel writes");
   EXPECT_REFUSED(n[2].op = 9, "belongs to no op");
 }
 

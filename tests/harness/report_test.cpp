@@ -51,7 +51,7 @@ class SmallRun : public testing::Test {
     counters[SY_COUNTER_STATE_COMPUTE] = 2;
     counters[SY_COUNTER_STATE_DRAIN] = 1;
   }
-  ~SmallRun() override { sy_graph_free(&graph); }
+  ~SmallRun() override { sy_kernel_graph_free(&graph); }
 
   sy_status check() {
     sy_op_figures op = {};
@@ -72,7 +72,7 @@ class SmallRun : public testing::Test {
     return support::read_file(folder / "cycles.csv");
   }
 
-  sy_graph graph = {};
+  sy_kernel_graph graph = {};
   sy_probe cycles[3] = {};
   sy_outcome outcome = {};
   sy_failure failure = {};
@@ -107,12 +107,12 @@ TEST_F(Checks, EveryCounterWithAWitnessIsChecked) {
 }
 
 TEST_F(Checks, MacsMustBeThoseOfTheShapesLessWhatIsMasked) {
-  graph.nodes[0].k = 5;
+  graph.kernels[0].k = 5;
   EXPECT_EQ(check(), SY_ERROR_HARDWARE);
   EXPECT_EQ(failure.expected, 30);
-  graph.nodes[0].a_zeros = {true, 3, 1};
+  graph.kernels[0].a_zeros = {true, 3, 1};
   EXPECT_EQ(check(), SY_OK);
-  graph.nodes[0].k = 3;
+  graph.kernels[0].k = 3;
   EXPECT_EQ(check(), SY_ERROR_HARDWARE);
   EXPECT_EQ(failure.expected, 18);
 }
@@ -139,7 +139,7 @@ TEST_F(Reports, ASummedLogKeepsTheLastCyclesAndANameStaysText) {
 }
 
 TEST_F(Reports, OpsOfOneNameJoinOnlyAcrossGraphs) {
-  sy_graph_add_op(&graph, "gemm");
+  sy_kernel_graph_add_op(&graph, "gemm");
   sy_op_figures ops[2] = {{1}, {10}};
   const sy_simulation_result result = {outcome, ops};
   sy_run_result total = {};

@@ -129,7 +129,7 @@ TEST(Repeats, AreLeftOutOfALongProgramAndKeepItsMacs) {
   gemm.n = 7001;
   gemm.k = 4099;
   gemm.count = 1;
-  sy_graph graph = {};
+  sy_kernel_graph graph = {};
   sy_error lowering;
   support::check(sy_gemm_lower(&gemm, &graph, &lowering), lowering);
   struct Sums {
@@ -147,7 +147,7 @@ TEST(Repeats, AreLeftOutOfALongProgramAndKeepItsMacs) {
                         &sums};
   sy_error error;
   EXPECT_EQ(sy_compile_timing(&graph, &support::kDefault, &sink, &sums.times, &error), SY_OK);
-  sy_graph_free(&graph);
+  sy_kernel_graph_free(&graph);
   EXPECT_EQ(sums.macs, gemm.m * gemm.n * gemm.k);
   EXPECT_GT(sums.meant, 10 * sums.written);
 }

@@ -29,7 +29,7 @@ const char *const kFamilies[] = {"tiny", "tiny-bert", "tiny-llama"};
 
 // A graph that golden evaluates.
 struct Bench {
-  sy_graph graph{};
+  sy_kernel_graph graph{};
   sy_builder b{&graph, true};
   sy_values values{};
   sy_arena arena{};
@@ -37,7 +37,7 @@ struct Bench {
 
   ~Bench() {
     sy_values_free(&values);
-    sy_graph_free(&graph);
+    sy_kernel_graph_free(&graph);
     sy_arena_free(&arena);
   }
 
@@ -57,7 +57,7 @@ struct Bench {
 
   void evaluate() {
     sy_error error;
-    support::check(sy_graph_validate(&graph, &error), error);
+    support::check(sy_kernel_graph_validate(&graph, &error), error);
     support::check(sy_evaluate(&graph, true, &values, &error), error);
   }
 
@@ -67,7 +67,7 @@ struct Bench {
     return {data, data + whole.rows * whole.cols};
   }
 
-  // Ends a node, and gives its values divided by `gain`.
+  // Ends a kernel, and gives its values divided by `gain`.
   Reals finish(sy_draft *d, sy_term value, double gain) {
     const sy_slice out = sy_store_new(&b, d, value, "result");
     sy_emit(&b, d);
@@ -301,14 +301,14 @@ TEST(Kernels, QuantizingRoundsToThePeak) {
 // A graph of operators, lowered and evaluated by golden.
 struct Lowered {
   sy_operator_graph g{};
-  sy_graph kernels{};
+  sy_kernel_graph kernels{};
   sy_values values{};
   sy_error error{};
 
   explicit Lowered(sy_pass pass) : g{pass, true} {}
   ~Lowered() {
     sy_values_free(&values);
-    sy_graph_free(&kernels);
+    sy_kernel_graph_free(&kernels);
     sy_operator_graph_free(&g);
   }
 

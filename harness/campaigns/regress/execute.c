@@ -82,7 +82,7 @@ static sy_status cover_image(void *context, const sy_image *image, sy_job *job, 
   return SY_OK;
 }
 
-static sy_status simulate(execution *e, const sy_graph *graph, const sy_machine *machine,
+static sy_status simulate(execution *e, const sy_kernel_graph *graph, const sy_machine *machine,
                           sy_outcome *outcome, sy_error *error) {
   const sy_simulation simulation = {.graph = graph,
                                     .machine = machine,
@@ -112,8 +112,8 @@ static sy_status violate_property(execution *e, uint64_t expected, uint64_t actu
 }
 
 // A read counts to the end of its bus word, so a row may count up to one word more than it has.
-static sy_status check_moves_once(execution *e, const sy_graph *graph, const sy_outcome *outcome,
-                                  sy_error *error) {
+static sy_status check_moves_once(execution *e, const sy_kernel_graph *graph,
+                                  const sy_outcome *outcome, sy_error *error) {
   uint64_t once = 0;
   uint64_t slack = 0;
   for (const sy_tensor *t = graph->tensors; t < graph->tensors + graph->tensor_count; t++) {
@@ -130,7 +130,7 @@ static sy_status check_moves_once(execution *e, const sy_graph *graph, const sy_
 }
 
 // A program for half the SRAM runs unchanged on the whole, so one model serves both.
-static sy_status run_graph(execution *e, const sy_graph *graph, sy_error *error) {
+static sy_status run_graph(execution *e, const sy_kernel_graph *graph, sy_error *error) {
   const sy_property property = e->test->property;
   sy_machine poorer = e->test->machine;
   if (property == SY_PROPERTY_BANDWIDTH) poorer.dram.cycles *= 2;

@@ -50,7 +50,7 @@ static sy_status compare_op(const char *op, const sy_op_figures *predicted,
   return agree("dram_bytes", op, predicted->dram_bytes, measured->dram_bytes, verdict, error);
 }
 
-sy_status sy_check_graph_prediction(const sy_graph *graph, const sy_machine *machine,
+sy_status sy_check_graph_prediction(const sy_kernel_graph *graph, const sy_machine *machine,
                                     const sy_simulation_result *measured, sy_verdict *verdict,
                                     sy_error *error) {
   sy_simulation_result result;

@@ -9,7 +9,7 @@
 #include "harness/run/simulation.h"
 
 // Each compares with a run that passed, and fills the verdict's `predicted`.
-sy_status sy_check_graph_prediction(const sy_graph *graph, const sy_machine *machine,
+sy_status sy_check_graph_prediction(const sy_kernel_graph *graph, const sy_machine *machine,
                                     const sy_simulation_result *measured, sy_verdict *verdict,
                                     sy_error *error);
 sy_status sy_check_program_prediction(const sy_case *test, const sy_outcome *measured,

@@ -95,7 +95,8 @@ static void describe_byte(const sy_pending *pending, const sy_event *event,
 
 sy_status sy_divergence_explain(const sy_pending *pending, const sy_event *event,
                                 const sy_expected_byte *byte, const sy_geometry *geometry,
-                                const sy_graph *graph, sy_divergence *divergence, sy_error *error) {
+                                const sy_kernel_graph *graph, sy_divergence *divergence,
+                                sy_error *error) {
   *divergence = (sy_divergence){
       .failure = {.kind = "divergence", .has_cycle = true, .cycle = event->cycle},
       .has_instruction = true,

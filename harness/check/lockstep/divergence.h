@@ -8,7 +8,7 @@
 
 #include "harness/check/failure.h"
 #include "harness/check/lockstep/pending.h"
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 
 typedef struct {
   // Its kind is "divergence" for a write that is wrong, missing or stray, "race" for a hazard in
@@ -26,7 +26,8 @@ typedef struct {
 // instruction. `graph` names the ops, and may be NULL. Returns SY_ERROR_HARDWARE.
 sy_status sy_divergence_explain(const sy_pending *pending, const sy_event *event,
                                 const sy_expected_byte *byte, const sy_geometry *geometry,
-                                const sy_graph *graph, sy_divergence *divergence, sy_error *error);
+                                const sy_kernel_graph *graph, sy_divergence *divergence,
+                                sy_error *error);
 
 // Adds `unit`, `instruction`, `pe_row` and `pe_col` to a summary's failure, as far as known.
 void sy_divergence_add_json(const sy_divergence *divergence, json_t *failure);

@@ -17,7 +17,7 @@ typedef struct {
 
 struct sy_lockstep {
   sy_geometry geometry;
-  const sy_graph *graph;
+  const sy_kernel_graph *graph;
   sy_stress stress;
   uint8_t *dram;
   sy_interpreter *interpreter;
@@ -103,7 +103,7 @@ static sy_status hear(void *context, const sy_event *event, sy_error *error) {
                                self->graph, &self->divergence, error);
 }
 
-sy_status sy_lockstep_attach(const sy_geometry *geometry, const sy_graph *graph, sy_job *job,
+sy_status sy_lockstep_attach(const sy_geometry *geometry, const sy_kernel_graph *graph, sy_job *job,
                              sy_lockstep **lockstep, sy_error *error) {
   sy_lockstep *self = *lockstep = calloc(1, sizeof *self);
   if (!self) return sy_out_of_memory(error);

@@ -9,7 +9,7 @@
 typedef struct sy_lockstep sy_lockstep;
 
 // Copies the job's DRAM, and becomes its listener. `graph` names the ops, and may be NULL.
-sy_status sy_lockstep_attach(const sy_geometry *geometry, const sy_graph *graph, sy_job *job,
+sy_status sy_lockstep_attach(const sy_geometry *geometry, const sy_kernel_graph *graph, sy_job *job,
                              sy_lockstep **lockstep, sy_error *error);
 void sy_lockstep_close(sy_lockstep *lockstep);
 

@@ -7,13 +7,13 @@
 #include "base/integers.h"
 
 enum {
-  PERIOD_NODES = 32,
-  PERIODS_SEARCHED = 8,  // for a previous owner; no work overlaps across that many nodes
+  PERIOD_KERNELS = 32,
+  PERIODS_SEARCHED = 8,  // for a previous owner; no work overlaps across that many kernels
 };
 
-sy_status sy_allocator_open(sy_allocator *allocator, size_t node_count, int64_t bottom,
+sy_status sy_allocator_open(sy_allocator *allocator, size_t kernel_count, int64_t bottom,
                             sy_error *error) {
-  const size_t count = node_count / PERIOD_NODES + 1;
+  const size_t count = kernel_count / PERIOD_KERNELS + 1;
   *allocator = (sy_allocator){calloc(count, sizeof *allocator->periods), count, bottom, bottom};
   return allocator->periods ? SY_OK : sy_out_of_memory(error);
 }
@@ -52,8 +52,8 @@ static sy_status insert(sy_live_ranges *period, const sy_live_range *range, sy_e
 }
 
 bool sy_allocator_find(const sy_allocator *allocator, sy_live_range *range, int64_t limit) {
-  const size_t first = range->from / PERIOD_NODES;
-  const size_t count = range->last / PERIOD_NODES - first + 1;
+  const size_t first = range->from / PERIOD_KERNELS;
+  const size_t count = range->last / PERIOD_KERNELS - first + 1;
   range->address = allocator->bottom;
   for (size_t i = 0, clear = 0; clear < count; i = (i + 1) % count) {
     clear = step_over(&allocator->periods[first + i], range) ? 1 : clear + 1;
@@ -63,7 +63,7 @@ bool sy_allocator_find(const sy_allocator *allocator, sy_live_range *range, int6
 }
 
 sy_status sy_allocator_add(sy_allocator *allocator, const sy_live_range *range, sy_error *error) {
-  for (size_t p = range->from / PERIOD_NODES; p <= range->last / PERIOD_NODES; p++) {
+  for (size_t p = range->from / PERIOD_KERNELS; p <= range->last / PERIOD_KERNELS; p++) {
     SY_TRY(insert(&allocator->periods[p], range, error));
   }
   allocator->top = sy_max(allocator->top, range->address + range->bytes);
@@ -71,9 +71,9 @@ sy_status sy_allocator_add(sy_allocator *allocator, const sy_live_range *range, 
 }
 
 size_t sy_allocator_gate(const sy_allocator *allocator, const sy_live_range *range) {
-  const size_t own = range->first / PERIOD_NODES;
-  size_t gate = own > PERIODS_SEARCHED ? (own - PERIODS_SEARCHED) * PERIOD_NODES : 0;
-  for (size_t p = own + 1; p-- > 0 && gate < (p + 1) * PERIOD_NODES;) {
+  const size_t own = range->first / PERIOD_KERNELS;
+  size_t gate = own > PERIODS_SEARCHED ? (own - PERIODS_SEARCHED) * PERIOD_KERNELS : 0;
+  for (size_t p = own + 1; p-- > 0 && gate < (p + 1) * PERIOD_KERNELS;) {
     const sy_live_ranges *period = &allocator->periods[p];
     for (size_t i = 0; i < period->count; i++) {
       const sy_live_range *other = &period->items[i];

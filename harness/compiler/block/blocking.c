@@ -1,4 +1,4 @@
-// Chooses a node's blocks and loop order: it lists a few dozen that fit, and takes the cheapest.
+// Chooses a kernel's blocks and loop order: it lists a few dozen that fit, and takes the cheapest.
 #include "harness/compiler/block/blocking.h"
 
 enum {
@@ -47,7 +47,7 @@ static bool strip_fits(const sy_problem *problem, int64_t rows, int64_t cols) {
 // The rows of a strip, or 0 if not even one fits.
 static int64_t choose_strip(const sy_problem *problem, int64_t rows, int64_t cols) {
   while (rows > 1 &&
-         (sy_vector_cycles(problem->target, problem->node, rows, cols) > 2 * STRIP_CYCLES ||
+         (sy_vector_cycles(problem->target, problem->kernel, rows, cols) > 2 * STRIP_CYCLES ||
           !strip_fits(problem, rows, cols))) {
     rows = sy_power_of_two_from(rows) / 2;
   }
@@ -57,7 +57,7 @@ static int64_t choose_strip(const sy_problem *problem, int64_t rows, int64_t col
 // DRAM time of one strip: its instructions, and the operands of its steps. A resident operand other
 // than a matrix moves once for many strips, and is left out.
 static int64_t strip_traffic(const sy_problem *problem, int64_t rows, int64_t cols) {
-  int64_t words = 6 + (int64_t)(problem->node->inputs + problem->node->steps);
+  int64_t words = 6 + (int64_t)(problem->kernel->inputs + problem->kernel->steps);
   int64_t cycles = 0;
   for (size_t i = problem->operands.first_vector; i < problem->operands.count; i++) {
     if (problem->resident[i] && problem->operands.items[i].view.kind != SY_VIEW_MATRIX) continue;
@@ -68,14 +68,14 @@ static int64_t strip_traffic(const sy_problem *problem, int64_t rows, int64_t co
 }
 
 sy_blocking sy_block_steps(const sy_problem *problem, int64_t grain, bool sideways) {
-  const sy_node *node = problem->node;
-  int64_t n = sy_min(node->cols, sideways ? sy_min(grain, MAX_EXTENT) : MAX_EXTENT);
+  const sy_kernel *kernel = problem->kernel;
+  int64_t n = sy_min(kernel->cols, sideways ? sy_min(grain, MAX_EXTENT) : MAX_EXTENT);
   while (!strip_fits(problem, 1, n)) n = sy_power_of_two_from(n) / 2;
-  const int64_t rows = sy_min(node->rows, sideways ? MAX_EXTENT : sy_min(grain, MAX_EXTENT));
+  const int64_t rows = sy_min(kernel->rows, sideways ? MAX_EXTENT : sy_min(grain, MAX_EXTENT));
   const int64_t m = choose_strip(problem, rows, n);
-  const int64_t blocks = sy_times(sy_ceil_div(node->rows, m), sy_ceil_div(node->cols, n));
+  const int64_t blocks = sy_times(sy_ceil_div(kernel->rows, m), sy_ceil_div(kernel->cols, n));
   const int64_t traffic = sy_times(blocks, strip_traffic(problem, m, n));
-  const int64_t cycles = sy_times(blocks, sy_vector_cycles(problem->target, node, m, n));
+  const int64_t cycles = sy_times(blocks, sy_vector_cycles(problem->target, kernel, m, n));
   return (sy_blocking){.panel_rows = m,
                        .panel_cols = n,
                        .m = m,
@@ -117,8 +117,8 @@ static bool chunk_fits(const sy_problem *problem, const sy_blocking *blocking, i
 // The length of a chunk, or 0 if none fits. Where it can be, it is whole tiles and whole beats.
 static int64_t choose_chunk(const sy_problem *problem, const sy_blocking *blocking) {
   const int64_t tile = problem->target->geometry.rows;
-  const int64_t most = sy_min(problem->node->k, MAX_EXTENT);
-  if (most == problem->node->k && chunk_fits(problem, blocking, most)) return most;
+  const int64_t most = sy_min(problem->kernel->k, MAX_EXTENT);
+  if (most == problem->kernel->k && chunk_fits(problem, blocking, most)) return most;
   int64_t k = most > tile ? tile * (sy_power_of_two_from(sy_ceil_div(most, tile)) / 2) : most;
   while (k > 0 && !chunk_fits(problem, blocking, k)) k /= 2;
   const int64_t longer = k + k / 2;
@@ -132,16 +132,16 @@ static int64_t unmasked(const sy_mask *mask, int64_t side, int64_t rows, int64_t
 }
 
 static int64_t array_cycles(const sy_problem *problem, const sy_blocking *blocking) {
-  const sy_node *node = problem->node;
+  const sy_kernel *kernel = problem->kernel;
   const sy_target *target = problem->target;
   const int64_t m = blocking->m;
-  const int64_t n = unmasked(&node->mask, node->cols, node->rows, m);
-  const int64_t k = unmasked(&node->a_zeros, node->k, node->rows, m);
+  const int64_t n = unmasked(&kernel->mask, kernel->cols, kernel->rows, m);
+  const int64_t k = unmasked(&kernel->a_zeros, kernel->k, kernel->rows, m);
   const int64_t tiles = sy_times(sy_tile_count(n, blocking->n, target->geometry.cols),
                                  sy_tile_count(k, blocking->k, target->geometry.rows));
-  const int64_t rest = node->rows % m;
-  return sy_times(tiles, node->rows / m * sy_tile_cycles(target, m, node->w_transposed) +
-                             (rest ? sy_tile_cycles(target, rest, node->w_transposed) : 0));
+  const int64_t rest = kernel->rows % m;
+  return sy_times(tiles, kernel->rows / m * sy_tile_cycles(target, m, kernel->w_transposed) +
+                             (rest ? sy_tile_cycles(target, rest, kernel->w_transposed) : 0));
 }
 
 // How often each byte of A and of W is loaded.
@@ -150,14 +150,14 @@ static int64_t a_passes(const trial *t, const sy_blocking *blocking) {
   if (blocking->a.count == 0) return t->columns_of_blocks;
   return blocking->a.extent >= blocking->panel_rows
              ? 1
-             : sy_ceil_div(t->problem->node->cols, blocking->panel_cols);
+             : sy_ceil_div(t->problem->kernel->cols, blocking->panel_cols);
 }
 
 static int64_t w_passes(const trial *t, const sy_blocking *blocking) {
-  const sy_node *node = t->problem->node;
+  const sy_kernel *kernel = t->problem->kernel;
   if (t->problem->resident[W]) return 1;
   if (blocking->w.count == 0) return t->rows_of_blocks;
-  return blocking->panel_cols >= node->cols ? 1 : sy_ceil_div(node->rows, blocking->panel_rows);
+  return blocking->panel_cols >= kernel->cols ? 1 : sy_ceil_div(kernel->rows, blocking->panel_rows);
 }
 
 // How far the loads fall behind the array at the start. The first row or column of blocks loads one
@@ -180,13 +180,13 @@ static int64_t start_lag(const trial *t, const sy_blocking *blocking, int64_t bl
 // and those into a reuse buffer that is still being read.
 static int64_t stall_cycles(const trial *t, const sy_blocking *blocking, int64_t block_cycles,
                             int64_t a, int64_t w) {
-  const sy_node *node = t->problem->node;
+  const sy_kernel *kernel = t->problem->kernel;
   int64_t stall = sy_max(start_lag(t, blocking, block_cycles, a, w) - t->problem->head_start, 0);
-  if (blocking->a.count == 1 && blocking->a.extent < node->rows) {
+  if (blocking->a.count == 1 && blocking->a.extent < kernel->rows) {
     stall += sy_times(sy_times(t->rows_of_blocks, a_passes(t, blocking)),
                       sy_max(a - block_cycles / 2, 0));
   }
-  if (blocking->w.count == 1 && blocking->w.extent < node->cols) {
+  if (blocking->w.count == 1 && blocking->w.extent < kernel->cols) {
     stall += sy_times(sy_times(t->columns_of_blocks, w_passes(t, blocking)),
                       sy_max(w - block_cycles / 2, 0));
   }
@@ -208,16 +208,16 @@ static int64_t collision_cycles(const sy_problem *problem, const sy_blocking *bl
 
 static void estimate(const trial *t, sy_blocking *blocking) {
   const sy_problem *problem = t->problem;
-  const sy_node *node = problem->node;
+  const sy_kernel *kernel = problem->kernel;
   const int64_t blocks = sy_times(t->rows_of_blocks, t->columns_of_blocks);
-  const int64_t chunks = sy_ceil_div(node->k, blocking->k);
+  const int64_t chunks = sy_ceil_div(kernel->k, blocking->k);
   const int64_t chunk_a = move_cycles(problem, A, blocking->m, blocking->n, blocking->k);
   const int64_t chunk_w = move_cycles(problem, W, blocking->m, blocking->n, blocking->k);
-  const int64_t a = sy_times(chunk_a, node->k) / blocking->k;
-  const int64_t w = sy_times(chunk_w, node->k) / blocking->k;
+  const int64_t a = sy_times(chunk_a, kernel->k) / blocking->k;
+  const int64_t w = sy_times(chunk_w, kernel->k) / blocking->k;
   const int64_t fetch = sy_times(chunks, sy_transfer_cycles(problem->target, 1, CHUNK_FETCH_BYTES));
-  const int64_t all_a = sy_times(sy_times(a, a_passes(t, blocking)), node->rows) / blocking->m;
-  const int64_t all_w = sy_times(sy_times(w, w_passes(t, blocking)), node->cols) / blocking->n;
+  const int64_t all_a = sy_times(sy_times(a, a_passes(t, blocking)), kernel->rows) / blocking->m;
+  const int64_t all_w = sy_times(sy_times(w, w_passes(t, blocking)), kernel->cols) / blocking->n;
   const int64_t traffic = all_a + all_w + collision_cycles(problem, blocking, all_w) +
                           sy_times(blocks, fetch + t->drain_traffic);
 
@@ -228,8 +228,8 @@ static void estimate(const trial *t, sy_blocking *blocking) {
   const int64_t busy = blocking->both_halves ? turns : sy_max(sy_max(array, vector), turns / 2);
   const int64_t stall = stall_cycles(t, blocking, busy / blocks, a, w);
   const int64_t tail = sy_max(t->drain_cycles, problem->last ? t->drain_traffic : 0);
-  const int64_t grain = sy_min(sy_blocking_grain(blocking, node), node->rows);
-  const int64_t exposed = sy_times(problem->neighbour_cycles, grain) / node->rows / 2;
+  const int64_t grain = sy_min(sy_blocking_grain(blocking, kernel), kernel->rows);
+  const int64_t exposed = sy_times(problem->neighbour_cycles, grain) / kernel->rows / 2;
   blocking->spare_dram = sy_max(busy + stall - traffic, 0);
   blocking->cost =
       sy_max(busy + stall, traffic) + tail + exposed + (traffic + array) / HIDDEN_SHARE;
@@ -238,11 +238,11 @@ static void estimate(const trial *t, sy_blocking *blocking) {
 static sy_reuse_buffers make_buffers(const trial *t, size_t operand, int64_t count,
                                      int64_t extent) {
   const sy_problem *problem = t->problem;
-  const int64_t side = operand == A ? problem->node->rows : problem->node->cols;
+  const int64_t side = operand == A ? problem->kernel->rows : problem->kernel->cols;
   const bool read_again = (operand == A ? t->columns_of_blocks : t->rows_of_blocks) > 1;
   if (count == 0 || problem->resident[operand] || !read_again) return (sy_reuse_buffers){0};
   const int64_t held = sy_min(extent, side);
-  const sy_area area = part(problem, operand, held, held, problem->node->k);
+  const sy_area area = part(problem, operand, held, held, problem->kernel->k);
   const int64_t pitch = sy_sram_pitch(problem->target, sy_width(area), true);
   const int64_t bytes = sy_round_up(sy_times(sy_height(area), pitch), problem->target->line);
   return (sy_reuse_buffers){extent >= side ? 1 : count, extent, pitch, bytes};
@@ -302,19 +302,19 @@ static void try_column_panels(const trial *t, int64_t a_count, int64_t w_count) 
 }
 
 static void try_block(const sy_problem *problem, int64_t m, int64_t n, sy_blocking *best) {
-  const sy_node *node = problem->node;
+  const sy_kernel *kernel = problem->kernel;
   const int64_t acc_rows = m * sy_ceil_div(n, problem->target->geometry.cols);
   trial t = {
       .problem = problem,
-      .shape = {.m = m, .n = n, .k = node->k, .both_halves = acc_rows > problem->target->half},
-      .rows_of_blocks = sy_ceil_div(node->rows, m),
-      .columns_of_blocks = sy_ceil_div(node->cols, n),
+      .shape = {.m = m, .n = n, .k = kernel->k, .both_halves = acc_rows > problem->target->half},
+      .rows_of_blocks = sy_ceil_div(kernel->rows, m),
+      .columns_of_blocks = sy_ceil_div(kernel->cols, n),
       .best = best};
   if (array_cycles(problem, &t.shape) >= best->cost) return;
   t.shape.strip = choose_strip(problem, m, n);
   if (t.shape.strip == 0) return;
   const int64_t strip = t.shape.strip;
-  t.drain_cycles = sy_vector_cycles(problem->target, node, strip, n) * m / strip;
+  t.drain_cycles = sy_vector_cycles(problem->target, kernel, strip, n) * m / strip;
   t.drain_traffic = sy_times(strip_traffic(problem, strip, n), m) / strip;
 
   for (int64_t a_count = 0; a_count <= 2; a_count++) try_rows(&t, a_count);
@@ -335,7 +335,7 @@ static void try_block(const sy_problem *problem, int64_t m, int64_t n, sy_blocki
 // array only when the ring cannot hold a tile.
 static void try_widths(const sy_problem *problem, int64_t m, int64_t acc_rows, sy_blocking *best) {
   const sy_geometry *geometry = &problem->target->geometry;
-  const int64_t cols = problem->node->cols;
+  const int64_t cols = problem->kernel->cols;
   const int64_t unit = problem->operands.items[W].bits == 4 ? 2 : 1;  // a block starts on a byte
   const int64_t most = sy_min(acc_rows / m, MAX_EXTENT / geometry->cols) * geometry->cols;
   for (int64_t n = sy_min(most, cols); n > 0;) {
@@ -343,14 +343,14 @@ static void try_widths(const sy_problem *problem, int64_t m, int64_t acc_rows, s
     if (width > 0) try_block(problem, m, width, best);
     const int64_t tiles = sy_ceil_div(n, geometry->cols);
     if (acc_rows > problem->target->half) return;
-    if (tiles == 1 && best->k >= sy_min(problem->node->k, geometry->rows)) return;
+    if (tiles == 1 && best->k >= sy_min(problem->kernel->k, geometry->rows)) return;
     n = tiles > 1 ? sy_power_of_two_from(tiles) / 2 * geometry->cols : sy_power_of_two_from(n) / 2;
   }
 }
 
 sy_blocking sy_block_product(const sy_problem *problem) {
   const sy_target *target = problem->target;
-  const int64_t rows = problem->node->rows;
+  const int64_t rows = problem->kernel->rows;
   sy_blocking best = {.cost = INT64_MAX};
   for (int64_t most = sy_min(rows, target->half); most > 0;) {
     const int64_t m = even_part(rows, most, most >= 32 ? 8 : 1);

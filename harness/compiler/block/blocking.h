@@ -1,4 +1,4 @@
-// How a node is cut up, and in what order. From the outside in, the loops are:
+// How a kernel is cut up, and in what order. From the outside in, the loops are:
 //
 //   panels of rows, panels of columns, rows of blocks, blocks, then chunks of the sum
 //
@@ -12,7 +12,7 @@
 #include "harness/compiler/operands.h"
 #include "harness/compiler/target.h"
 
-// SRAM in which a node keeps part of A or W for as long as it reads that part again.
+// SRAM in which a kernel keeps part of A or W for as long as it reads that part again.
 typedef struct {
   int64_t count;   // 0, 1, or 2 so that one loads while the other is read
   int64_t extent;  // rows of A, or columns of W, each with the whole of the sum
@@ -28,16 +28,16 @@ typedef struct {
   int64_t spare_dram;  // cycles in which it leaves the DRAM idle
 } sy_blocking;
 
-// What to block: a node, and what the nodes around it leave to it.
+// What to block: a kernel, and what the kernels around it leave to it.
 typedef struct {
   const sy_target *target;
-  const sy_node *node;
-  sy_node_operands operands;
+  const sy_kernel *kernel;
+  sy_kernel_operands operands;
   bool resident[SY_MAX_USES];  // by operand: its tensor has a place in SRAM
   bool loads[SY_MAX_USES];     // by operand: its bytes move between DRAM and SRAM at least once
   int64_t task_bytes;          // of the ring, for one chunk or strip
   int64_t room;                // for reuse buffers
-  int64_t neighbour_cycles;    // of vector nodes that can overlap it only row by row
+  int64_t neighbour_cycles;    // of vector kernels that can overlap it only row by row
   int64_t head_start;          // DRAM time that its loads can have before it starts
   bool last;                   // no later product hides its last stores
 } sy_problem;
@@ -47,18 +47,18 @@ typedef struct {
 
 sy_blocking sy_block_product(const sy_problem *problem);
 
-// For a node without a product. Blocks stay within `grain` rows, or columns when `sideways`.
+// For a kernel without a product. Blocks stay within `grain` rows, or columns when `sideways`.
 sy_blocking sy_block_steps(const sy_problem *problem, int64_t grain, bool sideways);
 
 // How many rows a product completes at a time.
-static inline int64_t sy_blocking_grain(const sy_blocking *blocking, const sy_node *node) {
-  return blocking->panel_cols >= node->cols ? blocking->m : blocking->panel_rows;
+static inline int64_t sy_blocking_grain(const sy_blocking *blocking, const sy_kernel *kernel) {
+  return blocking->panel_cols >= kernel->cols ? blocking->m : blocking->panel_rows;
 }
 
-static inline int64_t sy_blocking_tasks(const sy_blocking *blocking, const sy_node *node) {
-  const int64_t chunks = node->k > 0 ? sy_ceil_div(node->k, blocking->k) : 0;
+static inline int64_t sy_blocking_tasks(const sy_blocking *blocking, const sy_kernel *kernel) {
+  const int64_t chunks = kernel->k > 0 ? sy_ceil_div(kernel->k, blocking->k) : 0;
   const int64_t blocks =
-      sy_ceil_div(node->rows, blocking->m) * sy_ceil_div(node->cols, blocking->n);
+      sy_ceil_div(kernel->rows, blocking->m) * sy_ceil_div(kernel->cols, blocking->n);
   return sy_times(blocks, chunks + sy_ceil_div(blocking->m, blocking->strip));
 }
 

@@ -1,4 +1,4 @@
-// Shares the SRAM out between tensors, nodes' reuse buffers and the ring.
+// Shares the SRAM out between tensors, kernels' reuse buffers and the ring.
 #include "harness/compiler/block/mapping.h"
 
 #include <stdlib.h>
@@ -21,7 +21,7 @@ typedef struct {
 } candidate;
 
 typedef struct {
-  const sy_graph *graph;
+  const sy_kernel_graph *graph;
   const sy_target *target;
   unsigned tactics;
   sy_mapping *mapping;
@@ -30,19 +30,19 @@ typedef struct {
   sy_allocator allocator;
   candidate *candidates;
   size_t candidate_count;
-  size_t *previous_product;  // by node; 0 if there is none
+  size_t *previous_product;  // by kernel; 0 if there is none
   int64_t cost;
-  bool crowded;  // a node went without reuse buffers that it wanted
+  bool crowded;  // a kernel went without reuse buffers that it wanted
 } mapper;
 
-static void survey_node(mapper *p, size_t index) {
-  const sy_node *node = &p->graph->nodes[index];
-  sy_node_operands operands;
-  sy_list_operands(p->graph, node, &operands);
+static void survey_kernel(mapper *p, size_t index) {
+  const sy_kernel *kernel = &p->graph->kernels[index];
+  sy_kernel_operands operands;
+  sy_list_operands(p->graph, kernel, &operands);
   for (size_t i = 0; i < operands.count; i++) {
-    const sy_node_operand *operand = &operands.items[i];
+    const sy_kernel_operand *operand = &operands.items[i];
     sy_tensor_mapping *tensor = &p->mapping->tensors[operand->view.tensor];
-    const sy_area area = sy_operand_bytes(operand, sy_node_area(node), 0, node->k);
+    const sy_area area = sy_operand_bytes(operand, sy_kernel_area(kernel), 0, kernel->k);
     if (sy_height(tensor->area) == 0) tensor->range.first = index;
     tensor->range.last = index;
     tensor->area = sy_area_around(tensor->area, area);
@@ -57,12 +57,12 @@ static void survey_node(mapper *p, size_t index) {
 
 static void survey(mapper *p) {
   sy_mapping *mapping = p->mapping;
-  const size_t count = p->graph->node_count;
+  const size_t count = p->graph->kernel_count;
   mapping->first_product = mapping->last_product = count;
   for (size_t i = 0; i < count; i++) {
-    survey_node(p, i);
+    survey_kernel(p, i);
     p->previous_product[i] = mapping->last_product < count ? mapping->last_product : 0;
-    if (p->graph->nodes[i].k == 0) continue;
+    if (p->graph->kernels[i].k == 0) continue;
     if (mapping->first_product == count) mapping->first_product = i;
     mapping->last_product = i;
   }
@@ -108,8 +108,8 @@ static void list_candidates(mapper *p) {
   qsort(p->candidates, p->candidate_count, sizeof *p->candidates, compare_candidates);
 }
 
-// A node cannot start while another still uses its addresses. So a live range begins some products
-// before its first node, when there is room for that.
+// A kernel cannot start while another still uses its addresses. So a live range begins some
+// products before its first kernel, when there is room for that.
 static bool find_early(const mapper *p, sy_live_range *range, int products, int64_t limit) {
   range->from = range->first;
   for (int i = 0; i < products; i++) range->from = p->previous_product[range->from];
@@ -135,13 +135,13 @@ static sy_status place_tensor(mapper *p, const candidate *wish, int64_t large_li
 
 static void pose_problem(const mapper *p, size_t index, sy_problem *problem) {
   *problem = (sy_problem){.target = p->target,
-                          .node = &p->graph->nodes[index],
+                          .kernel = &p->graph->kernels[index],
                           .task_bytes = p->mapping->task_bytes,
                           .room = p->limit - p->bottom,
                           .last = index == p->mapping->last_product};
-  sy_list_operands(p->graph, problem->node, &problem->operands);
+  sy_list_operands(p->graph, problem->kernel, &problem->operands);
   for (size_t i = 0; i < problem->operands.count; i++) {
-    const sy_node_operand *operand = &problem->operands.items[i];
+    const sy_kernel_operand *operand = &problem->operands.items[i];
     const sy_tensor_mapping *tensor = &p->mapping->tensors[operand->view.tensor];
     const sy_role role = p->graph->tensors[operand->view.tensor].role;
     const bool fresh = sy_operand_writes(operand) || tensor->range.first == index;
@@ -151,34 +151,34 @@ static void pose_problem(const mapper *p, size_t index, sy_problem *problem) {
   }
 }
 
-// The time of the vector nodes between this product and those before and after it.
+// The time of the vector kernels between this product and those before and after it.
 static int64_t neighbour_cycles(const mapper *p, size_t index) {
-  const sy_node *nodes = p->graph->nodes;
+  const sy_kernel *kernels = p->graph->kernels;
   size_t from = index;
-  while (from > 0 && nodes[from - 1].k == 0) from--;
+  while (from > 0 && kernels[from - 1].k == 0) from--;
   int64_t cycles = 0;
-  for (size_t i = from; i < p->graph->node_count && (i <= index || nodes[i].k == 0); i++) {
-    if (i == index || nodes[i].rows != nodes[index].rows) continue;
-    cycles =
-        sy_times(cycles + sy_vector_cycles(p->target, &nodes[i], nodes[i].rows, nodes[i].cols), 1);
+  for (size_t i = from; i < p->graph->kernel_count && (i <= index || kernels[i].k == 0); i++) {
+    if (i == index || kernels[i].rows != kernels[index].rows) continue;
+    cycles = sy_times(
+        cycles + sy_vector_cycles(p->target, &kernels[i], kernels[i].rows, kernels[i].cols), 1);
   }
   return cycles;
 }
 
-static sy_node_mapping choose_reuse(const sy_problem *problem, size_t index) {
+static sy_kernel_mapping choose_reuse(const sy_problem *problem, size_t index) {
   const sy_blocking blocking = sy_block_product(problem);
-  return (sy_node_mapping){
+  return (sy_kernel_mapping){
       .blocking = blocking,
       .range = {.bytes = sy_reuse_bytes(&blocking), .first = index, .last = index}};
 }
 
-static bool buffers_fit(const mapper *p, sy_node_mapping *mapping, int products) {
+static bool buffers_fit(const mapper *p, sy_kernel_mapping *mapping, int products) {
   return mapping->range.bytes == 0 || find_early(p, &mapping->range, products, p->limit);
 }
 
-// The best blocking whose reuse buffers are free for this many products before the node.
-static sy_node_mapping choose_in_gap(const mapper *p, sy_problem *problem, size_t index,
-                                     int products) {
+// The best blocking whose reuse buffers are free for this many products before the kernel.
+static sy_kernel_mapping choose_in_gap(const mapper *p, sy_problem *problem, size_t index,
+                                       int products) {
   sy_live_range range = {.first = index, .last = index};
   problem->room = 0;
   for (int64_t step = (p->limit - p->bottom) / 2;
@@ -186,16 +186,17 @@ static sy_node_mapping choose_in_gap(const mapper *p, sy_problem *problem, size_
     range.bytes = problem->room + step;
     if (find_early(p, &range, products, p->limit)) problem->room = range.bytes;
   }
-  sy_node_mapping mapping = choose_reuse(problem, index);
+  sy_kernel_mapping mapping = choose_reuse(problem, index);
   buffers_fit(p, &mapping, products);
   return mapping;
 }
 
-// A node stalls for its first loads if its reuse buffers are free only once earlier nodes complete.
-static sy_node_mapping choose_crowded(const mapper *p, sy_problem *problem, size_t index) {
+// A kernel stalls for its first loads if its reuse buffers are free only once earlier kernels
+// complete.
+static sy_kernel_mapping choose_crowded(const mapper *p, sy_problem *problem, size_t index) {
   const sy_target *target = p->target;
-  const sy_node_mapping early = choose_in_gap(p, problem, index, 1);
-  sy_node_mapping late = choose_in_gap(p, problem, index, 0);
+  const sy_kernel_mapping early = choose_in_gap(p, problem, index, 1);
+  sy_kernel_mapping late = choose_in_gap(p, problem, index, 0);
   late.blocking.cost += 2 * sy_transfer_cycles(target, 1, problem->task_bytes) +
                         target->dram_latency + target->array_latency +
                         problem->neighbour_cycles / 2;
@@ -203,12 +204,12 @@ static sy_node_mapping choose_crowded(const mapper *p, sy_problem *problem, size
 }
 
 static sy_status map_product(mapper *p, size_t index) {
-  sy_node_mapping *mapping = &p->mapping->nodes[index];
+  sy_kernel_mapping *mapping = &p->mapping->kernels[index];
   sy_problem problem;
   pose_problem(p, index, &problem);
   if (!(p->tactics & SY_TACTIC_WHOLE_ROWS)) problem.neighbour_cycles = neighbour_cycles(p, index);
   if (index > p->mapping->first_product) {
-    problem.head_start = p->mapping->nodes[p->previous_product[index]].blocking.spare_dram;
+    problem.head_start = p->mapping->kernels[p->previous_product[index]].blocking.spare_dram;
   }
   *mapping = choose_reuse(&problem, index);
   if (!buffers_fit(p, mapping, 1)) {
@@ -219,40 +220,40 @@ static sy_status map_product(mapper *p, size_t index) {
                                   : SY_OK;
 }
 
-// A node that computes one value for each row of others has those rows along its own columns.
+// A kernel that computes one value for each row of others has those rows along its own columns.
 static bool is_sideways(mapper *p, const sy_problem *problem) {
-  if (problem->node->reduction != SY_REDUCTION_NONE) return false;
+  if (problem->kernel->reduction != SY_REDUCTION_NONE) return false;
   bool sideways = false;
   for (size_t i = 0; i < problem->operands.count; i++) {
     const sy_view *view = &problem->operands.items[i].view;
     sideways |= view->kind == SY_VIEW_MATRIX && p->mapping->tensors[view->tensor].per_row;
   }
-  if (sideways && problem->node->out.kind == SY_VIEW_MATRIX) {
-    p->mapping->tensors[problem->node->out.tensor].per_row = true;
+  if (sideways && problem->kernel->out.kind == SY_VIEW_MATRIX) {
+    p->mapping->tensors[problem->kernel->out.tensor].per_row = true;
   }
   return sideways;
 }
 
-// Cuts the node to the grain of the product that it feeds, or else of the one that feeds it.
+// Cuts the kernel to the grain of the product that it feeds, or else of the one that feeds it.
 static void map_steps(mapper *p, size_t index, size_t consumer) {
-  sy_node_mapping *mapping = &p->mapping->nodes[index];
+  sy_kernel_mapping *mapping = &p->mapping->kernels[index];
   sy_problem problem;
   pose_problem(p, index, &problem);
-  *mapping = (sy_node_mapping){
+  *mapping = (sy_kernel_mapping){
       .consumer = consumer, .grain = INT32_MAX, .sideways = is_sideways(p, &problem)};
-  const int64_t side = mapping->sideways ? problem.node->cols : problem.node->rows;
+  const int64_t side = mapping->sideways ? problem.kernel->cols : problem.kernel->rows;
   const size_t products[] = {consumer, p->previous_product[index]};
   for (size_t i = 0; i < SY_LENGTH(products); i++) {
-    if (products[i] == p->graph->node_count) continue;
-    const sy_node *product = &p->graph->nodes[products[i]];
+    if (products[i] == p->graph->kernel_count) continue;
+    const sy_kernel *product = &p->graph->kernels[products[i]];
     if (product->k == 0 || product->rows != side) continue;
     mapping->grain = sy_min(mapping->grain,
-                            sy_blocking_grain(&p->mapping->nodes[products[i]].blocking, product));
+                            sy_blocking_grain(&p->mapping->kernels[products[i]].blocking, product));
   }
   mapping->blocking = sy_block_steps(&problem, mapping->grain, mapping->sideways);
 }
 
-// Resident state, such as a KV cache, still loads once. The nodes that read it do not count that.
+// Resident state, such as a KV cache, still loads once. The kernels that read it do not count that.
 static int64_t state_cycles(const mapper *p) {
   int64_t cycles = 0;
   for (size_t i = 0; i < p->graph->tensor_count; i++) {
@@ -265,7 +266,7 @@ static int64_t state_cycles(const mapper *p) {
 
 // Large tensors may use 1 / share of the SRAM for buffers, and reuse buffers get what is left.
 static sy_status allocate(mapper *p, int64_t share) {
-  const size_t count = p->graph->node_count;
+  const size_t count = p->graph->kernel_count;
   sy_allocator_close(&p->allocator);
   SY_TRY(sy_allocator_open(&p->allocator, count, p->bottom, p->error));
   for (size_t i = 0; i < p->candidate_count; i++) {
@@ -273,13 +274,13 @@ static sy_status allocate(mapper *p, int64_t share) {
   }
   p->crowded = false;
   for (size_t i = 0; i < count; i++) {
-    if (p->graph->nodes[i].k > 0) SY_TRY(map_product(p, i));
+    if (p->graph->kernels[i].k > 0) SY_TRY(map_product(p, i));
   }
   p->cost = state_cycles(p);
   for (size_t i = 0, consumer = 0; i < count; i++) {
-    while (consumer < i || (consumer < count && p->graph->nodes[consumer].k == 0)) consumer++;
+    while (consumer < i || (consumer < count && p->graph->kernels[consumer].k == 0)) consumer++;
     if (consumer != i) map_steps(p, i, consumer);
-    p->cost = sy_times(p->cost + p->mapping->nodes[i].blocking.cost, 1);
+    p->cost = sy_times(p->cost + p->mapping->kernels[i].blocking.cost, 1);
   }
   return SY_OK;
 }
@@ -301,7 +302,7 @@ static sy_status allocate_best(mapper *p) {
 
 static sy_status map_graph(mapper *p) {
   sy_mapping *mapping = p->mapping;
-  if (!mapping->tensors || !mapping->nodes || !p->candidates || !p->previous_product) {
+  if (!mapping->tensors || !mapping->kernels || !p->candidates || !p->previous_product) {
     return sy_out_of_memory(p->error);
   }
   survey(p);
@@ -315,26 +316,26 @@ static sy_status map_graph(mapper *p) {
     if (tensor->residency == SY_RESIDENT)
       tensor->gate = sy_allocator_gate(&p->allocator, &tensor->range);
   }
-  for (size_t i = 0; i < p->graph->node_count; i++) {
-    sy_node_mapping *node = &mapping->nodes[i];
-    if (node->range.bytes > 0) node->gate = sy_allocator_gate(&p->allocator, &node->range);
+  for (size_t i = 0; i < p->graph->kernel_count; i++) {
+    sy_kernel_mapping *kernel = &mapping->kernels[i];
+    if (kernel->range.bytes > 0) kernel->gate = sy_allocator_gate(&p->allocator, &kernel->range);
     mapping->tasks =
-        sy_times(mapping->tasks + sy_blocking_tasks(&node->blocking, &p->graph->nodes[i]), 1);
+        sy_times(mapping->tasks + sy_blocking_tasks(&kernel->blocking, &p->graph->kernels[i]), 1);
   }
   return SY_OK;
 }
 
-sy_status sy_mapping_make(const sy_graph *graph, const sy_target *target, unsigned tactics,
+sy_status sy_mapping_make(const sy_kernel_graph *graph, const sy_target *target, unsigned tactics,
                           sy_mapping *mapping, sy_error *error) {
   *mapping = (sy_mapping){.tensors = calloc(graph->tensor_count + 1, sizeof *mapping->tensors),
-                          .nodes = calloc(graph->node_count + 1, sizeof *mapping->nodes)};
+                          .kernels = calloc(graph->kernel_count + 1, sizeof *mapping->kernels)};
   mapper p = {.graph = graph,
               .target = target,
               .tactics = tactics,
               .mapping = mapping,
               .error = error,
               .candidates = calloc(graph->tensor_count + 1, sizeof *p.candidates),
-              .previous_product = calloc(graph->node_count + 1, sizeof *p.previous_product)};
+              .previous_product = calloc(graph->kernel_count + 1, sizeof *p.previous_product)};
   const sy_status status = map_graph(&p);
   sy_allocator_close(&p.allocator);
   free(p.candidates);
@@ -344,6 +345,6 @@ sy_status sy_mapping_make(const sy_graph *graph, const sy_target *target, unsign
 
 void sy_mapping_free(sy_mapping *mapping) {
   free(mapping->tensors);
-  free(mapping->nodes);
+  free(mapping->kernels);
   *mapping = (sy_mapping){0};
 }

@@ -1,5 +1,6 @@
 // What is settled before the first instruction: which tensors stay in SRAM and where, and how each
-// node is cut up. From its lowest address, SRAM holds the pinned tensors, the buffers and the ring.
+// kernel is cut up. From its lowest address, SRAM holds the pinned tensors, the buffers and the
+// ring.
 #ifndef SY_HARNESS_COMPILER_BLOCK_MAPPING_H
 #define SY_HARNESS_COMPILER_BLOCK_MAPPING_H
 
@@ -11,12 +12,12 @@
 #include "harness/compiler/block/allocator.h"
 #include "harness/compiler/block/blocking.h"
 
-// Nodes whose work may be interleaved.
+// Kernels whose work may be interleaved.
 #define SY_WINDOW 64
 
 typedef enum {
-  SY_STREAMED,  // lives in DRAM, and passes through the ring or a node's reuse buffers
-  SY_RESIDENT,  // has a buffer from its first node to its last
+  SY_STREAMED,  // lives in DRAM, and passes through the ring or a kernel's reuse buffers
+  SY_RESIDENT,  // has a buffer from its first kernel to its last
   SY_PINNED,    // placed before the counters start, and fetched after they stop
 } sy_residency;
 
@@ -24,44 +25,44 @@ typedef enum {
 // shows.
 typedef enum {
   SY_TACTIC_SMALL_RING = 1,   // leave more of the SRAM to tensors and reuse buffers
-  SY_TACTIC_SPILL_EARLY = 2,  // spill a tensor rather than have its first node stall for room
-  SY_TACTIC_WHOLE_ROWS = 4,   // never split a product's rows just to overlap vector nodes
+  SY_TACTIC_SPILL_EARLY = 2,  // spill a tensor rather than have its first kernel stall for room
+  SY_TACTIC_WHOLE_ROWS = 4,   // never split a product's rows just to overlap vector kernels
   SY_TACTIC_END = 8,
 } sy_tactic;
 
 typedef struct {
   sy_residency residency;
-  sy_area area;       // around the bytes that nodes access; no rows if none does
+  sy_area area;       // around the bytes that kernels access; no rows if none does
   int64_t use_bytes;  // that would cross the bus if it were streamed, roughly
   bool feeds_array;
-  bool per_row;  // its columns stand for the rows of other nodes
+  bool per_row;  // its columns stand for the rows of other kernels
   int64_t pitch;
   sy_live_range range;
-  size_t gate;  // nodes that must be complete before it takes its place
+  size_t gate;  // kernels that must be complete before it takes its place
 } sy_tensor_mapping;
 
 typedef struct {
   sy_blocking blocking;
   sy_live_range range;  // A's reuse buffers, then W's
   size_t gate;
-  // For a node without a product: the next that has one, and the rows that it needs at a time.
-  // They are this node's columns when it is `sideways`.
+  // For a kernel without a product: the next that has one, and the rows that it needs at a time.
+  // They are this kernel's columns when it is `sideways`.
   size_t consumer;
   int64_t grain;
   bool sideways;
-} sy_node_mapping;
+} sy_kernel_mapping;
 
 typedef struct {
   sy_tensor_mapping *tensors;
-  sy_node_mapping *nodes;
+  sy_kernel_mapping *kernels;
   int64_t ring_address;  // the ring ends with the SRAM
   int64_t task_bytes;
-  size_t first_product, last_product;  // node_count if there is none
+  size_t first_product, last_product;  // kernel_count if there is none
   int64_t tasks;                       // chunks and strips, roughly
 } sy_mapping;
 
 // Fails when the pinned tensors do not fit. The caller frees the mapping, also after a failure.
-sy_status sy_mapping_make(const sy_graph *graph, const sy_target *target, unsigned tactics,
+sy_status sy_mapping_make(const sy_kernel_graph *graph, const sy_target *target, unsigned tactics,
                           sy_mapping *mapping, sy_error *error);
 void sy_mapping_free(sy_mapping *mapping);
 

@@ -5,8 +5,8 @@
 // Padding gives way when it would leave less than this share of the SRAM to everything else.
 enum { WORKING_SHARE = 16 };
 
-static int64_t lay_out(const sy_graph *graph, const sy_target *target, sy_tensor_mapping *tensors,
-                       bool padded) {
+static int64_t lay_out(const sy_kernel_graph *graph, const sy_target *target,
+                       sy_tensor_mapping *tensors, bool padded) {
   int64_t end = 0;
   for (size_t i = 0; i < graph->tensor_count; i++) {
     sy_tensor_mapping *tensor = &tensors[i];
@@ -34,8 +34,8 @@ static sy_status refuse(const sy_target *target, int64_t pinned, int64_t working
                  sy_ceil_div(pinned, target->sram_bytes - working));
 }
 
-sy_status sy_pin_tensors(const sy_graph *graph, const sy_target *target, sy_tensor_mapping *tensors,
-                         int64_t *end, sy_error *error) {
+sy_status sy_pin_tensors(const sy_kernel_graph *graph, const sy_target *target,
+                         sy_tensor_mapping *tensors, int64_t *end, sy_error *error) {
   const int64_t working = sy_round_up(SY_MIN_TASK_BYTES, target->line);
   *end = lay_out(graph, target, tensors, false);
   if (*end > target->sram_bytes - working) return refuse(target, *end, working, error);

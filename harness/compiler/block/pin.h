@@ -8,7 +8,7 @@
 #include "harness/compiler/block/mapping.h"
 
 // Sets *end to the first free line. When they do not fit, the error says how much they need.
-sy_status sy_pin_tensors(const sy_graph *graph, const sy_target *target, sy_tensor_mapping *tensors,
-                         int64_t *end, sy_error *error);
+sy_status sy_pin_tensors(const sy_kernel_graph *graph, const sy_target *target,
+                         sy_tensor_mapping *tensors, int64_t *end, sy_error *error);
 
 #endif

@@ -103,7 +103,7 @@ void sy_image_aim(const sy_image *image, sy_job *job) {
   job->counters_wait = image->layout.counters_wait;
 }
 
-static sy_status fill(sy_image *image, const sy_graph *graph, const collector *program,
+static sy_status fill(sy_image *image, const sy_kernel_graph *graph, const collector *program,
                       sy_error *error) {
   const int64_t size = size_with_program(image, program->words.count);
   if (size > program->max_bytes) return too_large(size, program->max_bytes, error);
@@ -118,7 +118,7 @@ static sy_status fill(sy_image *image, const sy_graph *graph, const collector *p
 }
 
 // What can be refused without compiling, which takes long for a graph that is far too large.
-static sy_status check_tensors(const sy_graph *graph, int64_t max_bytes, sy_error *error) {
+static sy_status check_tensors(const sy_kernel_graph *graph, int64_t max_bytes, sy_error *error) {
   int64_t bytes = 0;
   for (const sy_tensor *t = graph->tensors; t != graph->tensors + graph->tensor_count; t++) {
     if (t->role != SY_ROLE_TEMPORARY) bytes += t->rows * sy_row_bytes(t);
@@ -132,7 +132,7 @@ static sy_status check_tensors(const sy_graph *graph, int64_t max_bytes, sy_erro
   return SY_OK;
 }
 
-sy_status sy_image_build(const sy_graph *graph, const sy_machine *machine, int64_t max_bytes,
+sy_status sy_image_build(const sy_kernel_graph *graph, const sy_machine *machine, int64_t max_bytes,
                          sy_image *image, sy_error *error) {
   *image = (sy_image){0};
   SY_TRY(check_tensors(graph, max_bytes, error));
@@ -151,7 +151,7 @@ void sy_image_free(sy_image *image) {
   *image = (sy_image){0};
 }
 
-void sy_image_read(const sy_image *image, const sy_graph *graph, size_t tensor, void *data) {
+void sy_image_read(const sy_image *image, const sy_kernel_graph *graph, size_t tensor, void *data) {
   const sy_tensor *source = &graph->tensors[tensor];
   const sy_home *home = &image->layout.homes[tensor];
   const int64_t bytes = source->cols * sy_type_bytes(source->type);
@@ -189,7 +189,7 @@ static bool input_damaged(const sy_image *image, const sy_tensor *tensor, int64_
 }
 
 // Homes lie in the order of their tensors.
-bool sy_image_find_damage(const sy_image *image, const sy_graph *graph, int64_t *address,
+bool sy_image_find_damage(const sy_image *image, const sy_kernel_graph *graph, int64_t *address,
                           uint8_t *expected) {
   int64_t checked = 0;
   for (size_t i = 0; i < graph->tensor_count; i++) {

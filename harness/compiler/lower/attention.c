@@ -182,7 +182,7 @@ static void attend(const attention *a, sy_peaked queries, kv_slices kv, int64_t 
   sy_charge(b, "scores");
   sy_count_matmul(b, tokens, context, width, macs);
   sy_draft d = sy_draft_matmul(b, queries.values, kv.keys, true);
-  d.node.mask = mask;
+  d.kernel.mask = mask;
   sy_term x =
       sy_step_mul(&d, sy_array_sum(), sy_per_col(kv.key_peaks), sy_constant(constants->key_shift));
   x = sy_step_mul(&d, x, sy_per_row(queries.peaks), sy_constant(constants->query_shift));

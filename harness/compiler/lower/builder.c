@@ -8,7 +8,7 @@ void sy_charge(sy_builder *b, const char *name) {
   for (b->op = 0; b->op < b->graph->op_count; b->op++) {
     if (strcmp(b->graph->ops[b->op].name, name) == 0) return;
   }
-  b->op = sy_graph_add_op(b->graph, name);
+  b->op = sy_kernel_graph_add_op(b->graph, name);
 }
 
 void sy_count_matmul(sy_builder *b, int64_t m, int64_t n, int64_t k, int64_t macs) {
@@ -25,7 +25,7 @@ sy_slice sy_add_slice(sy_builder *b, const char *name, sy_tensor tensor) {
   tensor.origin = b->origin;
   tensor.borrowed = true;
   if (!b->with_data) tensor.data = NULL;
-  return (sy_slice){sy_graph_add_tensor(b->graph, &tensor), 0, 0, tensor.rows, tensor.cols};
+  return (sy_slice){sy_kernel_graph_add_tensor(b->graph, &tensor), 0, 0, tensor.rows, tensor.cols};
 }
 
 sy_slice sy_temporary(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type) {
@@ -72,35 +72,35 @@ sy_term sy_per_col(sy_slice vector) { return view_term(SY_VIEW_PER_COL, vector);
 sy_term sy_array_sum(void) { return (sy_term){.kind = SY_TERM_SUM}; }
 
 sy_draft sy_draft_over(const sy_builder *b, sy_slice like) {
-  return (sy_draft){.node = {.op = b->op, .rows = like.rows, .cols = like.cols}};
+  return (sy_draft){.kernel = {.op = b->op, .rows = like.rows, .cols = like.cols}};
 }
 
 sy_draft sy_draft_per_row(const sy_builder *b, sy_slice like) {
-  return (sy_draft){.node = {.op = b->op, .rows = like.cols, .cols = 1}};
+  return (sy_draft){.kernel = {.op = b->op, .rows = like.cols, .cols = 1}};
 }
 
 sy_draft sy_draft_matmul(const sy_builder *b, sy_slice a, sy_slice w, bool w_transposed) {
-  return (sy_draft){.node = {.op = b->op,
-                             .rows = a.rows,
-                             .cols = w_transposed ? w.rows : w.cols,
-                             .k = a.cols,
-                             .a = view_of(SY_VIEW_MATRIX, a),
-                             .w = view_of(SY_VIEW_MATRIX, w),
-                             .w_transposed = w_transposed,
-                             .inputs = 1}};
+  return (sy_draft){.kernel = {.op = b->op,
+                               .rows = a.rows,
+                               .cols = w_transposed ? w.rows : w.cols,
+                               .k = a.cols,
+                               .a = view_of(SY_VIEW_MATRIX, a),
+                               .w = view_of(SY_VIEW_MATRIX, w),
+                               .w_transposed = w_transposed,
+                               .inputs = 1}};
 }
 
 sy_term sy_step_of(sy_draft *d, sy_function function, sy_term x, sy_term y, sy_term shift) {
-  if (d->node.steps == SY_MAX_STEPS) {
+  if (d->kernel.steps == SY_MAX_STEPS) {
     d->overflowed = true;
     return x;
   }
-  const size_t index = d->node.steps++;
-  d->node.step[index] = (sy_step){.function = function,
-                                  .imm = x.kind == SY_TERM_CONSTANT   ? x.value
-                                         : y.kind == SY_TERM_CONSTANT ? y.value
-                                                                      : 0,
-                                  .shift = shift.kind == SY_TERM_CONSTANT ? shift.value : 0};
+  const size_t index = d->kernel.steps++;
+  d->kernel.step[index] = (sy_step){.function = function,
+                                    .imm = x.kind == SY_TERM_CONSTANT   ? x.value
+                                           : y.kind == SY_TERM_CONSTANT ? y.value
+                                                                        : 0,
+                                    .shift = shift.kind == SY_TERM_CONSTANT ? shift.value : 0};
   d->arguments[index][0] = x;
   d->arguments[index][1] = y;
   d->arguments[index][2] = shift;
@@ -137,7 +137,7 @@ sy_term sy_step_clz(sy_draft *d, sy_term x) {
 
 sy_term sy_step_table(sy_draft *d, sy_term x, size_t table) {
   const sy_term result = sy_step_of(d, SY_FUNCTION_TABLE, x, sy_constant(0), sy_constant(0));
-  d->node.step[d->node.steps - 1].table = (int64_t)table;
+  d->kernel.step[d->kernel.steps - 1].table = (int64_t)table;
   return result;
 }
 
@@ -146,37 +146,37 @@ static void move(sy_draft *d, sy_term value) {
 }
 
 void sy_store_term(sy_draft *d, sy_term value, sy_slice out) {
-  if (value.kind != SY_TERM_STEP || value.value != (int64_t)d->node.steps - 1) move(d, value);
-  d->node.out = view_of(SY_VIEW_MATRIX, out);
+  if (value.kind != SY_TERM_STEP || value.value != (int64_t)d->kernel.steps - 1) move(d, value);
+  d->kernel.out = view_of(SY_VIEW_MATRIX, out);
 }
 
 sy_slice sy_store_new(sy_builder *b, sy_draft *d, sy_term value, const char *name) {
-  const sy_slice out = sy_temporary(b, name, d->node.rows, d->node.cols, SY_TYPE_S32);
+  const sy_slice out = sy_temporary(b, name, d->kernel.rows, d->kernel.cols, SY_TYPE_S32);
   sy_store_term(d, value, out);
   return out;
 }
 
 sy_slice sy_emit_per_row(sy_builder *b, sy_draft *d, sy_term value, const char *name) {
-  const sy_slice out = sy_temporary(b, name, 1, d->node.rows, SY_TYPE_S32);
+  const sy_slice out = sy_temporary(b, name, 1, d->kernel.rows, SY_TYPE_S32);
   sy_store_term(d, value, out);
-  d->node.out.kind = SY_VIEW_PER_ROW;
+  d->kernel.out.kind = SY_VIEW_PER_ROW;
   sy_emit(b, d);
   return out;
 }
 
 static sy_reduced reduce(sy_builder *b, sy_draft *d, sy_reduction reduction, sy_term value,
                          sy_slice mantissa) {
-  const sy_slice exponent = sy_temporary(b, "exponents", 1, d->node.rows, SY_TYPE_S32);
-  d->node.reduction = reduction;
-  d->node.mantissa = view_of(SY_VIEW_PER_ROW, mantissa);
-  d->node.exponent = view_of(SY_VIEW_PER_ROW, exponent);
+  const sy_slice exponent = sy_temporary(b, "exponents", 1, d->kernel.rows, SY_TYPE_S32);
+  d->kernel.reduction = reduction;
+  d->kernel.mantissa = view_of(SY_VIEW_PER_ROW, mantissa);
+  d->kernel.exponent = view_of(SY_VIEW_PER_ROW, exponent);
   d->reduced = value;
   return (sy_reduced){mantissa, exponent};
 }
 
 sy_reduced sy_reduce(sy_builder *b, sy_draft *d, sy_reduction reduction, sy_term value,
                      const char *name) {
-  return reduce(b, d, reduction, value, sy_temporary(b, name, 1, d->node.rows, SY_TYPE_S32));
+  return reduce(b, d, reduction, value, sy_temporary(b, name, 1, d->kernel.rows, SY_TYPE_S32));
 }
 
 void sy_reduce_into(sy_builder *b, sy_draft *d, sy_reduction reduction, sy_term value,
@@ -190,9 +190,9 @@ static bool is_result_of(sy_term term, size_t step) {
 
 // The last step that reads this one's result. The reduction reads after all steps.
 static size_t last_reader(const sy_draft *d, size_t step) {
-  if (is_result_of(d->reduced, step)) return d->node.steps;
+  if (is_result_of(d->reduced, step)) return d->kernel.steps;
   size_t last = step;
-  for (size_t later = step + 1; later < d->node.steps; later++) {
+  for (size_t later = step + 1; later < d->kernel.steps; later++) {
     for (size_t i = 0; i < 3; i++) {
       if (is_result_of(d->arguments[later][i], step)) last = later;
     }
@@ -202,7 +202,7 @@ static size_t last_reader(const sy_draft *d, size_t step) {
 
 static void assign_registers(sy_draft *d) {
   size_t needed_until[SY_LANE_REGISTERS] = {0};
-  for (size_t step = 0; step < d->node.steps; step++) {
+  for (size_t step = 0; step < d->kernel.steps; step++) {
     size_t r = 0;
     while (r < SY_LANE_REGISTERS && needed_until[r] > step) r++;
     if (r == SY_LANE_REGISTERS) {
@@ -210,45 +210,45 @@ static void assign_registers(sy_draft *d) {
       return;
     }
     needed_until[r] = last_reader(d, step);
-    d->node.step[step].dest = (int64_t)r;
+    d->kernel.step[step].dest = (int64_t)r;
   }
 }
 
 static int64_t input_for(sy_draft *d, sy_view view) {
-  for (size_t i = 0; i < d->node.inputs; i++) {
-    const sy_view *in = &d->node.in[i];
+  for (size_t i = 0; i < d->kernel.inputs; i++) {
+    const sy_view *in = &d->kernel.in[i];
     if (in->kind == view.kind && in->tensor == view.tensor && in->row == view.row &&
         in->col == view.col) {
       return (int64_t)i;
     }
   }
-  if (d->node.inputs == SY_MAX_INPUTS) {
+  if (d->kernel.inputs == SY_MAX_INPUTS) {
     d->overflowed = true;
     return 0;
   }
-  d->node.in[d->node.inputs] = view;
-  return (int64_t)d->node.inputs++;
+  d->kernel.in[d->kernel.inputs] = view;
+  return (int64_t)d->kernel.inputs++;
 }
 
 static int64_t source_of(sy_draft *d, sy_term term) {
   if (term.kind == SY_TERM_CONSTANT) return SY_SOURCE_IMM;
-  if (term.kind == SY_TERM_STEP) return SY_SOURCE_R0 + d->node.step[term.value].dest;
+  if (term.kind == SY_TERM_STEP) return SY_SOURCE_R0 + d->kernel.step[term.value].dest;
   return SY_SOURCE_IN0 + (term.kind == SY_TERM_VIEW ? input_for(d, term.view) : 0);
 }
 
 void sy_emit(sy_builder *b, sy_draft *d) {
-  if (d->node.steps == 0) move(d, d->reduced);
+  if (d->kernel.steps == 0) move(d, d->reduced);
   assign_registers(d);
-  for (size_t i = 0; i < d->node.steps; i++) {
-    d->node.step[i].a = source_of(d, d->arguments[i][0]);
-    d->node.step[i].b = source_of(d, d->arguments[i][1]);
-    d->node.step[i].s = source_of(d, d->arguments[i][2]);
+  for (size_t i = 0; i < d->kernel.steps; i++) {
+    d->kernel.step[i].a = source_of(d, d->arguments[i][0]);
+    d->kernel.step[i].b = source_of(d, d->arguments[i][1]);
+    d->kernel.step[i].s = source_of(d, d->arguments[i][2]);
   }
-  if (d->node.reduction != SY_REDUCTION_NONE) {
-    d->node.reduce_from = (sy_source)source_of(d, d->reduced);
+  if (d->kernel.reduction != SY_REDUCTION_NONE) {
+    d->kernel.reduce_from = (sy_source)source_of(d, d->reduced);
   }
-  if (d->overflowed) d->node.steps = 0;
-  sy_graph_add_node(b->graph, &d->node);
+  if (d->overflowed) d->kernel.steps = 0;
+  sy_kernel_graph_add_kernel(b->graph, &d->kernel);
 }
 
 void sy_copy(sy_builder *b, sy_slice from, sy_slice to) {

@@ -1,4 +1,4 @@
-// The vocabulary that lowerings are written in: slices, terms, and nodes built step by step.
+// The vocabulary that lowerings are written in: slices, terms, and kernels built step by step.
 //
 //   sy_draft d = sy_draft_over(b, x);
 //   const sy_term centred = sy_step_sub(&d, sy_each(x), sy_per_row(mean));
@@ -13,17 +13,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "harness/graph/graph.h"
+#include "harness/graph/kernels.h"
 
 typedef struct {
-  sy_graph *graph;
+  sy_kernel_graph *graph;
   bool with_data;     // false for a graph that is only compiled
-  size_t op;          // what new nodes are charged to
+  size_t op;          // what new kernels are charged to
   const char *scope;  // starts the names of new tensors; may be NULL
   sy_value origin;    // of new tensors
 } sy_builder;
 
-// Charges the next nodes to the op of this name, which is added if it is new.
+// Charges the next kernels to the op of this name, which is added if it is new.
 void sy_charge(sy_builder *b, const char *name);
 
 // Gives the current op a matmul's shape, and adds the multiply-accumulates that the model needs.
@@ -70,21 +70,21 @@ sy_term sy_each(sy_slice slice);      // its element (i, j)
 sy_term sy_per_row(sy_slice vector);  // element i of its first row
 sy_term sy_per_col(sy_slice vector);  // element j of its first row
 
-// A node whose steps have no lane registers yet.
+// A kernel whose steps have no lane registers yet.
 typedef struct {
-  sy_node node;
+  sy_kernel kernel;
   sy_term arguments[SY_MAX_STEPS][3];
   sy_term reduced;
   bool overflowed;
 } sy_draft;
 
-// Starts a node with the extent of `like`.
+// Starts a kernel with the extent of `like`.
 sy_draft sy_draft_over(const sy_builder *b, sy_slice like);
 
-// Starts a node that computes one value for each row, side by side as in the vector `like`.
+// Starts a kernel that computes one value for each row, side by side as in the vector `like`.
 sy_draft sy_draft_per_row(const sy_builder *b, sy_slice like);
 
-// Starts a node on A * W, or on A * W^T. sy_array_sum() is then its element (i, j).
+// Starts a kernel on A * W, or on A * W^T. sy_array_sum() is then its element (i, j).
 sy_draft sy_draft_matmul(const sy_builder *b, sy_slice a, sy_slice w, bool w_transposed);
 sy_term sy_array_sum(void);
 
@@ -104,7 +104,7 @@ void sy_store_term(sy_draft *d, sy_term value, sy_slice out);
 // The same into a new int32 temporary.
 sy_slice sy_store_new(sy_builder *b, sy_draft *d, sy_term value, const char *name);
 
-// Ends and emits a node from sy_draft_per_row, and returns the new vector that it writes.
+// Ends and emits a kernel from sy_draft_per_row, and returns the new vector that it writes.
 sy_slice sy_emit_per_row(sy_builder *b, sy_draft *d, sy_term value, const char *name);
 
 // A reduction of each row, with the rows side by side: mantissa * 2^exponent.
@@ -120,10 +120,11 @@ sy_reduced sy_reduce(sy_builder *b, sy_draft *d, sy_reduction reduction, sy_term
 void sy_reduce_into(sy_builder *b, sy_draft *d, sy_reduction reduction, sy_term value,
                     sy_slice mantissa);
 
-// Adds the node. One that needs too many inputs, steps or registers fails sy_graph_validate.
+// Adds the kernel. One that needs too many inputs, steps or registers fails
+// sy_kernel_graph_validate.
 void sy_emit(sy_builder *b, sy_draft *d);
 
-// Emits a node that copies a slice, clamped to the type of `to`.
+// Emits a kernel that copies a slice, clamped to the type of `to`.
 void sy_copy(sy_builder *b, sy_slice from, sy_slice to);
 
 #endif

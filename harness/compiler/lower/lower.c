@@ -177,7 +177,7 @@ static void (*const lowerings[SY_OPERATOR_COUNT])(sy_lowering *, sy_value) = {
     [SY_OPERATOR_STORE] = lower_store,
 };
 
-sy_status sy_lower(const sy_operator_graph *operators, int64_t array_cols, sy_graph *kernels,
+sy_status sy_lower(const sy_operator_graph *operators, int64_t array_cols, sy_kernel_graph *kernels,
                    sy_error *error) {
   SY_TRY(sy_operator_graph_validate(operators, error));
   sy_lowering l = {.b = {.graph = kernels, .with_data = operators->with_data},
@@ -193,5 +193,5 @@ sy_status sy_lower(const sy_operator_graph *operators, int64_t array_cols, sy_gr
     if (op->readers > 1 && can_be_opened(op->kind)) stored(&l, value);
   }
   free(l.lowered);
-  return sy_graph_validate(kernels, error);
+  return sy_kernel_graph_validate(kernels, error);
 }

@@ -31,7 +31,7 @@ void sy_lower_matmul(sy_lowering *l, sy_value value) {
     if (form->multiplier.present) {
       x = sy_step_mul(&d, x, term_of(l, form->multiplier), term_of(l, form->shift));
     }
-    if (d.node.steps == 0) x = sy_step_of(&d, SY_FUNCTION_MOV, x, ignored, ignored);
+    if (d.kernel.steps == 0) x = sy_step_of(&d, SY_FUNCTION_MOV, x, ignored, ignored);
     sy_store_term(&d, x, part_of(l, op->in[2], i, form->count));
     sy_emit(&l->b, &d);
   }

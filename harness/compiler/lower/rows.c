@@ -17,8 +17,8 @@ sy_affine_slices sy_add_affine(sy_builder *b, const char *name, const sy_affine 
 }
 
 sy_term sy_step_affine(sy_draft *d, sy_term x, const sy_affine_slices *affine, int64_t first) {
-  const sy_term factor = sy_per_col(sy_cols_of(affine->factors, first, d->node.cols));
-  const sy_term offset = sy_per_col(sy_cols_of(affine->offsets, first, d->node.cols));
+  const sy_term factor = sy_per_col(sy_cols_of(affine->factors, first, d->kernel.cols));
+  const sy_term offset = sy_per_col(sy_cols_of(affine->offsets, first, d->kernel.cols));
   return sy_step_add(d, sy_step_mul(d, x, factor, sy_constant(affine->shift)), offset);
 }
 
@@ -131,7 +131,7 @@ sy_softmax_weights sy_softmax(sy_builder *b, sy_slice scores, sy_slice highest, 
   sy_softmax_weights weights = {
       .high = sy_temporary(b, "probabilities", scores.rows, scores.cols, SY_TYPE_U8)};
   sy_draft d = sy_draft_over(b, scores);
-  d.node.mask = mask;
+  d.kernel.mask = mask;
   const sy_term below = sy_step_sub(&d, sy_each(scores), sy_per_row(highest));
   const sy_term power = sy_step_table(&d, below, sy_exp2_table(b));
   const sy_term weight = sy_step_round(&d, power, sy_constant(14 - low_bits));
@@ -152,13 +152,13 @@ sy_softmax_weights sy_softmax(sy_builder *b, sy_slice scores, sy_slice highest, 
 sy_term sy_average(sy_builder *b, sy_draft *d, const sy_softmax_weights *weights, sy_mask mask,
                    sy_slice values) {
   *d = sy_draft_matmul(b, weights->high, values, false);
-  d->node.a_zeros = mask;
+  d->kernel.a_zeros = mask;
   sy_term sum = sy_array_sum();
   if (weights->low.rows > 0) {
     const sy_slice high = sy_store_new(b, d, sum, "high sums");
     sy_emit(b, d);
     *d = sy_draft_matmul(b, weights->low, values, false);
-    d->node.a_zeros = mask;
+    d->kernel.a_zeros = mask;
     sum = sy_step_add(d, sy_step_round(d, sy_array_sum(), sy_constant(8)), sy_each(high));
   }
   return sy_step_divide(d, sum, weights->by_sum);

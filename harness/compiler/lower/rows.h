@@ -15,7 +15,7 @@ typedef struct {
 
 sy_affine_slices sy_add_affine(sy_builder *b, const char *name, const sy_affine *affine,
                                int64_t cols);
-// Column j of the node takes entry first + j.
+// Column j of the kernel takes entry first + j.
 sy_term sy_step_affine(sy_draft *d, sy_term x, const sy_affine_slices *affine, int64_t first);
 
 // A division of each row by a number of its own, as MUL(x, multiplier, shift).
@@ -35,8 +35,8 @@ void sy_quantize_rows(sy_builder *b, sy_peaked rows, sy_slice out);
 // Adds the first reduction that a norm needs of its rows.
 sy_reduced sy_reduce_for_norm(sy_builder *b, sy_draft *d, sy_term value, sy_norm_form form);
 
-// LayerNorm or RMSNorm, from that reduction on. It starts the node `d`, and leaves it to the caller
-// to end.
+// LayerNorm or RMSNorm, from that reduction on. It starts the kernel `d`, and leaves it to the
+// caller to end.
 sy_term sy_normalize(sy_builder *b, sy_draft *d, sy_slice rows, sy_reduced total, sy_norm_form form,
                      const sy_affine *gamma_beta);
 
@@ -53,7 +53,7 @@ sy_softmax_weights sy_softmax(sy_builder *b, sy_slice scores, sy_slice highest, 
                               bool two_bytes);
 
 // Averages the rows of int8 V with those weights, as 127 times the average with SY_CONTEXT_BITS. It
-// starts the node `d`, and leaves it to the caller to end.
+// starts the kernel `d`, and leaves it to the caller to end.
 sy_term sy_average(sy_builder *b, sy_draft *d, const sy_softmax_weights *weights, sy_mask mask,
                    sy_slice values);
 

@@ -7,11 +7,11 @@
 
 // A function gives what the step should return. An entry holds 7 bits fewer.
 static size_t table_of(sy_builder *b, const char *name, double (*function)(double x)) {
-  sy_graph *graph = b->graph;
+  sy_kernel_graph *graph = b->graph;
   for (size_t i = 0; i < graph->table_count && !graph->out_of_memory; i++) {
     if (strcmp(graph->tensors[graph->tables[i]].name, name) == 0) return i;
   }
-  if (graph->table_count == SY_TABLES) return SY_TABLES;  // which sy_graph_validate reports
+  if (graph->table_count == SY_TABLES) return SY_TABLES;  // which sy_kernel_graph_validate reports
   sy_builder unscoped = {.graph = graph, .with_data = b->with_data};
   const sy_slice table = sy_parameter(&unscoped, name, 1, SY_TABLE_ENTRIES, SY_TYPE_S16, NULL);
   int16_t *entries = sy_allocate_data(&unscoped, table);

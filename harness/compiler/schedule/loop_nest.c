@@ -1,4 +1,4 @@
-// Walks a node's blocks, and writes their matmul and vector instructions.
+// Walks a kernel's blocks, and writes their matmul and vector instructions.
 #include "harness/compiler/schedule/loop_nest.h"
 
 enum { A, W };
@@ -7,8 +7,8 @@ enum { A, W };
 enum { EAGER_PARTS = 4 };
 
 static sy_area block_at(const sy_loop_nest *nest, int64_t top, int64_t left) {
-  return (sy_area){top, left, sy_min(top + nest->blocking->m, nest->node->rows),
-                   sy_min(left + nest->blocking->n, nest->node->cols)};
+  return (sy_area){top, left, sy_min(top + nest->blocking->m, nest->kernel->rows),
+                   sy_min(left + nest->blocking->n, nest->kernel->cols)};
 }
 
 // Where the two panels that a block lies in cross.
@@ -16,8 +16,8 @@ static sy_area surroundings(const sy_loop_nest *nest, sy_area block) {
   const sy_blocking *blocking = nest->blocking;
   const int64_t top = block.top - block.top % blocking->panel_rows;
   const int64_t left = block.left - block.left % blocking->panel_cols;
-  return (sy_area){top, left, sy_min(top + blocking->panel_rows, nest->node->rows),
-                   sy_min(left + blocking->panel_cols, nest->node->cols)};
+  return (sy_area){top, left, sy_min(top + blocking->panel_rows, nest->kernel->rows),
+                   sy_min(left + blocking->panel_cols, nest->kernel->cols)};
 }
 
 sy_area sy_first_block(const sy_loop_nest *nest) { return block_at(nest, 0, 0); }
@@ -28,9 +28,9 @@ bool sy_next_block(const sy_loop_nest *nest, sy_area *block) {
     *block = block_at(nest, block->top, block->right);
   } else if (block->bottom < outer.bottom) {
     *block = block_at(nest, block->bottom, outer.left);
-  } else if (outer.right < nest->node->cols) {
+  } else if (outer.right < nest->kernel->cols) {
     *block = block_at(nest, outer.top, outer.right);
-  } else if (outer.bottom < nest->node->rows) {
+  } else if (outer.bottom < nest->kernel->rows) {
     *block = block_at(nest, outer.bottom, 0);
   } else {
     return false;
@@ -40,7 +40,7 @@ bool sy_next_block(const sy_loop_nest *nest, sy_area *block) {
 
 sy_area sy_positions_left(const sy_loop_nest *nest, sy_area block, int64_t row) {
   const sy_area outer = surroundings(nest, block);
-  sy_area left = sy_node_area(nest->node);
+  sy_area left = sy_kernel_area(nest->kernel);
   left.top = outer.right < left.right ? outer.top : block.right < left.right ? block.top : row;
   if (outer.bottom == left.bottom) left.left = block.bottom < left.bottom ? outer.left : block.left;
   return left;
@@ -52,15 +52,15 @@ static int64_t mask_end(const sy_mask *mask, sy_area block, int64_t side) {
 }
 
 int64_t sy_block_depth(const sy_loop_nest *nest, sy_area block) {
-  const sy_node *node = nest->node;
-  if (node->k == 0 || mask_end(&node->mask, block, block.right) <= block.left) return 0;
+  const sy_kernel *kernel = nest->kernel;
+  if (kernel->k == 0 || mask_end(&kernel->mask, block, block.right) <= block.left) return 0;
   // A sum of zeros still needs one term, to clear its accumulators.
-  return sy_max(mask_end(&node->a_zeros, block, node->k), 1);
+  return sy_max(mask_end(&kernel->a_zeros, block, kernel->k), 1);
 }
 
 static sy_piece make_piece(const sy_loop_nest *nest, size_t index, sy_area block, int64_t k_from,
                            int64_t k_to) {
-  const sy_node_operand *operand = &nest->operands.items[index];
+  const sy_kernel_operand *operand = &nest->operands.items[index];
   // A reduction's running value waits in its mantissa and exponent between the blocks of a row.
   const bool resumes = operand->kind == SY_OPERAND_REDUCTION && block.left > 0;
   return (sy_piece){.tensor = operand->view.tensor,
@@ -72,11 +72,11 @@ static sy_piece make_piece(const sy_loop_nest *nest, size_t index, sy_area block
 }
 
 sy_estimate sy_estimate_block(const sy_mover *mover, const sy_loop_nest *nest, sy_area block) {
-  const sy_stream reader = nest->node->k > 0 ? SY_STREAM_MATMUL : SY_STREAM_VECTOR;
+  const sy_stream reader = nest->kernel->k > 0 ? SY_STREAM_MATMUL : SY_STREAM_VECTOR;
   sy_estimate estimate = {0};
   for (size_t i = 0; i < nest->operands.count && !sy_operand_writes(&nest->operands.items[i]);
        i++) {
-    const sy_piece piece = make_piece(nest, i, block, 0, nest->node->k);
+    const sy_piece piece = make_piece(nest, i, block, 0, nest->kernel->k);
     if (mover->graph->tensors[piece.tensor].role != SY_ROLE_INPUT) {
       estimate.ready_time = sy_max(estimate.ready_time, sy_mover_ready_time(mover, &piece, reader));
     }
@@ -117,14 +117,14 @@ static int64_t chunk_length(const sy_target *target, const sy_loop_nest *nest,
 void sy_add_chunk(sy_mover *mover, sy_loop_nest *nest, sy_block *block,
                   const sy_dependencies *drained) {
   const sy_target *target = mover->target;
-  const sy_node *node = nest->node;
+  const sy_kernel *kernel = nest->kernel;
   sy_area area = block->area;
-  area.right = mask_end(&node->mask, area, area.right);
+  area.right = mask_end(&kernel->mask, area, area.right);
   const int64_t k =
       sy_min(chunk_length(target, nest, block), sy_block_depth(nest, area) - block->k);
 
   sy_task task;
-  task.op = node->op;
+  task.op = kernel->op;
   task.after = *drained;
   task.piece_count = 2;
   for (size_t operand = A; operand <= W; operand++) {
@@ -137,8 +137,8 @@ void sy_add_chunk(sy_mover *mover, sy_loop_nest *nest, sy_block *block,
   const sy_piece *w = &task.pieces[W];
   const int64_t tiles =
       sy_ceil_div(sy_width(area), target->geometry.cols) * sy_ceil_div(k, target->geometry.rows);
-  const int64_t cycles = tiles * sy_tile_cycles(target, sy_height(area), node->w_transposed);
-  sy_emitter_add(mover->emitter, SY_STREAM_MATMUL, node->op, &task.after, cycles)->matmul =
+  const int64_t cycles = tiles * sy_tile_cycles(target, sy_height(area), kernel->w_transposed);
+  sy_emitter_add(mover->emitter, SY_STREAM_MATMUL, kernel->op, &task.after, cycles)->matmul =
       (sy_matmul){.a = a->address,
                   .a_pitch = sy_height(a->area) > 1 ? a->pitch : 0,
                   .a_unsigned = mover->graph->tensors[a->tensor].type == SY_TYPE_U8,
@@ -146,7 +146,7 @@ void sy_add_chunk(sy_mover *mover, sy_loop_nest *nest, sy_block *block,
                   .serial = !target->machine->overlap,
                   .w = w->address,
                   .w_pitch = sy_height(w->area) > 1 ? w->pitch : 0,
-                  .w_transposed = node->w_transposed,
+                  .w_transposed = kernel->w_transposed,
                   .w_int4 = nest->operands.items[W].bits == 4,
                   .m = sy_height(area),
                   .n = sy_width(area),
@@ -158,7 +158,7 @@ void sy_add_chunk(sy_mover *mover, sy_loop_nest *nest, sy_block *block,
   block->k += k;
 }
 
-static sy_operand make_operand(const sy_mover *mover, const sy_node_operand *operand,
+static sy_operand make_operand(const sy_mover *mover, const sy_kernel_operand *operand,
                                const sy_piece *piece, bool across_lanes) {
   const sy_view_kind kind = operand->view.kind;
   const int64_t bytes = operand->bits / 8;
@@ -174,28 +174,28 @@ static sy_operand make_operand(const sy_mover *mover, const sy_node_operand *ope
   return encoded;
 }
 
-static sy_vector make_vector(const sy_node *node, sy_area strip, bool across_lanes) {
-  const bool reduces = node->reduction != SY_REDUCTION_NONE;
-  const int64_t length = node->mask.length + strip.top * node->mask.step - strip.left;
+static sy_vector make_vector(const sy_kernel *kernel, sy_area strip, bool across_lanes) {
+  const bool reduces = kernel->reduction != SY_REDUCTION_NONE;
+  const int64_t length = kernel->mask.length + strip.top * kernel->mask.step - strip.left;
   return (sy_vector){
       .rows = across_lanes ? 1 : sy_height(strip),
       .cols = across_lanes ? sy_height(strip) : sy_width(strip),
-      .inputs = (int64_t)node->inputs,
-      .steps = (int64_t)node->steps,
-      .store = node->out.kind != SY_VIEW_NONE,
-      .reduction = node->reduction,
-      .reduce_from = reduces ? node->reduce_from : 0,
+      .inputs = (int64_t)kernel->inputs,
+      .steps = (int64_t)kernel->steps,
+      .store = kernel->out.kind != SY_VIEW_NONE,
+      .reduction = kernel->reduction,
+      .reduce_from = reduces ? kernel->reduce_from : 0,
       .resume = reduces && strip.left > 0,
-      .finish = reduces && strip.right == node->cols,
-      .masked = node->mask.on,
-      .mask_length = node->mask.on ? sy_clamp(length, -sy_height(strip), sy_width(strip)) : 0,
-      .mask_step = node->mask.on ? node->mask.step : 0};
+      .finish = reduces && strip.right == kernel->cols,
+      .masked = kernel->mask.on,
+      .mask_length = kernel->mask.on ? sy_clamp(length, -sy_height(strip), sy_width(strip)) : 0,
+      .mask_step = kernel->mask.on ? kernel->mask.step : 0};
 }
 
 static void fill_operands(const sy_mover *mover, const sy_loop_nest *nest, const sy_task *task,
                           bool across_lanes, sy_body *body) {
-  const sy_node_operand *operands = &nest->operands.items[nest->operands.first_vector];
-  sy_operand *in = &body->in[nest->node->k > 0];
+  const sy_kernel_operand *operands = &nest->operands.items[nest->operands.first_vector];
+  sy_operand *in = &body->in[nest->kernel->k > 0];
   sy_operand *reduced = &body->low;
   body->out = body->low = body->high = (sy_operand){0};
   for (size_t i = 0; i < task->piece_count; i++) {
@@ -212,7 +212,7 @@ static void fill_operands(const sy_mover *mover, const sy_loop_nest *nest, const
 }
 
 void sy_add_strip(sy_mover *mover, sy_loop_nest *nest, sy_block *block) {
-  const sy_node *node = nest->node;
+  const sy_kernel *kernel = nest->kernel;
   int64_t rows = nest->blocking->strip;
   if (block->eager) rows = sy_min(rows, sy_ceil_div(nest->blocking->m, EAGER_PARTS));
   sy_area strip = block->area;
@@ -220,7 +220,7 @@ void sy_add_strip(sy_mover *mover, sy_loop_nest *nest, sy_block *block) {
   strip.bottom = sy_min(strip.top + rows, strip.bottom);
 
   sy_task task;
-  task.op = node->op;
+  task.op = kernel->op;
   task.after = block->sums;
   task.piece_count = 0;
   for (size_t i = nest->operands.first_vector; i < nest->operands.count; i++) {
@@ -228,13 +228,13 @@ void sy_add_strip(sy_mover *mover, sy_loop_nest *nest, sy_block *block) {
   }
   sy_mover_load(mover, &task);
 
-  const bool across_lanes = sy_runs_across_lanes(node);
-  const int64_t cycles = sy_vector_cycles(mover->target, node, sy_height(strip), sy_width(strip));
-  sy_body *body = sy_emitter_add(mover->emitter, SY_STREAM_VECTOR, node->op, &task.after, cycles);
-  body->vector = make_vector(node, strip, across_lanes);
-  body->steps = node->step;
+  const bool across_lanes = sy_runs_across_lanes(kernel);
+  const int64_t cycles = sy_vector_cycles(mover->target, kernel, sy_height(strip), sy_width(strip));
+  sy_body *body = sy_emitter_add(mover->emitter, SY_STREAM_VECTOR, kernel->op, &task.after, cycles);
+  body->vector = make_vector(kernel, strip, across_lanes);
+  body->steps = kernel->step;
   fill_operands(mover, nest, &task, across_lanes, body);
-  if (node->k > 0) {
+  if (kernel->k > 0) {
     body->in[0] = (sy_operand){.address = block->acc + strip.top - block->area.top,
                                .row_stride = sy_height(block->area),
                                .type = SY_TYPE_S32,

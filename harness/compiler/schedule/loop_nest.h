@@ -1,4 +1,4 @@
-// A node that is being compiled, and the instructions for its blocks.
+// A kernel that is being compiled, and the instructions for its blocks.
 #ifndef SY_HARNESS_COMPILER_SCHEDULE_LOOP_NEST_H
 #define SY_HARNESS_COMPILER_SCHEDULE_LOOP_NEST_H
 
@@ -10,9 +10,9 @@
 #include "harness/compiler/schedule/mover.h"
 
 typedef struct {
-  const sy_node *node;
+  const sy_kernel *kernel;
   const sy_blocking *blocking;
-  sy_node_operands operands;
+  sy_kernel_operands operands;
   sy_buffer *buffers[SY_MAX_USES];  // by operand: its tensor's, or NULL if that is streamed
   sy_buffer *reuse[2][2];           // for A and for W: the one in use, and the other
   sy_dependencies done;             // its instructions so far

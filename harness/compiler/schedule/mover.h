@@ -48,7 +48,7 @@ typedef struct {
 } sy_ring;
 
 typedef struct {
-  const sy_graph *graph;
+  const sy_kernel_graph *graph;
   const sy_target *target;
   const sy_home *homes;
   sy_scoreboard **dram;  // by tensor; NULL unless the program writes its home

@@ -17,7 +17,7 @@ typedef struct {
 
 static void locate(const sy_loop_nest *nest, sy_area block, position *loops) {
   const sy_blocking *b = nest->blocking;
-  const int64_t rows = nest->node->rows, cols = nest->node->cols;
+  const int64_t rows = nest->kernel->rows, cols = nest->kernel->cols;
   const int64_t top = block.top - block.top % b->panel_rows,
                 left = block.left - block.left % b->panel_cols;
   const int64_t bottom = sy_min(top + b->panel_rows, rows),
@@ -50,7 +50,8 @@ static bool contains(sy_area outer, sy_area inner) {
 
 static bool holds(const sy_buffer *buffer, const sy_loop_nest *nest, size_t operand,
                   sy_area blocks) {
-  const sy_area bytes = sy_operand_bytes(&nest->operands.items[operand], blocks, 0, nest->node->k);
+  const sy_area bytes =
+      sy_operand_bytes(&nest->operands.items[operand], blocks, 0, nest->kernel->k);
   for (size_t i = 0; i < buffer->valid_count; i++) {
     if (contains(buffer->valid[i], bytes)) return true;
   }
@@ -72,7 +73,7 @@ static bool is_loaded(const sy_loop_nest *nest, const position *where) {
 // Their number is even, since reuse buffers and accumulators alternate.
 static void begin_iteration(sy_loop *loop, const position *where, const sy_mover *mover,
                             const sy_loop_nest *nest, sy_others others) {
-  // Rows that are left out could be the ones that a waiting node has yet to make.
+  // Rows that are left out could be the ones that a waiting kernel has yet to make.
   const int64_t interruptions = others.turns + (where->down ? others.offers : 0);
   const int64_t instructions = count_instructions(mover);
   const bool calm = where->at > where->first && interruptions == loop->interruptions;
@@ -102,7 +103,7 @@ static void skip_if_due(sy_loop *loop, bool down, sy_area *next) {
 
 int64_t sy_repeats_begin_block(sy_repeats *repeats, const sy_mover *mover, const sy_loop_nest *nest,
                                sy_others others, sy_area block, sy_area *next) {
-  if (nest->node->mask.on || nest->node->a_zeros.on) return 1;  // its blocks differ
+  if (nest->kernel->mask.on || nest->kernel->a_zeros.on) return 1;  // its blocks differ
   position where[SY_LOOPS];
   locate(nest, block, where);
   int64_t times = 1;

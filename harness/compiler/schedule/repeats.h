@@ -8,7 +8,7 @@
 
 #define SY_LOOPS 4  // those of blocking.h, down to the blocks
 
-// Counts that grow whenever another node has a turn, and whenever one could have had it.
+// Counts that grow whenever another kernel has a turn, and whenever one could have had it.
 typedef struct {
   int64_t turns, offers;
 } sy_others;
@@ -21,7 +21,7 @@ typedef struct {
   int64_t times, end, skip;
 } sy_loop;
 
-// Of one node. Starts as zeros.
+// Of one kernel. Starts as zeros.
 typedef struct {
   sy_loop loops[SY_LOOPS];
 } sy_repeats;

@@ -9,7 +9,7 @@ enum { HALVES = 2 };
 
 // A block that has accumulators.
 typedef struct {
-  sy_open_node *entry;
+  sy_open_kernel *entry;
   sy_block block;
   int64_t depth;             // where its sum ends
   sy_dependencies previous;  // the last drain of its accumulators
@@ -26,13 +26,13 @@ typedef struct {
   int64_t next_half;
   sy_dependencies drained[HALVES];
   int64_t chunk_loading;  // cycles, for the largest
-  size_t last_begun;      // the node
+  size_t last_begun;      // the kernel
   sy_others others;
   bool started;  // the array has had work
 } scheduler;
 
 typedef struct {
-  sy_open_node *entry;
+  sy_open_kernel *entry;
   int64_t time;
 } offer;
 
@@ -40,16 +40,16 @@ static const offer no_offer = {NULL, INT64_MAX};
 
 static bool is_summing(const open_block *t) { return t->block.k < t->depth; }
 
-static bool has_accumulators_for(const scheduler *s, const sy_open_node *entry) {
+static bool has_accumulators_for(const scheduler *s, const sy_open_kernel *entry) {
   if (s->block_count == 0) return true;
   return s->block_count < HALVES && !is_summing(&s->blocks[0]) &&
          !s->blocks[0].entry->nest.blocking->both_halves && !entry->nest.blocking->both_halves;
 }
 
-// Among vector nodes that could start at once, the earliest product gets its first rows first.
-static bool is_more_urgent(const scheduler *s, const sy_open_node *a, const sy_open_node *b) {
-  const sy_node_mapping *p = &s->mapping->nodes[a->index];
-  const sy_node_mapping *q = &s->mapping->nodes[b->index];
+// Among vector kernels that could start at once, the earliest product gets its first rows first.
+static bool is_more_urgent(const scheduler *s, const sy_open_kernel *a, const sy_open_kernel *b) {
+  const sy_kernel_mapping *p = &s->mapping->kernels[a->index];
+  const sy_kernel_mapping *q = &s->mapping->kernels[b->index];
   if (p->consumer != q->consumer) return p->consumer < q->consumer;
   return (p->sideways ? a->next.left : a->next.top) / p->grain <
          (q->sideways ? b->next.left : b->next.top) / q->grain;
@@ -76,10 +76,10 @@ static void find_offers(scheduler *s, offer *product, offer *steps) {
              sy_emitter_ready_time(emitter, SY_STREAM_MATMUL, &s->drained[s->next_half]));
   *product = *steps = no_offer;
   for (size_t i = s->window.oldest; i < s->window.end; i++) {
-    sy_open_node *entry = sy_window_entry(&s->window, i);
+    sy_open_kernel *entry = sy_window_entry(&s->window, i);
     if (entry->state == SY_ENTRY_UNCHECKED) sy_window_check(&s->window, entry);
     if (entry->state != SY_ENTRY_READY) continue;
-    if (entry->nest.node->k > 0) {
+    if (entry->nest.kernel->k > 0) {
       const int64_t time = sy_max(entry->estimate.ready_time, array_time);
       if (time < product->time) *product = (offer){entry, time};
       continue;
@@ -93,7 +93,7 @@ static void find_offers(scheduler *s, offer *product, offer *steps) {
   if (product->entry && !has_accumulators_for(s, product->entry)) *product = no_offer;
 }
 
-static int64_t times_for(scheduler *s, sy_open_node *entry, sy_area block) {
+static int64_t times_for(scheduler *s, sy_open_kernel *entry, sy_area block) {
   if (!sy_emitter_takes_repeats(s->mover->emitter)) return 1;
   s->others.turns += entry->index != s->last_begun;
   s->last_begun = entry->index;
@@ -101,7 +101,7 @@ static int64_t times_for(scheduler *s, sy_open_node *entry, sy_area block) {
                                 &entry->next);
 }
 
-static void begin_block(scheduler *s, sy_open_node *entry) {
+static void begin_block(scheduler *s, sy_open_kernel *entry) {
   const sy_area area = sy_window_take(entry);
   const bool both = entry->nest.blocking->both_halves;
   const bool last = entry->index == s->mapping->last_product && entry->state == SY_ENTRY_BEGUN;
@@ -137,7 +137,7 @@ static sy_status drain(scheduler *s, sy_error *error) {
   return sy_window_advance(&s->window, served.entry, &served.block, error);
 }
 
-static sy_status run_steps(scheduler *s, sy_open_node *entry, sy_error *error) {
+static sy_status run_steps(scheduler *s, sy_open_kernel *entry, sy_error *error) {
   sy_block block = {.area = sy_window_take(entry)};
   block.row = block.area.top;
   s->others.turns++;
@@ -152,7 +152,8 @@ static int64_t drain_time(const scheduler *s) {
                 sy_emitter_ready_time(emitter, SY_STREAM_VECTOR, &s->blocks[0].block.sums));
 }
 
-// The oldest open node can always go on once the accumulators are drained, so every turn has work.
+// The oldest open kernel can always go on once the accumulators are drained, so every turn has
+// work.
 static sy_status take_turn(scheduler *s, sy_error *error) {
   offer product;
   offer steps;
@@ -183,7 +184,7 @@ sy_status sy_schedule(sy_mover *mover, const sy_mapping *mapping, sy_error *erro
   s->mapping = mapping;
   s->chunk_loading = sy_transfer_cycles(mover->target, 1, mapping->task_bytes);
   sy_status status = sy_window_open(&s->window, mover, mapping, error);
-  while (status == SY_OK && s->window.oldest < mover->graph->node_count) {
+  while (status == SY_OK && s->window.oldest < mover->graph->kernel_count) {
     status = take_turn(s, error);
     if (status == SY_OK) status = sy_emitter_status(mover->emitter);
   }

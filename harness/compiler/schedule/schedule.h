@@ -1,4 +1,4 @@
-// Orders the blocks of all nodes, so that the array and the vector unit both have work.
+// Orders the blocks of all kernels, so that the array and the vector unit both have work.
 #ifndef SY_HARNESS_COMPILER_SCHEDULE_SCHEDULE_H
 #define SY_HARNESS_COMPILER_SCHEDULE_SCHEDULE_H
 
@@ -6,7 +6,7 @@
 #include "harness/compiler/block/mapping.h"
 #include "harness/compiler/schedule/mover.h"
 
-// Adds the instructions of every node to mover->emitter.
+// Adds the instructions of every kernel to mover->emitter.
 sy_status sy_schedule(sy_mover *mover, const sy_mapping *mapping, sy_error *error);
 
 #endif

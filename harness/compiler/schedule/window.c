@@ -1,5 +1,5 @@
-// The nodes that are open to the scheduler. A block may go ahead of earlier nodes when it accesses
-// nothing that they have yet to write, and writes nothing that they have yet to read.
+// The kernels that are open to the scheduler. A block may go ahead of earlier kernels when it
+// accesses nothing that they have yet to write, and writes nothing that they have yet to read.
 #include "harness/compiler/schedule/window.h"
 
 #include <stdlib.h>
@@ -7,12 +7,12 @@
 static bool has_hazard(const sy_loop_nest *a, sy_area a_block, const sy_loop_nest *b,
                        sy_area b_block) {
   for (size_t i = 0; i < a->operands.count; i++) {
-    const sy_node_operand *p = &a->operands.items[i];
+    const sy_kernel_operand *p = &a->operands.items[i];
     for (size_t j = 0; j < b->operands.count; j++) {
-      const sy_node_operand *q = &b->operands.items[j];
+      const sy_kernel_operand *q = &b->operands.items[j];
       if (p->view.tensor == q->view.tensor && (sy_operand_writes(p) || sy_operand_writes(q)) &&
-          sy_areas_overlap(sy_operand_bytes(p, a_block, 0, a->node->k),
-                           sy_operand_bytes(q, b_block, 0, b->node->k))) {
+          sy_areas_overlap(sy_operand_bytes(p, a_block, 0, a->kernel->k),
+                           sy_operand_bytes(q, b_block, 0, b->kernel->k))) {
         return true;
       }
     }
@@ -51,8 +51,8 @@ static void close_tensor(sy_window *window, size_t index) {
   window->mover->dram[index] = NULL;
 }
 
-static sy_status open_buffers(sy_window *window, sy_loop_nest *nest, const sy_node_mapping *mapping,
-                              sy_error *error) {
+static sy_status open_buffers(sy_window *window, sy_loop_nest *nest,
+                              const sy_kernel_mapping *mapping, sy_error *error) {
   const sy_reuse_buffers *kinds[] = {&mapping->blocking.a, &mapping->blocking.w};
   int64_t address = mapping->range.address;
   for (size_t operand = 0; operand < SY_LENGTH(kinds); operand++) {
@@ -79,16 +79,17 @@ static void close_buffers(sy_loop_nest *nest) {
 
 static sy_status admit(sy_window *window, sy_error *error) {
   const size_t index = window->end++;
-  const sy_graph *graph = window->mover->graph;
-  const sy_node_mapping *mapping = &window->mapping->nodes[index];
-  sy_open_node *entry = sy_window_entry(window, index);
+  const sy_kernel_graph *graph = window->mover->graph;
+  const sy_kernel_mapping *mapping = &window->mapping->kernels[index];
+  sy_open_kernel *entry = sy_window_entry(window, index);
   sy_loop_nest *nest = &entry->nest;
-  *entry = (sy_open_node){.index = index,
-                          .left = sy_node_area(&graph->nodes[index]),
-                          .gate = mapping->gate,
-                          .nest = {.node = &graph->nodes[index], .blocking = &mapping->blocking}};
+  *entry =
+      (sy_open_kernel){.index = index,
+                       .left = sy_kernel_area(&graph->kernels[index]),
+                       .gate = mapping->gate,
+                       .nest = {.kernel = &graph->kernels[index], .blocking = &mapping->blocking}};
   entry->next = sy_first_block(nest);
-  sy_list_operands(graph, nest->node, &nest->operands);
+  sy_list_operands(graph, nest->kernel, &nest->operands);
   for (size_t i = 0; i < nest->operands.count; i++) {
     const size_t tensor = nest->operands.items[i].view.tensor;
     SY_TRY(open_tensor(window, tensor, error));
@@ -97,7 +98,7 @@ static sy_status admit(sy_window *window, sy_error *error) {
     if (gate > entry->gate) entry->gate = gate;
   }
   for (size_t earlier = window->oldest; earlier < index; earlier++) {
-    const sy_open_node *other = sy_window_entry(window, earlier);
+    const sy_open_kernel *other = sy_window_entry(window, earlier);
     if (other->state != SY_ENTRY_COMPLETE &&
         has_hazard(nest, entry->left, &other->nest, other->left)) {
       entry->hazards |= UINT64_C(1) << (index - earlier);
@@ -107,7 +108,7 @@ static sy_status admit(sy_window *window, sy_error *error) {
 }
 
 static sy_status refill(sy_window *window, sy_error *error) {
-  while (window->end < window->mover->graph->node_count &&
+  while (window->end < window->mover->graph->kernel_count &&
          window->end < window->oldest + SY_WINDOW) {
     SY_TRY(admit(window, error));
   }
@@ -116,11 +117,11 @@ static sy_status refill(sy_window *window, sy_error *error) {
 
 sy_status sy_window_open(sy_window *window, sy_mover *mover, const sy_mapping *mapping,
                          sy_error *error) {
-  const sy_graph *graph = mover->graph;
+  const sy_kernel_graph *graph = mover->graph;
   window->mover = mover;
   window->mapping = mapping;
   window->buffers = (sy_buffer **)calloc(graph->tensor_count + 1, sizeof(sy_buffer *));
-  window->completed = calloc(graph->node_count + 1, sizeof *window->completed);
+  window->completed = calloc(graph->kernel_count + 1, sizeof *window->completed);
   if (!window->buffers || !window->completed) return sy_out_of_memory(error);
   return refill(window, error);
 }
@@ -134,12 +135,12 @@ void sy_window_close(sy_window *window) {
   free(window->completed);
 }
 
-static sy_open_node *find_blocker(sy_window *window, const sy_open_node *entry) {
+static sy_open_kernel *find_blocker(sy_window *window, const sy_open_kernel *entry) {
   if (entry->gate > window->oldest) return sy_window_entry(window, window->oldest);
   for (uint64_t hazards = entry->hazards; hazards != 0; hazards &= hazards - 1) {
     const size_t index = entry->index - (size_t)__builtin_ctzll(hazards);
     if (index < window->oldest) break;
-    sy_open_node *other = sy_window_entry(window, index);
+    sy_open_kernel *other = sy_window_entry(window, index);
     if (other->state != SY_ENTRY_COMPLETE &&
         has_hazard(&entry->nest, entry->next, &other->nest, other->left)) {
       return other;
@@ -148,8 +149,8 @@ static sy_open_node *find_blocker(sy_window *window, const sy_open_node *entry) 
   return NULL;
 }
 
-void sy_window_check(sy_window *window, sy_open_node *entry) {
-  sy_open_node *blocker = find_blocker(window, entry);
+void sy_window_check(sy_window *window, sy_open_kernel *entry) {
+  sy_open_kernel *blocker = find_blocker(window, entry);
   entry->state = blocker ? SY_ENTRY_BLOCKED : SY_ENTRY_READY;
   if (blocker) {
     blocker->waiters |= UINT64_C(1) << (entry->index - blocker->index);
@@ -158,7 +159,7 @@ void sy_window_check(sy_window *window, sy_open_node *entry) {
   }
 }
 
-sy_area sy_window_take(sy_open_node *entry) {
+sy_area sy_window_take(sy_open_kernel *entry) {
   const sy_area block = entry->next;
   entry->state = sy_next_block(&entry->nest, &entry->next) ? SY_ENTRY_UNCHECKED : SY_ENTRY_BEGUN;
   return block;
@@ -176,7 +177,7 @@ static void retire_oldest(sy_window *window) {
   }
 }
 
-sy_status sy_window_advance(sy_window *window, sy_open_node *entry, const sy_block *block,
+sy_status sy_window_advance(sy_window *window, sy_open_kernel *entry, const sy_block *block,
                             sy_error *error) {
   const sy_area before = entry->left;
   sy_area area = block->area;

@@ -1,4 +1,4 @@
-// The nodes that are open to the scheduler, and which of them can go on with their next block.
+// The kernels that are open to the scheduler, and which of them can go on with their next block.
 #ifndef SY_HARNESS_COMPILER_SCHEDULE_WINDOW_H
 #define SY_HARNESS_COMPILER_SCHEDULE_WINDOW_H
 
@@ -12,32 +12,32 @@
 
 typedef enum {
   SY_ENTRY_UNCHECKED,
-  SY_ENTRY_BLOCKED,  // until an earlier node gets on
+  SY_ENTRY_BLOCKED,  // until an earlier kernel gets on
   SY_ENTRY_READY,
   SY_ENTRY_BEGUN,  // it has no next block, but its last ones are under way
   SY_ENTRY_COMPLETE,
 } sy_entry_state;
 
 typedef struct {
-  size_t index;  // of the node
+  size_t index;  // of the kernel
   sy_entry_state state;
   sy_estimate estimate;
   sy_area next;      // block
   sy_area left;      // around its work that has no instructions yet
-  uint64_t hazards;  // bit d: it may have a hazard with the node d before it
-  uint64_t waiters;  // bit d: the node d after it is blocked by it
-  size_t gate;       // nodes that must be complete before it starts
+  uint64_t hazards;  // bit d: it may have a hazard with the kernel d before it
+  uint64_t waiters;  // bit d: the kernel d after it is blocked by it
+  size_t gate;       // kernels that must be complete before it starts
   sy_loop_nest nest;
   sy_repeats repeats;
-} sy_open_node;
+} sy_open_kernel;
 
 typedef struct {
   sy_mover *mover;
   const sy_mapping *mapping;
-  size_t oldest, end;  // the nodes from the oldest that is not complete
-  sy_open_node entries[SY_WINDOW];
-  sy_buffer **buffers;         // by tensor, while an open node may use it
-  sy_dependencies *completed;  // by count of nodes: all of their instructions
+  size_t oldest, end;  // the kernels from the oldest that is not complete
+  sy_open_kernel entries[SY_WINDOW];
+  sy_buffer **buffers;         // by tensor, while an open kernel may use it
+  sy_dependencies *completed;  // by count of kernels: all of their instructions
 } sy_window;
 
 // The window must be zeroed, and be closed also after a failure.
@@ -45,18 +45,18 @@ sy_status sy_window_open(sy_window *window, sy_mover *mover, const sy_mapping *m
                          sy_error *error);
 void sy_window_close(sy_window *window);
 
-static inline sy_open_node *sy_window_entry(sy_window *window, size_t index) {
+static inline sy_open_kernel *sy_window_entry(sy_window *window, size_t index) {
   return &window->entries[index % SY_WINDOW];
 }
 
 // Makes an unchecked entry ready or blocked.
-void sy_window_check(sy_window *window, sy_open_node *entry);
+void sy_window_check(sy_window *window, sy_open_kernel *entry);
 
 // Hands out the next block of a ready entry.
-sy_area sy_window_take(sy_open_node *entry);
+sy_area sy_window_take(sy_open_kernel *entry);
 
-// Call after each strip. It lets complete nodes go, and new ones in.
-sy_status sy_window_advance(sy_window *window, sy_open_node *entry, const sy_block *block,
+// Call after each strip. It lets complete kernels go, and new ones in.
+sy_status sy_window_advance(sy_window *window, sy_open_kernel *entry, const sy_block *block,
                             sy_error *error);
 
 #endif

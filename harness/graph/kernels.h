@@ -1,8 +1,8 @@
-// What operators are lowered to: tensors, and a list of nodes that run in order. A node is a list
-// of vector steps over a rectangle, and may take a matrix product as its input 0. Nothing here
+// What operators are lowered to: tensors, and a list of kernels that run in order. A kernel is a
+// list of vector steps over a rectangle, and may take a matrix product as its input 0. Nothing here
 // knows of models, tiles or addresses.
-#ifndef SY_HARNESS_GRAPH_GRAPH_H
-#define SY_HARNESS_GRAPH_GRAPH_H
+#ifndef SY_HARNESS_GRAPH_KERNELS_H
+#define SY_HARNESS_GRAPH_KERNELS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "harness/graph/tensor.h"
 
-// Which element of its tensor a view gives for position (i, j) of a node.
+// Which element of its tensor a view gives for position (i, j) of a kernel.
 typedef enum {
   SY_VIEW_NONE,     // no operand
   SY_VIEW_MATRIX,   // (row + i, col + j)
@@ -54,9 +54,9 @@ typedef struct {
   sy_reduction reduction;
   sy_source reduce_from;
   sy_view mantissa, exponent;  // per-row views of s32, both needed by a reduction
-} sy_node;
+} sy_kernel;
 
-// A row of the report. Any number of nodes may be charged to one op.
+// A row of the report. Any number of kernels may be charged to one op.
 typedef struct {
   char *name;
   int64_t m, n, k;  // of one of its matmuls, or 0
@@ -65,22 +65,22 @@ typedef struct {
 
 typedef struct {
   sy_tensor *tensors;
-  sy_node *nodes;
+  sy_kernel *kernels;
   sy_op *ops;
-  size_t tensor_count, node_count, op_count;
+  size_t tensor_count, kernel_count, op_count;
   size_t tables[SY_TABLES];  // input tensors of 1 x SY_TABLE_ENTRIES s16
   size_t table_count;
-  bool out_of_memory;  // adding failed; sy_graph_validate reports it
-} sy_graph;
+  bool out_of_memory;  // adding failed; sy_kernel_graph_validate reports it
+} sy_kernel_graph;
 
 // A zeroed graph is empty. The functions that add return the new index, and cannot fail visibly:
 // build the whole graph, then validate it once.
-size_t sy_graph_add_tensor(sy_graph *graph, const sy_tensor *tensor);
-size_t sy_graph_add_op(sy_graph *graph, const char *name);
-size_t sy_graph_add_node(sy_graph *graph, const sy_node *node);
+size_t sy_kernel_graph_add_tensor(sy_kernel_graph *graph, const sy_tensor *tensor);
+size_t sy_kernel_graph_add_op(sy_kernel_graph *graph, const char *name);
+size_t sy_kernel_graph_add_kernel(sy_kernel_graph *graph, const sy_kernel *kernel);
 
 // Checks every rule above, that views stay inside their tensors, and that no count overflows.
-sy_status sy_graph_validate(const sy_graph *graph, sy_error *error);
-void sy_graph_free(sy_graph *graph);
+sy_status sy_kernel_graph_validate(const sy_kernel_graph *graph, sy_error *error);
+void sy_kernel_graph_free(sy_kernel_graph *graph);
 
 #endif
