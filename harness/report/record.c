@@ -1,6 +1,7 @@
-// Observes a run, for the files of --trace and --dump-program.
+// Observes a run, for the files of --trace, --dump-graph and --dump-program.
 #include "harness/report/record.h"
 
+#include "harness/graph/print.h"
 #include "harness/report/cycle_log.h"
 #include "harness/report/folder.h"
 #include "harness/report/grid_log.h"
@@ -33,13 +34,34 @@ static sy_status begin(void *context, const char **folder, sy_error *error) {
   return check_inputs(self, error);
 }
 
-// A workload's later graphs get program-2.txt and so on. The user's own program is kept as it was
-// written, since it may be the very file that these results replace.
+// A workload's later graphs get program-2.txt and so on.
+static sy_status name_file(sy_path *path, const char *folder, const char *stem, size_t index,
+                           sy_error *error) {
+  return index == 0 ? sy_path_format(path, error, "%s/%s.txt", folder, stem)
+                    : sy_path_format(path, error, "%s/%s-%zu.txt", folder, stem, index + 1);
+}
+
+static sy_status end_graph(void *context, size_t index, const sy_graphs *graphs, sy_error *error) {
+  const recorder *self = context;
+  if (!self->spec->dump_graph) return SY_OK;
+  sy_path path;
+  SY_TRY(name_file(&path, self->results.staging.text, "graph", index, error));
+  sy_text text = {0};
+  sy_text_printf(&text, "# Operators\n");
+  sy_print_operators(&graphs->operators, &text);
+  sy_text_printf(&text, "\n# Kernels\n");
+  sy_print_kernels(&graphs->kernels, &text);
+  sy_status status = sy_text_status(&text, error);
+  if (status == SY_OK) status = sy_write_file(path.text, text.data, text.length, error);
+  sy_text_free(&text);
+  return status;
+}
+
+// The user's own program is kept as it was written, since it may be the very file that these
+// results replace.
 static sy_status write_program(const char *folder, const sy_graph_start *start, sy_error *error) {
   sy_path path;
-  SY_TRY(start->index == 0
-             ? sy_path_join(&path, folder, "program.txt", error)
-             : sy_path_format(&path, error, "%s/program-%zu.txt", folder, start->index + 1));
+  SY_TRY(name_file(&path, folder, "program", start->index, error));
   const sy_text *own = start->assembly;
   if (own) return sy_write_file(path.text, own->data, own->length, error);
   sy_text text = {0};
@@ -90,7 +112,7 @@ static sy_status conclude(recorder *self, const sy_run_result *result, json_t **
 sy_status sy_record_run(const sy_run_spec *spec, const char *folder, json_t **summary,
                         sy_error *error) {
   recorder self = {.spec = spec, .folder = folder};
-  const sy_run_observer writer = {begin, start_graph, see, &self}, nobody = {0};
+  const sy_run_observer writer = {begin, start_graph, see, end_graph, &self}, nobody = {0};
   sy_run_result result;
   *summary = NULL;
   sy_status status = sy_run(spec, folder ? &writer : &nobody, &result, error);

@@ -139,6 +139,10 @@ static sy_status with_graph(run *self, sy_status (*use)(run *, const sy_kernel_g
   sy_status status =
       sy_workload_build(self->spec->workload, &self->request, use == simulate, &graphs, error);
   if (status == SY_OK) status = use(self, &graphs.kernels, error);
+  const sy_run_observer *observer = self->observer;
+  if (status == SY_OK && use != size_up && observer->end_graph) {
+    status = observer->end_graph(observer->context, self->request.graph_index, &graphs, error);
+  }
   sy_graphs_free(&graphs);
   return status;
 }

@@ -22,6 +22,8 @@ typedef struct {
   sy_status (*start_graph)(void *context, const sy_graph_start *start, sy_job *job,
                            sy_error *error);
   sy_status (*see)(void *context, const sy_probe *cycles, size_t count, sy_error *error);
+  // Once a graph has been simulated or predicted.
+  sy_status (*end_graph)(void *context, size_t index, const sy_graphs *graphs, sy_error *error);
   void *context;
 } sy_run_observer;
 

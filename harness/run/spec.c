@@ -53,8 +53,9 @@ static const sy_option trace_options[] = {
     {"waves", SY_OPTION_TEXT, "all|FROM:TO", .help = "Writes waves.fst for these cycles"},
 };
 
-enum { DUMP_PROGRAM, PROGRAM };
+enum { DUMP_GRAPH, DUMP_PROGRAM, PROGRAM };
 static const sy_option program_options[] = {
+    {"dump-graph", SY_OPTION_FLAG, .help = "Writes the operators and their kernels to graph.txt"},
     {"dump-program", SY_OPTION_FLAG, .help = "Writes the chip's program to program.txt"},
     {"program", SY_OPTION_PATH, "FILE", .help = "Runs an edited copy of that file instead"},
 };
@@ -164,6 +165,7 @@ static sy_status read_outputs(const sy_arguments *arguments, sy_run_spec *spec, 
   sy_option_value program[SY_LENGTH(program_options)], trace[SY_LENGTH(trace_options)];
   SY_TRY(sy_arguments_read(arguments, &sy_program_options, program, error));
   SY_TRY(sy_arguments_read(arguments, &sy_trace_options, trace, error));
+  spec->dump_graph = program[DUMP_GRAPH].given;
   spec->dump_program = program[DUMP_PROGRAM].given;
   spec->program_path = program[PROGRAM].text;
   spec->trace_every = trace[TRACE_EVERY].given ? trace[TRACE_EVERY].number : trace[TRACE].number;

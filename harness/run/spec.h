@@ -18,7 +18,7 @@ extern const sy_option_table sy_machine_options;  // --machine --array --set
 extern const sy_option_table sy_device_options;   // --backend --predictor --grid --rtl and its like
 extern const sy_option_table sy_run_options;      // --seed --max-memory --lockstep --no-locate
 extern const sy_option_table sy_trace_options;    // --trace --trace-every --waves
-extern const sy_option_table sy_program_options;  // --dump-program --program
+extern const sy_option_table sy_program_options;  // --dump-graph --dump-program --program
 extern const sy_option_table sy_output_options;   // --out --json
 
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
   int64_t max_memory;   // bytes
   int64_t trace_every;  // cycles in a row of cycles.csv; 0 for no log
   uint64_t waves_from, waves_to;
-  bool dump_program;
+  bool dump_graph, dump_program;
   const char *program_path;        // a program to run in place of the compiled one, or NULL
   const char *executable;          // the first word of the replay command
   sy_strings parameters, defines;  // what `device` points to

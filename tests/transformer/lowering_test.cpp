@@ -14,7 +14,6 @@ extern "C" {
 #include "harness/compiler/lower/lower.h"
 #include "harness/compiler/lower/rows.h"
 #include "harness/graph/evaluate.h"
-#include "harness/graph/print.h"
 #include "harness/models/transformer/calibrate.h"
 #include "harness/models/transformer/seeded.h"
 #include "harness/models/transformer/transformer.h"

@@ -129,6 +129,20 @@ TEST(Options, BadOnesAreRefused) {
   expect_refusal(words("run layer --model llama2-7b --seq 1 --max-memory 800M"), "--max-memory");
 }
 
+TEST(Options, DumpGraphPrintsBothLevels) {
+  const support::Folder folder;
+  const support::Result run =
+      support::systole({"run", "layer", "--model", "tiny-llama", "--seq", "8", "--backend",
+                        "predict", "--dump-graph", "--out", folder / "out"});
+  ASSERT_EQ(run.exit_code, 0) << run.err;
+  const std::string text = support::read_file(folder / "out/graph.txt");
+  for (const char *line : {"%5 = norm(%1) [8 x 64] rms epsilon=1e-05  # attention_norm\n",
+                           "%12 = attention(%8, %10, %11, %3) [8 x 64] heads=4 kv_heads=2 causal",
+                           ": scores [8 x 8] in0=a*w^T valid=1+1*row reduce=max(r0)\n"}) {
+    EXPECT_PRED2(support::contains, text, line);
+  }
+}
+
 TEST(Options, AnEncoderHasNoDecode) {
   for (const std::string workload : {"tiles", "layer"}) {
     expect_refusal(words("run " + workload + " --model tiny-bert --phase decode"),

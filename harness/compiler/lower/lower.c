@@ -13,7 +13,17 @@ static const sy_operator *at(const sy_lowering *l, sy_value value) {
 static sy_span all_of(const sy_operator *op) { return (sy_span){0, op->cols}; }
 static bool is_stored(const sy_lowering *l, sy_value v) { return l->lowered[v].stored.rows > 0; }
 
-static sy_term open_operator(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
+typedef sy_term opener(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
+static opener open_norm, open_activation, open_add, open_mean, open_linear;
+
+// The kinds that are fused into their reader.
+static opener *const openers[SY_OPERATOR_COUNT] = {
+    [SY_OPERATOR_LINEAR] = open_linear,
+    [SY_OPERATOR_NORM] = open_norm,
+    [SY_OPERATOR_ACTIVATION] = open_activation,
+    [SY_OPERATOR_ADD] = open_add,
+    [SY_OPERATOR_MEAN] = open_mean,
+};
 
 // Gives a result a tensor. If a norm of the same layer follows, its first sum is found on the way.
 static sy_slice stored(sy_lowering *l, sy_value value) {
@@ -22,7 +32,7 @@ static sy_slice stored(sy_lowering *l, sy_value value) {
   const sy_operator *op = at(l, value),
                     *next = at(l, value < l->graph->operators.count ? value + 1 : 0);
   sy_draft d;
-  const sy_term x = open_operator(l, value, all_of(op), &d);
+  const sy_term x = openers[op->kind](l, value, all_of(op), &d);
   lowered->stored = sy_store_new(&l->b, &d, x, "stream");
   if (next->kind == SY_OPERATOR_NORM && next->in[0] == value && next->scope == op->scope) {
     lowered->total = sy_reduce_for_norm(&l->b, &d, x, next->norm);
@@ -36,7 +46,7 @@ sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_sp
   const sy_operator *op = at(l, value);
   const bool whole_rows = op->kind == SY_OPERATOR_NORM || op->kind == SY_OPERATOR_MEAN;
   if (!is_stored(l, value) && (cols.count == op->cols || !whole_rows)) {
-    return open_operator(l, value, cols, d);
+    return openers[op->kind](l, value, cols, d);
   }
   const sy_slice slice = sy_cols_of(stored(l, value), cols.first, cols.count);
   sy_charge(&l->b, reader->name);
@@ -44,7 +54,9 @@ sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_sp
   return sy_each(slice);
 }
 
-static sy_term open_norm(sy_lowering *l, const sy_operator *op, sy_draft *d) {
+static sy_term open_norm(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+  (void)cols;
+  const sy_operator *op = at(l, value);
   const sy_slice rows = stored(l, op->in[0]);
   sy_reduced total = l->lowered[op->in[0]].total;
   l->lowered[op->in[0]].total = (sy_reduced){0};  // another norm may be of another form
@@ -57,7 +69,8 @@ static sy_term open_norm(sy_lowering *l, const sy_operator *op, sy_draft *d) {
   return sy_normalize(&l->b, d, rows, total, op->norm, &op->parameters->affine);
 }
 
-static sy_term open_activation(sy_lowering *l, const sy_operator *op, sy_span cols, sy_draft *d) {
+static sy_term open_activation(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+  const sy_operator *op = at(l, value);
   const sy_term x = sy_step_activate(&l->b, d, sy_open(l, op, op->in[0], cols, d), op->activation);
   if (!op->in[1]) return x;
   const sy_slice gate = sy_store_new(&l->b, d, x, "gate");
@@ -66,7 +79,8 @@ static sy_term open_activation(sy_lowering *l, const sy_operator *op, sy_span co
   return sy_step_mul(d, up, sy_each(gate), sy_constant(op->parameters->affine.shift));
 }
 
-static sy_term open_add(sy_lowering *l, const sy_operator *op, sy_span cols, sy_draft *d) {
+static sy_term open_add(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+  const sy_operator *op = at(l, value);
   const sy_slice y = sy_cols_of(stored(l, op->in[1]), cols.first, cols.count);
   if (at(l, op->in[0])->kind == SY_OPERATOR_LINEAR && !is_stored(l, op->in[0])) {
     return sy_open_linear(l, op->in[0], cols, y, d);
@@ -76,7 +90,9 @@ static sy_term open_add(sy_lowering *l, const sy_operator *op, sy_span cols, sy_
 
 // Reductions run along rows, so the last rows are added onto the first until one is left. That
 // overwrites them, so rows that anything else may need are copied first.
-static sy_term open_mean(sy_lowering *l, const sy_operator *op, sy_draft *d) {
+static sy_term open_mean(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+  (void)cols;
+  const sy_operator *op = at(l, value);
   sy_slice rows = stored(l, op->in[0]);
   sy_charge(&l->b, op->name);
   if (at(l, op->in[0])->readers > 1 ||
@@ -97,17 +113,7 @@ static sy_term open_mean(sy_lowering *l, const sy_operator *op, sy_draft *d) {
   return sy_step_mul(d, sy_each(rows), share, sy_constant(30));
 }
 
-static bool can_be_opened(sy_operator_kind kind) {
-  return kind == SY_OPERATOR_LINEAR || kind == SY_OPERATOR_NORM || kind == SY_OPERATOR_ACTIVATION ||
-         kind == SY_OPERATOR_ADD || kind == SY_OPERATOR_MEAN;
-}
-
-static sy_term open_operator(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
-  const sy_operator *op = at(l, value);
-  if (op->kind == SY_OPERATOR_NORM) return open_norm(l, op, d);
-  if (op->kind == SY_OPERATOR_ACTIVATION) return open_activation(l, op, cols, d);
-  if (op->kind == SY_OPERATOR_ADD) return open_add(l, op, cols, d);
-  if (op->kind == SY_OPERATOR_MEAN) return open_mean(l, op, d);
+static sy_term open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
   return sy_open_linear(l, value, cols, (sy_slice){0}, d);
 }
 
@@ -190,7 +196,7 @@ sy_status sy_lower(const sy_operator_graph *operators, int64_t array_cols, sy_ke
     l.b.scope = op->scope;
     l.b.origin = value;
     if (lowerings[op->kind]) lowerings[op->kind](&l, value);
-    if (op->readers > 1 && can_be_opened(op->kind)) stored(&l, value);
+    if (op->readers > 1 && openers[op->kind]) stored(&l, value);
   }
   free(l.lowered);
   return sy_kernel_graph_validate(kernels, error);
