@@ -283,6 +283,21 @@ TEST(ScaleSimConfig, GivesTheArrayTheSramAndTheBandwidth) {
   EXPECT_EQ(wide.machine.geometry.sram_kib, 8);
 }
 
+// SCALE-Sim 2 reports 4,189 cycles.
+TEST(ScaleSimConfig, ATallLayerTakesAboutAsLongAsThere) {
+  const Folder folder;
+  folder.write("t.csv", "proj,4096,32,32\n");
+  folder.write("user.cfg",
+               "ArrayHeight: 32\nArrayWidth: 32\nIfmapSramSzkB: 64\nFilterSramSzkB: 64\n"
+               "OfmapSramSzkB: 64\nBandwidth: 32\nInterfaceBandwidth: USER\n");
+  const auto result = support::systole(
+      support::words("run topology t.csv --machine user.cfg --backend predict --json"),
+      folder.path());
+  json_t *summary = json_loads(result.out.c_str(), 0, nullptr);
+  EXPECT_NEAR(sy_json_number_at(summary, "cycles") / 4189, 1, 0.15) << result.err;
+  json_decref(summary);
+}
+
 TEST(ScaleSimConfig, ARangeOfVersion1GivesItsFirstValue) {
   const Config range(
       "ArrayHeight: 16,64\nArrayWidth: 8, 64\nIfmapSramSz: 64,128\nFilterSramSz: 2\nOfmapSramSz: "

@@ -17,6 +17,13 @@ typedef struct {
   bool last;                 // of the whole program
 } open_block;
 
+// What the last block in a half of the accumulators left free of it.
+typedef struct {
+  bool free;
+  int64_t offset;           // in rows
+  sy_dependencies drained;  // its last drain
+} spare_quarter;
+
 typedef struct {
   sy_mover *mover;
   const sy_mapping *mapping;
@@ -25,6 +32,7 @@ typedef struct {
   size_t block_count;
   int64_t next_half;
   sy_dependencies drained[HALVES];
+  spare_quarter spare[HALVES];
   int64_t chunk_loading;  // cycles, for the largest
   size_t last_begun;      // the kernel
   sy_others others;
@@ -101,6 +109,26 @@ static int64_t times_for(scheduler *s, sy_open_kernel *entry, sy_area block) {
                                 &entry->next);
 }
 
+// With two blocks in turn, the array idles while each one's sums reach the accumulators, which adds
+// up in a product that is taller than they are. Its blocks read no sums back if K is a single tile,
+// so a small one can share a half with one that is being drained.
+static void use_spare_quarter(scheduler *s, open_block *t) {
+  const sy_target *target = s->mover->target;
+  const sy_geometry *geometry = &target->geometry;
+  const sy_kernel *kernel = t->entry->nest.kernel;
+  const sy_area area = t->block.area;
+  const int64_t half = s->next_half, quarter = target->half / 2;
+  const bool both = t->entry->nest.blocking->both_halves;
+  const bool shares = target->machine->overlap && !both && kernel->k <= geometry->rows &&
+                      kernel->rows > geometry->acc_rows &&
+                      sy_height(area) * sy_ceil_div(sy_width(area), geometry->cols) <= quarter;
+  const int64_t offset = shares && s->spare[half].free ? s->spare[half].offset : 0;
+  if (shares && s->spare[half].free) t->previous = s->spare[half].drained;
+  t->block.acc += offset;
+  s->spare[half] = (spare_quarter){shares, quarter - offset, s->drained[half]};
+  if (both) s->spare[half ^ 1].free = false;
+}
+
 static void begin_block(scheduler *s, sy_open_kernel *entry) {
   const sy_area area = sy_window_take(entry);
   const bool both = entry->nest.blocking->both_halves;
@@ -115,6 +143,7 @@ static void begin_block(scheduler *s, sy_open_kernel *entry) {
                     .previous = s->drained[s->next_half],
                     .times = times_for(s, entry, area),
                     .last = last};
+  use_spare_quarter(s, t);
   s->started = true;
   s->next_half ^= 1;
   if (both) sy_depend_on_all(&t->previous, &s->drained[s->next_half]);
@@ -129,7 +158,7 @@ static sy_status drain(scheduler *s, sy_error *error) {
   const open_block served = *t;
   if (served.block.row == served.block.area.bottom) {
     const int64_t count = sy_emitter_count(s->mover->emitter, SY_STREAM_VECTOR);
-    s->drained[served.block.acc > 0].count[SY_STREAM_VECTOR] = count;
+    s->drained[served.block.acc >= s->mover->target->half].count[SY_STREAM_VECTOR] = count;
     if (served.entry->nest.blocking->both_halves) s->drained[1].count[SY_STREAM_VECTOR] = count;
     s->blocks[0] = s->blocks[1];
     s->block_count--;
