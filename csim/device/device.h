@@ -70,7 +70,7 @@ typedef struct {
   uint64_t counters[SY_COUNTER_COUNT];       // read from the chip's registers
   uint64_t bus_read_bytes, bus_write_bytes;  // seen by the DRAM model, in counted cycles
   uint64_t elapsed_cycles;                   // from start to done or failure, counted or not
-  uint64_t polled;  // a hash of the registers that stress.drill_registers read along the way
+  uint64_t polled;  // a hash of the registers that stress.test_registers read along the way
   double sim_seconds;
   sy_fault fault;
   const char

@@ -3,7 +3,7 @@
 
 #include "base/integers.h"
 #include "harness/campaigns/regress/regress.h"
-#include "harness/campaigns/regress/summary.h"
+#include "harness/campaigns/regress/totals.h"
 #include "harness/cli/command.h"
 #include "harness/cli/print.h"
 #include "harness/report/folder.h"

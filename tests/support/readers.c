@@ -8,7 +8,7 @@
 #include "csim/verilator/design.h"
 #include "golden/isa/text.h"
 #include "harness/campaigns/regress/baseline.h"
-#include "harness/campaigns/regress/summary.h"
+#include "harness/campaigns/regress/totals.h"
 #include "harness/campaigns/sweep/axes.h"
 #include "harness/check_array/adapter.h"
 #include "harness/machine/file.h"

@@ -1,7 +1,7 @@
 // A regression's summary as JUnit XML, which CI systems display.
 #include "base/locate.h"
 #include "harness/campaigns/regress/result.h"
-#include "harness/campaigns/regress/summary.h"
+#include "harness/campaigns/regress/totals.h"
 #include "harness/report/page/template.h"
 
 // XML cannot hold most control characters, even escaped.

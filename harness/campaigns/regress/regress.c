@@ -13,7 +13,7 @@
 #include "harness/campaigns/regress/investigate.h"
 #include "harness/campaigns/regress/prediction.h"
 #include "harness/campaigns/regress/result.h"
-#include "harness/campaigns/regress/summary.h"
+#include "harness/campaigns/regress/totals.h"
 
 // Each investigation may cost a model with waves, and failures mostly have one cause.
 enum { MOST_INVESTIGATED = 3 };

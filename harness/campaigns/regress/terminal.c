@@ -6,7 +6,7 @@
 #include "base/table.h"
 #include "harness/campaigns/regress/prediction.h"
 #include "harness/campaigns/regress/result.h"
-#include "harness/campaigns/regress/summary.h"
+#include "harness/campaigns/regress/totals.h"
 
 enum { MOST_EXPLAINED = 3, MOST_LISTED = 20, MOST_HOLES = 10 };
 

@@ -1,6 +1,6 @@
 // The verdict on a regression's results, whether one run or merged shards gave them.
-#ifndef SY_HARNESS_CAMPAIGNS_REGRESS_SUMMARY_H
-#define SY_HARNESS_CAMPAIGNS_REGRESS_SUMMARY_H
+#ifndef SY_HARNESS_CAMPAIGNS_REGRESS_TOTALS_H
+#define SY_HARNESS_CAMPAIGNS_REGRESS_TOTALS_H
 
 #include "base/workers/journal.h"
 

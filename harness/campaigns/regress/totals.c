@@ -1,5 +1,5 @@
 // Adds up a regression's results.
-#include "harness/campaigns/regress/summary.h"
+#include "harness/campaigns/regress/totals.h"
 
 #include <string.h>
 
