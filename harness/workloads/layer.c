@@ -52,7 +52,9 @@ static sy_status build_layer(const sy_request *request, sy_operator_graph *g, sy
   const sy_value in = sy_reals(g, "input", rows, width, SY_ROLE_INPUT, seeded->input);
   state->output = sy_reals(g, "output", rows, width, SY_ROLE_OUTPUT, NULL);
   // An encoder's prefill is its whole job, so it keeps no cache.
-  if (sy_is_decoder(layer.model)) layer.cache = sy_cache(g, layer.model->attention, seeded->cache);
+  if (sy_is_decoder(layer.model) || g->pass.past > 0) {
+    layer.cache = sy_cache(g, layer.model->attention, seeded->cache);
+  }
   layer.positions = sy_add_positions(g, layer.model);
   sy_store(g, sy_add_stage(g, &layer, 0, &seeded->parameters, &in), state->output);
   return SY_OK;

@@ -21,7 +21,7 @@ sy_status sy_scenario_read(const sy_request *request, sy_scenario *scenario, sy_
                    MAX_ATTENTION_HEADS / model->attention.heads, model->attention.heads);
   }
   scenario->decode = options[SY_SCENARIO_PHASE].number == 1;
-  if (scenario->decode && !sy_is_decoder(model)) {
+  if (scenario->decode && !sy_is_decoder(model) && !request->as_stimulus) {
     return sy_fail(error, SY_ERROR_INPUT,
                    "--phase decode: %s is an encoder. Its tokens all attend to each other, so it "
                    "has no KV cache and cannot add one token. Use --phase prefill",

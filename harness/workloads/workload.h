@@ -25,6 +25,7 @@ typedef struct {
   const char *data_dir;  // the folder that holds the product's data files
   int64_t max_memory;    // bytes; for what open allocates. The run itself limits the graphs
   bool predicts;         // no graph will need data
+  bool as_stimulus;  // for the regression, which also runs what no model would: an encoder's decode
   sy_notices notices;
   void *state;         // whatever open left here
   size_t graph_index;  // from 0, for a workload that asks for more graphs

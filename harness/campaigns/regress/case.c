@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 void sy_case_free(sy_case *test) {
   free(test->program.items);
@@ -19,9 +20,9 @@ void sy_case_gemm(sy_case *test, int64_t m, int64_t n, int64_t k, const char *op
 }
 
 void sy_case_layer(sy_case *test, int64_t model, bool decode, int64_t seq, int64_t batch) {
-  const char *const bert = decode ? "tiny-bert-decoder" : "tiny-bert";  // an encoder has no decode
-  const char *const models[SY_CASE_MODELS] = {"tiny", "tiny-llama", bert};
+  static const char *const models[SY_CASE_MODELS] = {"tiny", "tiny-llama", "tiny-bert"};
   test->workload = "layer";
+  test->stimulus_only = decode && strcmp(models[model], "tiny-bert") == 0;  // an encoder
   test->sizes[0] = (sy_case_size){"seq", seq};
   test->sizes[1] = (sy_case_size){"batch", batch};
   snprintf(test->options, sizeof test->options, "--model %s --phase %s", models[model],

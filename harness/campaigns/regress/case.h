@@ -51,6 +51,7 @@ typedef struct {
   sy_case_size sizes[SY_CASE_SIZES];  // the options that shrinking may lower
   char options[128];                  // the others, as typed
   sy_property property;
+  bool stimulus_only;  // `systole run` would refuse it
 
   sy_words program;  // owned
 } sy_case;

@@ -154,6 +154,7 @@ static sy_status build_and_run(execution *e, const sy_workload *workload,
                                const sy_option_value *options, sy_error *error) {
   sy_request request = {.options = options,
                         .machine = &e->test->machine,
+                        .as_stimulus = e->test->stimulus_only,
                         .seed = e->test->seed,
                         .data_dir = e->testbench->data_dir,
                         .max_memory = SY_DEFAULT_MAX_MEMORY};

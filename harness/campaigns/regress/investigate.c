@@ -66,8 +66,9 @@ static sy_status write_program(const investigation *self, sy_path *path, sy_erro
 // A case that needs no stress can be run by itself, and edited. Returns null for any other.
 static json_t *direct_command(const investigation *self, const char *program_path) {
   const sy_case *test = &self->test;
-  if (sy_case_is_stressed(test) || test->state_seed || test->property != SY_PROPERTY_NONE ||
-      self->verdict.fault != SY_FAULT_NONE || (!test->workload && !program_path[0])) {
+  if (sy_case_is_stressed(test) || test->stimulus_only || test->state_seed ||
+      test->property != SY_PROPERTY_NONE || self->verdict.fault != SY_FAULT_NONE ||
+      (!test->workload && !program_path[0])) {
     return json_null();
   }
   sy_run_spec spec = *self->suite->regression->spec;

@@ -11,20 +11,18 @@
 typedef struct {
   const char *name;
   const sy_family *family;
-  bool causal;
   int64_t width, heads, kv_heads, ffn_width, layers, vocabulary, positions;
   double epsilon, rope_base;
 } built_in;
 
 static const built_in built_ins[] = {
-    {"tiny", &sy_gpt2_family, true, 64, 4, 4, 256, 2, 256, 1024, 1e-5, 0},
-    {"tiny-bert", &sy_bert_family, false, 64, 4, 4, 256, 2, 256, 512, 1e-12, 0},
-    {"tiny-llama", &sy_llama_family, true, 64, 4, 2, 176, 2, 256, 2048, 1e-5, 1e4},
-    {"bert-base", &sy_bert_family, false, 768, 12, 12, 3072, 12, 30522, 512, 1e-12, 0},
-    {"gpt2", &sy_gpt2_family, true, 768, 12, 12, 3072, 12, 50257, 1024, 1e-5, 0},
-    {"smollm2-135m", &sy_llama_family, true, 576, 9, 3, 1536, 30, 49152, 8192, 1e-5, 1e5},
-    {"llama2-7b", &sy_llama_family, true, 4096, 32, 32, 11008, 32, 32000, 4096, 1e-5, 1e4},
-    {"tiny-bert-decoder", &sy_bert_family, true, 64, 4, 4, 256, 2, 256, 512, 1e-12, 0},
+    {"tiny", &sy_gpt2_family, 64, 4, 4, 256, 2, 256, 1024, 1e-5, 0},
+    {"tiny-bert", &sy_bert_family, 64, 4, 4, 256, 2, 256, 512, 1e-12, 0},
+    {"tiny-llama", &sy_llama_family, 64, 4, 2, 176, 2, 256, 2048, 1e-5, 1e4},
+    {"bert-base", &sy_bert_family, 768, 12, 12, 3072, 12, 30522, 512, 1e-12, 0},
+    {"gpt2", &sy_gpt2_family, 768, 12, 12, 3072, 12, 50257, 1024, 1e-5, 0},
+    {"smollm2-135m", &sy_llama_family, 576, 9, 3, 1536, 30, 49152, 8192, 1e-5, 1e5},
+    {"llama2-7b", &sy_llama_family, 4096, 32, 32, 11008, 32, 32000, 4096, 1e-5, 1e4},
 };
 
 static sy_transformer expand(const built_in *entry) {
@@ -35,7 +33,6 @@ static sy_transformer expand(const built_in *entry) {
   model.ffn_width = entry->ffn_width;
   model.vocabulary = entry->vocabulary;
   model.positions = entry->positions;
-  model.attention.causal = entry->causal;
   model.attention.heads = entry->heads;
   model.attention.kv_heads = entry->kv_heads;
   model.attention.head_width = entry->width / entry->heads;
