@@ -22,8 +22,9 @@ typedef struct {
   sy_geometry geometry;
   sy_dram_timing timing;
   sy_predictor predictor;
-  bool counters_wait;  // the program starts the counters with a barrier
-  size_t op_count;     // above the op of every instruction
+  bool counters_wait;       // the program starts the counters with a barrier
+  size_t op_count;          // above the op of every instruction
+  int64_t expected_cycles;  // the compiler's estimate
   // Sends the program to the sink. It may be called twice. The program must be one that runs
   // without a fault. Memory does not grow with its length.
   //

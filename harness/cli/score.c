@@ -142,7 +142,7 @@ static sy_status score_integer(scoring *s, const sy_tokens *tokens, sy_error *er
   sy_value out = 0;
   sy_status status =
       sy_quantized_build(&s->model, &graphs.operators, NULL, tokens->items, true, &out, error);
-  if (status == SY_OK) status = sy_lower(&graphs.operators, 256, &graphs.kernels, error);
+  if (status == SY_OK) status = sy_lower(&graphs.operators, 256, false, &graphs.kernels, error);
   if (status == SY_OK) status = sy_evaluate(&graphs.kernels, false, &values, error);
   if (status == SY_OK) {
     const sy_graph_result result = {.graph = &graphs.kernels, .outputs = values.data};

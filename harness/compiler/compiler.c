@@ -5,18 +5,12 @@
 #include <stdlib.h>
 
 #include "harness/compiler/block/mapping.h"
+#include "harness/compiler/lower/lower.h"
 #include "harness/compiler/schedule/mover.h"
 #include "harness/compiler/schedule/schedule.h"
 
 // Tensors start on a multiple of this, with at least as many unused bytes before them.
 enum { HOME_ALIGNMENT = 256 };
-
-// Other mappings are rehearsed only while that takes milliseconds: up to this many tasks, where a
-// kernel counts as several. One of them must gain this share of the time to be taken.
-enum { REHEARSAL_TASKS = 20000, TASKS_PER_KERNEL = 20, GAIN_SHARE = 200 };
-
-// Programs of up to this many chunks and strips take too little time to leave repeats out of.
-enum { EXPANDED_TASKS = 16384 };
 
 // Rows start on a beat. Those shorter than a beat never cross one.
 static int64_t home_pitch(const sy_tensor *tensor, int64_t bus_bytes) {
@@ -24,7 +18,7 @@ static int64_t home_pitch(const sy_tensor *tensor, int64_t bus_bytes) {
   return bytes < bus_bytes ? sy_power_of_two_from(bytes) : sy_round_up(bytes, bus_bytes);
 }
 
-static sy_status lay_out(const sy_kernel_graph *graph, const sy_target *target,
+static sy_status lay_out(const sy_kernel_graph *graph, size_t own_tensors, const sy_target *target,
                          const sy_mapping *mapping, sy_layout *layout, sy_error *error) {
   layout->homes = calloc(graph->tensor_count + 1, sizeof *layout->homes);
   if (!layout->homes) return sy_out_of_memory(error);
@@ -33,8 +27,9 @@ static sy_status lay_out(const sy_kernel_graph *graph, const sy_target *target,
     const sy_tensor *tensor = &graph->tensors[i];
     const bool spills =
         mapping->tensors[i].residency == SY_STREAMED && sy_height(mapping->tensors[i].area) > 0;
-    if (tensor->role == SY_ROLE_TEMPORARY && !spills) continue;
+    if (tensor->alias_of || (tensor->role == SY_ROLE_TEMPORARY && !spills)) continue;
     const int64_t pitch = home_pitch(tensor, target->geometry.bus_bytes);
+    if (i >= own_tensors && !layout->spill_address) layout->spill_address = layout->data_bytes;
     layout->homes[i] = (sy_home){true, layout->data_bytes, pitch};
     layout->data_bytes +=
         sy_round_up(sy_times(tensor->rows, pitch), HOME_ALIGNMENT) + HOME_ALIGNMENT;
@@ -43,6 +38,7 @@ static sy_status lay_out(const sy_kernel_graph *graph, const sy_target *target,
                      "the tensors do not fit the 256 TiB that the chip can address");
     }
   }
+  if (!layout->spill_address) layout->spill_address = layout->data_bytes;
   layout->counters_wait = sy_counters_wait(target->machine);
   return SY_OK;
 }
@@ -129,7 +125,6 @@ static sy_status write_program(sy_mover *mover, const sy_mapping *mapping, bool 
 static sy_status emit(const sy_kernel_graph *graph, const sy_target *target,
                       const sy_mapping *mapping, const sy_sink *sink, int64_t *times,
                       sy_layout *layout, int64_t *cycles, sy_error *error) {
-  SY_TRY(lay_out(graph, target, mapping, layout, error));
   sy_mover mover = {
       .graph = graph,
       .target = target,
@@ -139,62 +134,31 @@ static sy_status emit(const sy_kernel_graph *graph, const sy_target *target,
       .ring = {.address = mapping->ring_address,
                .bytes = target->sram_bytes - mapping->ring_address}};
   const sy_status status = write_program(&mover, mapping, layout->counters_wait, error);
-  if (status == SY_OK) *cycles = sy_emitter_end_time(mover.emitter);
+  if (status == SY_OK)
+    *cycles = sy_emitter_end_time(mover.emitter) + sy_emitter_repeated_time(mover.emitter);
   sy_emitter_close(mover.emitter);
   free((void *)mover.dram);
   return status;
 }
 
-static sy_status discard(void *context, const sy_instruction *instruction, sy_error *error) {
-  (void)context, (void)instruction, (void)error;
-  return SY_OK;
-}
-
-static sy_status rehearse(const sy_kernel_graph *graph, const sy_target *target,
-                          const sy_mapping *mapping, int64_t *cycles, sy_error *error) {
-  sy_layout layout = {0};
-  const sy_status status =
-      emit(graph, target, mapping, &(sy_sink){discard, NULL}, NULL, &layout, cycles, error);
-  free(layout.homes);
-  return status;
-}
-
-// Tries each tactic in turn, and keeps those that shorten the schedule.
-static sy_status improve(const sy_kernel_graph *graph, const sy_target *target, sy_mapping *mapping,
-                         sy_error *error) {
-  if (mapping->tasks + TASKS_PER_KERNEL * (int64_t)graph->kernel_count > REHEARSAL_TASKS)
-    return SY_OK;
-  int64_t best = 0;
-  sy_status status = rehearse(graph, target, mapping, &best, error);
-  unsigned kept = 0;
-  for (unsigned tactic = 1; status == SY_OK && tactic < SY_TACTIC_END; tactic *= 2) {
-    sy_mapping other;
-    int64_t cycles = 0;
-    status = sy_mapping_make(graph, target, kept | tactic, &other, error);
-    if (status == SY_OK) status = rehearse(graph, target, &other, &cycles, error);
-    if (status == SY_OK && cycles < best - best / GAIN_SHARE) {
-      const sy_mapping beaten = *mapping;
-      *mapping = other;
-      other = beaten;
-      best = cycles;
-      kept |= tactic;
-    }
-    sy_mapping_free(&other);
-  }
-  return status;
-}
-
-static sy_status compile(const sy_kernel_graph *graph, const sy_machine *machine,
-                         const sy_sink *sink, int64_t *times, sy_layout *layout, sy_error *error) {
+static sy_status compile(const sy_kernel_graph *plain, const sy_machine *machine,
+                         const sy_plan *plan, const sy_sink *sink, int64_t *times,
+                         sy_layout *layout, int64_t *cycles, sy_error *error) {
   const sy_target target = sy_target_of(machine);
-  sy_mapping mapping;
-  int64_t cycles = 0;
+  sy_kernel_graph banded = {0};
+  const sy_kernel_graph *graph = plain->operators ? &banded : plain;
+  sy_mapping mapping = {0};
   *layout = (sy_layout){0};
-  sy_status status = sy_mapping_make(graph, &target, 0, &mapping, error);
-  if (status == SY_OK) status = improve(graph, &target, &mapping, error);
-  if (status == SY_OK && mapping.tasks <= EXPANDED_TASKS) times = NULL;
-  if (status == SY_OK) status = emit(graph, &target, &mapping, sink, times, layout, &cycles, error);
+  if (times) *times = 1;
+  sy_status status = SY_OK;
+  if (plain->operators)
+    status = sy_lower_in_bands(plain, machine, &plan->bands, times != NULL, &banded, error);
+  if (status == SY_OK) status = sy_mapping_make(graph, &target, plan->tactics, &mapping, error);
+  if (status == SY_OK)
+    status = lay_out(graph, plain->tensor_count, &target, &mapping, layout, error);
+  if (status == SY_OK) status = emit(graph, &target, &mapping, sink, times, layout, cycles, error);
   sy_mapping_free(&mapping);
+  sy_kernel_graph_free(&banded);
   if (status != SY_OK) {
     free(layout->homes);
     *layout = (sy_layout){0};
@@ -204,14 +168,30 @@ static sy_status compile(const sy_kernel_graph *graph, const sy_machine *machine
 
 sy_status sy_compile(const sy_kernel_graph *graph, const sy_machine *machine, const sy_sink *sink,
                      sy_layout *layout, sy_error *error) {
-  return compile(graph, machine, sink, NULL, layout, error);
+  sy_plan plan;
+  *layout = (sy_layout){0};
+  SY_TRY(sy_plan_search(graph, machine, &plan, error));
+  return sy_compile_timing(graph, machine, &plan, sink, NULL, layout, error);
 }
 
 sy_status sy_compile_timing(const sy_kernel_graph *graph, const sy_machine *machine,
-                            const sy_sink *sink, int64_t *times, sy_error *error) {
+                            const sy_plan *plan, const sy_sink *sink, int64_t *times,
+                            sy_layout *layout, sy_error *error) {
+  int64_t cycles = 0;
+  return compile(graph, machine, plan, sink, times, layout, &cycles, error);
+}
+
+static sy_status discard(void *context, const sy_instruction *instruction, sy_error *error) {
+  (void)context, (void)instruction, (void)error;
+  return SY_OK;
+}
+
+sy_status sy_rehearse(const sy_kernel_graph *graph, const sy_machine *machine, const sy_plan *plan,
+                      int64_t *cycles, sy_error *error) {
   sy_layout layout;
-  if (times) *times = 1;
-  const sy_status status = compile(graph, machine, sink, times, &layout, error);
+  int64_t times = 1;
+  const sy_status status =
+      compile(graph, machine, plan, &(sy_sink){discard, NULL}, &times, &layout, cycles, error);
   free(layout.homes);
   return status;
 }

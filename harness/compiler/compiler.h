@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "csim/device/device.h"
 #include "golden/isa/instruction.h"
+#include "harness/compiler/plan.h"
 #include "harness/graph/kernels.h"
 #include "harness/machine/machine.h"
 
@@ -17,9 +18,10 @@ typedef struct {
 } sy_home;
 
 typedef struct {
-  sy_home *homes;      // one for each tensor, with unused bytes between and around them
-  int64_t data_bytes;  // where the tensors end and the program may begin: a multiple of 256
-  bool counters_wait;  // the program starts the counters with a barrier
+  sy_home *homes;         // one for each tensor, with unused bytes between and around them
+  int64_t spill_address;  // from here to data_bytes lie the compiler's own temporaries
+  int64_t data_bytes;     // where the tensors end and the program may begin: a multiple of 256
+  bool counters_wait;     // the program starts the counters with a barrier
 } sy_layout;
 
 static inline bool sy_counters_wait(const sy_machine *machine) {
@@ -33,8 +35,14 @@ sy_status sy_compile(const sy_kernel_graph *graph, const sy_machine *machine, co
 
 // The same program, for a sink that wants only its timing. Unless `times` is NULL, a long program
 // leaves repeats out, and *times then tells the sink how many instructions each stands for.
+// The layout is complete before the sink gets its first instruction.
 sy_status sy_compile_timing(const sy_kernel_graph *graph, const sy_machine *machine,
-                            const sy_sink *sink, int64_t *times, sy_error *error);
+                            const sy_plan *plan, const sy_sink *sink, int64_t *times,
+                            sy_layout *layout, sy_error *error);
+
+// Schedules the program of a plan, with repeats left out, only to estimate its cycles.
+sy_status sy_rehearse(const sy_kernel_graph *graph, const sy_machine *machine, const sy_plan *plan,
+                      int64_t *cycles, sy_error *error);
 
 // The chip's whole DRAM at the start of a run.
 typedef struct {

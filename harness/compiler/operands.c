@@ -14,8 +14,9 @@ void sy_list_operands(const sy_kernel_graph *graph, const sy_kernel *kernel,
   operands->first_vector = kernel->k > 0 ? 2 : 0;
   for (size_t i = 0; i < operands->count; i++) {
     const sy_view *view = uses[i].view;
-    operands->items[i] = (sy_kernel_operand){kind_of(kernel, &uses[i]), *view,
-                                             sy_element_bits(&graph->tensors[view->tensor])};
+    operands->items[i] =
+        (sy_kernel_operand){kind_of(kernel, &uses[i]), *view, sy_original(graph, view->tensor),
+                            sy_element_bits(&graph->tensors[view->tensor])};
   }
 }
 
@@ -25,9 +26,12 @@ static sy_area elements(const sy_kernel_operand *operand, sy_area block, int64_t
   if (operand->kind == SY_OPERAND_W) return (sy_area){k_from, block.left, k_to, block.right};
   if (operand->kind == SY_OPERAND_W_TRANSPOSED)
     return (sy_area){block.left, k_from, block.right, k_to};
+  const int64_t fold = operand->view.fold;
   switch (operand->view.kind) {
     case SY_VIEW_MATRIX:
-      return block;
+      if (fold == 0) return block;
+      return (sy_area){0, block.top * fold + block.left, 1,
+                       (block.bottom - 1) * fold + block.right};
     case SY_VIEW_PER_ROW:
       return (sy_area){0, block.top, 1, block.bottom};
     case SY_VIEW_PER_COL:

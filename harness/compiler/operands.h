@@ -24,7 +24,8 @@ typedef enum {
 typedef struct {
   sy_operand_kind kind;
   sy_view view;
-  int64_t bits;  // of an element
+  size_t original;  // the view's tensor, or the one that it is an alias of
+  int64_t bits;     // of an element
 } sy_kernel_operand;
 
 // In the order of sy_kernel_uses: a product's A and W come first.

@@ -25,6 +25,13 @@ typedef struct {
 
 sy_target sy_target_of(const sy_machine *machine);
 
+// Whether the machine keeps this class of tensors in SRAM.
+static inline bool sy_is_pinned(const sy_machine *machine, const sy_tensor *tensor) {
+  if (tensor->role == SY_ROLE_TEMPORARY) return false;
+  return tensor->traffic == SY_TRAFFIC_WEIGHTS ? machine->weights_in_sram
+                                               : machine->activations_in_sram;
+}
+
 // A product of estimates. It saturates, far enough below 2^63 that dozens can be added.
 static inline int64_t sy_times(int64_t a, int64_t b) {
   const int64_t limit = INT64_C(1) << 56;

@@ -24,6 +24,9 @@ typedef struct {
   sy_view_kind kind;
   size_t tensor;
   int64_t row, col;
+  // Not 0: the rows of a matrix view lie side by side, at (row, col + i * fold + j). It turns the
+  // heads of one token into rows. Only the compiler's own kernels have it, and never for A or W.
+  int64_t fold;
 } sy_view;
 
 // Row i has length + i * step valid elements.
@@ -54,6 +57,8 @@ typedef struct {
   sy_reduction reduction;
   sy_source reduce_from;
   sy_view mantissa, exponent;  // per-row views of s32, both needed by a reduction
+
+  int64_t repeats;  // in a sampled graph: further kernels that it stands for
 } sy_kernel;
 
 // A row of the report. Any number of kernels may be charged to one op.
@@ -70,8 +75,18 @@ typedef struct {
   size_t tensor_count, kernel_count, op_count;
   size_t tables[SY_TABLES];  // input tensors of 1 x SY_TABLE_ENTRIES s16
   size_t table_count;
+  // What it was lowered from, or NULL. The compiler may lower those again, in bands.
+  const struct sy_operator_graph *operators;
+  bool sampled;        // it leaves repeats out, and so cannot be evaluated or run
   bool out_of_memory;  // adding failed; sy_kernel_graph_validate reports it
 } sy_kernel_graph;
+
+// Kernels whose work may be interleaved.
+#define SY_WINDOW 64
+
+static inline size_t sy_original(const sy_kernel_graph *graph, size_t tensor) {
+  return graph->tensors[tensor].alias_of ? graph->tensors[tensor].alias_of - 1 : tensor;
+}
 
 // A zeroed graph is empty. The functions that add return the new index, and cannot fail visibly:
 // build the whole graph, then validate it once.

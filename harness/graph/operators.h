@@ -81,7 +81,7 @@ typedef struct {
 
 // Starts as {0}, apart from the first two. Adding cannot fail visibly: build the whole graph, and
 // sy_operator_graph_validate then tells.
-typedef struct {
+typedef struct sy_operator_graph {
   sy_pass pass;
   bool with_data;  // false for a graph that is only compiled: every tensor's data is then ignored
   SY_ARRAY(sy_operator) operators;

@@ -30,6 +30,9 @@ typedef struct {
   void *data;
   bool borrowed;    // the graph does not free data
   sy_value origin;  // the operator whose lowering added it, if any
+  // Not 0: this is another name for the tensor before that index, with a live range of its own. So
+  // a part that is used for a while can have a buffer in SRAM, although the whole cannot.
+  size_t alias_of;
 } sy_tensor;
 
 static inline int64_t sy_tensor_bytes(const sy_tensor *tensor) {

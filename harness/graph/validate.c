@@ -161,7 +161,7 @@ static bool starts_empty(const sy_tensor *tensor) {
 static sy_status check_order(const sy_kernel_graph *graph, const sy_use *use, sy_area_set *written,
                              sy_error *error) {
   const size_t index = use->view->tensor;
-  if (!starts_empty(&graph->tensors[index])) return SY_OK;
+  if (graph->sampled || !starts_empty(&graph->tensors[index])) return SY_OK;
   if (use->writes) return sy_area_set_add(&written[index], use->area, error);
   REQUIRE(sy_area_set_covers(&written[index], use->area),
           "%s reads elements of %s that no earlier kernel wrote", use->name,
@@ -200,7 +200,7 @@ static sy_status check_kernels(const sy_kernel_graph *graph, sy_area_set *writte
   }
   for (size_t i = 0; i < graph->tensor_count; i++) {
     const sy_tensor *tensor = &graph->tensors[i];
-    REQUIRE(tensor->role != SY_ROLE_OUTPUT ||
+    REQUIRE(graph->sampled || tensor->role != SY_ROLE_OUTPUT ||
                 sy_area_set_covers(&written[i], (sy_area){0, 0, tensor->rows, tensor->cols}),
             "the output %s has elements that no kernel writes", tensor->name);
   }

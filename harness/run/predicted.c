@@ -14,6 +14,7 @@ enum { INSTRUCTIONS_PER_LOOK = 64 };  // at the clock, which costs a tenth of an
 typedef struct {
   const sy_kernel_graph *graph;
   const sy_machine *machine;
+  sy_plan plan;
   sy_progress *progress;
   sy_progress before;  // this graph, whose program may be asked for twice
   const sy_sink *predictor;
@@ -41,7 +42,11 @@ static sy_status compile(void *context, const sy_sink *sink, int64_t *times, sy_
   self->times = times;
   self->progress->steps = self->before.steps;
   self->progress->macs = self->before.macs;
-  return sy_compile_timing(self->graph, self->machine, &(sy_sink){pass_on, self}, times, error);
+  sy_layout layout;
+  const sy_status status = sy_compile_timing(self->graph, self->machine, &self->plan,
+                                             &(sy_sink){pass_on, self}, times, &layout, error);
+  free(layout.homes);
+  return status;
 }
 
 static sy_op_figures figures_of(const sy_predicted_op *op) {
@@ -57,15 +62,20 @@ static sy_status predict(const sy_kernel_graph *graph, const sy_machine *machine
                          sy_simulation_result *result, sy_error *error) {
   *result = (sy_simulation_result){.ops = calloc(graph->op_count + 1, sizeof *result->ops)};
   if (!result->ops) return sy_out_of_memory(error);
-  const sy_prediction_job job = {
-      .geometry = machine->geometry,
-      .timing = machine->dram,
-      .predictor = *predictor,
-      .counters_wait = sy_counters_wait(machine),
-      .op_count = graph->op_count,
-      .write = compile,
-      .context =
-          &(relay){.graph = graph, .machine = machine, .progress = progress, .before = *progress}};
+  sy_plan plan;
+  SY_TRY(sy_plan_search(graph, machine, &plan, error));
+  const sy_prediction_job job = {.geometry = machine->geometry,
+                                 .timing = machine->dram,
+                                 .predictor = *predictor,
+                                 .counters_wait = sy_counters_wait(machine),
+                                 .op_count = graph->op_count,
+                                 .expected_cycles = plan.cycles,
+                                 .write = compile,
+                                 .context = &(relay){.graph = graph,
+                                                     .machine = machine,
+                                                     .plan = plan,
+                                                     .progress = progress,
+                                                     .before = *progress}};
   const double started = sy_clock_seconds();
   sy_prediction prediction;
   const sy_status status = sy_predict(&job, &prediction, error);

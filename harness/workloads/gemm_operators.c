@@ -47,7 +47,8 @@ sy_value sy_gemm_add(sy_operator_graph *g, const sy_gemm *gemm) {
 sy_status sy_gemm_lower(const sy_gemm *gemm, sy_kernel_graph *kernels, sy_error *error) {
   sy_operator_graph g = {.with_data = true};
   sy_gemm_add(&g, gemm);
-  const sy_status status = sy_lower(&g, 1, kernels, error);
+  const sy_status status = sy_lower(&g, 1, false, kernels, error);
+  kernels->operators = NULL;
   sy_operator_graph_free(&g);
   return status;
 }

@@ -31,7 +31,8 @@ sy_status sy_workload_build(const sy_workload *workload, const sy_request *reque
                             sy_graphs *graphs, sy_error *error) {
   *graphs = (sy_graphs){.operators.with_data = with_data};
   SY_TRY(workload->build(request, &graphs->operators, error));
-  return sy_lower(&graphs->operators, request->machine->geometry.cols, &graphs->kernels, error);
+  return sy_lower(&graphs->operators, request->machine->geometry.cols, request->predicts,
+                  &graphs->kernels, error);
 }
 
 void sy_graphs_free(sy_graphs *graphs) {

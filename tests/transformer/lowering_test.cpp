@@ -312,7 +312,7 @@ struct Lowered {
   }
 
   void evaluate(int64_t array_cols = 16) {
-    support::check(sy_lower(&g, array_cols, &kernels, &error), error);
+    support::check(sy_lower(&g, array_cols, false, &kernels, &error), error);
     support::check(sy_evaluate(&kernels, false, &values, &error), error);
   }
 
@@ -538,7 +538,7 @@ TEST(Operators, ABrokenRuleIsRefusedWithItsOperator) {
     lowered.g.parameters = parameters;
     lowered.g.parameters_left = 2;
     build(&lowered.g, sy_reals(&lowered.g, "input", 4, 8, SY_ROLE_INPUT, nullptr));
-    EXPECT_EQ(sy_lower(&lowered.g, 16, &lowered.kernels, &lowered.error), SY_ERROR_INPUT);
+    EXPECT_EQ(sy_lower(&lowered.g, 16, false, &lowered.kernels, &lowered.error), SY_ERROR_INPUT);
     EXPECT_NE(std::strstr(lowered.error.message, message), nullptr) << lowered.error.message;
   }
 }

@@ -16,8 +16,9 @@ enum {
 typedef struct {
   size_t tensor;
   int64_t bytes;
-  int64_t worth;  // DRAM bytes saved for every 16 of SRAM
+  double worth;  // DRAM bytes saved for each byte of SRAM, and for each cycle that it is held
   bool small;
+  int products;  // that its live range begins early by, or -1 if it is not admitted
 } candidate;
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
   sy_allocator allocator;
   candidate *candidates;
   size_t candidate_count;
+  double *time;              // by kernel: roughly when it starts, if none overlapped
   size_t *previous_product;  // by kernel; 0 if there is none
   int64_t cost;
   bool crowded;  // a kernel went without reuse buffers that it wanted
@@ -48,11 +50,22 @@ static void survey_kernel(mapper *p, size_t index) {
     tensor->area = sy_area_around(tensor->area, area);
     // Every block reads a row or column of values again.
     const int64_t passes = operand->view.kind == SY_VIEW_MATRIX ? 1 : 4;
-    const int64_t bytes = sy_times(sy_times(sy_height(area), sy_width(area)), passes);
+    const int64_t bytes =
+        sy_times(sy_times(sy_height(area), sy_width(area)), passes * (kernel->repeats + 1));
     tensor->use_bytes = sy_times(tensor->use_bytes + bytes, 1);
+    p->mapping->tensors[operand->original].has_aliases |= operand->original != operand->view.tensor;
     tensor->feeds_array |= i < operands.first_vector;
     tensor->per_row |= operand->view.kind == SY_VIEW_PER_ROW;
   }
+}
+
+static double rough_cycles(const sy_target *target, const sy_kernel *kernel) {
+  const int64_t tiles = sy_ceil_div(kernel->k, target->geometry.rows) *
+                        sy_ceil_div(kernel->cols, target->geometry.cols);
+  const int64_t array = sy_times(tiles, sy_tile_cycles(target, kernel->rows, kernel->w_transposed));
+  return (double)sy_times(
+      sy_max(array, sy_vector_cycles(target, kernel, kernel->rows, kernel->cols)),
+      kernel->repeats + 1);
 }
 
 static void survey(mapper *p) {
@@ -61,10 +74,20 @@ static void survey(mapper *p) {
   mapping->first_product = mapping->last_product = count;
   for (size_t i = 0; i < count; i++) {
     survey_kernel(p, i);
+    p->time[i + 1] = p->time[i] + rough_cycles(p->target, &p->graph->kernels[i]);
     p->previous_product[i] = mapping->last_product < count ? mapping->last_product : 0;
     if (p->graph->kernels[i].k == 0) continue;
     if (mapping->first_product == count) mapping->first_product = i;
     mapping->last_product = i;
+  }
+}
+
+// A sampled graph leaves some uses out, but must get the same SRAM as the whole one.
+static void survey_pinned(mapper *p) {
+  for (size_t i = 0; p->graph->operators && i < p->graph->tensor_count; i++) {
+    const sy_tensor *tensor = &p->graph->tensors[i];
+    if (!sy_is_pinned(p->target->machine, tensor)) continue;
+    p->mapping->tensors[i].area = (sy_area){0, 0, tensor->rows, sy_row_bytes(tensor)};
   }
 }
 
@@ -102,35 +125,80 @@ static void list_candidates(mapper *p) {
     if (saved <= 0 || bytes > room) continue;
     if (rows > 1 && tensor->pitch > SY_TRANSFER_SRAM_PITCH_MAX) continue;
     tensor->range.bytes = bytes;
+    const double held = p->time[tensor->range.last + 1] - p->time[tensor->range.first];
     p->candidates[p->candidate_count++] =
-        (candidate){i, bytes, saved * 16 / bytes, bytes <= room / SMALL_SHARE};
+        (candidate){i, bytes, (double)saved / (double)bytes / held, bytes <= room / SMALL_SHARE, 0};
   }
   qsort(p->candidates, p->candidate_count, sizeof *p->candidates, compare_candidates);
 }
 
 // A kernel cannot start while another still uses its addresses. So a live range begins some
 // products before its first kernel, when there is room for that.
+static size_t early_start(const mapper *p, size_t first, int products) {
+  size_t from = first;
+  for (int i = 0; i < products; i++) from = p->previous_product[from];
+  return first - from > SY_WINDOW ? first - SY_WINDOW : from;
+}
+
 static bool find_early(const mapper *p, sy_live_range *range, int products, int64_t limit) {
-  range->from = range->first;
-  for (int i = 0; i < products; i++) range->from = p->previous_product[range->from];
-  if (range->first - range->from > SY_WINDOW) range->from = range->first - SY_WINDOW;
+  range->from = early_start(p, range->first, products);
   return sy_allocator_find(&p->allocator, range, limit);
 }
 
-static sy_status place_tensor(mapper *p, const candidate *wish, int64_t large_limit) {
-  sy_tensor_mapping *tensor = &p->mapping->tensors[wish->tensor];
-  const int64_t limit = wish->small ? p->limit : large_limit;
-  const int64_t share = (p->limit - p->bottom) / wish->bytes;
-  int products =
-      (int)sy_clamp(share / 2, 1, wish->small ? 2 * PRODUCTS_OVERLAPPED : PRODUCTS_OVERLAPPED);
-  const int fewest = p->tactics & SY_TACTIC_SPILL_EARLY && !wish->small ? 1 : 0;
-  tensor->residency = SY_STREAMED;
-  while (!find_early(p, &tensor->range, products, limit)) {
-    if (products == fewest) return SY_OK;
-    products /= 2;
+// Adds bytes to those in use during these kernels, unless that passes the limit in one.
+static bool book(int64_t *used, size_t from, size_t end, int64_t bytes, int64_t limit) {
+  for (size_t i = from; i < end; i++) {
+    if (used[i] + bytes > limit) return false;
   }
-  tensor->residency = SY_RESIDENT;
-  return sy_allocator_add(&p->allocator, &tensor->range, p->error);
+  for (size_t i = from; i < end; i++) used[i] += bytes;
+  return true;
+}
+
+static int compare_sizes(const void *left, const void *right) {
+  const candidate *a = left;
+  const candidate *b = right;
+  if (a->bytes != b->bytes) return a->bytes > b->bytes ? -1 : 1;
+  return a->tensor < b->tensor ? -1 : 1;
+}
+
+// Worth decides which tensors get a buffer, and the room that is then left how early. The largest
+// get their addresses first, which wastes least.
+static sy_status place_tensors(mapper *p, int64_t large_room) {
+  int64_t *used = calloc(p->graph->kernel_count + 1, sizeof *used);
+  if (!used) return sy_out_of_memory(p->error);
+  const int64_t room = p->limit - p->bottom;
+  const int fewest = p->tactics & SY_TACTIC_SPILL_EARLY ? 1 : 0;
+  qsort(p->candidates, p->candidate_count, sizeof *p->candidates, compare_candidates);
+  for (candidate *c = p->candidates; c < p->candidates + p->candidate_count; c++) {
+    const sy_live_range *range = &p->mapping->tensors[c->tensor].range;
+    c->products = c->small ? 1 : fewest;
+    if (!book(used, early_start(p, range->first, c->products), range->last + 1, c->bytes,
+              c->small ? room : large_room))
+      c->products = -1;
+  }
+  for (int products = 1; products <= 2 * PRODUCTS_OVERLAPPED; products++) {
+    for (candidate *c = p->candidates; c < p->candidates + p->candidate_count; c++) {
+      const size_t first = p->mapping->tensors[c->tensor].range.first;
+      const int64_t wanted =
+          sy_clamp(room / c->bytes / 2, 1, (c->small ? 2 : 1) * PRODUCTS_OVERLAPPED);
+      if (c->products != products - 1 || products > wanted) continue;
+      c->products +=
+          book(used, early_start(p, first, products), early_start(p, first, products - 1), c->bytes,
+               c->small ? room : large_room);
+    }
+  }
+  free(used);
+  qsort(p->candidates, p->candidate_count, sizeof *p->candidates, compare_sizes);
+  for (const candidate *c = p->candidates; c < p->candidates + p->candidate_count; c++) {
+    sy_tensor_mapping *tensor = &p->mapping->tensors[c->tensor];
+    int products = c->products;
+    while (products >= 0 && !find_early(p, &tensor->range, products, p->limit)) {
+      products = products > 0 ? products / 2 : -1;
+    }
+    tensor->residency = products >= 0 ? SY_RESIDENT : SY_STREAMED;
+    if (products >= 0) SY_TRY(sy_allocator_add(&p->allocator, &tensor->range, p->error));
+  }
+  return SY_OK;
 }
 
 static void pose_problem(const mapper *p, size_t index, sy_problem *problem) {
@@ -269,9 +337,7 @@ static sy_status allocate(mapper *p, int64_t share) {
   const size_t count = p->graph->kernel_count;
   sy_allocator_close(&p->allocator);
   SY_TRY(sy_allocator_open(&p->allocator, count, p->bottom, p->error));
-  for (size_t i = 0; i < p->candidate_count; i++) {
-    SY_TRY(place_tensor(p, &p->candidates[i], p->bottom + (p->limit - p->bottom) / share));
-  }
+  SY_TRY(place_tensors(p, (p->limit - p->bottom) / share));
   p->crowded = false;
   for (size_t i = 0; i < count; i++) {
     if (p->graph->kernels[i].k > 0) SY_TRY(map_product(p, i));
@@ -280,7 +346,9 @@ static sy_status allocate(mapper *p, int64_t share) {
   for (size_t i = 0, consumer = 0; i < count; i++) {
     while (consumer < i || (consumer < count && p->graph->kernels[consumer].k == 0)) consumer++;
     if (consumer != i) map_steps(p, i, consumer);
-    p->cost = sy_times(p->cost + p->mapping->kernels[i].blocking.cost, 1);
+    p->cost = sy_times(
+        p->cost + sy_times(p->mapping->kernels[i].blocking.cost, p->graph->kernels[i].repeats + 1),
+        1);
   }
   return SY_OK;
 }
@@ -302,10 +370,12 @@ static sy_status allocate_best(mapper *p) {
 
 static sy_status map_graph(mapper *p) {
   sy_mapping *mapping = p->mapping;
-  if (!mapping->tensors || !mapping->kernels || !p->candidates || !p->previous_product) {
+  if (!mapping->tensors || !mapping->kernels || !p->candidates || !p->time ||
+      !p->previous_product) {
     return sy_out_of_memory(p->error);
   }
   survey(p);
+  survey_pinned(p);
   SY_TRY(sy_pin_tensors(p->graph, p->target, mapping->tensors, &p->bottom, p->error));
   reserve_ring(p);
   list_candidates(p);
@@ -335,10 +405,12 @@ sy_status sy_mapping_make(const sy_kernel_graph *graph, const sy_target *target,
               .mapping = mapping,
               .error = error,
               .candidates = calloc(graph->tensor_count + 1, sizeof *p.candidates),
+              .time = calloc(graph->kernel_count + 1, sizeof *p.time),
               .previous_product = calloc(graph->kernel_count + 1, sizeof *p.previous_product)};
   const sy_status status = map_graph(&p);
   sy_allocator_close(&p.allocator);
   free(p.candidates);
+  free(p.time);
   free(p.previous_product);
   return status;
 }

@@ -12,9 +12,6 @@
 #include "harness/compiler/block/allocator.h"
 #include "harness/compiler/block/blocking.h"
 
-// Kernels whose work may be interleaved.
-#define SY_WINDOW 64
-
 typedef enum {
   SY_STREAMED,  // lives in DRAM, and passes through the ring or a kernel's reuse buffers
   SY_RESIDENT,  // has a buffer from its first kernel to its last
@@ -35,6 +32,7 @@ typedef struct {
   sy_area area;       // around the bytes that kernels access; no rows if none does
   int64_t use_bytes;  // that would cross the bus if it were streamed, roughly
   bool feeds_array;
+  bool has_aliases;
   bool per_row;  // its columns stand for the rows of other kernels
   int64_t pitch;
   sy_live_range range;
@@ -65,12 +63,5 @@ typedef struct {
 sy_status sy_mapping_make(const sy_kernel_graph *graph, const sy_target *target, unsigned tactics,
                           sy_mapping *mapping, sy_error *error);
 void sy_mapping_free(sy_mapping *mapping);
-
-// Whether the machine keeps this class of tensors in SRAM.
-static inline bool sy_is_pinned(const sy_machine *machine, const sy_tensor *tensor) {
-  if (tensor->role == SY_ROLE_TEMPORARY) return false;
-  return tensor->traffic == SY_TRAFFIC_WEIGHTS ? machine->weights_in_sram
-                                               : machine->activations_in_sram;
-}
 
 #endif

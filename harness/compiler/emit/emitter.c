@@ -35,6 +35,7 @@ struct sy_emitter {
   sy_error *error;
   sy_status status;
   int64_t times, *sent_times;
+  int64_t repeated_time;
   queue queues[SY_STREAM_COUNT];
   int64_t sent[SY_UNIT_COUNT];
   sy_dependencies awaited[SY_UNIT_COUNT];  // a unit starts in order, so earlier waits still hold
@@ -150,6 +151,12 @@ sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op,
   if (stream == SY_STREAM_LOAD || stream == SY_STREAM_STORE) {
     emitter->queues[SY_STREAM_PREFETCH].free_time += cycles;
   }
+  // The time from one matmul's start to the next one's counts as often as the first does.
+  const slot *previous = stream == SY_STREAM_MATMUL ? find(own, own->added) : NULL;
+  if (previous) {
+    emitter->repeated_time = sy_times(
+        emitter->repeated_time + sy_times(start - previous->start, previous->times - 1), 1);
+  }
   const int64_t index = own->added++ % SLOTS;
   own->slots[index] =
       (slot){(int64_t)op, emitter->times, *after, start, own->free_time + own->latency, 0};
@@ -175,6 +182,8 @@ int64_t sy_emitter_end_time(const sy_emitter *emitter) {
   }
   return time;
 }
+
+int64_t sy_emitter_repeated_time(const sy_emitter *emitter) { return emitter->repeated_time; }
 
 void sy_emitter_flush(sy_emitter *emitter) {
   while (send_next(emitter)) continue;

@@ -204,6 +204,6 @@ bool sy_image_find_damage(const sy_image *image, const sy_kernel_graph *graph, i
     }
   }
   const int64_t program_end = (int64_t)(image->program_address + 8 * image->program_words);
-  return canaries_damaged(image, checked, (int64_t)image->program_address, address, expected) ||
+  return canaries_damaged(image, checked, image->layout.spill_address, address, expected) ||
          canaries_damaged(image, program_end, (int64_t)image->size, address, expected);
 }

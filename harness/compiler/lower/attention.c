@@ -19,7 +19,8 @@ typedef struct {
   sy_lowering *l;
   sy_builder *b;
   const sy_operator *op;
-  sy_pass pass;
+  sy_pass pass;  // of the band: its sequences, its tokens of each, and the tokens before those
+  int64_t first_sequence;
   int64_t width;  // of a head
   sy_slice key_offsets;
   sy_affine_slices smooth;
@@ -34,11 +35,13 @@ static kv_slices add_kv(sy_builder *b, int64_t tokens, int64_t heads, int64_t wi
                      .type = SY_TYPE_S8,
                      .role = cache ? SY_ROLE_STATE : SY_ROLE_TEMPORARY,
                      .traffic = cache ? SY_TRAFFIC_KV_CACHE : SY_TRAFFIC_ACTIVATIONS};
+  bytes.origin = cache ? b->origin : 0;
   sy_tensor peaks = {.rows = heads,
                      .cols = tokens,
                      .type = SY_TYPE_S32,
                      .role = bytes.role,
-                     .traffic = bytes.traffic};
+                     .traffic = bytes.traffic,
+                     .origin = bytes.origin};
   const bool has_data = cache && b->with_data;
   kv_slices kv;
   if (has_data) bytes.data = cache->keys + sequence * tokens * bytes.cols;
@@ -52,10 +55,12 @@ static kv_slices add_kv(sy_builder *b, int64_t tokens, int64_t heads, int64_t wi
 
 void sy_lower_cache(sy_lowering *l, sy_value value) {
   const sy_operator *op = sy_operator_at(l->graph, value);
+  size_t *declared = &l->b.declared[value];
+  if (*declared) return;
+  *declared = l->b.graph->tensor_count + 1;
   for (int64_t sequence = 0; sequence < l->graph->pass.sequences; sequence++) {
-    const kv_slices kv = add_kv(&l->b, op->cache.tokens, op->attention.kv_heads,
-                                op->attention.head_width, &op->cache, sequence);
-    if (sequence == 0) l->lowered[value].stored = kv.keys;
+    add_kv(&l->b, op->cache.tokens, op->attention.kv_heads, op->attention.head_width, &op->cache,
+           sequence);
   }
 }
 
@@ -72,7 +77,8 @@ static kv_slices heads_of(const attention *a, kv_slices kv, sy_span heads) {
 
 // From its first token on. The tensors of a cache follow each other.
 static kv_slices cached(const attention *a, int64_t sequence, sy_span heads) {
-  const size_t first = a->l->lowered[a->op->in[CACHE]].stored.tensor + 3 * (size_t)sequence;
+  const size_t first =
+      a->b->declared[a->op->in[CACHE]] - 1 + 3 * (size_t)(a->first_sequence + sequence);
   const kv_slices whole = {{.tensor = first}, {.tensor = first + 1}, {.tensor = first + 2}};
   return tokens_of(heads_of(a, whole, heads), 0, sy_pass_context(&a->pass));
 }
@@ -107,20 +113,26 @@ void sy_lower_positions(sy_lowering *l, sy_value value) {
   }
 }
 
-// Turns one head, and adds the offsets if there are any.
-static sy_slice rotate(const attention *a, const sy_operator *rope, sy_slice head,
-                       sy_slice offsets) {
+// The cosines or the sines, for the rows of the band.
+static sy_slice angles_of(const attention *a, const sy_operator *rope, bool sines) {
   const sy_lowered *positions = &a->l->lowered[rope->in[1]];
+  return sy_rows_of(sines ? positions->sines : positions->stored, a->l->rows.first,
+                    a->context.rows);
+}
+
+// Turns rows that are one head each, and adds the offsets if there are any.
+static sy_slice rotate(const attention *a, sy_slice head, sy_term cosines, sy_term sines,
+                       sy_slice offsets) {
   const int64_t half = head.cols / 2;
   const sy_term bits = sy_constant(ROPE_BITS);
   const sy_slice turned = sy_temporary(a->b, "turned", head.rows, head.cols, SY_TYPE_S32);
-  sy_charge(a->b, rope->name);
+  sy_charge(a->b, "rope");
   for (int64_t first = 0; first < head.cols; first += half) {
     const sy_slice own = sy_cols_of(head, first, half),
                    other = sy_cols_of(head, half - first, half);
     sy_draft d = sy_draft_over(a->b, own);
-    const sy_term along = sy_step_mul(&d, sy_each(own), sy_each(positions->stored), bits);
-    const sy_term across = sy_step_mul(&d, sy_each(other), sy_each(positions->sines), bits);
+    const sy_term along = sy_step_mul(&d, sy_each(own), cosines, bits);
+    const sy_term across = sy_step_mul(&d, sy_each(other), sines, bits);
     sy_term x = first == 0 ? sy_step_sub(&d, along, across) : sy_step_add(&d, along, across);
     if (offsets.rows > 0) x = sy_step_add(&d, x, sy_per_col(sy_cols_of(offsets, first, half)));
     sy_store_term(&d, x, sy_cols_of(turned, first, half));
@@ -129,58 +141,80 @@ static sy_slice rotate(const attention *a, const sy_operator *rope, sy_slice hea
   return turned;
 }
 
-static sy_term open_heads(const attention *a, sy_value linear, sy_span heads, sy_draft *d) {
-  return sy_open(a->l, a->op, linear, (sy_span){heads.first * a->width, heads.count * a->width}, d);
+static void quantize_heads(const attention *a, sy_peaked heads, bool has_peaks, sy_slice out) {
+  sy_charge(a->b, "quantize");
+  if (!has_peaks) {
+    sy_draft d = sy_draft_over(a->b, heads.values);
+    sy_reduce_into(a->b, &d, SY_REDUCTION_ABSMAX, sy_each(heads.values), heads.peaks);
+    sy_emit(a->b, &d);
+  }
+  sy_quantize_rows(a->b, heads, out);
+}
+
+// NULL if the operand is not turned.
+static const sy_operator *rope_of(const attention *a, int operand) {
+  const sy_operator *op = sy_operator_at(a->l->graph, a->op->in[operand]);
+  return op->kind == SY_OPERATOR_ROPE ? op : NULL;
+}
+
+static sy_value linear_of(const attention *a, int operand) {
+  return rope_of(a, operand) ? rope_of(a, operand)->in[0] : a->op->in[operand];
+}
+
+static sy_term open_heads(const attention *a, int operand, sy_span heads, sy_draft *d) {
+  const sy_span cols = {heads.first * a->width, heads.count * a->width};
+  return sy_open(a->l, a->op, linear_of(a, operand), cols, d);
+}
+
+// Projects queries or keys into new int32 rows. Unless `peaks` is none, it gets their peaks.
+static sy_slice project_wide(const attention *a, int operand, sy_span heads, sy_slice peaks) {
+  sy_draft d;
+  const sy_term x = open_heads(a, operand, heads, &d);
+  const char *name = sy_operator_at(a->l->graph, linear_of(a, operand))->name;
+  const sy_slice wide = sy_store_new(a->b, &d, x, name);
+  if (peaks.rows > 0) sy_reduce_into(a->b, &d, SY_REDUCTION_ABSMAX, x, peaks);
+  sy_emit(a->b, &d);
+  return wide;
 }
 
 // Makes int8 queries or keys, with a row of out.peaks for each head.
 static void project_heads(const attention *a, int operand, sy_span heads, sy_peaked out) {
-  const sy_operator *rope = sy_operator_at(a->l->graph, a->op->in[operand]);
-  const bool turns = rope->kind == SY_OPERATOR_ROPE;
-  const sy_value linear = turns ? rope->in[0] : a->op->in[operand];
+  const sy_operator *rope = rope_of(a, operand);
   const sy_slice offsets = operand == KEYS ? a->key_offsets : (sy_slice){0};
-  const bool peaks_at_once = heads.count == 1 && !turns;
+  const bool peaks_at_once = heads.count == 1 && !rope;
   const int64_t width = a->width;
-  sy_draft d;
-  const sy_term x = open_heads(a, linear, heads, &d);
-  const sy_slice wide = sy_store_new(a->b, &d, x, sy_operator_at(a->l->graph, linear)->name);
-  if (peaks_at_once) sy_reduce_into(a->b, &d, SY_REDUCTION_ABSMAX, x, out.peaks);
-  sy_emit(a->b, &d);
+  const sy_slice wide = project_wide(a, operand, heads, peaks_at_once ? out.peaks : (sy_slice){0});
   for (int64_t i = 0; i < heads.count; i++) {
     sy_peaked head = {sy_cols_of(wide, i * width, width), sy_rows_of(out.peaks, i, 1)};
-    if (turns) {
-      head.values =
-          rotate(a, rope, head.values, sy_cols_of(offsets, (heads.first + i) * width, width));
+    if (rope) {
+      head.values = rotate(a, head.values, sy_each(angles_of(a, rope, false)),
+                           sy_each(angles_of(a, rope, true)),
+                           sy_cols_of(offsets, (heads.first + i) * width, width));
     }
-    sy_charge(a->b, "quantize");
-    if (!peaks_at_once) {
-      d = sy_draft_over(a->b, head.values);
-      sy_reduce_into(a->b, &d, SY_REDUCTION_ABSMAX, sy_each(head.values), head.peaks);
-      sy_emit(a->b, &d);
-    }
-    sy_quantize_rows(a->b, head, sy_cols_of(out.values, i * width, width));
+    quantize_heads(a, head, peaks_at_once, sy_cols_of(out.values, i * width, width));
   }
 }
 
 static void project_kv(const attention *a, sy_span heads, kv_slices out) {
   project_heads(a, KEYS, heads, (sy_peaked){out.keys, out.key_peaks});
   sy_draft d;
-  const sy_term x = open_heads(a, a->op->in[VALUES], heads, &d);
+  const sy_term x = open_heads(a, VALUES, heads, &d);
   sy_store_term(&d, sy_step_round(&d, x, sy_constant(SY_VALUE_BITS)), out.values);
   sy_emit(a->b, &d);
 }
 
-// One head of one sequence.
-static void attend(const attention *a, sy_peaked queries, kv_slices kv, int64_t sequence,
-                   int64_t head) {
+// Rows of queries against one head of keys and values. The rows are tokens, of which the first sees
+// `visible` keys and each next one more, or with 0 they all see all. `smooth` scales the result.
+static void attend(const attention *a, sy_peaked queries, kv_slices kv, int64_t visible,
+                   const sy_term smooth[2], sy_slice out) {
   sy_builder *b = a->b;
   const sy_parameters *constants = a->op->parameters;
-  const int64_t tokens = a->pass.tokens, context = kv.keys.rows, width = a->width;
-  const sy_mask mask = {a->op->attention.causal && tokens > 1, a->pass.past + 1, 1};
-  const int64_t macs = (tokens * context - (mask.on ? tokens * (tokens - 1) / 2 : 0)) * width;
+  const int64_t rows = out.rows, context = kv.keys.rows, width = a->width;
+  const sy_mask mask = {visible > 0 && rows > 1, visible, 1};
+  const int64_t macs = (rows * context - (mask.on ? rows * (rows - 1) / 2 : 0)) * width;
 
   sy_charge(b, "scores");
-  sy_count_matmul(b, tokens, context, width, macs);
+  sy_count_matmul(b, rows, context, width, macs);
   sy_draft d = sy_draft_matmul(b, queries.values, kv.keys, true);
   d.kernel.mask = mask;
   sy_term x =
@@ -194,50 +228,108 @@ static void attend(const attention *a, sy_peaked queries, kv_slices kv, int64_t 
   const sy_softmax_weights weights = sy_softmax(b, scores, highest, mask, a->op->two_bytes);
 
   sy_charge(b, "context");
-  sy_count_matmul(b, tokens, width, context, macs);
-  x = sy_step_affine(&d, sy_average(b, &d, &weights, mask, kv.values), &a->smooth, head * width);
-  sy_store_term(&d, x,
-                sy_cols_of(sy_rows_of(a->context, sequence * tokens, tokens), head * width, width));
+  sy_count_matmul(b, rows, width, context, macs);
+  x = sy_average(b, &d, &weights, mask, kv.values);
+  x = sy_step_mul(&d, x, smooth[0], sy_constant(a->smooth.shift));
+  sy_store_term(&d, sy_step_add(&d, x, smooth[1]), out);
   sy_emit(b, &d);
+}
+
+// One head of one sequence, a band of its queries at a time. A causal band stops at its last key.
+static void attend_tokens(const attention *a, sy_peaked queries, kv_slices kv, int64_t sequence,
+                          int64_t head) {
+  const int64_t tokens = a->pass.tokens, width = a->width;
+  const int64_t most = a->l->bands.query_rows > 0 ? a->l->bands.query_rows : tokens;
+  const bool causal = a->op->attention.causal;
+  const sy_term smooth[] = {sy_per_col(sy_cols_of(a->smooth.factors, head * width, width)),
+                            sy_per_col(sy_cols_of(a->smooth.offsets, head * width, width))};
+  sy_loop band = sy_loop_over(a->b, sy_ceil_div(tokens, most), causal ? SY_GROWING : SY_ALIKE);
+  while (sy_loop_next(a->b, &band)) {
+    const int64_t token = band.at * most, count = sy_min(most, tokens - token);
+    const int64_t row = sequence * tokens + token, past = a->pass.past + token;
+    const sy_peaked own = {sy_rows_of(queries.values, row, count),
+                           sy_cols_of(queries.peaks, row, count)};
+    attend(a, own, causal ? tokens_of(kv, 0, past + count) : kv, causal ? past + 1 : 0, smooth,
+           sy_cols_of(sy_rows_of(a->context, row, count), head * width, width));
+  }
+}
+
+// One token of one sequence, with its heads as rows. Those that share a KV head go together, so
+// that the cache is read and shifted into the array once.
+static void attend_heads(const attention *a, sy_slice wide, kv_slices kv, int64_t sequence,
+                         sy_span heads) {
+  const sy_operator *rope = rope_of(a, QUERIES);
+  const int64_t width = a->width, share = a->op->attention.heads / a->op->attention.kv_heads;
+  sy_peaked turned = {sy_folded(sy_rows_of(wide, sequence, 1), width),
+                      sy_temporary(a->b, "query peaks", 1, heads.count, SY_TYPE_S32)};
+  if (rope) {
+    turned.values =
+        rotate(a, turned.values, sy_per_col(sy_rows_of(angles_of(a, rope, false), sequence, 1)),
+               sy_per_col(sy_rows_of(angles_of(a, rope, true), sequence, 1)), (sy_slice){0});
+  }
+  const sy_slice queries = sy_temporary(a->b, "queries", heads.count, width, SY_TYPE_S8);
+  quantize_heads(a, turned, false, queries);
+  for (sy_loop i = sy_loop_over(a->b, heads.count / share, SY_ALIKE); sy_loop_next(a->b, &i);) {
+    const int64_t first = (heads.first + i.at * share) * width, cols = share * width;
+    const sy_peaked own = {sy_rows_of(queries, i.at * share, share),
+                           sy_cols_of(turned.peaks, i.at * share, share)};
+    const sy_term smooth[] = {
+        sy_each(sy_folded(sy_cols_of(a->smooth.factors, first, cols), width)),
+        sy_each(sy_folded(sy_cols_of(a->smooth.offsets, first, cols), width))};
+    attend(a, own, heads_of(a, kv, (sy_span){i.at, 1}), 0, smooth,
+           sy_folded(sy_cols_of(sy_rows_of(a->context, sequence, 1), first, cols), width));
+  }
 }
 
 // All that a sequence attends to. `fresh` holds the new tokens of every sequence.
 static kv_slices gather(const attention *a, kv_slices fresh, int64_t sequence, sy_span heads) {
   const kv_slices own = tokens_of(fresh, sequence * a->pass.tokens, a->pass.tokens);
   if (!a->op->in[CACHE]) return own;
-  const kv_slices all = cached(a, sequence, heads);
-  if (a->pass.sequences > 1) {
-    const kv_slices end = tokens_of(all, a->pass.past, a->pass.tokens);
-    sy_charge(a->b, "kv_append");
-    sy_copy(a->b, own.keys, end.keys);
-    sy_copy(a->b, own.key_peaks, end.key_peaks);
-    sy_copy(a->b, own.values, end.values);
-  }
-  return all;
+  const kv_slices all = cached(a, sequence, heads),
+                  end = tokens_of(all, a->pass.past, a->pass.tokens);
+  sy_charge(a->b, "kv_append");
+  sy_copy(a->b, own.keys, end.keys);
+  sy_copy(a->b, own.key_peaks, end.key_peaks);
+  sy_copy(a->b, own.values, end.values);
+  return a->l->bands.aliases && a->pass.past == 0 ? own : all;
 }
 
 static void lower_group(const attention *a, sy_span kv_heads) {
-  const int64_t rows = a->op->rows, tokens = a->pass.tokens, width = a->width;
+  const int64_t rows = a->context.rows, width = a->width;
   const int64_t share = a->op->attention.heads / a->op->attention.kv_heads;
   const sy_span heads = {kv_heads.first * share, kv_heads.count * share};
-  sy_peaked queries;
-  queries.values = sy_temporary(a->b, "queries", rows, heads.count * width, SY_TYPE_S8);
-  queries.peaks = sy_temporary(a->b, "query peaks", heads.count, rows, SY_TYPE_S32);
-  project_heads(a, QUERIES, heads, queries);
+  const bool heads_as_rows = a->l->bands.shares_kv && a->l->graph->pass.tokens == 1;
+  sy_peaked queries = {{0}, {0}};
+  if (heads_as_rows) {
+    queries.values = project_wide(a, QUERIES, heads, (sy_slice){0});
+  } else {
+    queries.values = sy_temporary(a->b, "queries", rows, heads.count * width, SY_TYPE_S8);
+    queries.peaks = sy_temporary(a->b, "query peaks", heads.count, rows, SY_TYPE_S32);
+    project_heads(a, QUERIES, heads, queries);
+  }
 
   // A lone sequence's keys and values go straight into its cache.
-  const kv_slices fresh = a->op->in[CACHE] && a->pass.sequences == 1
-                              ? tokens_of(cached(a, 0, kv_heads), a->pass.past, tokens)
-                              : add_kv(a->b, rows, kv_heads.count, width, NULL, 0);
-  project_kv(a, kv_heads, fresh);
+  const bool direct = a->op->in[CACHE] && a->pass.sequences == 1;
+  kv_slices kv =
+      direct ? cached(a, 0, kv_heads) : add_kv(a->b, rows, kv_heads.count, width, NULL, 0);
+  if (direct && !heads_as_rows) {
+    kv.keys = sy_own_buffer(a->l, kv.keys);
+    kv.values = sy_own_buffer(a->l, kv.values);
+    kv.key_peaks = sy_own_buffer(a->l, kv.key_peaks);
+  }
+  project_kv(a, kv_heads, direct ? tokens_of(kv, a->pass.past, a->pass.tokens) : kv);
 
-  for (int64_t sequence = 0; sequence < a->pass.sequences; sequence++) {
-    const kv_slices kv = gather(a, fresh, sequence, kv_heads);
-    for (int64_t i = 0; i < heads.count; i++) {
-      const sy_peaked own = {
-          sy_cols_of(sy_rows_of(queries.values, sequence * tokens, tokens), i * width, width),
-          sy_cols_of(sy_rows_of(queries.peaks, i, 1), sequence * tokens, tokens)};
-      attend(a, own, heads_of(a, kv, (sy_span){i / share, 1}), sequence, heads.first + i);
+  for (sy_loop s = sy_loop_over(a->b, a->pass.sequences, SY_ALIKE); sy_loop_next(a->b, &s);) {
+    const kv_slices seen = direct ? kv : gather(a, kv, s.at, kv_heads);
+    if (heads_as_rows) {
+      attend_heads(a, queries.values, seen, s.at, heads);
+      continue;
+    }
+    for (sy_loop i = sy_loop_over(a->b, heads.count, SY_ALIKE); sy_loop_next(a->b, &i);) {
+      const sy_peaked own = {sy_cols_of(queries.values, i.at * width, width),
+                             sy_rows_of(queries.peaks, i.at, 1)};
+      attend_tokens(a, own, heads_of(a, seen, (sy_span){i.at / share, 1}), s.at,
+                    heads.first + i.at);
     }
   }
 }
@@ -249,7 +341,8 @@ static int64_t group_heads(const attention *a) {
   int64_t count = 1;
   for (; count < a->op->attention.kv_heads; count++) {
     const int64_t cols = count * a->width;
-    if (a->pass.tokens > 1 && cols % a->l->array_cols == 0 && (cols % 2 == 0 || !int4)) break;
+    if (a->l->graph->pass.tokens > 1 && cols % a->l->array_cols == 0 && (cols % 2 == 0 || !int4))
+      break;
   }
   return count;
 }
@@ -257,16 +350,27 @@ static int64_t group_heads(const attention *a) {
 void sy_lower_attention(sy_lowering *l, sy_value value) {
   const sy_operator *op = sy_operator_at(l->graph, value);
   const sy_operator *keys = sy_operator_at(l->graph, op->in[KEYS]);
-  attention a = {l, &l->b, op, l->graph->pass, .width = op->attention.head_width};
+  const sy_pass *pass = &l->graph->pass;
+  const sy_span rows = l->rows.count > 0 ? l->rows : (sy_span){0, op->rows};
+  attention a = {l,
+                 &l->b,
+                 op,
+                 .pass = {sy_max(rows.count / pass->tokens, 1), sy_min(rows.count, pass->tokens),
+                          pass->past + rows.first % pass->tokens},
+                 .first_sequence = rows.first / pass->tokens,
+                 .width = op->attention.head_width};
   if (keys->kind == SY_OPERATOR_ROPE) {
     a.key_offsets =
         sy_parameter(a.b, "key offsets", 1, keys->cols, SY_TYPE_S32, op->parameters->key_offsets);
   }
   a.smooth = sy_add_affine(a.b, "context", &op->parameters->affine, op->cols);
-  a.context = sy_temporary(a.b, "context", op->rows, op->cols, SY_TYPE_S32);
-  const int64_t group = group_heads(&a);
-  for (int64_t first = 0; first < op->attention.kv_heads; first += group) {
-    lower_group(&a, (sy_span){first, sy_min(group, op->attention.kv_heads - first)});
+  a.context = sy_temporary(a.b, "context", rows.count, op->cols, SY_TYPE_S32);
+  const int64_t kv_heads = op->attention.kv_heads;
+  const int64_t size = l->bands.kv_heads > 0 ? l->bands.kv_heads : group_heads(&a);
+  for (sy_loop group = sy_loop_over(a.b, sy_ceil_div(kv_heads, size), SY_ALIKE);
+       sy_loop_next(a.b, &group);) {
+    lower_group(&a, (sy_span){group.at * size, sy_min(size, kv_heads - group.at * size)});
   }
   l->lowered[value].stored = a.context;
+  l->lowered[value].first_row = rows.first;
 }

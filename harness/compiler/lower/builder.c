@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 void sy_charge(sy_builder *b, const char *name) {
   for (b->op = 0; b->op < b->graph->op_count; b->op++) {
     if (strcmp(b->graph->ops[b->op].name, name) == 0) return;
@@ -12,20 +14,44 @@ void sy_charge(sy_builder *b, const char *name) {
 }
 
 void sy_count_matmul(sy_builder *b, int64_t m, int64_t n, int64_t k, int64_t macs) {
-  if (b->graph->out_of_memory) return;
+  if (b->graph->out_of_memory || !b->counts_macs) return;
   sy_op *op = &b->graph->ops[b->op];
   op->m = m;
   op->n = n;
   op->k = k;
-  op->macs += macs;
+  op->macs += macs * (b->repeats + 1);
 }
 
 sy_slice sy_add_slice(sy_builder *b, const char *name, sy_tensor tensor) {
   snprintf(tensor.name, sizeof tensor.name, "%s%s", b->scope ? b->scope : "", name);
-  tensor.origin = b->origin;
   tensor.borrowed = true;
   if (!b->with_data) tensor.data = NULL;
-  return (sy_slice){sy_kernel_graph_add_tensor(b->graph, &tensor), 0, 0, tensor.rows, tensor.cols};
+  return (sy_slice){
+      sy_kernel_graph_add_tensor(b->graph, &tensor), 0, 0, tensor.rows, tensor.cols, 0};
+}
+
+sy_slice sy_declare(sy_builder *b, const char *name, sy_tensor tensor) {
+  size_t *first = b->declared ? &b->declared[b->origin] : NULL;
+  for (size_t i = first && *first ? *first - 1 : SIZE_MAX; i < b->graph->tensor_count; i++) {
+    const sy_tensor *known = &b->graph->tensors[i];
+    if (known->origin == b->origin && known->rows == tensor.rows &&
+        sy_ends_with(known->name, name)) {
+      return (sy_slice){i, 0, 0, tensor.rows, tensor.cols, 0};
+    }
+  }
+  tensor.origin = b->origin;
+  const sy_slice slice = sy_add_slice(b, name, tensor);
+  if (first && !*first) *first = slice.tensor + 1;
+  return slice;
+}
+
+sy_slice sy_alias(sy_builder *b, sy_slice slice) {
+  if (b->graph->out_of_memory) return slice;
+  sy_tensor alias = b->graph->tensors[slice.tensor];
+  alias.origin = 0;
+  alias.alias_of = sy_original(b->graph, slice.tensor) + 1;
+  slice.tensor = sy_kernel_graph_add_tensor(b->graph, &alias);
+  return slice;
 }
 
 sy_slice sy_temporary(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type) {
@@ -39,13 +65,13 @@ sy_slice sy_temporary(sy_builder *b, const char *name, int64_t rows, int64_t col
 
 sy_slice sy_parameter(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type,
                       void *data) {
-  return sy_add_slice(b, name,
-                      (sy_tensor){.rows = rows,
-                                  .cols = cols,
-                                  .type = type,
-                                  .role = SY_ROLE_INPUT,
-                                  .traffic = SY_TRAFFIC_WEIGHTS,
-                                  .data = data});
+  return sy_declare(b, name,
+                    (sy_tensor){.rows = rows,
+                                .cols = cols,
+                                .type = type,
+                                .role = SY_ROLE_INPUT,
+                                .traffic = SY_TRAFFIC_WEIGHTS,
+                                .data = data});
 }
 
 void *sy_allocate_data(sy_builder *b, sy_slice slice) {
@@ -58,7 +84,7 @@ void *sy_allocate_data(sy_builder *b, sy_slice slice) {
 }
 
 static sy_view view_of(sy_view_kind kind, sy_slice slice) {
-  return (sy_view){kind, slice.tensor, slice.row, slice.col};
+  return (sy_view){kind, slice.tensor, slice.row, slice.col, slice.fold};
 }
 
 static sy_term view_term(sy_view_kind kind, sy_slice slice) {
@@ -248,6 +274,7 @@ void sy_emit(sy_builder *b, sy_draft *d) {
     d->kernel.reduce_from = (sy_source)source_of(d, d->reduced);
   }
   if (d->overflowed) d->kernel.steps = 0;
+  d->kernel.repeats = b->repeats;
   sy_kernel_graph_add_kernel(b->graph, &d->kernel);
 }
 

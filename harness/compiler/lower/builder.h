@@ -20,7 +20,13 @@ typedef struct {
   bool with_data;     // false for a graph that is only compiled
   size_t op;          // what new kernels are charged to
   const char *scope;  // starts the names of new tensors; may be NULL
-  sy_value origin;    // of new tensors
+  // The operator that inputs and outputs are added for. Each is added once, and after that found:
+  // `declared` has, by value, one more than the index of its first.
+  sy_value origin;
+  size_t *declared;
+  bool counts_macs;  // into the ops
+  bool sampled;      // see loop.h
+  int64_t repeats;   // of new kernels
 } sy_builder;
 
 // Charges the next kernels to the op of this name, which is added if it is new.
@@ -34,11 +40,16 @@ typedef struct {
   size_t tensor;
   int64_t row, col;
   int64_t rows, cols;  // 0 in a zeroed slice, which stands for none
+  int64_t fold;        // as in a view
 } sy_slice;
 
 // Takes all but the name from `tensor`, and borrows its data.
 sy_slice sy_add_slice(sy_builder *b, const char *name, sy_tensor tensor);
 sy_slice sy_temporary(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type);
+// The same, unless the current operator has declared it before.
+sy_slice sy_declare(sy_builder *b, const char *name, sy_tensor tensor);
+// The same slice, under a new alias of its tensor.
+sy_slice sy_alias(sy_builder *b, sy_slice slice);
 // Weights or their scales. The data must outlive the graph.
 sy_slice sy_parameter(sy_builder *b, const char *name, int64_t rows, int64_t cols, sy_type type,
                       void *data);
@@ -47,7 +58,8 @@ sy_slice sy_parameter(sy_builder *b, const char *name, int64_t rows, int64_t col
 void *sy_allocate_data(sy_builder *b, sy_slice slice);
 
 static inline sy_slice sy_rows_of(sy_slice slice, int64_t first, int64_t count) {
-  slice.row += first;
+  if (slice.fold > 0) slice.col += first * slice.fold;
+  if (slice.fold == 0) slice.row += first;
   slice.rows = count;
   return slice;
 }
@@ -56,6 +68,11 @@ static inline sy_slice sy_cols_of(sy_slice slice, int64_t first, int64_t count) 
   slice.col += first;
   slice.cols = count;
   return slice;
+}
+
+// One row, as rows of `cols`.
+static inline sy_slice sy_folded(sy_slice row, int64_t cols) {
+  return (sy_slice){row.tensor, row.row, row.col, row.cols / cols, cols, cols};
 }
 
 // An argument of a step.

@@ -3,15 +3,42 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/integers.h"
 #include "harness/compiler/lower/lowering.h"
+#include "harness/compiler/target.h"
 
 static const sy_operator *at(const sy_lowering *l, sy_value value) {
   return sy_operator_at(l->graph, value);
 }
 
 static sy_span all_of(const sy_operator *op) { return (sy_span){0, op->cols}; }
-static bool is_stored(const sy_lowering *l, sy_value v) { return l->lowered[v].stored.rows > 0; }
+
+static bool is_stored(const sy_lowering *l, sy_value value) {
+  const sy_lowered *lowered = &l->lowered[value];
+  const int64_t first = l->rows.first - lowered->first_row;
+  return lowered->stored.rows > 0 && first >= 0 && first + l->rows.count <= lowered->stored.rows;
+}
+
+sy_slice sy_stored_rows(const sy_lowering *l, sy_value value) {
+  const sy_lowered *lowered = &l->lowered[value];
+  if (l->rows.count == 0) return lowered->stored;
+  return sy_rows_of(lowered->stored, l->rows.first - lowered->first_row, l->rows.count);
+}
+
+sy_slice sy_stored_peaks(const sy_lowering *l, sy_value value) {
+  const sy_lowered *lowered = &l->lowered[value];
+  if (l->rows.count == 0) return lowered->peaks;
+  return sy_cols_of(lowered->peaks, l->rows.first - lowered->first_row, l->rows.count);
+}
+
+sy_slice sy_own_buffer(sy_lowering *l, sy_slice slice) {
+  if (!l->bands.aliases || l->b.graph->out_of_memory) return slice;
+  const sy_tensor *tensor = &l->b.graph->tensors[slice.tensor];
+  const bool in_dram = tensor->role != SY_ROLE_TEMPORARY && !sy_is_pinned(l->machine, tensor);
+  return in_dram ? sy_alias(&l->b, slice) : slice;
+}
 
 typedef sy_term opener(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
 static opener open_norm, open_activation, open_add, open_mean, open_linear;
@@ -28,12 +55,13 @@ static opener *const openers[SY_OPERATOR_COUNT] = {
 // Gives a result a tensor. If a norm of the same layer follows, its first sum is found on the way.
 static sy_slice stored(sy_lowering *l, sy_value value) {
   sy_lowered *lowered = &l->lowered[value];
-  if (is_stored(l, value)) return lowered->stored;
+  if (is_stored(l, value)) return sy_stored_rows(l, value);
   const sy_operator *op = at(l, value),
                     *next = at(l, value < l->graph->operators.count ? value + 1 : 0);
   sy_draft d;
   const sy_term x = openers[op->kind](l, value, all_of(op), &d);
   lowered->stored = sy_store_new(&l->b, &d, x, "stream");
+  lowered->first_row = l->rows.first;
   if (next->kind == SY_OPERATOR_NORM && next->in[0] == value && next->scope == op->scope) {
     lowered->total = sy_reduce_for_norm(&l->b, &d, x, next->norm);
   }
@@ -66,6 +94,7 @@ static sy_term open_norm(sy_lowering *l, sy_value value, sy_span cols, sy_draft 
     total = sy_reduce_for_norm(&l->b, d, sy_each(rows), op->norm);
     sy_emit(&l->b, d);
   }
+  l->b.origin = value;
   return sy_normalize(&l->b, d, rows, total, op->norm, &op->parameters->affine);
 }
 
@@ -134,7 +163,7 @@ sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols) {
   rows.peaks = sy_reduce(&l->b, &d, SY_REDUCTION_ABSMAX, x, "peaks").mantissa;
   sy_emit(&l->b, &d);
   sy_charge(&l->b, op->name);
-  const sy_slice out = sy_temporary(&l->b, "int8 rows", op->rows, cols.count, SY_TYPE_S8);
+  const sy_slice out = sy_temporary(&l->b, "int8 rows", rows.values.rows, cols.count, SY_TYPE_S8);
   sy_quantize_rows(&l->b, rows, out);
   return (sy_peaked){out, rows.peaks};
 }
@@ -151,10 +180,12 @@ static void lower_quantize(sy_lowering *l, sy_value value) {
   const sy_peaked rows = sy_lower_int8(l, value, all_of(op));
   lowered->stored = rows.values;
   lowered->peaks = rows.peaks;
+  lowered->first_row = l->rows.first;
 }
 
 static void lower_tensor(sy_lowering *l, sy_value value) {
-  l->lowered[value].stored = sy_add_slice(&l->b, at(l, value)->name, at(l, value)->tensor);
+  l->lowered[value] =
+      (sy_lowered){.stored = sy_declare(&l->b, at(l, value)->name, at(l, value)->tensor)};
 }
 
 static void lower_last_row(sy_lowering *l, sy_value value) {
@@ -164,7 +195,8 @@ static void lower_last_row(sy_lowering *l, sy_value value) {
 
 static void lower_store(sy_lowering *l, sy_value value) {
   const sy_operator *op = at(l, value);
-  const sy_slice place = l->lowered[value].stored = stored(l, op->in[1]);
+  const sy_slice place = stored(l, op->in[1]);
+  l->lowered[value] = l->lowered[op->in[1]];
   sy_draft d;
   sy_store_term(&d, sy_open(l, op, op->in[0], all_of(op), &d), place);
   sy_emit(&l->b, &d);
@@ -183,21 +215,161 @@ static void (*const lowerings[SY_OPERATOR_COUNT])(sy_lowering *, sy_value) = {
     [SY_OPERATOR_STORE] = lower_store,
 };
 
-sy_status sy_lower(const sy_operator_graph *operators, int64_t array_cols, sy_kernel_graph *kernels,
-                   sy_error *error) {
-  SY_TRY(sy_operator_graph_validate(operators, error));
-  sy_lowering l = {.b = {.graph = kernels, .with_data = operators->with_data},
-                   .graph = operators,
-                   .lowered = calloc(operators->operators.count + 1, sizeof(sy_lowered)),
-                   .array_cols = array_cols};
-  if (!l.lowered) return sy_out_of_memory(error);
-  for (sy_value value = 1; value <= operators->operators.count; value++) {
-    const sy_operator *op = at(&l, value);
-    l.b.scope = op->scope;
-    l.b.origin = value;
-    if (lowerings[op->kind]) lowerings[op->kind](&l, value);
-    if (op->readers > 1 && openers[op->kind]) stored(&l, value);
+static bool is_declaration(sy_operator_kind kind) {
+  return kind == SY_OPERATOR_TENSOR || kind == SY_OPERATOR_CACHE || kind == SY_OPERATOR_POSITIONS;
+}
+
+static void lower_operator(sy_lowering *l, sy_value value) {
+  const sy_operator *op = at(l, value);
+  l->b.scope = op->scope;
+  l->b.origin = value;
+  if (lowerings[op->kind]) lowerings[op->kind](l, value);
+  if (op->readers > 1 && openers[op->kind]) stored(l, value);
+}
+
+// The operators of one scope. It is a layer if it has an attention, and ends by storing its result.
+typedef struct {
+  sy_value first, attention, last;
+} stage;
+
+static stage stage_from(const sy_lowering *l, sy_value first) {
+  stage s = {first, 0, first};
+  while (s.last < l->graph->operators.count && at(l, s.last + 1)->scope == at(l, first)->scope) {
+    if (at(l, ++s.last)->kind == SY_OPERATOR_ATTENTION) s.attention = s.last;
   }
-  free(l.lowered);
+  if (at(l, s.last)->kind != SY_OPERATOR_STORE) s.attention = 0;
+  return s;
+}
+
+static void lower_rows(sy_lowering *l, sy_value first, sy_value last, sy_span rows) {
+  l->rows = rows;
+  for (sy_value value = first; value <= last; value++) {
+    if (!is_declaration(at(l, value)->kind)) lower_operator(l, value);
+  }
+  l->rows = (sy_span){0, 0};
+}
+
+static sy_span part_of(sy_span whole, int64_t most, int64_t index) {
+  const int64_t first = index * most;
+  return (sy_span){whole.first + first, sy_min(most, whole.count - first)};
+}
+
+static void lower_band(sy_lowering *l, stage s, sy_span rows) {
+  for (sy_value value = s.first; value <= s.attention; value++) {
+    for (size_t i = 0; i < SY_MAX_OPERANDS; i++) {
+      const sy_value in = at(l, value)->in[i];
+      sy_lowered *lowered = &l->lowered[in];
+      const sy_operator_kind kind = at(l, in)->kind;
+      if (kind != SY_OPERATOR_TENSOR && kind != SY_OPERATOR_POSITIONS) continue;
+      lowered->stored = sy_own_buffer(l, lowered->stored);
+      if (kind == SY_OPERATOR_POSITIONS) lowered->sines = sy_own_buffer(l, lowered->sines);
+    }
+  }
+  lower_rows(l, s.first, s.attention, rows);
+  const int64_t most = l->bands.ffn_rows > 0 ? l->bands.ffn_rows : rows.count;
+  sy_loop part = sy_loop_over(&l->b, sy_ceil_div(rows.count, most), SY_ALIKE);
+  while (sy_loop_next(&l->b, &part))
+    lower_rows(l, s.attention + 1, s.last, part_of(rows, most, part.at));
+}
+
+// A band is whole sequences, or part of one if its attention can find the earlier tokens in a
+// cache.
+static void lower_layer(sy_lowering *l, stage s) {
+  const sy_operator *attention = at(l, s.attention);
+  const int64_t tokens = l->graph->pass.tokens, rows = attention->rows;
+  const int64_t most = l->bands.rows > 0 ? l->bands.rows : rows;
+  const int64_t together = sy_max(most / tokens, 1) * tokens;
+  const int64_t apart =
+      attention->attention.causal && attention->in[3] ? sy_min(most, together) : together;
+  for (sy_value value = s.first; value <= s.last; value++) {
+    if (is_declaration(at(l, value)->kind)) lower_operator(l, value);
+  }
+  sy_loop sequences = sy_loop_over(&l->b, sy_ceil_div(rows, together), SY_ALIKE);
+  while (sy_loop_next(&l->b, &sequences)) {
+    const sy_span whole = part_of((sy_span){0, rows}, together, sequences.at);
+    sy_loop band = sy_loop_over(&l->b, sy_ceil_div(whole.count, apart), SY_GROWING);
+    while (sy_loop_next(&l->b, &band)) lower_band(l, s, part_of(whole, apart, band.at));
+  }
+}
+
+// Of a layer that is left out, the next needs only the place of its result.
+static void skip_layer(sy_lowering *l, stage s) {
+  lower_operator(l, at(l, s.last)->in[1]);
+  l->lowered[s.last] = l->lowered[at(l, s.last)->in[1]];
+}
+
+// Returns the operator after a run of layers, which all have as many operators as its first.
+static sy_value lower_layers(sy_lowering *l, stage first) {
+  const sy_value length = first.last + 1 - first.first;
+  sy_value end = first.last + 1;
+  while (end <= l->graph->operators.count &&
+         stage_from(l, end).attention == end + first.attention - first.first &&
+         stage_from(l, end).last == end + length - 1) {
+    end += length;
+  }
+  sy_loop layer = sy_loop_over(&l->b, (int64_t)((end - first.first) / length), SY_ALIKE);
+  while (sy_loop_next(&l->b, &layer)) {
+    const sy_value from = first.first + (sy_value)layer.at * length;
+    if (layer.at > 0) skip_layer(l, stage_from(l, from - length));
+    lower_layer(l, stage_from(l, from));
+  }
+  return end;
+}
+
+static sy_status lower_all(sy_lowering *l, sy_error *error) {
+  const sy_kernel_graph *kernels = l->b.graph;
+  const size_t count = l->graph->operators.count;
+  l->lowered = calloc(count + 1, sizeof *l->lowered);
+  l->b.declared = calloc(count + 1, sizeof *l->b.declared);
+  const bool has_room = l->lowered && l->b.declared;
+  for (size_t i = kernels->tensor_count; has_room && i > 0; i--) {
+    l->b.declared[kernels->tensors[i - 1].origin] = i;
+  }
+  for (sy_value value = 1; has_room && value <= count;) {
+    const stage s = stage_from(l, value);
+    if (l->machine && s.attention) {
+      value = lower_layers(l, s);
+    } else {
+      while (value <= s.last) lower_operator(l, value++);
+    }
+  }
+  free(l->lowered);
+  free(l->b.declared);
+  return has_room && !kernels->out_of_memory ? SY_OK : sy_out_of_memory(error);
+}
+
+sy_status sy_lower(const sy_operator_graph *operators, int64_t array_cols, bool sampled,
+                   sy_kernel_graph *kernels, sy_error *error) {
+  SY_TRY(sy_operator_graph_validate(operators, error));
+  kernels->operators = operators;
+  kernels->sampled = sampled;
+  sy_lowering l = {.b = {.graph = kernels,
+                         .with_data = operators->with_data,
+                         .counts_macs = true,
+                         .sampled = sampled},
+                   .graph = operators,
+                   .array_cols = array_cols};
+  SY_TRY(lower_all(&l, error));
   return sy_kernel_graph_validate(kernels, error);
+}
+
+sy_status sy_lower_in_bands(const sy_kernel_graph *plain, const sy_machine *machine,
+                            const sy_bands *bands, bool sampled, sy_kernel_graph *banded,
+                            sy_error *error) {
+  for (size_t i = 0; i < plain->tensor_count; i++) {
+    sy_tensor tensor = plain->tensors[i];
+    tensor.data = NULL;
+    sy_kernel_graph_add_tensor(banded, &tensor);
+  }
+  for (size_t i = 0; i < plain->op_count; i++) sy_kernel_graph_add_op(banded, plain->ops[i].name);
+  memcpy(banded->tables, plain->tables, sizeof plain->tables);
+  banded->table_count = plain->table_count;
+  banded->operators = plain->operators;
+  banded->sampled = sampled;
+  sy_lowering l = {.b = {.graph = banded, .sampled = sampled},
+                   .graph = plain->operators,
+                   .array_cols = machine->geometry.cols,
+                   .machine = machine,
+                   .bands = *bands};
+  return banded->out_of_memory ? sy_out_of_memory(error) : lower_all(&l, error);
 }

@@ -4,10 +4,32 @@
 
 #include "harness/graph/kernels.h"
 #include "harness/graph/operators.h"
+#include "harness/machine/machine.h"
 
+// The plain lowering, which takes each operator over all its rows at once. It is what golden
+// evaluates, and it fixes the order of the inputs, the outputs and the ops. array_cols only guides
+// the order of the work. A `sampled` graph leaves repeats out, and serves only to predict.
+//
 // Validates both graphs. `kernels` starts as {0}, is freed also after a failure, and borrows the
-// data of the operators. array_cols only guides the order of the work, and changes no value.
-sy_status sy_lower(const sy_operator_graph *operators, int64_t array_cols, sy_kernel_graph *kernels,
-                   sy_error *error);
+// operators and their data.
+sy_status sy_lower(const sy_operator_graph *operators, int64_t array_cols, bool sampled,
+                   sy_kernel_graph *kernels, sy_error *error);
+
+// How a layer's work is cut, so that what passes between its kernels can stay on the chip. Every
+// reduction is along a row, so no value changes. A size of 0 stands for all.
+typedef struct {
+  int64_t rows;        // tokens that go through the whole layer together
+  int64_t ffn_rows;    // of those, through all that follows attention
+  int64_t query_rows;  // of those, through the scores and the softmax of one head
+  int64_t kv_heads;  // that are projected together; 0 for the fewest that fill the array's columns
+  bool aliases;      // a band of the input and a head of the cache may have a buffer of their own
+  bool shares_kv;    // in decode, the query heads of one KV head are rows of one matmul
+} sy_bands;
+
+// Lowers the operators of `plain` again. `banded` starts as {0} and is freed also after a failure.
+// It has the tensors of `plain` without their data, then its own, and is only for compiling.
+sy_status sy_lower_in_bands(const sy_kernel_graph *plain, const sy_machine *machine,
+                            const sy_bands *bands, bool sampled, sy_kernel_graph *banded,
+                            sy_error *error);
 
 #endif

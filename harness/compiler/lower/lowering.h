@@ -6,6 +6,8 @@
 #ifndef SY_HARNESS_COMPILER_LOWER_LOWERING_H
 #define SY_HARNESS_COMPILER_LOWER_LOWERING_H
 
+#include "harness/compiler/lower/loop.h"
+#include "harness/compiler/lower/lower.h"
 #include "harness/compiler/lower/rows.h"
 #include "harness/graph/operators.h"
 
@@ -17,7 +19,8 @@ typedef struct {
 
 // What an operator has become so far. Slices that it lacks are zeroed.
 typedef struct {
-  sy_slice stored;  // its result; of positions the cosines, and of a cache the first keys
+  sy_slice stored;    // its result; of positions the cosines, and of a cache the first keys
+  int64_t first_row;  // of the result, that `stored` begins with
   union {
     sy_slice sines;    // positions
     sy_reduced total;  // the first reduction of the norm that reads it
@@ -29,17 +32,27 @@ typedef struct {
   };
 } sy_lowered;
 
+// A run of rows, columns or heads.
+typedef struct {
+  int64_t first, count;
+} sy_span;
+
 typedef struct {
   sy_builder b;
   const sy_operator_graph *graph;
   sy_lowered *lowered;  // by value
   int64_t array_cols;
+  const sy_machine *machine;  // NULL in the plain lowering
+  sy_bands bands;
+  sy_span rows;  // of the pass, that are being lowered. None stands for all of any operator
 } sy_lowering;
 
-// A run of columns, or of heads.
-typedef struct {
-  int64_t first, count;
-} sy_span;
+// The rows that are being lowered, of a result that has a tensor, and of a quantize's peaks.
+sy_slice sy_stored_rows(const sy_lowering *l, sy_value value);
+sy_slice sy_stored_peaks(const sy_lowering *l, sy_value value);
+
+// The slice under a new alias, if the bands have those and its tensor lives in DRAM.
+sy_slice sy_own_buffer(sy_lowering *l, sy_slice slice);
 
 // Starts the kernel `d` on some columns of an operand, and leaves it to the reader to end.
 sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_span cols,

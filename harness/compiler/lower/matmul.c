@@ -38,8 +38,11 @@ void sy_lower_matmul(sy_lowering *l, sy_value value) {
   l->lowered[value].stored = l->lowered[op->in[2]].stored;
 }
 
-static sy_weight_slices add_weights(sy_builder *b, const sy_operator *op, int64_t k,
+static sy_weight_slices add_weights(sy_lowering *l, sy_value value, int64_t k,
                                     const sy_integer_weights *constants) {
+  const sy_operator *op = sy_operator_at(l->graph, value);
+  sy_builder *b = &l->b;
+  b->origin = value;
   const int64_t groups = sy_ceil_div(k, sy_group_rows(k, op->int4));
   sy_weight_slices slices = {.constants = constants};
   char name[40];
@@ -56,7 +59,7 @@ static sy_weight_slices add_weights(sy_builder *b, const sy_operator *op, int64_
 void sy_lower_linear(sy_lowering *l, sy_value value) {
   const sy_operator *op = sy_operator_at(l->graph, value), *x = sy_operator_at(l->graph, op->in[0]);
   if (x->outliers > 0) return;  // each part's weights follow its rows
-  l->lowered[value].weights = add_weights(&l->b, op, x->cols, &op->parameters->integer);
+  l->lowered[value].weights = add_weights(l, value, x->cols, &op->parameters->integer);
 }
 
 // Each group of the weights' rows is a matmul of its own, since it has its own scales.
@@ -95,15 +98,15 @@ static sy_term project(sy_lowering *l, const sy_operator *op, sy_peaked rows,
 sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_slice addend, sy_draft *d) {
   const sy_operator *op = sy_operator_at(l->graph, value), *x = sy_operator_at(l->graph, op->in[0]);
   if (x->outliers == 0) {
-    const sy_peaked rows = {l->lowered[op->in[0]].stored, l->lowered[op->in[0]].peaks};
+    const sy_peaked rows = {sy_stored_rows(l, op->in[0]), sy_stored_peaks(l, op->in[0])};
     return project(l, op, rows, &l->lowered[value].weights, cols, addend, d);
   }
   // The outlier channels go all the way through first, and their share becomes the addend.
   sy_peaked rows = sy_lower_int8(l, op->in[0], (sy_span){0, x->outliers});
-  sy_weight_slices weights = add_weights(&l->b, op, x->outliers, &op->parameters->outlier);
+  sy_weight_slices weights = add_weights(l, value, x->outliers, &op->parameters->outlier);
   addend = sy_store_new(&l->b, d, project(l, op, rows, &weights, cols, addend, d), "stream");
   sy_emit(&l->b, d);
   rows = sy_lower_int8(l, op->in[0], (sy_span){x->outliers, x->cols - x->outliers});
-  weights = add_weights(&l->b, op, rows.values.cols, &op->parameters->integer);
+  weights = add_weights(l, value, rows.values.cols, &op->parameters->integer);
   return project(l, op, rows, &weights, cols, addend, d);
 }

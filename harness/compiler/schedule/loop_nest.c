@@ -63,9 +63,11 @@ static sy_piece make_piece(const sy_loop_nest *nest, size_t index, sy_area block
   const sy_kernel_operand *operand = &nest->operands.items[index];
   // A reduction's running value waits in its mantissa and exponent between the blocks of a row.
   const bool resumes = operand->kind == SY_OPERAND_REDUCTION && block.left > 0;
-  return (sy_piece){.tensor = operand->view.tensor,
+  // Between the rows of a narrow block, a folded view has bytes that must stay as they are.
+  const bool has_gaps = sy_height(block) > 1 && sy_width(block) < operand->view.fold;
+  return (sy_piece){.tensor = operand->original,
                     .area = sy_operand_bytes(operand, block, k_from, k_to),
-                    .reads = !sy_operand_writes(operand) || resumes,
+                    .reads = !sy_operand_writes(operand) || resumes || has_gaps,
                     .writes = sy_operand_writes(operand),
                     .feeds_array = index < nest->operands.first_vector,
                     .buffer = nest->buffers[index]};
@@ -169,6 +171,7 @@ static sy_operand make_operand(const sy_mover *mover, const sy_kernel_operand *o
     return encoded;
   }
   if (kind == SY_VIEW_MATRIX && sy_height(piece->area) > 1) encoded.row_stride = piece->pitch;
+  if (operand->view.fold > 0) encoded.row_stride = operand->view.fold * bytes;
   if (kind == SY_VIEW_PER_ROW) encoded.row_stride = bytes;
   if (kind == SY_VIEW_MATRIX || kind == SY_VIEW_PER_COL) encoded.col_stride = bytes;
   return encoded;

@@ -141,7 +141,7 @@ static void begin_block(scheduler *s, sy_open_kernel *entry) {
                               .eager = !s->started || last},
                     .depth = sy_block_depth(&entry->nest, area),
                     .previous = s->drained[s->next_half],
-                    .times = times_for(s, entry, area),
+                    .times = times_for(s, entry, area) * (entry->nest.kernel->repeats + 1),
                     .last = last};
   use_spare_quarter(s, t);
   s->started = true;
@@ -170,7 +170,9 @@ static sy_status run_steps(scheduler *s, sy_open_kernel *entry, sy_error *error)
   sy_block block = {.area = sy_window_take(entry)};
   block.row = block.area.top;
   s->others.turns++;
+  sy_emitter_repeat(s->mover->emitter, entry->nest.kernel->repeats + 1);
   sy_add_strip(s->mover, &entry->nest, &block);
+  sy_emitter_repeat(s->mover->emitter, 1);
   return sy_window_advance(&s->window, entry, &block, error);
 }
 

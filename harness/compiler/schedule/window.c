@@ -10,7 +10,7 @@ static bool has_hazard(const sy_loop_nest *a, sy_area a_block, const sy_loop_nes
     const sy_kernel_operand *p = &a->operands.items[i];
     for (size_t j = 0; j < b->operands.count; j++) {
       const sy_kernel_operand *q = &b->operands.items[j];
-      if (p->view.tensor == q->view.tensor && (sy_operand_writes(p) || sy_operand_writes(q)) &&
+      if (p->original == q->original && (sy_operand_writes(p) || sy_operand_writes(q)) &&
           sy_areas_overlap(sy_operand_bytes(p, a_block, 0, a->kernel->k),
                            sy_operand_bytes(q, b_block, 0, b->kernel->k))) {
         return true;
@@ -27,9 +27,10 @@ static sy_status open_tensor(sy_window *window, size_t index, sy_error *error) {
   const bool complete =
       mapping->residency == SY_PINNED || (mapping->residency == SY_RESIDENT && temporary);
   const bool changes = mover->graph->tensors[index].role != SY_ROLE_INPUT;
-  if (changes && !complete && !mover->dram[index]) {
-    mover->dram[index] = calloc(1, sizeof **mover->dram);
-    if (!mover->dram[index]) return sy_out_of_memory(error);
+  sy_scoreboard **dram = &mover->dram[sy_original(mover->graph, index)];
+  if (changes && !complete && !*dram) {
+    *dram = calloc(1, sizeof **dram);
+    if (!*dram) return sy_out_of_memory(error);
   }
   if (mapping->residency == SY_STREAMED || window->buffers[index]) return SY_OK;
   sy_buffer *buffer = window->buffers[index] = calloc(1, sizeof *buffer);
@@ -46,8 +47,9 @@ static sy_status open_tensor(sy_window *window, size_t index, sy_error *error) {
 
 static void close_tensor(sy_window *window, size_t index) {
   free(window->buffers[index]);
-  free(window->mover->dram[index]);
   window->buffers[index] = NULL;
+  if (window->mapping->tensors[index].has_aliases && window->oldest < window->end) return;
+  free(window->mover->dram[index]);
   window->mover->dram[index] = NULL;
 }
 
@@ -127,6 +129,7 @@ sy_status sy_window_open(sy_window *window, sy_mover *mover, const sy_mapping *m
 }
 
 void sy_window_close(sy_window *window) {
+  window->oldest = window->end;
   for (size_t i = 0; i < SY_WINDOW; i++) close_buffers(&window->entries[i].nest);
   for (size_t i = 0; window->buffers && i < window->mover->graph->tensor_count; i++) {
     close_tensor(window, i);

@@ -1,0 +1,17 @@
+// The choices that only a whole schedule can judge, and the search among them.
+#ifndef SY_HARNESS_COMPILER_PLAN_H
+#define SY_HARNESS_COMPILER_PLAN_H
+
+#include "harness/compiler/lower/lower.h"
+
+typedef struct {
+  sy_bands bands;
+  unsigned tactics;  // of block/mapping.h
+  int64_t cycles;    // an estimate of the program's
+} sy_plan;
+
+// The plan depends on the graph's shapes and the machine alone, and not on whether it is sampled.
+sy_status sy_plan_search(const sy_kernel_graph *graph, const sy_machine *machine, sy_plan *plan,
+                         sy_error *error);
+
+#endif
