@@ -1,19 +1,17 @@
 #include "csim/predict/predict.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "csim/predict/cycle/model.h"
-#include "csim/predict/flow/model.h"
 #include "csim/predict/sizes.h"
 
-// The cycle model gets programs of up to this many busy cycles, which take it about a quarter of a
-// second. Each weight port after the first adds a quarter to the cost of a cycle.
-#define MOST_BUSY_CYCLES 6e6
+// A program of up to this many cycles is run whole, which takes about a quarter of a second. Each
+// weight port after the first adds a quarter to the cost of a cycle.
+#define MOST_WHOLE_CYCLES 6e6
 
-static bool is_short(const sy_prediction_job *job, double busy_cycles) {
+static bool is_long(const sy_prediction_job *job) {
   const uint32_t bands = sy_sizes_of(&job->geometry, &job->timing).bands;
-  return busy_cycles * (3 + bands) / 4 <= MOST_BUSY_CYCLES;
+  return (double)job->expected_cycles * (3 + bands) / 4 > MOST_WHOLE_CYCLES;
 }
 
 static void sum_ops(const sy_prediction_job *job, sy_prediction *prediction) {
@@ -26,20 +24,13 @@ static void sum_ops(const sy_prediction_job *job, sy_prediction *prediction) {
   }
 }
 
-// The flow model is also the cheapest way to learn how long a program is.
 sy_status sy_predict(const sy_prediction_job *job, sy_prediction *prediction, sy_error *error) {
   sy_predicted_op *ops = calloc(job->op_count + 1, sizeof *ops);
-  *prediction = (sy_prediction){.predictor = SY_PREDICTOR_FLOW, .ops = ops};
+  *prediction = (sy_prediction){.predictor = SY_PREDICTOR_CYCLE, .ops = ops};
   if (!ops) return sy_out_of_memory(error);
-  double busy_cycles = 0;
-  if (job->predictor != SY_PREDICTOR_CYCLE) {
-    SY_TRY(sy_predict_flow(job, prediction, &busy_cycles, error));
-  }
-  if (job->predictor != SY_PREDICTOR_FLOW && is_short(job, busy_cycles)) {
-    memset(ops, 0, job->op_count * sizeof *ops);
-    *prediction = (sy_prediction){.predictor = SY_PREDICTOR_CYCLE, .ops = ops};
-    SY_TRY(sy_predict_cycles(job, prediction, error));
-  }
+  const bool skips =
+      job->predictor == SY_PREDICTOR_AUTO ? is_long(job) : job->predictor == SY_PREDICTOR_FLOW;
+  SY_TRY(sy_predict_cycles(job, skips, prediction, error));
   sum_ops(job, prediction);
   return SY_OK;
 }

@@ -1,8 +1,7 @@
 // Predicts the counters of a program from the chip's timing rules, with no RTL and no data.
 //
-// Two models share the work. The cycle model (cycle/) repeats the RTL's control logic, clock by
-// clock. The flow model (flow/) moves from one start or end of an instruction to the next, at
-// throughputs that it samples in the cycle model. docs/predictor.md gives the error of each.
+// The cycle model (cycle/) repeats the RTL's control logic, clock by clock. A long program may
+// leave most repeats of its loops out, and the cycles of the rest then count for them too.
 #ifndef SY_CSIM_PREDICT_PREDICT_H
 #define SY_CSIM_PREDICT_PREDICT_H
 
@@ -15,7 +14,7 @@
 #include "golden/isa/geometry.h"
 #include "golden/isa/instruction.h"
 
-// auto: the cycle model, unless the program is too long for it.
+// cycle: the whole program. flow: without its repeats. auto: whole, unless it is long.
 typedef enum { SY_PREDICTOR_AUTO, SY_PREDICTOR_CYCLE, SY_PREDICTOR_FLOW } sy_predictor;
 
 typedef struct {
@@ -25,8 +24,8 @@ typedef struct {
   bool counters_wait;       // the program starts the counters with a barrier
   size_t op_count;          // above the op of every instruction
   int64_t expected_cycles;  // the compiler's estimate
-  // Sends the program to the sink. It may be called twice. The program must be one that runs
-  // without a fault. Memory does not grow with its length.
+  // Sends the program to the sink. It must be one that runs without a fault.
+  // Memory does not grow with its length.
   //
   // Unless `times` is NULL, it may leave repeats out. It then sets *times, which starts as 1, to
   // the number of instructions that the next one stands for. The time from a matmul's first row to
@@ -42,7 +41,7 @@ typedef struct {
 } sy_predicted_op;
 
 typedef struct {
-  sy_predictor predictor;               // never auto
+  sy_predictor predictor;               // flow if anything was left out, or else cycle
   uint64_t counters[SY_COUNTER_COUNT];  // saturations depend on values, and stay 0
   sy_predicted_op *ops;
 } sy_prediction;

@@ -1,5 +1,5 @@
 // Each unit's instructions from dispatch to retirement, and the state that a cycle is counted
-// under: sequencer.sv, unit_queue.sv and cycle_state.sv. Both models use them.
+// under: sequencer.sv, unit_queue.sv and cycle_state.sv.
 #ifndef SY_CSIM_PREDICT_QUEUES_H
 #define SY_CSIM_PREDICT_QUEUES_H
 

@@ -10,6 +10,8 @@
 typedef struct {
   sy_prediction *prediction;
   bool counting;
+  int64_t next_times;  // of the instruction that the sink gets next
+  uint64_t times;      // of the last matmul that a row entered the array for
   // Bytes of the program. `used` have left the buffer, in whole beats.
   uint64_t asked, arrived, used;
   uint64_t taken_words;
@@ -71,22 +73,26 @@ static void count(model *self, const sy_signals *signals, sy_traffic traffic, ui
                                                          : self->header_op;
   const sy_state state = signals->state == SY_STATE_IDLE ? sy_waiting_state(queues, traffic)
                                                          : (sy_state)signals->state;
-  self->prediction->ops[op].cycles_by_state[state] += cycles;
-  self->prediction->ops[op].dram_bytes += signals->dram_bytes;
-  counters[SY_COUNTER_ARRAY_CYCLES] += signals->occupied;
-  counters[SY_COUNTER_BANK_CONFLICTS] += signals->conflicts;
-  counters[SY_COUNTER_VECTOR_CYCLES] += queues->executing >> SY_UNIT_VECTOR & 1;
+  const uint64_t times = self->times;
+  self->prediction->ops[op].cycles_by_state[state] += times * cycles;
+  self->prediction->ops[op].dram_bytes += times * signals->dram_bytes;
+  counters[SY_COUNTER_ARRAY_CYCLES] += times * signals->occupied;
+  counters[SY_COUNTER_BANK_CONFLICTS] += times * signals->conflicts;
+  counters[SY_COUNTER_VECTOR_CYCLES] += times * (queues->executing >> SY_UNIT_VECTOR & 1);
   if (signals->fetch_beat) {
-    counters[SY_COUNTER_DRAM_READ_BYTES] += self->units.sizes.bus_bytes;
-    counters[SY_COUNTER_DRAM_INSTRUCTION_BYTES] += self->units.sizes.bus_bytes;
+    counters[SY_COUNTER_DRAM_READ_BYTES] += times * self->units.sizes.bus_bytes;
+    counters[SY_COUNTER_DRAM_INSTRUCTION_BYTES] += times * self->units.sizes.bus_bytes;
   }
 }
 
 static void step(model *self) {
   sy_units *units = &self->units;
+  const sy_unit_queue *matmuls = &units->queues.units[SY_UNIT_MATMUL];
   const sy_traffic traffic = sy_oldest_load_traffic(&units->bus.reads);
   const uint32_t fetch_beats = beats_to_fetch(self);
+  const size_t feeding = (size_t)(matmuls->started - units->array.feeding) % SY_QUEUE_DEPTH;
   const sy_signals signals = sy_units_step(units, fetch_beats);
+  if (signals.state == SY_STATE_COMPUTE) self->times = matmuls->entries[feeding].outline.times;
   if (self->counting) count(self, &signals, traffic, 1);
 
   const bool dispatches =
@@ -111,20 +117,24 @@ static void step(model *self) {
 static sy_status put(void *context, const sy_instruction *instruction, sy_error *error) {
   model *self = context;
   (void)error;
-  if (!sy_lookahead_add(&self->lookahead, instruction, 1)) return SY_OK;
+  if (self->next_times > 1) self->prediction->predictor = SY_PREDICTOR_FLOW;
+  if (!sy_lookahead_add(&self->lookahead, instruction, self->next_times)) return SY_OK;
   while (sy_lookahead_suffices(&self->lookahead)) step(self);
   return SY_OK;
 }
 
-sy_status sy_predict_cycles(const sy_prediction_job *job, sy_prediction *prediction,
+sy_status sy_predict_cycles(const sy_prediction_job *job, bool skips, sy_prediction *prediction,
                             sy_error *error) {
   model *self = calloc(1, sizeof *self);
   if (!self) return sy_out_of_memory(error);
   self->prediction = prediction;
+  self->times = 1;
+  self->next_times = 1;
   self->counting = !job->counters_wait;
   const sy_sizes sizes = sy_sizes_of(&job->geometry, &job->timing);
   sy_units_reset(&self->units, &sizes);
-  const sy_status status = job->write(job->context, &(sy_sink){put, self}, NULL, error);
+  const sy_status status =
+      job->write(job->context, &(sy_sink){put, self}, skips ? &self->next_times : NULL, error);
   self->lookahead.complete = true;
   // The cycle in which the sequencer finds everything retired is the last one counted.
   for (bool finished = status != SY_OK; !finished;) {

@@ -5,7 +5,8 @@
 #include "csim/predict/predict.h"
 
 // Adds to a zeroed prediction: to its ops, and to the counters other than cycles and states.
-sy_status sy_predict_cycles(const sy_prediction_job *job, sy_prediction *prediction,
+// If it `skips`, the program may leave repeats out.
+sy_status sy_predict_cycles(const sy_prediction_job *job, bool skips, sy_prediction *prediction,
                             sy_error *error);
 
 #endif
