@@ -158,6 +158,9 @@ json_t *sy_summary_of_run(const sy_run_spec *spec, const sy_run_result *result) 
   put_known(summary, "wrapped_sums", !predicted, (int64_t)result->wrapped_sums);
   put_counters(summary, result->counters);
   if (predicted) put(summary, sy_counter_names[SY_COUNTER_SATURATIONS], json_null());
+  put(summary, "floor_cycles",
+      json_pack("{sIsIsI}", "array", (json_int_t)result->floor.array, "vector",
+                (json_int_t)result->floor.vector, "dram", (json_int_t)result->floor.dram));
   put_ratios(summary, &spec->machine, result->counters);
   put(summary, "sim_seconds", json_real(result->sim_seconds));
   put(summary, "golden_seconds", json_real(result->golden_seconds));

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "csim/predict/predict.h"
 #include "harness/check/lockstep/divergence.h"
+#include "harness/run/floor.h"
 #include "harness/run/simulation.h"
 #include "harness/workloads/workload.h"
 
@@ -21,6 +22,7 @@ typedef struct {
   size_t graphs;
   uint64_t counters[SY_COUNTER_COUNT];
   uint64_t elapsed_cycles;  // also those in which the counters were stopped
+  sy_floor floor;
   SY_ARRAY(sy_op_total) ops;
   uint64_t checked_elements, wrapped_sums, output_hash;
   double sim_seconds, golden_seconds;

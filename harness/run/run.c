@@ -68,6 +68,7 @@ static sy_status aim_waves(const run *self, sy_path *path, sy_job *job, sy_error
 static sy_status finish(run *self, const sy_kernel_graph *graph, const sy_simulation_result *part,
                         bool passed, sy_error *error) {
   SY_TRY(sy_run_result_add(self->result, graph, part, self->request.graph_count == 0, error));
+  sy_floor_add(&self->result->floor, graph, &self->spec->machine);
   self->result->findings.again = false;
   if (!passed) return SY_ERROR_HARDWARE;
   if (!self->spec->workload->finish) return SY_OK;
