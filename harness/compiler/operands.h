@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/integers.h"
+#include "harness/compiler/target.h"
 #include "harness/graph/area.h"
 #include "harness/graph/kernels.h"
 
@@ -41,6 +42,9 @@ void sy_list_operands(const sy_kernel_graph *graph, const sy_kernel *kernel,
 // The bytes behind a block of the kernel's positions, and for A and W behind a range of the sum.
 sy_area sy_operand_bytes(const sy_kernel_operand *operand, sy_area block, int64_t k_from,
                          int64_t k_to);
+
+// What the busier of the array and the vector unit needs for it, before it is cut into blocks.
+int64_t sy_rough_cycles(const sy_target *target, const sy_kernel *kernel);
 
 static inline bool sy_operand_writes(const sy_kernel_operand *operand) {
   return operand->kind >= SY_OPERAND_OUT;

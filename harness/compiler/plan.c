@@ -1,15 +1,203 @@
+// A descent, one choice at a time, on the cycles that each plan's schedule is estimated to take.
+// The cycle model then judges the best few, where that is quick.
 #include "harness/compiler/plan.h"
 
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "csim/predict/predict.h"
+#include "harness/compiler/block/mapping.h"
 #include "harness/compiler/compiler.h"
+
+enum {
+  MOST_PLANS = 64,
+  GAIN_SHARE =
+      300,  // a step must gain this share of the time, which is beyond the estimates' noise
+  MOST_JUDGED = 8,
+  JUDGED_CYCLES = 1000000,  // that the cycle model may spend, at about 15 million a second
+};
+
+typedef struct {
+  const sy_kernel_graph *graph;
+  const sy_machine *machine;
+  sy_plan tried[MOST_PLANS], best;
+  size_t count;
+  sy_status status;
+  sy_error *error;
+} search;
+
+static bool is_same(const sy_plan *a, const sy_plan *b) {
+  const sy_bands *p = &a->bands, *q = &b->bands;
+  return p->rows == q->rows && p->ffn_rows == q->ffn_rows && p->query_rows == q->query_rows &&
+         p->kv_heads == q->kv_heads && p->aliases == q->aliases && p->shares_kv == q->shares_kv &&
+         p->pipelined == q->pipelined && a->tactics == b->tactics;
+}
+
+// Returns whether it is the best so far.
+static bool try_plan(search *s, sy_plan plan) {
+  for (size_t i = 0; i < s->count; i++) {
+    if (is_same(&s->tried[i], &plan)) return false;
+  }
+  if (s->status != SY_OK || s->count == MOST_PLANS) return false;
+  s->status = sy_rehearse(s->graph, s->machine, &plan, &plan.cycles, s->error);
+  s->tried[s->count++] = plan;
+  if (s->count > 1 && plan.cycles >= s->best.cycles - s->best.cycles / GAIN_SHARE) return false;
+  s->best = plan;
+  return true;
+}
+
+// The size that cuts `whole` into as few parts as `most` does, but evenly, or 0 for one part.
+static int64_t even_size(int64_t whole, int64_t most) {
+  if (most >= whole) return 0;
+  const int64_t size = sy_ceil_div(whole, sy_ceil_div(whole, sy_max(most, 1)));
+  return sy_min(sy_round_up(size, size >= 32 ? 8 : 1), most);
+}
+
+// A band is part of one sequence, or whole ones.
+static int64_t band_of(const sy_pass *pass, bool splits, int64_t most) {
+  if (splits && most < pass->tokens) return even_size(pass->tokens, most);
+  return even_size(pass->sequences, sy_max(most / pass->tokens, 1)) * pass->tokens;
+}
+
+typedef enum { ROWS, QUERY_ROWS, FFN_ROWS, KV_HEADS } size_choice;
+
+static const sy_operator *attention_of(const search *s) {
+  const sy_operator_graph *operators = s->graph->operators;
+  return sy_operator_at(operators, sy_next_of_kind(operators, SY_OPERATOR_ATTENTION, 0));
+}
+
+// The best plan, with one size as near below `most` as it can be.
+static sy_plan resized(const search *s, size_choice choice, int64_t most) {
+  const sy_pass *pass = &s->graph->operators->pass;
+  const sy_operator *attention = attention_of(s);
+  sy_plan plan = s->best;
+  sy_bands *bands = &plan.bands;
+  if (choice == ROWS)
+    bands->rows = band_of(pass, attention->attention.causal && attention->in[3], most);
+  const int64_t rows = bands->rows > 0 ? bands->rows : attention->rows;
+  const int64_t queries = choice == QUERY_ROWS ? most : bands->query_rows;
+  const int64_t ffn = choice == FFN_ROWS ? most : bands->ffn_rows;
+  bands->query_rows = queries > 0 && queries < sy_min(rows, pass->tokens) ? queries : 0;
+  bands->ffn_rows = ffn > 0 ? even_size(rows, ffn) : 0;
+  bands->pipelined &= bands->rows > 0;
+  if (choice == KV_HEADS) bands->kv_heads = sy_min(most, attention->attention.kv_heads);
+  return plan;
+}
+
+// Doubles a size while that helps, or else halves it.
+static void vary_size(search *s, size_choice choice, int64_t size) {
+  int64_t larger = size;
+  while (try_plan(s, resized(s, choice, 2 * larger))) larger *= 2;
+  while (larger == size && size > 1 && try_plan(s, resized(s, choice, size / 2)))
+    larger = size /= 2;
+}
+
+static void vary_tactics(search *s) {
+  for (unsigned tactic = 1; tactic < SY_TACTIC_END; tactic *= 2) {
+    sy_plan plan = s->best;
+    plan.tactics ^= tactic;
+    try_plan(s, plan);
+  }
+}
+
+static int64_t band_rows(const search *s) {
+  return s->best.bands.rows > 0 ? s->best.bands.rows : attention_of(s)->rows;
+}
+
+static void search_bands(search *s) {
+  const sy_machine *machine = s->machine;
+  const sy_geometry *geometry = &machine->geometry;
+  const sy_pass *pass = &s->graph->operators->pass;
+  const bool decode = pass->tokens == 1;
+  // With this many rows, the array takes as long over a weight as the DRAM does.
+  const int64_t knee =
+      sy_times(geometry->rows * geometry->cols, machine->dram.cycles) / machine->dram.bytes;
+  const int64_t side = sy_max(geometry->rows, geometry->cols);
+  // The scores and the probabilities of two bands of queries fill half of the SRAM.
+  const int64_t queries = geometry->sram_kib * 1024 / (20 * sy_pass_context(pass));
+  s->best.bands = (sy_bands){.aliases = true, .shares_kv = decode};
+  s->best.tactics = SY_TACTIC_SPILL_EARLY;
+  s->best = resized(s, ROWS, sy_power_of_two_from(sy_clamp(2 * knee, 4 * side, INT32_MAX)));
+  try_plan(s, resized(s, QUERY_ROWS,
+                      sy_clamp(sy_power_of_two_from(queries + 1) / 2, side / 2, 4 * side)));
+  for (int round = 0; round < 2; round++) {
+    const int64_t before = s->best.cycles;
+    vary_size(s, ROWS, band_rows(s));
+    vary_size(s, QUERY_ROWS,
+              s->best.bands.query_rows > 0 ? s->best.bands.query_rows
+                                           : sy_min(band_rows(s), pass->tokens));
+    vary_tactics(s);
+    if (!try_plan(s, resized(s, ROWS, band_rows(s) * 3 / 2)))
+      try_plan(s, resized(s, ROWS, band_rows(s) * 3 / 4));
+    vary_size(s, FFN_ROWS, s->best.bands.ffn_rows > 0 ? s->best.bands.ffn_rows : band_rows(s));
+    vary_size(s, KV_HEADS,
+              s->best.bands.kv_heads > 0 ? s->best.bands.kv_heads
+              : decode                   ? attention_of(s)->attention.kv_heads
+                                         : 1);
+    sy_plan plan = s->best;
+    plan.bands.shares_kv ^= decode;
+    try_plan(s, plan);
+    plan = s->best;
+    plan.bands.pipelined = plan.bands.rows > 0 && !plan.bands.pipelined;
+    try_plan(s, plan);
+    try_plan(s, (sy_plan){0});
+    if (s->best.cycles == before) break;
+  }
+}
+
+typedef struct {
+  const search *search;
+  const sy_plan *plan;
+} contender;
+
+static sy_status write_program(void *context, const sy_sink *sink, int64_t *times,
+                               sy_error *error) {
+  const contender *c = context;
+  sy_layout layout;
+  const sy_status status =
+      sy_compile_timing(c->search->graph, c->search->machine, c->plan, sink, times, &layout, error);
+  free(layout.homes);
+  return status;
+}
+
+static int compare_cycles(const void *left, const void *right) {
+  const sy_plan *a = left, *b = right;
+  return a->cycles < b->cycles ? -1 : a->cycles > b->cycles;
+}
+
+static void judge(search *s) {
+  const int64_t count =
+      sy_min(JUDGED_CYCLES / sy_max(s->best.cycles, 1), sy_min((int64_t)s->count, MOST_JUDGED));
+  // The estimates differ in their last digits, so that every qsort gives the same order.
+  for (size_t i = 0; i < s->count; i++)
+    s->tried[i].cycles = sy_times(s->tried[i].cycles, MOST_PLANS) + (int64_t)i;
+  qsort(s->tried, s->count, sizeof *s->tried, compare_cycles);
+  for (int64_t i = 0; count > 1 && i < count && s->status == SY_OK; i++) {
+    const sy_prediction_job job = {.geometry = s->machine->geometry,
+                                   .timing = s->machine->dram,
+                                   .predictor = SY_PREDICTOR_CYCLE,
+                                   .counters_wait = sy_counters_wait(s->machine),
+                                   .op_count = s->graph->op_count,
+                                   .write = write_program,
+                                   .context = &(contender){s, &s->tried[i]}};
+    sy_prediction prediction;
+    s->status = sy_predict(&job, &prediction, s->error);
+    free(prediction.ops);
+    s->tried[i].cycles = (int64_t)prediction.counters[SY_COUNTER_CYCLES];
+    if (i == 0 || s->tried[i].cycles < s->best.cycles) s->best = s->tried[i];
+  }
+}
 
 sy_status sy_plan_search(const sy_kernel_graph *graph, const sy_machine *machine, sy_plan *plan,
                          sy_error *error) {
-  *plan = (sy_plan){.bands = {256, 0, 128, 0, true, true}};
-  if (getenv("BANDS"))
-    sscanf(getenv("BANDS"), "%ld,%ld,%ld,%ld,%u", &plan->bands.rows, &plan->bands.ffn_rows,
-           &plan->bands.query_rows, &plan->bands.kv_heads, &plan->tactics);
-  return sy_rehearse(graph, machine, plan, &plan->cycles, error);
+  search s = {.graph = graph, .machine = machine, .error = error};
+  if (graph->operators && attention_of(&s)->kind == SY_OPERATOR_ATTENTION) {
+    search_bands(&s);
+  } else {
+    try_plan(&s, s.best);
+    vary_tactics(&s);
+  }
+  judge(&s);
+  *plan = s.best;
+  return s.status;
 }

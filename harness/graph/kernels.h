@@ -57,6 +57,9 @@ typedef struct {
   sy_reduction reduction;
   sy_source reduce_from;
   sy_view mantissa, exponent;  // per-row views of s32, both needed by a reduction
+  // The compiler may cut a kernel by columns. A part's reduction then resumes that of the part
+  // before it, and leaves its 64 bits for the next.
+  bool resumes, continues;
 
   int64_t repeats;  // in a sampled graph: further kernels that it stands for
 } sy_kernel;

@@ -59,22 +59,15 @@ static void survey_kernel(mapper *p, size_t index) {
   }
 }
 
-static double rough_cycles(const sy_target *target, const sy_kernel *kernel) {
-  const int64_t tiles = sy_ceil_div(kernel->k, target->geometry.rows) *
-                        sy_ceil_div(kernel->cols, target->geometry.cols);
-  const int64_t array = sy_times(tiles, sy_tile_cycles(target, kernel->rows, kernel->w_transposed));
-  return (double)sy_times(
-      sy_max(array, sy_vector_cycles(target, kernel, kernel->rows, kernel->cols)),
-      kernel->repeats + 1);
-}
-
 static void survey(mapper *p) {
   sy_mapping *mapping = p->mapping;
   const size_t count = p->graph->kernel_count;
   mapping->first_product = mapping->last_product = count;
   for (size_t i = 0; i < count; i++) {
+    const sy_kernel *kernel = &p->graph->kernels[i];
     survey_kernel(p, i);
-    p->time[i + 1] = p->time[i] + rough_cycles(p->target, &p->graph->kernels[i]);
+    p->time[i + 1] =
+        p->time[i] + (double)sy_rough_cycles(p->target, kernel) * (double)(kernel->repeats + 1);
     p->previous_product[i] = mapping->last_product < count ? mapping->last_product : 0;
     if (p->graph->kernels[i].k == 0) continue;
     if (mapping->first_product == count) mapping->first_product = i;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/integers.h"
+#include "harness/compiler/lower/interleave.h"
 #include "harness/compiler/lower/lowering.h"
 #include "harness/compiler/target.h"
 
@@ -254,7 +255,12 @@ static sy_span part_of(sy_span whole, int64_t most, int64_t index) {
   return (sy_span){whole.first + first, sy_min(most, whole.count - first)};
 }
 
-static void lower_band(sy_lowering *l, stage s, sy_span rows) {
+// `second_half` is where the kernels after the attention of the previous band begin, or 0.
+static void lower_band(sy_lowering *l, stage s, sy_span rows, size_t *second_half) {
+  sy_kernel_graph *kernels = l->b.graph;
+  const size_t first_half = kernels->kernel_count;
+  const bool sampled = l->b.sampled;
+  l->b.sampled &= !l->bands.pipelined;  // kernels that are mixed must all repeat alike
   for (sy_value value = s.first; value <= s.attention; value++) {
     for (size_t i = 0; i < SY_MAX_OPERANDS; i++) {
       const sy_value in = at(l, value)->in[i];
@@ -266,10 +272,16 @@ static void lower_band(sy_lowering *l, stage s, sy_span rows) {
     }
   }
   lower_rows(l, s.first, s.attention, rows);
+  if (l->bands.pipelined && *second_half > 0) {
+    const sy_target target = sy_target_of(l->machine);
+    sy_interleave(kernels, &target, *second_half, first_half);
+  }
+  *second_half = kernels->kernel_count;
   const int64_t most = l->bands.ffn_rows > 0 ? l->bands.ffn_rows : rows.count;
   sy_loop part = sy_loop_over(&l->b, sy_ceil_div(rows.count, most), SY_ALIKE);
   while (sy_loop_next(&l->b, &part))
     lower_rows(l, s.attention + 1, s.last, part_of(rows, most, part.at));
+  l->b.sampled = sampled;
 }
 
 // A band is whole sequences, or part of one if its attention can find the earlier tokens in a
@@ -284,11 +296,13 @@ static void lower_layer(sy_lowering *l, stage s) {
   for (sy_value value = s.first; value <= s.last; value++) {
     if (is_declaration(at(l, value)->kind)) lower_operator(l, value);
   }
+  size_t second_half = 0;
   sy_loop sequences = sy_loop_over(&l->b, sy_ceil_div(rows, together), SY_ALIKE);
   while (sy_loop_next(&l->b, &sequences)) {
     const sy_span whole = part_of((sy_span){0, rows}, together, sequences.at);
     sy_loop band = sy_loop_over(&l->b, sy_ceil_div(whole.count, apart), SY_GROWING);
-    while (sy_loop_next(&l->b, &band)) lower_band(l, s, part_of(whole, apart, band.at));
+    while (sy_loop_next(&l->b, &band))
+      lower_band(l, s, part_of(whole, apart, band.at), &second_half);
   }
 }
 

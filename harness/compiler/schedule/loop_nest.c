@@ -62,7 +62,8 @@ static sy_piece make_piece(const sy_loop_nest *nest, size_t index, sy_area block
                            int64_t k_to) {
   const sy_kernel_operand *operand = &nest->operands.items[index];
   // A reduction's running value waits in its mantissa and exponent between the blocks of a row.
-  const bool resumes = operand->kind == SY_OPERAND_REDUCTION && block.left > 0;
+  const bool resumes =
+      operand->kind == SY_OPERAND_REDUCTION && (block.left > 0 || nest->kernel->resumes);
   // Between the rows of a narrow block, a folded view has bytes that must stay as they are.
   const bool has_gaps = sy_height(block) > 1 && sy_width(block) < operand->view.fold;
   return (sy_piece){.tensor = operand->original,
@@ -188,8 +189,8 @@ static sy_vector make_vector(const sy_kernel *kernel, sy_area strip, bool across
       .store = kernel->out.kind != SY_VIEW_NONE,
       .reduction = kernel->reduction,
       .reduce_from = reduces ? kernel->reduce_from : 0,
-      .resume = reduces && strip.left > 0,
-      .finish = reduces && strip.right == kernel->cols,
+      .resume = reduces && (strip.left > 0 || kernel->resumes),
+      .finish = reduces && strip.right == kernel->cols && !kernel->continues,
       .masked = kernel->mask.on,
       .mask_length = kernel->mask.on ? sy_clamp(length, -sy_height(strip), sy_width(strip)) : 0,
       .mask_step = kernel->mask.on ? kernel->mask.step : 0};
