@@ -1,48 +1,52 @@
 #include "harness/compiler/target.h"
 
+#include <math.h>
+
 #include "base/integers.h"
+#include "csim/predict/volume.h"
 
-enum {
-  BURSTS_IN_FLIGHT = 128,
-  BEATS_IN_FLIGHT = 256,
-  PIPELINE_CYCLES = 10,  // that any unit adds to an instruction
-};
-
-// A group of int32 takes several banks at once, and waits while A or W has one of them.
-static int64_t access_time(const sy_geometry *geometry) {
-  const int64_t lines = sy_ceil_div(4 * geometry->lanes, sy_line_bytes(geometry));
-  const int64_t banks = geometry->banks;
-  return 16 * sy_ceil_div(lines, banks) + 16 * 4 * sy_min(lines, banks) / banks;
-}
+// That a transfer or a matmul takes to start and to retire, its wait in the queue included.
+enum { PIPELINE_CYCLES = 10 };
 
 sy_target sy_target_of(const sy_machine *machine) {
   const sy_geometry *geometry = &machine->geometry;
+  const sy_sizes sizes = sy_sizes_of(geometry, &machine->dram);
   const int64_t latency = machine->dram.latency + PIPELINE_CYCLES;
   // A transfer has the lowest priority at the SRAM's banks.
   const int64_t beat_lines = sy_ceil_div(geometry->bus_bytes, sy_line_bytes(geometry));
   const int64_t port_time = 65536 * sy_ceil_div(beat_lines, geometry->banks) +
                             65536 * sy_min(4 * beat_lines, geometry->banks) / geometry->banks;
-  const int64_t beat_time = sy_max(port_time, sy_times(latency, 65536 / BEATS_IN_FLIGHT));
+  const int64_t beat_time = sy_max(port_time, sy_times(latency, 65536 / SY_OPEN_LOAD_BEATS));
   const int64_t dram_time = sy_times(machine->dram.cycles, 65536) / machine->dram.bytes;
   return (sy_target){
       .machine = machine,
       .geometry = *geometry,
+      .sizes = sizes,
       .sram_bytes = geometry->sram_kib * 1024,
       .line = sy_line_bytes(geometry),
-      .band = sy_band_rows(geometry),
-      .half = geometry->acc_rows / 2,
+      .half = sizes.acc_half,
       .byte_time = sy_max(dram_time, beat_time / geometry->bus_bytes),
       .port_bound = port_time / geometry->bus_bytes > dram_time,
-      .access_time = access_time(geometry),
-      .array_latency = geometry->rows + geometry->cols + PIPELINE_CYCLES,
+      .array_latency = sy_array_depth(&sizes) + PIPELINE_CYCLES - 1,
       .dram_latency = latency,
   };
 }
 
+// Whether a port that reads rows this far apart moves on by one bank at a time.
+static bool creeps(const sy_target *target, int64_t pitch) {
+  const int64_t lines = sy_ceil_div(pitch, target->line), last = target->geometry.banks - 1;
+  return last >= 7 && (((lines - 1) & last) == 0 || ((lines + 1) & last) == 0);
+}
+
 int64_t sy_sram_pitch(const sy_target *target, int64_t row_bytes, bool feeds_array) {
   if (row_bytes <= target->line) return sy_power_of_two_from(row_bytes);
-  const int64_t pitch = (row_bytes + target->line - 1) & -target->line;
-  return feeds_array ? pitch | target->line : pitch;
+  int64_t pitch = (row_bytes + target->line - 1) & -target->line;
+  if (!feeds_array) return pitch;
+  pitch |= target->line;
+  while (!target->port_bound && pitch > 8 * target->line && creeps(target, pitch)) {
+    pitch += 2 * target->line;
+  }
+  return pitch;
 }
 
 int64_t sy_tile_count(int64_t total, int64_t block, int64_t tile) {
@@ -51,8 +55,9 @@ int64_t sy_tile_count(int64_t total, int64_t block, int64_t tile) {
 
 int64_t sy_tile_cycles(const sy_target *target, int64_t m, bool transposed) {
   const sy_geometry *geometry = &target->geometry;
-  const int64_t shift = transposed ? sy_max(geometry->cols, target->band) : target->band;
-  if (!target->machine->overlap) return shift + m + target->array_latency;
+  const sy_matmul_outline tile = {.transposed = transposed, .serial = !target->machine->overlap};
+  const int64_t shift = sy_tile_period(&target->sizes, &tile);
+  if (tile.serial) return shift + m;
   // The weights lose a bank to each row of A that wants it, and catch up while the rest stream.
   return sy_max(m, shift + sy_min(m, geometry->rows) / geometry->banks);
 }
@@ -66,24 +71,99 @@ bool sy_runs_across_lanes(const sy_kernel *kernel) {
   return true;
 }
 
+// A creeping port stays in the way of a group of int32 for all four of its banks.
+double sy_array_pressure(const sy_target *target, int64_t m, int64_t a_pitch, int64_t w_pitch) {
+  const double a = (double)m * (creeps(target, a_pitch) ? 2.5 : 1);
+  const double w = (double)target->geometry.rows * (creeps(target, w_pitch) ? 2.5 : 1);
+  return (a + w) / (double)sy_tile_cycles(target, m, false);
+}
+
+// Cycles of an access to this many lines. The array comes first at the banks, so an access that
+// needs all of them waits for the array to pause.
+static double access_cycles(double lines, double banks, double pressure) {
+  return ceil(lines / banks) + pressure * lines / fmax(banks - lines, 1.0 / 16);
+}
+
+// The accesses of one row of a vector instruction.
+typedef struct {
+  double loads, writes;            // of groups
+  double load_lines, write_lines;  // of each of those
+  double row_loads, row_writes;    // of single values
+} row_accesses;
+
+// The time of the busier port. A write takes its banks before a load does.
+static double port_cycles(const row_accesses *row, double banks, double pressure) {
+  const double single = access_cycles(1, banks, pressure);
+  const double lost = row->writes * fmin((row->load_lines + row->write_lines - 1) / banks, 1) +
+                      row->row_writes * fmin(row->load_lines / banks, 1);
+  const double loading = row->loads * access_cycles(row->load_lines, banks, pressure) +
+                         row->row_loads * single + fmin(lost, row->loads + row->row_loads);
+  return fmax(loading, row->writes * access_cycles(row->write_lines, banks, pressure) +
+                           row->row_writes * single);
+}
+
+// Short queues join the stages, so two that are nearly as slow hold each other up.
+static double slower_stage(double a, double b) {
+  const double slower = fmax(a, b), ratio = fmin(a, b) / slower;
+  return slower * (1 + ratio * ratio * ratio * ratio / 16);
+}
+
+int64_t sy_strip_cycles(const sy_target *target, const sy_kernel *kernel, int64_t rows,
+                        int64_t cols, sy_strip_context context) {
+  const bool across = sy_runs_across_lanes(kernel);
+  const int64_t length = across ? rows : cols, lanes = target->geometry.lanes;
+  const int64_t parts = sy_ceil_div(length, SY_MAX_EXTENT), width = sy_ceil_div(length, parts);
+  const int64_t live = width * sy_unmasked(&kernel->mask, kernel->cols, kernel->rows, 1);
+  sy_outline outline = {.unit = SY_UNIT_VECTOR,
+                        .vector = {.cols = (uint32_t)width,
+                                   .steps = (uint32_t)kernel->steps,
+                                   .mask_length = (int32_t)sy_ceil_div(live, kernel->cols),
+                                   .from_acc = kernel->k > 0,
+                                   .stores = kernel->out.kind != SY_VIEW_NONE,
+                                   .reduces = kernel->reduction != SY_REDUCTION_NONE}};
+  sy_vector_outline *vector = &outline.vector;
+  vector->resumes = vector->reduces && 2 * cols <= kernel->cols;
+  for (size_t i = 0; i < kernel->inputs; i++) {
+    const sy_view_kind kind = kernel->in[i].kind;
+    uint16_t *slots = kind == SY_VIEW_SCALAR               ? &vector->once
+                      : kind == SY_VIEW_PER_ROW && !across ? &vector->by_row
+                                                           : &vector->by_group;
+    *slots |= (uint16_t)((kind != SY_VIEW_NONE) << i);
+  }
+  const double filling = (double)sy_volume_of(&target->sizes, &outline).work;
+  vector->rows = 1;
+  const double work = (double)sy_volume_of(&target->sizes, &outline).work - filling;
+
+  const int64_t tile = kernel->k > 0 ? target->geometry.cols : width;
+  const int64_t group = sy_min(sy_min(width, tile), lanes);
+  const row_accesses row = {
+      .loads = (double)(sy_tile_count(vector->mask_length, tile, lanes) *
+                        __builtin_popcount(vector->by_group)),
+      .writes = (double)(vector->stores ? sy_tile_count(width, tile, lanes) : 0),
+      .load_lines = (double)sy_ceil_div(4 * group, target->line),
+      .write_lines = (double)sy_ceil_div(context.out_bytes * group, target->line),
+      .row_loads = __builtin_popcount(vector->by_row) + 2 * vector->resumes,
+      .row_writes = 2 * vector->reduces};
+  const double banks = (double)target->geometry.banks;
+  const double count = (double)(across ? parts : rows * parts);
+  const double alone = count * fmax(work, port_cycles(&row, banks, 0));
+  const double beside = count * slower_stage(work, port_cycles(&row, banks, context.pressure));
+  const double shared = fmin(context.array_cycles < 0 ? alone : context.array_cycles, beside);
+  return (int64_t)fmin(filling + alone + shared * (1 - alone / beside), 0x1p56);
+}
+
 int64_t sy_vector_cycles(const sy_target *target, const sy_kernel *kernel, int64_t rows,
                          int64_t cols) {
-  const int64_t lanes = target->geometry.lanes;
-  if (sy_runs_across_lanes(kernel)) {
-    cols = rows;
-    rows = 1;
+  sy_strip_context context = {.out_bytes = 4, .pressure = 1.75, .array_cycles = -1};
+  if (kernel->k > 0) {
+    const int64_t m = sy_min(kernel->rows, target->half / 2 + 1);
+    const int64_t tiles =
+        sy_ceil_div(kernel->k, target->geometry.rows) * sy_ceil_div(cols, target->geometry.cols);
+    context.pressure = sy_array_pressure(target, m, kernel->k <= target->line ? 1 : 0, 0);
+    context.array_cycles =
+        (double)rows * (double)sy_times(tiles, sy_tile_cycles(target, m, false)) / (double)m;
   }
-  int64_t group_loads = 0;
-  int64_t row_loads = kernel->reduction == SY_REDUCTION_NONE ? 0 : 2;
-  for (size_t i = 0; i < kernel->inputs; i++) {
-    group_loads += kernel->in[i].kind == SY_VIEW_MATRIX || kernel->in[i].kind == SY_VIEW_PER_COL;
-    row_loads += kernel->in[i].kind == SY_VIEW_PER_ROW;
-  }
-  const int64_t groups = sy_tile_count(cols, kernel->k > 0 ? target->geometry.cols : cols, lanes);
-  const int64_t accesses = groups * sy_max(group_loads, kernel->out.kind != SY_VIEW_NONE);
-  const int64_t row =
-      sy_max(groups * (int64_t)kernel->steps, accesses * target->access_time / 16 + row_loads);
-  return sy_times(rows, row) + PIPELINE_CYCLES;
+  return sy_strip_cycles(target, kernel, rows, cols, context);
 }
 
 int64_t sy_transfer_cycles(const sy_target *target, int64_t rows, int64_t row_bytes) {
@@ -91,8 +171,7 @@ int64_t sy_transfer_cycles(const sy_target *target, int64_t rows, int64_t row_by
   // A row that starts or ends inside a beat pays for part of the rest.
   const bool ragged = (row_bytes & (bus - 1)) != 0 && row_bytes != sy_power_of_two_from(row_bytes);
   const int64_t charged = row_bytes + (ragged ? sy_min(row_bytes, bus) / 2 : 0);
-  const int64_t burst_time =
-      sy_max(65536, sy_times(target->dram_latency, 65536 / BURSTS_IN_FLIGHT));
+  const int64_t burst_time = sy_max(65536, sy_times(target->dram_latency, 65536 / SY_OPEN_BURSTS));
   const int64_t row_time = sy_max(sy_times(charged, target->byte_time), burst_time);
   return (sy_times(rows, row_time >> 8) + 255) >> 8;
 }

@@ -1,24 +1,27 @@
 // The machine as the compiler sees it: how data lies in SRAM, and roughly how long work takes. The
 // estimates choose blocks and order instructions. No result depends on them, and none is reported.
-// They are integers, so that every platform compiles the same program.
+// They start from the cycle model's figures, and add what banks cost on average. Their arithmetic
+// is all exactly rounded, so that every platform compiles the same program.
 #ifndef SY_HARNESS_COMPILER_TARGET_H
 #define SY_HARNESS_COMPILER_TARGET_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "csim/predict/sizes.h"
 #include "harness/graph/kernels.h"
 #include "harness/machine/machine.h"
+
+#define SY_MAX_EXTENT 65535  // of an instruction
 
 typedef struct {
   const sy_machine *machine;
   sy_geometry geometry;
+  sy_sizes sizes;
   int64_t sram_bytes, line;
-  int64_t band;           // rows of the array that one weight port feeds
   int64_t half;           // accumulator rows in each half
   int64_t byte_time;      // of DRAM, in 1/65536 cycles
   bool port_bound;        // the SRAM's banks limit transfers before the DRAM does
-  int64_t access_time;    // of a vector group's load or write, in 1/16 cycles
   int64_t array_latency;  // from a matmul's last row to its retirement
   int64_t dram_latency;   // from a transfer's last request to its retirement
 } sy_target;
@@ -44,13 +47,32 @@ static inline int64_t sy_power_of_two_from(int64_t x) {
 }
 
 // No row crosses more lines than it must. Rows that feed the array lie an odd number of lines
-// apart, so that consecutive ones visit every bank.
+// apart, so that consecutive ones visit every bank, and long ones never in neighbouring banks.
 int64_t sy_sram_pitch(const sy_target *target, int64_t row_bytes, bool feeds_array);
 
 // Tiles along a side of `total` that is first cut into blocks.
 int64_t sy_tile_count(int64_t total, int64_t block, int64_t tile);
 
+// How much of a side a mask leaves to the average block of m rows.
+static inline int64_t sy_unmasked(const sy_mask *mask, int64_t side, int64_t rows, int64_t m) {
+  return mask->on ? sy_clamp(mask->length + mask->step * (rows + m - 2) / 2, 1, side) : side;
+}
+
+// How much the array's ports are in the vector unit's way: 1 for a bank in every cycle.
+double sy_array_pressure(const sy_target *target, int64_t m, int64_t a_pitch, int64_t w_pitch);
+
+// What a vector instruction's time depends on, besides its kernel and its size.
+typedef struct {
+  int64_t out_bytes;  // of an element
+  double pressure;
+  double array_cycles;  // that can run beside it; negative for as many as it takes alone
+} sy_strip_context;
+
+int64_t sy_strip_cycles(const sy_target *target, const sy_kernel *kernel, int64_t rows,
+                        int64_t cols, sy_strip_context context);
+
 int64_t sy_tile_cycles(const sy_target *target, int64_t m, bool transposed);
+// The same as sy_strip_cycles, in the context that is usual for the kernel.
 int64_t sy_vector_cycles(const sy_target *target, const sy_kernel *kernel, int64_t rows,
                          int64_t cols);
 int64_t sy_transfer_cycles(const sy_target *target, int64_t rows, int64_t row_bytes);

@@ -4,7 +4,6 @@
 enum {
   A = 0,  // operands of a product
   W = 1,
-  MAX_EXTENT = 65535,      // of an instruction
   STRIP_CYCLES = 2048,     // long enough to pay for its fetch, short enough to let a drain in
   CHUNK_FETCH_BYTES = 64,  // a matmul and a load
   HIDDEN_SHARE = 8,        // time that hides behind other work still costs this share of itself
@@ -69,9 +68,10 @@ static int64_t strip_traffic(const sy_problem *problem, int64_t rows, int64_t co
 
 sy_blocking sy_block_steps(const sy_problem *problem, int64_t grain, bool sideways) {
   const sy_kernel *kernel = problem->kernel;
-  int64_t n = sy_min(kernel->cols, sideways ? sy_min(grain, MAX_EXTENT) : MAX_EXTENT);
+  int64_t n = sy_min(kernel->cols, sideways ? sy_min(grain, SY_MAX_EXTENT) : SY_MAX_EXTENT);
   while (!strip_fits(problem, 1, n)) n = sy_power_of_two_from(n) / 2;
-  const int64_t rows = sy_min(kernel->rows, sideways ? MAX_EXTENT : sy_min(grain, MAX_EXTENT));
+  const int64_t rows =
+      sy_min(kernel->rows, sideways ? SY_MAX_EXTENT : sy_min(grain, SY_MAX_EXTENT));
   const int64_t m = choose_strip(problem, rows, n);
   const int64_t blocks = sy_times(sy_ceil_div(kernel->rows, m), sy_ceil_div(kernel->cols, n));
   const int64_t traffic = sy_times(blocks, strip_traffic(problem, m, n));
@@ -117,7 +117,7 @@ static bool chunk_fits(const sy_problem *problem, const sy_blocking *blocking, i
 // The length of a chunk, or 0 if none fits. Where it can be, it is whole tiles and whole beats.
 static int64_t choose_chunk(const sy_problem *problem, const sy_blocking *blocking) {
   const int64_t tile = problem->target->geometry.rows;
-  const int64_t most = sy_min(problem->kernel->k, MAX_EXTENT);
+  const int64_t most = sy_min(problem->kernel->k, SY_MAX_EXTENT);
   if (most == problem->kernel->k && chunk_fits(problem, blocking, most)) return most;
   int64_t k = most > tile ? tile * (sy_power_of_two_from(sy_ceil_div(most, tile)) / 2) : most;
   while (k > 0 && !chunk_fits(problem, blocking, k)) k /= 2;
@@ -126,17 +126,12 @@ static int64_t choose_chunk(const sy_problem *problem, const sy_blocking *blocki
   return whole && longer < most && chunk_fits(problem, blocking, longer) ? longer : k;
 }
 
-// How much of a side a mask leaves to the average block.
-static int64_t unmasked(const sy_mask *mask, int64_t side, int64_t rows, int64_t m) {
-  return mask->on ? sy_clamp(mask->length + mask->step * (rows + m - 2) / 2, 1, side) : side;
-}
-
 static int64_t array_cycles(const sy_problem *problem, const sy_blocking *blocking) {
   const sy_kernel *kernel = problem->kernel;
   const sy_target *target = problem->target;
   const int64_t m = blocking->m;
-  const int64_t n = unmasked(&kernel->mask, kernel->cols, kernel->rows, m);
-  const int64_t k = unmasked(&kernel->a_zeros, kernel->k, kernel->rows, m);
+  const int64_t n = sy_unmasked(&kernel->mask, kernel->cols, kernel->rows, m);
+  const int64_t k = sy_unmasked(&kernel->a_zeros, kernel->k, kernel->rows, m);
   const int64_t tiles = sy_times(sy_tile_count(n, blocking->n, target->geometry.cols),
                                  sy_tile_count(k, blocking->k, target->geometry.rows));
   const int64_t rest = kernel->rows % m;
@@ -337,7 +332,7 @@ static void try_widths(const sy_problem *problem, int64_t m, int64_t acc_rows, s
   const sy_geometry *geometry = &problem->target->geometry;
   const int64_t cols = problem->kernel->cols;
   const int64_t unit = problem->operands.items[W].bits == 4 ? 2 : 1;  // a block starts on a byte
-  const int64_t most = sy_min(acc_rows / m, MAX_EXTENT / geometry->cols) * geometry->cols;
+  const int64_t most = sy_min(acc_rows / m, SY_MAX_EXTENT / geometry->cols) * geometry->cols;
   for (int64_t n = sy_min(most, cols); n > 0;) {
     const int64_t width = n == cols ? n : n / unit * unit;
     if (width > 0) try_block(problem, m, width, best);
@@ -360,7 +355,7 @@ sy_blocking sy_block_product(const sy_problem *problem) {
   }
   if (rows > target->half) {
     const int64_t acc_rows = 2 * target->half;
-    try_widths(problem, even_part(rows, sy_min(acc_rows, MAX_EXTENT), 1), acc_rows, &best);
+    try_widths(problem, even_part(rows, sy_min(acc_rows, SY_MAX_EXTENT), 1), acc_rows, &best);
   }
   return best;
 }
