@@ -49,9 +49,8 @@ sy_area sy_operand_bytes(const sy_kernel_operand *operand, sy_area block, int64_
                    view->row + area.bottom, ((view->col + area.right) * operand->bits + 7) >> 3};
 }
 
-int64_t sy_rough_cycles(const sy_target *target, const sy_kernel *kernel) {
+int64_t sy_array_cycles(const sy_target *target, const sy_kernel *kernel) {
   const int64_t tiles = sy_ceil_div(kernel->k, target->geometry.rows) *
                         sy_ceil_div(kernel->cols, target->geometry.cols);
-  const int64_t array = sy_times(tiles, sy_tile_cycles(target, kernel->rows, kernel->w_transposed));
-  return sy_max(array, sy_vector_cycles(target, kernel, kernel->rows, kernel->cols));
+  return sy_times(tiles, sy_tile_cycles(target, kernel->rows, kernel->w_transposed));
 }

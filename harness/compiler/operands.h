@@ -43,8 +43,8 @@ void sy_list_operands(const sy_kernel_graph *graph, const sy_kernel *kernel,
 sy_area sy_operand_bytes(const sy_kernel_operand *operand, sy_area block, int64_t k_from,
                          int64_t k_to);
 
-// What the busier of the array and the vector unit needs for it, before it is cut into blocks.
-int64_t sy_rough_cycles(const sy_target *target, const sy_kernel *kernel);
+// What the array needs for it, before it is cut into blocks.
+int64_t sy_array_cycles(const sy_target *target, const sy_kernel *kernel);
 
 static inline bool sy_operand_writes(const sy_kernel_operand *operand) {
   return operand->kind >= SY_OPERAND_OUT;

@@ -29,8 +29,8 @@ typedef struct {
 static bool is_same(const sy_plan *a, const sy_plan *b) {
   const sy_bands *p = &a->bands, *q = &b->bands;
   return p->rows == q->rows && p->ffn_rows == q->ffn_rows && p->query_rows == q->query_rows &&
-         p->kv_heads == q->kv_heads && p->aliases == q->aliases && p->shares_kv == q->shares_kv &&
-         p->pipelined == q->pipelined && a->tactics == b->tactics;
+         p->kv_heads == q->kv_heads && p->norm_rows == q->norm_rows && p->aliases == q->aliases &&
+         p->shares_kv == q->shares_kv && p->pipelined == q->pipelined && a->tactics == b->tactics;
 }
 
 // Returns whether it is the best so far.
@@ -59,7 +59,7 @@ static int64_t band_of(const sy_pass *pass, bool splits, int64_t most) {
   return even_size(pass->sequences, sy_max(most / pass->tokens, 1)) * pass->tokens;
 }
 
-typedef enum { ROWS, QUERY_ROWS, FFN_ROWS, KV_HEADS } size_choice;
+typedef enum { ROWS, QUERY_ROWS, FFN_ROWS, NORM_ROWS, KV_HEADS } size_choice;
 
 static const sy_operator *attention_of(const search *s) {
   const sy_operator_graph *operators = s->graph->operators;
@@ -79,6 +79,7 @@ static sy_plan resized(const search *s, size_choice choice, int64_t most) {
   const int64_t ffn = choice == FFN_ROWS ? most : bands->ffn_rows;
   bands->query_rows = queries > 0 && queries < sy_min(rows, pass->tokens) ? queries : 0;
   bands->ffn_rows = ffn > 0 ? even_size(rows, ffn) : 0;
+  if (choice == NORM_ROWS) bands->norm_rows = most < rows ? most : 0;
   bands->pipelined &= bands->rows > 0;
   if (choice == KV_HEADS) bands->kv_heads = sy_min(most, attention->attention.kv_heads);
   return plan;
@@ -130,6 +131,8 @@ static void search_bands(search *s) {
     if (!try_plan(s, resized(s, ROWS, band_rows(s) * 3 / 2)))
       try_plan(s, resized(s, ROWS, band_rows(s) * 3 / 4));
     vary_size(s, FFN_ROWS, s->best.bands.ffn_rows > 0 ? s->best.bands.ffn_rows : band_rows(s));
+    try_plan(s, resized(s, NORM_ROWS,
+                        s->best.bands.norm_rows > 0 ? INT32_MAX : sy_ceil_div(band_rows(s), 4)));
     vary_size(s, KV_HEADS,
               s->best.bands.kv_heads > 0 ? s->best.bands.kv_heads
               : decode                   ? attention_of(s)->attention.kv_heads

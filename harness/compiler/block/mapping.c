@@ -66,8 +66,10 @@ static void survey(mapper *p) {
   for (size_t i = 0; i < count; i++) {
     const sy_kernel *kernel = &p->graph->kernels[i];
     survey_kernel(p, i);
-    p->time[i + 1] =
-        p->time[i] + (double)sy_rough_cycles(p->target, kernel) * (double)(kernel->repeats + 1);
+    p->time[i + 1] = p->time[i] + (double)sy_max(sy_array_cycles(p->target, kernel),
+                                                 sy_vector_cycles(p->target, kernel, kernel->rows,
+                                                                  kernel->cols)) *
+                                      (double)(kernel->repeats + 1);
     p->previous_product[i] = mapping->last_product < count ? mapping->last_product : 0;
     if (p->graph->kernels[i].k == 0) continue;
     if (mapping->first_product == count) mapping->first_product = i;
@@ -277,6 +279,10 @@ static sy_status map_product(mapper *p, size_t index) {
     p->crowded = true;
     *mapping = choose_crowded(p, &problem, index);
   }
+  const sy_kernel *kernel = problem.kernel;
+  mapping->filler = p->tactics & SY_TACTIC_FILLERS &&
+                    sy_array_cycles(p->target, kernel) >
+                        2 * sy_vector_cycles(p->target, kernel, kernel->rows, kernel->cols);
   return mapping->range.bytes > 0 ? sy_allocator_add(&p->allocator, &mapping->range, p->error)
                                   : SY_OK;
 }

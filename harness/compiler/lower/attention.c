@@ -21,8 +21,8 @@ typedef struct {
   const sy_operator *op;
   sy_pass pass;  // of the band: its sequences, its tokens of each, and the tokens before those
   int64_t first_sequence;
-  int64_t width;  // of a head
-  sy_slice key_offsets;
+  int64_t width;                         // of a head
+  sy_slice key_offsets, cosines, sines;  // the last two for the rows of the band
   sy_affine_slices smooth;
   sy_slice context;
 } attention;
@@ -113,13 +113,6 @@ void sy_lower_positions(sy_lowering *l, sy_value value) {
   }
 }
 
-// The cosines or the sines, for the rows of the band.
-static sy_slice angles_of(const attention *a, const sy_operator *rope, bool sines) {
-  const sy_lowered *positions = &a->l->lowered[rope->in[1]];
-  return sy_rows_of(sines ? positions->sines : positions->stored, a->l->rows.first,
-                    a->context.rows);
-}
-
 // Turns rows that are one head each, and adds the offsets if there are any.
 static sy_slice rotate(const attention *a, sy_slice head, sy_term cosines, sy_term sines,
                        sy_slice offsets) {
@@ -187,8 +180,7 @@ static void project_heads(const attention *a, int operand, sy_span heads, sy_pea
   for (int64_t i = 0; i < heads.count; i++) {
     sy_peaked head = {sy_cols_of(wide, i * width, width), sy_rows_of(out.peaks, i, 1)};
     if (rope) {
-      head.values = rotate(a, head.values, sy_each(angles_of(a, rope, false)),
-                           sy_each(angles_of(a, rope, true)),
+      head.values = rotate(a, head.values, sy_each(a->cosines), sy_each(a->sines),
                            sy_cols_of(offsets, (heads.first + i) * width, width));
     }
     quantize_heads(a, head, peaks_at_once, sy_cols_of(out.values, i * width, width));
@@ -263,9 +255,8 @@ static void attend_heads(const attention *a, sy_slice wide, kv_slices kv, int64_
   sy_peaked turned = {sy_folded(sy_rows_of(wide, sequence, 1), width),
                       sy_temporary(a->b, "query peaks", 1, heads.count, SY_TYPE_S32)};
   if (rope) {
-    turned.values =
-        rotate(a, turned.values, sy_per_col(sy_rows_of(angles_of(a, rope, false), sequence, 1)),
-               sy_per_col(sy_rows_of(angles_of(a, rope, true), sequence, 1)), (sy_slice){0});
+    turned.values = rotate(a, turned.values, sy_per_col(sy_rows_of(a->cosines, sequence, 1)),
+                           sy_per_col(sy_rows_of(a->sines, sequence, 1)), (sy_slice){0});
   }
   const sy_slice queries = sy_temporary(a->b, "queries", heads.count, width, SY_TYPE_S8);
   quantize_heads(a, turned, false, queries);
@@ -362,6 +353,12 @@ void sy_lower_attention(sy_lowering *l, sy_value value) {
   if (keys->kind == SY_OPERATOR_ROPE) {
     a.key_offsets =
         sy_parameter(a.b, "key offsets", 1, keys->cols, SY_TYPE_S32, op->parameters->key_offsets);
+  }
+  if (rope_of(&a, QUERIES) || rope_of(&a, KEYS)) {
+    const sy_lowered *positions =
+        &l->lowered[rope_of(&a, rope_of(&a, KEYS) ? KEYS : QUERIES)->in[1]];
+    a.cosines = sy_own_buffer(l, sy_rows_of(positions->stored, rows.first, rows.count));
+    a.sines = sy_own_buffer(l, sy_rows_of(positions->sines, rows.first, rows.count));
   }
   a.smooth = sy_add_affine(a.b, "context", &op->parameters->affine, op->cols);
   a.context = sy_temporary(a.b, "context", rows.count, op->cols, SY_TYPE_S32);

@@ -23,9 +23,16 @@ static sy_kernel columns_of(sy_kernel kernel, int64_t first, int64_t most) {
   return kernel;
 }
 
-static double cycles_of(const sy_target *target, const sy_kernel *from, const sy_kernel *end) {
+// The cycles that kernels keep the vector unit busy beyond the array, or else the array beyond the
+// vector unit. Those are what the two runs can hide of each other.
+static double excess_of(const sy_target *target, const sy_kernel *from, const sy_kernel *end,
+                        bool of_vector) {
   double cycles = 0;
-  for (; from < end; from++) cycles += (double)sy_rough_cycles(target, from);
+  for (; from < end; from++) {
+    const int64_t lead =
+        sy_array_cycles(target, from) - sy_vector_cycles(target, from, from->rows, from->cols);
+    cycles += (double)sy_max(of_vector ? -lead : lead, 1);
+  }
   return cycles;
 }
 
@@ -37,13 +44,13 @@ void sy_interleave(sy_kernel_graph *graph, const sy_target *target, size_t first
   memcpy(old, &graph->kernels[first], count * sizeof *old);
   graph->kernel_count = first;
   const sy_kernel *const middle = old + (second - first), *const end = old + count, *other = middle;
-  const double own_total = cycles_of(target, old, middle);
-  const double other_total = cycles_of(target, middle, end);
+  const double own_total = excess_of(target, old, middle, false);
+  const double other_total = excess_of(target, middle, end, true);
   const double part_cycles = own_total * KERNELS_PER_PART / (double)(end - middle);
   double own_done = 0, other_done = 0;
   for (sy_kernel *kernel = old; kernel < middle; kernel++) {
     kernel->repeats = end[-1].repeats;
-    const double share = part_cycles / cycles_of(target, kernel, kernel + 1);
+    const double share = part_cycles / excess_of(target, kernel, kernel + 1, false);
     const int64_t unit = FEWEST_TILES * target->geometry.cols;
     const bool whole = kernel->k == 0 || kernel->w_transposed || share >= 1;
     const int64_t most =
@@ -51,10 +58,10 @@ void sy_interleave(sy_kernel_graph *graph, const sy_target *target, size_t first
     for (int64_t col = 0; col < kernel->cols; col += most) {
       const sy_kernel part = columns_of(*kernel, col, most);
       for (; other < end && other_done * own_total < own_done * other_total; other++) {
-        other_done += cycles_of(target, other, other + 1);
+        other_done += excess_of(target, other, other + 1, true);
         sy_kernel_graph_add_kernel(graph, other);
       }
-      own_done += cycles_of(target, &part, &part + 1);
+      own_done += excess_of(target, &part, &part + 1, false);
       sy_kernel_graph_add_kernel(graph, &part);
     }
   }

@@ -28,10 +28,14 @@ sy_slice sy_stored_rows(const sy_lowering *l, sy_value value) {
   return sy_rows_of(lowered->stored, l->rows.first - lowered->first_row, l->rows.count);
 }
 
+// The same of a vector with a value for each row of a result.
+static sy_slice of_these_rows(const sy_lowering *l, sy_value value, sy_slice vector) {
+  if (l->rows.count == 0) return vector;
+  return sy_cols_of(vector, l->rows.first - l->lowered[value].first_row, l->rows.count);
+}
+
 sy_slice sy_stored_peaks(const sy_lowering *l, sy_value value) {
-  const sy_lowered *lowered = &l->lowered[value];
-  if (l->rows.count == 0) return lowered->peaks;
-  return sy_cols_of(lowered->peaks, l->rows.first - lowered->first_row, l->rows.count);
+  return of_these_rows(l, value, l->lowered[value].peaks);
 }
 
 sy_slice sy_own_buffer(sy_lowering *l, sy_slice slice) {
@@ -86,11 +90,13 @@ sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_sp
 static sy_term open_norm(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
   (void)cols;
   const sy_operator *op = at(l, value);
-  const sy_slice rows = stored(l, op->in[0]);
+  const sy_slice rows = sy_own_buffer(l, stored(l, op->in[0]));
   sy_reduced total = l->lowered[op->in[0]].total;
-  l->lowered[op->in[0]].total = (sy_reduced){0};  // another norm may be of another form
   sy_charge(&l->b, op->name);
-  if (total.mantissa.rows == 0) {
+  if (value == op->in[0] + 1 && total.mantissa.rows > 0) {
+    total = (sy_reduced){of_these_rows(l, op->in[0], total.mantissa),
+                         of_these_rows(l, op->in[0], total.exponent)};
+  } else {
     *d = sy_draft_over(&l->b, rows);
     total = sy_reduce_for_norm(&l->b, d, sy_each(rows), op->norm);
     sy_emit(&l->b, d);
@@ -151,22 +157,45 @@ static bool is_hidden(const sy_lowering *l, const sy_operator *quantize) {
   return at(l, quantize->in[0])->kind == SY_OPERATOR_ACTIVATION;
 }
 
-sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols) {
+static void lower_strip(sy_lowering *l, sy_value value, sy_span cols, sy_peaked out) {
   const sy_operator *op = at(l, value);
   const bool rescales = sy_quantize_rescales(l->graph, op);
   const bool ready = !rescales && is_stored(l, op->in[0]);
   sy_draft d;
   sy_term x = sy_open(l, op, op->in[0], cols, &d);
   if (rescales) x = sy_step_affine(&d, x, &l->lowered[value].affine, cols.first);
-  sy_peaked rows;
+  sy_peaked rows = {.peaks = out.peaks};
   rows.values = ready ? sy_cols_of(stored(l, op->in[0]), cols.first, cols.count)
                       : sy_store_new(&l->b, &d, x, is_hidden(l, op) ? "hidden" : "smoothed");
-  rows.peaks = sy_reduce(&l->b, &d, SY_REDUCTION_ABSMAX, x, "peaks").mantissa;
+  sy_reduce_into(&l->b, &d, SY_REDUCTION_ABSMAX, x, out.peaks);
   sy_emit(&l->b, &d);
   sy_charge(&l->b, op->name);
-  const sy_slice out = sy_temporary(&l->b, "int8 rows", rows.values.rows, cols.count, SY_TYPE_S8);
-  sy_quantize_rows(&l->b, rows, out);
-  return (sy_peaked){out, rows.peaks};
+  sy_quantize_rows(&l->b, rows, out.values);
+}
+
+// Rows that come from no product can go through in strips at no cost, so that their int32 form
+// needs little SRAM.
+sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols) {
+  const sy_operator *op = at(l, value), *source = at(l, op->in[0]);
+  const sy_span band = l->rows;
+  const int64_t rows = band.count > 0 ? band.count : op->rows;
+  const bool is_norm = source->kind == SY_OPERATOR_NORM;
+  const bool in_strips = band.count > 0 && l->bands.norm_rows > 0 &&
+                         (is_stored(l, op->in[0]) ? sy_quantize_rescales(l->graph, op) : is_norm);
+  const int64_t most = in_strips ? l->bands.norm_rows : rows;
+  if (is_norm && !is_stored(l, op->in[0])) stored(l, source->in[0]);
+  sy_peaked out;
+  out.values = sy_temporary(&l->b, "int8 rows", rows, cols.count, SY_TYPE_S8);
+  out.peaks = sy_temporary(&l->b, "peaks", 1, rows, SY_TYPE_S32);
+  for (int64_t first = 0; first < rows; first += most) {
+    const int64_t count = sy_min(most, rows - first);
+    if (in_strips) l->rows = (sy_span){band.first + first, count};
+    lower_strip(
+        l, value, cols,
+        (sy_peaked){sy_rows_of(out.values, first, count), sy_cols_of(out.peaks, first, count)});
+  }
+  l->rows = band;
+  return out;
 }
 
 // With outliers, the linear that reads it asks for one part after the other.
@@ -261,16 +290,6 @@ static void lower_band(sy_lowering *l, stage s, sy_span rows, size_t *second_hal
   const size_t first_half = kernels->kernel_count;
   const bool sampled = l->b.sampled;
   l->b.sampled &= !l->bands.pipelined;  // kernels that are mixed must all repeat alike
-  for (sy_value value = s.first; value <= s.attention; value++) {
-    for (size_t i = 0; i < SY_MAX_OPERANDS; i++) {
-      const sy_value in = at(l, value)->in[i];
-      sy_lowered *lowered = &l->lowered[in];
-      const sy_operator_kind kind = at(l, in)->kind;
-      if (kind != SY_OPERATOR_TENSOR && kind != SY_OPERATOR_POSITIONS) continue;
-      lowered->stored = sy_own_buffer(l, lowered->stored);
-      if (kind == SY_OPERATOR_POSITIONS) lowered->sines = sy_own_buffer(l, lowered->sines);
-    }
-  }
   lower_rows(l, s.first, s.attention, rows);
   if (l->bands.pipelined && *second_half > 0) {
     const sy_target target = sy_target_of(l->machine);

@@ -21,6 +21,7 @@ typedef struct {
   int64_t rows;        // tokens that go through the whole layer together
   int64_t ffn_rows;    // of those, through all that follows attention
   int64_t query_rows;  // of those, through the scores and the softmax of one head
+  int64_t norm_rows;   // of those, through a norm and its quantization
   int64_t kv_heads;  // that are projected together; 0 for the fewest that fill the array's columns
   bool aliases;      // a band of the input and a head of the cache may have a buffer of their own
   bool shares_kv;    // in decode, the query heads of one KV head are rows of one matmul

@@ -110,8 +110,14 @@ static sy_buffer *choose_buffer(sy_loop_nest *nest, size_t operand, sy_area bloc
 static int64_t chunk_length(const sy_target *target, const sy_loop_nest *nest,
                             const sy_block *block) {
   const int64_t k = nest->blocking->k;
-  if (!block->eager) return k;
   const int64_t tile = target->geometry.rows;
+  if (block->gap > 0) {
+    const int64_t each = sy_ceil_div(sy_width(block->area), target->geometry.cols) *
+                         sy_tile_cycles(target, sy_height(block->area), nest->kernel->w_transposed);
+    return sy_min(k,
+                  sy_max(block->gap / each * tile, sy_round_up(target->geometry.bus_bytes, tile)));
+  }
+  if (!block->eager) return k;
   const int64_t tiles =
       sy_power_of_two_from(sy_max(k / EAGER_PARTS, target->geometry.bus_bytes) / tile);
   return sy_min(k, tiles * tile);

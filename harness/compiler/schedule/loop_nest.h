@@ -26,6 +26,7 @@ typedef struct {
   int64_t k;             // the next chunk starts here
   int64_t row;           // the next strip starts here
   bool eager;            // nothing else hides its loads or its stores, so they go in small parts
+  int64_t gap;           // not 0: the next chunk should take about this many cycles, or fewer
 } sy_block;
 
 sy_area sy_first_block(const sy_loop_nest *nest);

@@ -15,6 +15,7 @@ typedef struct {
   sy_dependencies previous;  // the last drain of its accumulators
   int64_t times;             // blocks that it stands for
   bool last;                 // of the whole program
+  int64_t half;
 } open_block;
 
 // What the last block in a half of the accumulators left free of it.
@@ -28,7 +29,7 @@ typedef struct {
   sy_mover *mover;
   const sy_mapping *mapping;
   sy_window window;
-  open_block blocks[HALVES];  // the oldest first; only the newest may still be summing
+  open_block blocks[HALVES];  // the oldest first
   size_t block_count;
   int64_t next_half;
   sy_dependencies drained[HALVES];
@@ -48,10 +49,17 @@ static const offer no_offer = {NULL, INT64_MAX};
 
 static bool is_summing(const open_block *t) { return t->block.k < t->depth; }
 
+static bool is_filler(const scheduler *s, const sy_open_kernel *entry) {
+  return s->mapping->kernels[entry->index].filler;
+}
+
+// A block begins once the one before it has all its sums, unless it may interrupt that one.
 static bool has_accumulators_for(const scheduler *s, const sy_open_kernel *entry) {
   if (s->block_count == 0) return true;
-  return s->block_count < HALVES && !is_summing(&s->blocks[0]) &&
-         !s->blocks[0].entry->nest.blocking->both_halves && !entry->nest.blocking->both_halves;
+  const open_block *other = &s->blocks[0];
+  return s->block_count < HALVES && !other->entry->nest.blocking->both_halves &&
+         !entry->nest.blocking->both_halves &&
+         (!is_summing(other) || (is_filler(s, other->entry) && !is_filler(s, entry)));
 }
 
 // Among vector kernels that could start at once, the earliest product gets its first rows first.
@@ -82,6 +90,8 @@ static void find_offers(scheduler *s, offer *product, offer *steps) {
   const int64_t array_time =
       sy_max(sy_emitter_free_time(emitter, SY_STREAM_MATMUL),
              sy_emitter_ready_time(emitter, SY_STREAM_MATMUL, &s->drained[s->next_half]));
+  // Where there are both kinds, each gets a half of the accumulators.
+  const bool wants_filler = s->block_count > 0 && !is_filler(s, s->blocks[0].entry);
   *product = *steps = no_offer;
   for (size_t i = s->window.oldest; i < s->window.end; i++) {
     sy_open_kernel *entry = sy_window_entry(&s->window, i);
@@ -89,7 +99,10 @@ static void find_offers(scheduler *s, offer *product, offer *steps) {
     if (entry->state != SY_ENTRY_READY) continue;
     if (entry->nest.kernel->k > 0) {
       const int64_t time = sy_max(entry->estimate.ready_time, array_time);
-      if (time < product->time) *product = (offer){entry, time};
+      if (!has_accumulators_for(s, entry)) continue;
+      const bool preferred = time == product->time && is_filler(s, entry) == wants_filler &&
+                             is_filler(s, product->entry) != wants_filler;
+      if (time < product->time || preferred) *product = (offer){entry, time};
       continue;
     }
     const int64_t time = steps_time(s, &entry->estimate);
@@ -98,7 +111,6 @@ static void find_offers(scheduler *s, offer *product, offer *steps) {
       *steps = (offer){entry, time};
     }
   }
-  if (product->entry && !has_accumulators_for(s, product->entry)) *product = no_offer;
 }
 
 static int64_t times_for(scheduler *s, sy_open_kernel *entry, sy_area block) {
@@ -142,15 +154,15 @@ static void begin_block(scheduler *s, sy_open_kernel *entry) {
                     .depth = sy_block_depth(&entry->nest, area),
                     .previous = s->drained[s->next_half],
                     .times = times_for(s, entry, area) * (entry->nest.kernel->repeats + 1),
-                    .last = last};
+                    .last = last,
+                    .half = s->next_half};
   use_spare_quarter(s, t);
   s->started = true;
   s->next_half ^= 1;
   if (both) sy_depend_on_all(&t->previous, &s->drained[s->next_half]);
 }
 
-static sy_status drain(scheduler *s, sy_error *error) {
-  open_block *t = &s->blocks[0];
+static sy_status drain(scheduler *s, open_block *t, sy_error *error) {
   t->block.eager = t->last;
   sy_emitter_repeat(s->mover->emitter, t->times);
   sy_add_strip(s->mover, &t->entry->nest, &t->block);
@@ -160,8 +172,8 @@ static sy_status drain(scheduler *s, sy_error *error) {
     const int64_t count = sy_emitter_count(s->mover->emitter, SY_STREAM_VECTOR);
     s->drained[served.block.acc >= s->mover->target->half].count[SY_STREAM_VECTOR] = count;
     if (served.entry->nest.blocking->both_halves) s->drained[1].count[SY_STREAM_VECTOR] = count;
-    s->blocks[0] = s->blocks[1];
-    s->block_count--;
+    *t = s->blocks[1];
+    if (--s->block_count > 0) s->next_half = !s->blocks[0].half;
   }
   return sy_window_advance(&s->window, served.entry, &served.block, error);
 }
@@ -176,36 +188,57 @@ static sy_status run_steps(scheduler *s, sy_open_kernel *entry, sy_error *error)
   return sy_window_advance(&s->window, entry, &block, error);
 }
 
-static int64_t drain_time(const scheduler *s) {
-  if (s->block_count == 0 || is_summing(&s->blocks[0])) return INT64_MAX;
-  const sy_emitter *emitter = s->mover->emitter;
-  return sy_max(sy_emitter_free_time(emitter, SY_STREAM_VECTOR),
-                sy_emitter_ready_time(emitter, SY_STREAM_VECTOR, &s->blocks[0].block.sums));
+// How long the vector unit has work, from when the array is free. A filler's chunk that lasts
+// longer would make it wait for the next sums of the other half.
+static int64_t vector_backlog(const scheduler *s, const open_block *summed,
+                              const sy_open_kernel *steps) {
+  const sy_target *target = s->mover->target;
+  int64_t cycles = sy_emitter_free_time(s->mover->emitter, SY_STREAM_VECTOR) -
+                   sy_emitter_free_time(s->mover->emitter, SY_STREAM_MATMUL);
+  if (summed) {
+    const sy_area area = summed->block.area;
+    cycles += sy_vector_cycles(target, summed->entry->nest.kernel, area.bottom - summed->block.row,
+                               sy_width(area));
+  }
+  if (steps)
+    cycles +=
+        sy_vector_cycles(target, steps->nest.kernel, sy_height(steps->next), sy_width(steps->next));
+  return sy_max(cycles, 1);
 }
 
 // The oldest open kernel can always go on once the accumulators are drained, so every turn has
 // work.
 static sy_status take_turn(scheduler *s, sy_error *error) {
+  sy_emitter *emitter = s->mover->emitter;
   offer product;
   offer steps;
   find_offers(s, &product, &steps);
   s->others.offers += steps.entry != NULL;
-  open_block *newest = s->block_count > 0 ? &s->blocks[s->block_count - 1] : NULL;
-  const bool summing = newest && is_summing(newest);
-  const int64_t array =
-      summing ? sy_emitter_free_time(s->mover->emitter, SY_STREAM_MATMUL) : product.time;
-  const int64_t draining = drain_time(s);
-  if (array < sy_min(draining, steps.time)) {
-    if (summing) {
-      sy_emitter_repeat(s->mover->emitter, newest->times);
-      sy_add_chunk(s->mover, &newest->entry->nest, &newest->block, &newest->previous);
-      sy_emitter_repeat(s->mover->emitter, 1);
-    } else {
-      begin_block(s, product.entry);
-    }
-    return SY_OK;
+  open_block *summing = NULL;  // the newest that is
+  open_block *summed = NULL;   // the oldest that is
+  for (open_block *t = s->blocks; t < s->blocks + s->block_count; t++) {
+    if (is_summing(t)) summing = t;
+    if (!is_summing(t) && !summed) summed = t;
   }
-  return draining <= steps.time ? drain(s, error) : run_steps(s, steps.entry, error);
+  const int64_t next_chunk = summing ? sy_emitter_free_time(emitter, SY_STREAM_MATMUL) : INT64_MAX;
+  const int64_t draining =
+      summed ? sy_max(sy_emitter_free_time(emitter, SY_STREAM_VECTOR),
+                      sy_emitter_ready_time(emitter, SY_STREAM_VECTOR, &summed->block.sums))
+             : INT64_MAX;
+  if (sy_min(next_chunk, product.time) >= sy_min(draining, steps.time)) {
+    return draining <= steps.time ? drain(s, summed, error) : run_steps(s, steps.entry, error);
+  }
+  if (product.time <= next_chunk) {
+    begin_block(s, product.entry);
+  } else {
+    const bool fills =
+        is_filler(s, summing->entry) && ((summed && !is_filler(s, summed->entry)) || product.entry);
+    summing->block.gap = fills ? vector_backlog(s, summed, steps.entry) : 0;
+    sy_emitter_repeat(emitter, summing->times);
+    sy_add_chunk(s->mover, &summing->entry->nest, &summing->block, &summing->previous);
+    sy_emitter_repeat(emitter, 1);
+  }
+  return SY_OK;
 }
 
 sy_status sy_schedule(sy_mover *mover, const sy_mapping *mapping, sy_error *error) {
