@@ -60,6 +60,9 @@ typedef struct {
   // The compiler may cut a kernel by columns. A part's reduction then resumes that of the part
   // before it, and leaves its 64 bits for the next.
   bool resumes, continues;
+  // A product that nothing near it waits for. It gives way to others between its chunks, and so
+  // fills the time in which the array would wait for their vector steps.
+  bool filler;
 
   int64_t repeats;  // in a sampled graph: further kernels that it stands for
 } sy_kernel;

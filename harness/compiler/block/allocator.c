@@ -25,17 +25,13 @@ void sy_allocator_close(sy_allocator *allocator) {
   allocator->periods = NULL;
 }
 
-static bool share_bytes(const sy_live_range *a, const sy_live_range *b) {
-  return a->address < b->address + b->bytes && b->address < a->address + a->bytes;
-}
-
 // Moves the live range above whatever is in its way, and says whether it moved.
 static bool step_over(const sy_live_ranges *period, sy_live_range *range) {
   const int64_t before = range->address;
   for (size_t i = 0; i < period->count; i++) {
     const sy_live_range *other = &period->items[i];
     if (other->address >= range->address + range->bytes) break;
-    if (other->from <= range->last && range->from <= other->last && share_bytes(range, other)) {
+    if (other->from <= range->last && range->from <= other->last && sy_share_bytes(range, other)) {
       range->address = other->address + other->bytes;
     }
   }
@@ -77,7 +73,7 @@ size_t sy_allocator_gate(const sy_allocator *allocator, const sy_live_range *ran
     const sy_live_ranges *period = &allocator->periods[p];
     for (size_t i = 0; i < period->count; i++) {
       const sy_live_range *other = &period->items[i];
-      if (other->last < range->first && other->last >= gate && share_bytes(range, other)) {
+      if (other->last < range->first && other->last >= gate && sy_share_bytes(range, other)) {
         gate = other->last + 1;
       }
     }

@@ -16,6 +16,10 @@ typedef struct {
   size_t first, last;  // the kernels that use them
 } sy_live_range;
 
+static inline bool sy_share_bytes(const sy_live_range *a, const sy_live_range *b) {
+  return a->address < b->address + b->bytes && b->address < a->address + a->bytes;
+}
+
 typedef SY_ARRAY(sy_live_range) sy_live_ranges;
 
 typedef struct {

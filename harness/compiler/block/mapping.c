@@ -279,10 +279,6 @@ static sy_status map_product(mapper *p, size_t index) {
     p->crowded = true;
     *mapping = choose_crowded(p, &problem, index);
   }
-  const sy_kernel *kernel = problem.kernel;
-  mapping->filler = p->tactics & SY_TACTIC_FILLERS &&
-                    sy_array_cycles(p->target, kernel) >
-                        2 * sy_vector_cycles(p->target, kernel, kernel->rows, kernel->cols);
   return mapping->range.bytes > 0 ? sy_allocator_add(&p->allocator, &mapping->range, p->error)
                                   : SY_OK;
 }

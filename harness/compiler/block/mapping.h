@@ -24,8 +24,7 @@ typedef enum {
   SY_TACTIC_SMALL_RING = 1,   // leave more of the SRAM to tensors and reuse buffers
   SY_TACTIC_SPILL_EARLY = 2,  // spill a tensor rather than have its first kernel stall for room
   SY_TACTIC_WHOLE_ROWS = 4,   // never split a product's rows just to overlap vector kernels
-  SY_TACTIC_FILLERS = 8,      // see sy_kernel_mapping
-  SY_TACTIC_END = 16,
+  SY_TACTIC_END = 8,
 } sy_tactic;
 
 typedef struct {
@@ -44,9 +43,6 @@ typedef struct {
   sy_blocking blocking;
   sy_live_range range;  // A's reuse buffers, then W's
   size_t gate;
-  // A product that leaves the vector unit mostly idle. It gives way to others between its chunks,
-  // and so fills the time in which the array would wait for their vector steps.
-  bool filler;
   // For a kernel without a product: the next that has one, and the rows that it needs at a time.
   // They are this kernel's columns when it is `sideways`.
   size_t consumer;

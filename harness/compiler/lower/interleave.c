@@ -50,6 +50,8 @@ void sy_interleave(sy_kernel_graph *graph, const sy_target *target, size_t first
   double own_done = 0, other_done = 0;
   for (sy_kernel *kernel = old; kernel < middle; kernel++) {
     kernel->repeats = end[-1].repeats;
+    kernel->filler = sy_array_cycles(target, kernel) >
+                     2 * sy_vector_cycles(target, kernel, kernel->rows, kernel->cols);
     const double share = part_cycles / excess_of(target, kernel, kernel + 1, false);
     const int64_t unit = FEWEST_TILES * target->geometry.cols;
     const bool whole = kernel->k == 0 || kernel->w_transposed || share >= 1;

@@ -45,7 +45,7 @@ static void locate(sy_piece *piece) {
 static void consult_buffer(const sy_piece *piece, bool writes, sy_dependencies *after) {
   const sy_buffer *buffer = piece->buffer;
   sy_scoreboard_consult(&buffer->scoreboard, in_buffer(buffer, piece->area), writes, after);
-  if (writes) sy_depend_on_all(after, buffer->vacated);
+  if (writes) sy_depend_on_all(after, &buffer->vacated);
 }
 
 static void record_buffer(sy_mover *mover, const sy_piece *piece, sy_stream stream, bool writes) {

@@ -20,7 +20,10 @@ typedef struct {
   int64_t top, left;  // the byte of the tensor that lies at `address`
   int64_t right;      // where its rows end in the tensor; 0 for a reuse buffer
   bool complete;
-  const sy_dependencies *vacated;  // the last uses of the same addresses by others
+  sy_dependencies vacated;  // the last uses of the same addresses by others
+  // Bit d: the kernel d before `first_kernel` uses them, and is not yet part of `vacated`.
+  uint64_t owners;
+  size_t first_kernel;
   sy_area valid[SY_VALID_AREAS];
   size_t valid_count;
   sy_scoreboard scoreboard;  // counted from (top, left), which a reuse buffer moves

@@ -49,9 +49,7 @@ static const offer no_offer = {NULL, INT64_MAX};
 
 static bool is_summing(const open_block *t) { return t->block.k < t->depth; }
 
-static bool is_filler(const scheduler *s, const sy_open_kernel *entry) {
-  return s->mapping->kernels[entry->index].filler;
-}
+static bool is_filler(const sy_open_kernel *entry) { return entry->nest.kernel->filler; }
 
 // A block begins once the one before it has all its sums, unless it may interrupt that one.
 static bool has_accumulators_for(const scheduler *s, const sy_open_kernel *entry) {
@@ -59,7 +57,7 @@ static bool has_accumulators_for(const scheduler *s, const sy_open_kernel *entry
   const open_block *other = &s->blocks[0];
   return s->block_count < HALVES && !other->entry->nest.blocking->both_halves &&
          !entry->nest.blocking->both_halves &&
-         (!is_summing(other) || (is_filler(s, other->entry) && !is_filler(s, entry)));
+         (!is_summing(other) || (is_filler(other->entry) && !is_filler(entry)));
 }
 
 // Among vector kernels that could start at once, the earliest product gets its first rows first.
@@ -91,7 +89,7 @@ static void find_offers(scheduler *s, offer *product, offer *steps) {
       sy_max(sy_emitter_free_time(emitter, SY_STREAM_MATMUL),
              sy_emitter_ready_time(emitter, SY_STREAM_MATMUL, &s->drained[s->next_half]));
   // Where there are both kinds, each gets a half of the accumulators.
-  const bool wants_filler = s->block_count > 0 && !is_filler(s, s->blocks[0].entry);
+  const bool wants_filler = s->block_count > 0 && !is_filler(s->blocks[0].entry);
   *product = *steps = no_offer;
   for (size_t i = s->window.oldest; i < s->window.end; i++) {
     sy_open_kernel *entry = sy_window_entry(&s->window, i);
@@ -100,8 +98,8 @@ static void find_offers(scheduler *s, offer *product, offer *steps) {
     if (entry->nest.kernel->k > 0) {
       const int64_t time = sy_max(entry->estimate.ready_time, array_time);
       if (!has_accumulators_for(s, entry)) continue;
-      const bool preferred = time == product->time && is_filler(s, entry) == wants_filler &&
-                             is_filler(s, product->entry) != wants_filler;
+      const bool preferred = time == product->time && is_filler(entry) == wants_filler &&
+                             is_filler(product->entry) != wants_filler;
       if (time < product->time || preferred) *product = (offer){entry, time};
       continue;
     }
@@ -232,7 +230,7 @@ static sy_status take_turn(scheduler *s, sy_error *error) {
     begin_block(s, product.entry);
   } else {
     const bool fills =
-        is_filler(s, summing->entry) && ((summed && !is_filler(s, summed->entry)) || product.entry);
+        is_filler(summing->entry) && ((summed && !is_filler(summed->entry)) || product.entry);
     summing->block.gap = fills ? vector_backlog(s, summed, steps.entry) : 0;
     sy_emitter_repeat(emitter, summing->times);
     sy_add_chunk(s->mover, &summing->entry->nest, &summing->block, &summing->previous);

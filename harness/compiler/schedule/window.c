@@ -20,6 +20,40 @@ static bool has_hazard(const sy_loop_nest *a, sy_area a_block, const sy_loop_nes
   return false;
 }
 
+static bool uses_addresses(const sy_window *window, const sy_open_kernel *entry,
+                           const sy_live_range *range) {
+  const sy_live_range *reuse = &window->mapping->kernels[entry->index].range;
+  bool uses = reuse->bytes > 0 && sy_share_bytes(reuse, range);
+  for (size_t i = 0; i < entry->nest.operands.count; i++) {
+    const sy_tensor_mapping *tensor =
+        &window->mapping->tensors[entry->nest.operands.items[i].view.tensor];
+    uses |= tensor->residency == SY_RESIDENT && sy_share_bytes(&tensor->range, range);
+  }
+  return uses;
+}
+
+// For a buffer of the newest kernel. Only kernels before `gate` have used its addresses.
+static void find_owners(sy_window *window, sy_buffer *buffer, const sy_live_range *range,
+                        size_t gate) {
+  buffer->first_kernel = window->end - 1;
+  buffer->vacated = window->completed[gate < window->oldest ? gate : window->oldest];
+  for (size_t i = window->oldest; i < gate; i++) {
+    if (!uses_addresses(window, sy_window_entry(window, i), range)) continue;
+    buffer->owners |= UINT64_C(1) << (buffer->first_kernel - i);
+  }
+}
+
+// A kernel that has yet to finish with the buffer's addresses, or NULL.
+static sy_open_kernel *find_owner(sy_window *window, sy_buffer *buffer) {
+  for (; buffer && buffer->owners != 0; buffer->owners &= buffer->owners - 1) {
+    const size_t index = buffer->first_kernel - (size_t)__builtin_ctzll(buffer->owners);
+    sy_open_kernel *owner = index < window->oldest ? NULL : sy_window_entry(window, index);
+    if (owner && owner->state != SY_ENTRY_COMPLETE) return owner;
+    sy_depend_on_all(&buffer->vacated, owner ? &owner->nest.done : &window->completed[index + 1]);
+  }
+  return NULL;
+}
+
 static sy_status open_tensor(sy_window *window, size_t index, sy_error *error) {
   const sy_tensor_mapping *mapping = &window->mapping->tensors[index];
   sy_mover *mover = window->mover;
@@ -41,7 +75,7 @@ static sy_status open_tensor(sy_window *window, size_t index, sy_error *error) {
   buffer->left = mapping->area.left;
   buffer->right = mapping->area.right;
   buffer->complete = complete;
-  buffer->vacated = &window->completed[mapping->gate];
+  find_owners(window, buffer, &mapping->range, mapping->gate);
   return SY_OK;
 }
 
@@ -63,7 +97,8 @@ static sy_status open_buffers(sy_window *window, sy_loop_nest *nest,
       if (!buffer) return sy_out_of_memory(error);
       buffer->address = address;
       buffer->pitch = kinds[operand]->pitch;
-      buffer->vacated = &window->completed[mapping->gate];
+      const sy_live_range range = {.address = address, .bytes = kinds[operand]->bytes};
+      find_owners(window, buffer, &range, mapping->gate);
       address += kinds[operand]->bytes;
     }
   }
@@ -88,7 +123,6 @@ static sy_status admit(sy_window *window, sy_error *error) {
   *entry =
       (sy_open_kernel){.index = index,
                        .left = sy_kernel_area(&graph->kernels[index]),
-                       .gate = mapping->gate,
                        .nest = {.kernel = &graph->kernels[index], .blocking = &mapping->blocking}};
   entry->next = sy_first_block(nest);
   sy_list_operands(graph, nest->kernel, &nest->operands);
@@ -96,8 +130,6 @@ static sy_status admit(sy_window *window, sy_error *error) {
     const size_t tensor = nest->operands.items[i].view.tensor;
     SY_TRY(open_tensor(window, tensor, error));
     nest->buffers[i] = window->buffers[tensor];
-    const size_t gate = window->mapping->tensors[tensor].gate;
-    if (gate > entry->gate) entry->gate = gate;
   }
   for (size_t earlier = window->oldest; earlier < index; earlier++) {
     const sy_open_kernel *other = sy_window_entry(window, earlier);
@@ -139,7 +171,12 @@ void sy_window_close(sy_window *window) {
 }
 
 static sy_open_kernel *find_blocker(sy_window *window, const sy_open_kernel *entry) {
-  if (entry->gate > window->oldest) return sy_window_entry(window, window->oldest);
+  const sy_loop_nest *nest = &entry->nest;
+  for (size_t i = 0; i < nest->operands.count + 4; i++) {
+    sy_open_kernel *owner =
+        find_owner(window, i < 4 ? nest->reuse[i / 2][i % 2] : nest->buffers[i - 4]);
+    if (owner) return owner;
+  }
   for (uint64_t hazards = entry->hazards; hazards != 0; hazards &= hazards - 1) {
     const size_t index = entry->index - (size_t)__builtin_ctzll(hazards);
     if (index < window->oldest) break;

@@ -26,7 +26,6 @@ typedef struct {
   sy_area left;      // around its work that has no instructions yet
   uint64_t hazards;  // bit d: it may have a hazard with the kernel d before it
   uint64_t waiters;  // bit d: the kernel d after it is blocked by it
-  size_t gate;       // kernels that must be complete before it starts
   sy_loop_nest nest;
   sy_repeats repeats;
 } sy_open_kernel;
