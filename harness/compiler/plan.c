@@ -30,7 +30,8 @@ static bool is_same(const sy_plan *a, const sy_plan *b) {
   const sy_bands *p = &a->bands, *q = &b->bands;
   return p->rows == q->rows && p->ffn_rows == q->ffn_rows && p->query_rows == q->query_rows &&
          p->kv_heads == q->kv_heads && p->norm_rows == q->norm_rows && p->aliases == q->aliases &&
-         p->shares_kv == q->shares_kv && p->pipelined == q->pipelined && a->tactics == b->tactics;
+         p->shares_kv == q->shares_kv && p->pipelined == q->pipelined &&
+         p->context_peaks == q->context_peaks && a->tactics == b->tactics;
 }
 
 // Returns whether it is the best so far.
@@ -116,11 +117,18 @@ static void search_bands(search *s) {
   const int64_t side = sy_max(geometry->rows, geometry->cols);
   // The scores and the probabilities of two bands of queries fill half of the SRAM.
   const int64_t queries = geometry->sram_kib * 1024 / (20 * sy_pass_context(pass));
-  s->best.bands = (sy_bands){.aliases = true, .shares_kv = decode};
-  s->best.tactics = SY_TACTIC_SPILL_EARLY;
+  s->best.bands = (sy_bands){
+      .aliases = true,
+      .shares_kv = decode,
+      .context_peaks = !decode,
+      .norm_rows = sy_max(
+          sy_power_of_two_from(geometry->sram_kib * 1024 / (64 * attention_of(s)->cols)), 32)};
+  s->best.tactics = SY_TACTIC_SPARE_EIGHTH;
   s->best = resized(s, ROWS, sy_power_of_two_from(sy_clamp(2 * knee, 4 * side, INT32_MAX)));
   try_plan(s, resized(s, QUERY_ROWS,
                       sy_clamp(sy_power_of_two_from(queries + 1) / 2, side / 2, 4 * side)));
+  const int64_t first = band_rows(s);
+  for (int64_t rows = first / 2; rows <= 4 * first; rows *= 2) try_plan(s, resized(s, ROWS, rows));
   for (int round = 0; round < 2; round++) {
     const int64_t before = s->best.cycles;
     vary_size(s, ROWS, band_rows(s));
@@ -139,6 +147,9 @@ static void search_bands(search *s) {
                                          : 1);
     sy_plan plan = s->best;
     plan.bands.shares_kv ^= decode;
+    try_plan(s, plan);
+    plan = s->best;
+    plan.bands.context_peaks ^= !decode;
     try_plan(s, plan);
     plan = s->best;
     plan.bands.pipelined = plan.bands.rows > 0 && !plan.bands.pipelined;

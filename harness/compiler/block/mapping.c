@@ -18,6 +18,7 @@ typedef struct {
   int64_t bytes;
   double worth;  // DRAM bytes saved for each byte of SRAM, and for each cycle that it is held
   bool small;
+  bool lasting;  // it is held for most of the graph
   int products;  // that its live range begins early by, or -1 if it is not admitted
 } candidate;
 
@@ -33,8 +34,6 @@ typedef struct {
   size_t candidate_count;
   double *time;              // by kernel: roughly when it starts, if none overlapped
   size_t *previous_product;  // by kernel; 0 if there is none
-  int64_t cost;
-  bool crowded;  // a kernel went without reuse buffers that it wanted
 } mapper;
 
 static void survey_kernel(mapper *p, size_t index) {
@@ -121,8 +120,12 @@ static void list_candidates(mapper *p) {
     if (rows > 1 && tensor->pitch > SY_TRANSFER_SRAM_PITCH_MAX) continue;
     tensor->range.bytes = bytes;
     const double held = p->time[tensor->range.last + 1] - p->time[tensor->range.first];
-    p->candidates[p->candidate_count++] =
-        (candidate){i, bytes, (double)saved / (double)bytes / held, bytes <= room / SMALL_SHARE, 0};
+    p->candidates[p->candidate_count++] = (candidate){i,
+                                                      bytes,
+                                                      (double)saved / (double)bytes / held,
+                                                      bytes <= room / SMALL_SHARE,
+                                                      2 * held > p->time[p->graph->kernel_count],
+                                                      0};
   }
   qsort(p->candidates, p->candidate_count, sizeof *p->candidates, compare_candidates);
 }
@@ -152,12 +155,13 @@ static bool book(int64_t *used, size_t from, size_t end, int64_t bytes, int64_t 
 static int compare_sizes(const void *left, const void *right) {
   const candidate *a = left;
   const candidate *b = right;
+  if (a->lasting != b->lasting) return a->lasting ? -1 : 1;
   if (a->bytes != b->bytes) return a->bytes > b->bytes ? -1 : 1;
   return a->tensor < b->tensor ? -1 : 1;
 }
 
-// Worth decides which tensors get a buffer, and the room that is then left how early. The largest
-// get their addresses first, which wastes least.
+// Worth decides which tensors get a buffer, and the room that is then left how early. Those that
+// last and then the largest get their addresses first, which wastes least.
 static sy_status place_tensors(mapper *p, int64_t large_room) {
   int64_t *used = calloc(p->graph->kernel_count + 1, sizeof *used);
   if (!used) return sy_out_of_memory(p->error);
@@ -214,16 +218,29 @@ static void pose_problem(const mapper *p, size_t index, sy_problem *problem) {
   }
 }
 
-// The time of the vector kernels between this product and those before and after it.
+// A vector kernel takes its steps' time, or the DRAM's for what it streams.
+static int64_t steps_cycles(const mapper *p, size_t index) {
+  sy_problem problem;
+  pose_problem(p, index, &problem);
+  const sy_kernel *kernel = problem.kernel;
+  int64_t moving = 0;
+  for (size_t i = 0; i < problem.operands.count; i++) {
+    const sy_area area = sy_operand_bytes(&problem.operands.items[i], sy_kernel_area(kernel), 0, 0);
+    if (problem.loads[i]) moving += sy_transfer_cycles(p->target, sy_height(area), sy_width(area));
+  }
+  return sy_max(moving, sy_vector_cycles(p->target, kernel, kernel->rows, kernel->cols));
+}
+
+// The time of the vector kernels between this product and those before and after it, that work on
+// its rows or on strips of them.
 static int64_t neighbour_cycles(const mapper *p, size_t index) {
   const sy_kernel *kernels = p->graph->kernels;
   size_t from = index;
   while (from > 0 && kernels[from - 1].k == 0) from--;
   int64_t cycles = 0;
   for (size_t i = from; i < p->graph->kernel_count && (i <= index || kernels[i].k == 0); i++) {
-    if (i == index || kernels[i].rows != kernels[index].rows) continue;
-    cycles = sy_times(
-        cycles + sy_vector_cycles(p->target, &kernels[i], kernels[i].rows, kernels[i].cols), 1);
+    if (i != index && kernels[i].rows <= kernels[index].rows)
+      cycles = sy_times(cycles + steps_cycles(p, i), 1);
   }
   return cycles;
 }
@@ -275,10 +292,7 @@ static sy_status map_product(mapper *p, size_t index) {
     problem.head_start = p->mapping->kernels[p->previous_product[index]].blocking.spare_dram;
   }
   *mapping = choose_reuse(&problem, index);
-  if (!buffers_fit(p, mapping, 1)) {
-    p->crowded = true;
-    *mapping = choose_crowded(p, &problem, index);
-  }
+  if (!buffers_fit(p, mapping, 1)) *mapping = choose_crowded(p, &problem, index);
   return mapping->range.bytes > 0 ? sy_allocator_add(&p->allocator, &mapping->range, p->error)
                                   : SY_OK;
 }
@@ -316,51 +330,21 @@ static void map_steps(mapper *p, size_t index, size_t consumer) {
   mapping->blocking = sy_block_steps(&problem, mapping->grain, mapping->sideways);
 }
 
-// Resident state, such as a KV cache, still loads once. The kernels that read it do not count that.
-static int64_t state_cycles(const mapper *p) {
-  int64_t cycles = 0;
-  for (size_t i = 0; i < p->graph->tensor_count; i++) {
-    const sy_tensor_mapping *tensor = &p->mapping->tensors[i];
-    if (tensor->residency != SY_RESIDENT || p->graph->tensors[i].role != SY_ROLE_STATE) continue;
-    cycles += sy_transfer_cycles(p->target, sy_height(tensor->area), sy_width(tensor->area));
-  }
-  return cycles;
-}
-
-// Large tensors may use 1 / share of the SRAM for buffers, and reuse buffers get what is left.
-static sy_status allocate(mapper *p, int64_t share) {
+// Large tensors may use a share of the SRAM for buffers, and reuse buffers get what is left.
+static sy_status allocate(mapper *p) {
   const size_t count = p->graph->kernel_count;
-  sy_allocator_close(&p->allocator);
+  const int64_t eighths = 8 - (p->tactics & SY_TACTIC_SPARE_EIGHTH ? 1 : 0) -
+                          (p->tactics & SY_TACTIC_SPARE_HALF ? 4 : 0);
   SY_TRY(sy_allocator_open(&p->allocator, count, p->bottom, p->error));
-  SY_TRY(place_tensors(p, (p->limit - p->bottom) / share));
-  p->crowded = false;
+  SY_TRY(place_tensors(p, (p->limit - p->bottom) * eighths / 8));
   for (size_t i = 0; i < count; i++) {
     if (p->graph->kernels[i].k > 0) SY_TRY(map_product(p, i));
   }
-  p->cost = state_cycles(p);
   for (size_t i = 0, consumer = 0; i < count; i++) {
     while (consumer < i || (consumer < count && p->graph->kernels[consumer].k == 0)) consumer++;
     if (consumer != i) map_steps(p, i, consumer);
-    p->cost = sy_times(
-        p->cost + sy_times(p->mapping->kernels[i].blocking.cost, p->graph->kernels[i].repeats + 1),
-        1);
   }
   return SY_OK;
-}
-
-static sy_status allocate_best(mapper *p) {
-  int64_t best_share = 1;
-  int64_t best_cost = INT64_MAX;
-  int64_t share = 1;
-  for (;; share *= 2) {
-    SY_TRY(allocate(p, share));
-    if (p->cost < best_cost) {
-      best_cost = p->cost;
-      best_share = share;
-    }
-    if (!p->crowded || share == 4) break;
-  }
-  return share == best_share ? SY_OK : allocate(p, best_share);
 }
 
 static sy_status map_graph(mapper *p) {
@@ -374,7 +358,7 @@ static sy_status map_graph(mapper *p) {
   SY_TRY(sy_pin_tensors(p->graph, p->target, mapping->tensors, &p->bottom, p->error));
   reserve_ring(p);
   list_candidates(p);
-  SY_TRY(allocate_best(p));
+  SY_TRY(allocate(p));
   mapping->ring_address = p->allocator.top;
   for (size_t i = 0; i < p->graph->tensor_count; i++) {
     sy_tensor_mapping *tensor = &mapping->tensors[i];

@@ -21,10 +21,12 @@ typedef enum {
 // Departures from the usual mapping. Each helps some graphs on some machines, as only a schedule
 // shows.
 typedef enum {
-  SY_TACTIC_SMALL_RING = 1,   // leave more of the SRAM to tensors and reuse buffers
-  SY_TACTIC_SPILL_EARLY = 2,  // spill a tensor rather than have its first kernel stall for room
-  SY_TACTIC_WHOLE_ROWS = 4,   // never split a product's rows just to overlap vector kernels
-  SY_TACTIC_END = 8,
+  SY_TACTIC_SMALL_RING = 1,    // leave more of the SRAM to tensors and reuse buffers
+  SY_TACTIC_SPILL_EARLY = 2,   // spill a tensor rather than have its first kernel stall for room
+  SY_TACTIC_WHOLE_ROWS = 4,    // never split a product's rows just to overlap vector kernels
+  SY_TACTIC_SPARE_EIGHTH = 8,  // keep this much of the buffers' SRAM from large tensors
+  SY_TACTIC_SPARE_HALF = 16,
+  SY_TACTIC_END = 32,
 } sy_tactic;
 
 typedef struct {

@@ -25,6 +25,7 @@ typedef struct {
   sy_slice key_offsets, cosines, sines;  // the last two for the rows of the band
   sy_affine_slices smooth;
   sy_slice context;
+  sy_reduced context_peaks;  // none, unless they are found as the heads are written
 } attention;
 
 // Adds the three tensors of one sequence of a cache, or without a cache temporaries.
@@ -223,7 +224,15 @@ static void attend(const attention *a, sy_peaked queries, kv_slices kv, int64_t 
   sy_count_matmul(b, rows, width, context, macs);
   x = sy_average(b, &d, &weights, mask, kv.values);
   x = sy_step_mul(&d, x, smooth[0], sy_constant(a->smooth.shift));
-  sy_store_term(&d, sy_step_add(&d, x, smooth[1]), out);
+  x = sy_step_add(&d, x, smooth[1]);
+  sy_store_term(&d, x, out);
+  if (a->context_peaks.mantissa.rows > 0) {
+    sy_reduce_to(&d, SY_REDUCTION_ABSMAX, x,
+                 (sy_reduced){sy_cols_of(a->context_peaks.mantissa, out.row, rows),
+                              sy_cols_of(a->context_peaks.exponent, out.row, rows)});
+    d.kernel.resumes = out.col > 0;
+    d.kernel.continues = out.col + width < a->context.cols;
+  }
   sy_emit(b, &d);
 }
 
@@ -362,6 +371,11 @@ void sy_lower_attention(sy_lowering *l, sy_value value) {
   }
   a.smooth = sy_add_affine(a.b, "context", &op->parameters->affine, op->cols);
   a.context = sy_temporary(a.b, "context", rows.count, op->cols, SY_TYPE_S32);
+  if (l->bands.context_peaks && pass->tokens > 1) {
+    a.context_peaks.mantissa = sy_temporary(a.b, "peaks", 1, rows.count, SY_TYPE_S32);
+    a.context_peaks.exponent = sy_temporary(a.b, "exponents", 1, rows.count, SY_TYPE_S32);
+  }
+  l->lowered[value].peaks = a.context_peaks.mantissa;
   const int64_t kv_heads = op->attention.kv_heads;
   const int64_t size = l->bands.kv_heads > 0 ? l->bands.kv_heads : group_heads(&a);
   for (sy_loop group = sy_loop_over(a.b, sy_ceil_div(kv_heads, size), SY_ALIKE);

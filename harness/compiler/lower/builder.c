@@ -190,13 +190,17 @@ sy_slice sy_emit_per_row(sy_builder *b, sy_draft *d, sy_term value, const char *
   return out;
 }
 
+void sy_reduce_to(sy_draft *d, sy_reduction reduction, sy_term value, sy_reduced place) {
+  d->kernel.reduction = reduction;
+  d->kernel.mantissa = view_of(SY_VIEW_PER_ROW, place.mantissa);
+  d->kernel.exponent = view_of(SY_VIEW_PER_ROW, place.exponent);
+  d->reduced = value;
+}
+
 static sy_reduced reduce(sy_builder *b, sy_draft *d, sy_reduction reduction, sy_term value,
                          sy_slice mantissa) {
   const sy_slice exponent = sy_temporary(b, "exponents", 1, d->kernel.rows, SY_TYPE_S32);
-  d->kernel.reduction = reduction;
-  d->kernel.mantissa = view_of(SY_VIEW_PER_ROW, mantissa);
-  d->kernel.exponent = view_of(SY_VIEW_PER_ROW, exponent);
-  d->reduced = value;
+  sy_reduce_to(d, reduction, value, (sy_reduced){mantissa, exponent});
   return (sy_reduced){mantissa, exponent};
 }
 

@@ -129,7 +129,9 @@ typedef struct {
   sy_slice mantissa, exponent;
 } sy_reduced;
 
-// Reduces the rows of a value into new vectors.
+void sy_reduce_to(sy_draft *d, sy_reduction reduction, sy_term value, sy_reduced place);
+
+// The same into new vectors.
 sy_reduced sy_reduce(sy_builder *b, sy_draft *d, sy_reduction reduction, sy_term value,
                      const char *name);
 

@@ -93,7 +93,7 @@ static sy_term open_norm(sy_lowering *l, sy_value value, sy_span cols, sy_draft 
   const sy_slice rows = sy_own_buffer(l, stored(l, op->in[0]));
   sy_reduced total = l->lowered[op->in[0]].total;
   sy_charge(&l->b, op->name);
-  if (value == op->in[0] + 1 && total.mantissa.rows > 0) {
+  if (value == op->in[0] + 1 && openers[at(l, op->in[0])->kind] && total.mantissa.rows > 0) {
     total = (sy_reduced){of_these_rows(l, op->in[0], total.mantissa),
                          of_these_rows(l, op->in[0], total.exponent)};
   } else {
@@ -186,6 +186,13 @@ sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols) {
   if (is_norm && !is_stored(l, op->in[0])) stored(l, source->in[0]);
   sy_peaked out;
   out.values = sy_temporary(&l->b, "int8 rows", rows, cols.count, SY_TYPE_S8);
+  if (source->kind == SY_OPERATOR_ATTENTION && l->lowered[op->in[0]].peaks.rows > 0 &&
+      !sy_quantize_rescales(l->graph, op)) {
+    out.peaks = sy_stored_peaks(l, op->in[0]);
+    sy_charge(&l->b, op->name);
+    sy_quantize_rows(&l->b, (sy_peaked){stored(l, op->in[0]), out.peaks}, out.values);
+    return out;
+  }
   out.peaks = sy_temporary(&l->b, "peaks", 1, rows, SY_TYPE_S32);
   for (int64_t first = 0; first < rows; first += most) {
     const int64_t count = sy_min(most, rows - first);

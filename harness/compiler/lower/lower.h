@@ -25,7 +25,8 @@ typedef struct {
   int64_t kv_heads;  // that are projected together; 0 for the fewest that fill the array's columns
   bool aliases;      // a band of the input and a head of the cache may have a buffer of their own
   bool shares_kv;    // in decode, the query heads of one KV head are rows of one matmul
-  bool pipelined;    // a band's attention runs beside what follows attention in the band before it
+  bool context_peaks;  // are found as each head is written, and not by a pass of their own
+  bool pipelined;  // a band's attention runs beside what follows attention in the band before it
 } sy_bands;
 
 // Lowers the operators of `plain` again. `banded` starts as {0} and is freed also after a failure.

@@ -24,7 +24,7 @@ typedef struct {
   union {
     sy_slice sines;    // positions
     sy_reduced total;  // the first reduction of the norm that reads it
-    sy_slice peaks;    // quantize
+    sy_slice peaks;    // quantize, and an attention that found them
   };
   union {
     sy_affine_slices affine;   // quantize
