@@ -31,7 +31,8 @@ static bool is_same(const sy_plan *a, const sy_plan *b) {
   return p->rows == q->rows && p->ffn_rows == q->ffn_rows && p->query_rows == q->query_rows &&
          p->kv_heads == q->kv_heads && p->norm_rows == q->norm_rows && p->aliases == q->aliases &&
          p->shares_kv == q->shares_kv && p->pipelined == q->pipelined &&
-         p->context_peaks == q->context_peaks && a->tactics == b->tactics;
+         p->fills_attention == q->fills_attention && p->context_peaks == q->context_peaks &&
+         a->tactics == b->tactics;
 }
 
 // Returns whether it is the best so far.
@@ -81,7 +82,8 @@ static sy_plan resized(const search *s, size_choice choice, int64_t most) {
   bands->query_rows = queries > 0 && queries < sy_min(rows, pass->tokens) ? queries : 0;
   bands->ffn_rows = ffn > 0 ? even_size(rows, ffn) : 0;
   if (choice == NORM_ROWS) bands->norm_rows = most < rows ? most : 0;
-  bands->pipelined &= bands->rows > 0;
+  bands->pipelined &= bands->rows > 0 || bands->ffn_rows > 0;
+  bands->fills_attention &= bands->pipelined;
   if (choice == KV_HEADS) bands->kv_heads = sy_min(most, attention->attention.kv_heads);
   return plan;
 }

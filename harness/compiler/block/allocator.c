@@ -31,7 +31,8 @@ static bool step_over(const sy_live_ranges *period, sy_live_range *range) {
   for (size_t i = 0; i < period->count; i++) {
     const sy_live_range *other = &period->items[i];
     if (other->address >= range->address + range->bytes) break;
-    if (other->from <= range->last && range->from <= other->last && sy_share_bytes(range, other)) {
+    if (other->from <= range->until && range->from <= other->until &&
+        sy_share_bytes(range, other)) {
       range->address = other->address + other->bytes;
     }
   }
@@ -49,7 +50,7 @@ static sy_status insert(sy_live_ranges *period, const sy_live_range *range, sy_e
 
 bool sy_allocator_find(const sy_allocator *allocator, sy_live_range *range, int64_t limit) {
   const size_t first = range->from / PERIOD_KERNELS;
-  const size_t count = range->last / PERIOD_KERNELS - first + 1;
+  const size_t count = range->until / PERIOD_KERNELS - first + 1;
   range->address = allocator->bottom;
   for (size_t i = 0, clear = 0; clear < count; i = (i + 1) % count) {
     clear = step_over(&allocator->periods[first + i], range) ? 1 : clear + 1;
@@ -59,7 +60,7 @@ bool sy_allocator_find(const sy_allocator *allocator, sy_live_range *range, int6
 }
 
 sy_status sy_allocator_add(sy_allocator *allocator, const sy_live_range *range, sy_error *error) {
-  for (size_t p = range->from / PERIOD_KERNELS; p <= range->last / PERIOD_KERNELS; p++) {
+  for (size_t p = range->from / PERIOD_KERNELS; p <= range->until / PERIOD_KERNELS; p++) {
     SY_TRY(insert(&allocator->periods[p], range, error));
   }
   allocator->top = sy_max(allocator->top, range->address + range->bytes);

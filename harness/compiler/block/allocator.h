@@ -12,7 +12,7 @@
 // A buffer's addresses, and the kernels during which it has them.
 typedef struct {
   int64_t address, bytes;
-  size_t from;         // nothing else may use the bytes from this kernel on
+  size_t from, until;  // nothing else may use the bytes during these kernels
   size_t first, last;  // the kernels that use them
 } sy_live_range;
 

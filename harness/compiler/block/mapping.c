@@ -36,6 +36,12 @@ typedef struct {
   size_t *previous_product;  // by kernel; 0 if there is none
 } mapper;
 
+// A filler is meant to finish late, so the next kernels must not wait for its addresses.
+static size_t end_of(const mapper *p, size_t index) {
+  const size_t end = index + (p->graph->kernels[index].filler ? SY_WINDOW / 2 : 0);
+  return end < p->graph->kernel_count ? end : p->graph->kernel_count - 1;
+}
+
 static void survey_kernel(mapper *p, size_t index) {
   const sy_kernel *kernel = &p->graph->kernels[index];
   sy_kernel_operands operands;
@@ -46,6 +52,7 @@ static void survey_kernel(mapper *p, size_t index) {
     const sy_area area = sy_operand_bytes(operand, sy_kernel_area(kernel), 0, kernel->k);
     if (sy_height(tensor->area) == 0) tensor->range.first = index;
     tensor->range.last = index;
+    if (end_of(p, index) > tensor->range.until) tensor->range.until = end_of(p, index);
     tensor->area = sy_area_around(tensor->area, area);
     // Every block reads a row or column of values again.
     const int64_t passes = operand->view.kind == SY_VIEW_MATRIX ? 1 : 4;
@@ -171,7 +178,7 @@ static sy_status place_tensors(mapper *p, int64_t large_room) {
   for (candidate *c = p->candidates; c < p->candidates + p->candidate_count; c++) {
     const sy_live_range *range = &p->mapping->tensors[c->tensor].range;
     c->products = c->small ? 1 : fewest;
-    if (!book(used, early_start(p, range->first, c->products), range->last + 1, c->bytes,
+    if (!book(used, early_start(p, range->first, c->products), range->until + 1, c->bytes,
               c->small ? room : large_room))
       c->products = -1;
   }
@@ -245,11 +252,13 @@ static int64_t neighbour_cycles(const mapper *p, size_t index) {
   return cycles;
 }
 
-static sy_kernel_mapping choose_reuse(const sy_problem *problem, size_t index) {
+static sy_kernel_mapping choose_reuse(const mapper *p, const sy_problem *problem, size_t index) {
   const sy_blocking blocking = sy_block_product(problem);
-  return (sy_kernel_mapping){
-      .blocking = blocking,
-      .range = {.bytes = sy_reuse_bytes(&blocking), .first = index, .last = index}};
+  return (sy_kernel_mapping){.blocking = blocking,
+                             .range = {.bytes = sy_reuse_bytes(&blocking),
+                                       .until = end_of(p, index),
+                                       .first = index,
+                                       .last = index}};
 }
 
 static bool buffers_fit(const mapper *p, sy_kernel_mapping *mapping, int products) {
@@ -259,14 +268,14 @@ static bool buffers_fit(const mapper *p, sy_kernel_mapping *mapping, int product
 // The best blocking whose reuse buffers are free for this many products before the kernel.
 static sy_kernel_mapping choose_in_gap(const mapper *p, sy_problem *problem, size_t index,
                                        int products) {
-  sy_live_range range = {.first = index, .last = index};
+  sy_live_range range = {.until = end_of(p, index), .first = index, .last = index};
   problem->room = 0;
   for (int64_t step = (p->limit - p->bottom) / 2;
        step >= (p->limit - p->bottom) / SMALL_SHARE && step > 0; step /= 2) {
     range.bytes = problem->room + step;
     if (find_early(p, &range, products, p->limit)) problem->room = range.bytes;
   }
-  sy_kernel_mapping mapping = choose_reuse(problem, index);
+  sy_kernel_mapping mapping = choose_reuse(p, problem, index);
   buffers_fit(p, &mapping, products);
   return mapping;
 }
@@ -291,7 +300,7 @@ static sy_status map_product(mapper *p, size_t index) {
   if (index > p->mapping->first_product) {
     problem.head_start = p->mapping->kernels[p->previous_product[index]].blocking.spare_dram;
   }
-  *mapping = choose_reuse(&problem, index);
+  *mapping = choose_reuse(p, &problem, index);
   if (!buffers_fit(p, mapping, 1)) *mapping = choose_crowded(p, &problem, index);
   return mapping->range.bytes > 0 ? sy_allocator_add(&p->allocator, &mapping->range, p->error)
                                   : SY_OK;

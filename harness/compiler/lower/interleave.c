@@ -1,13 +1,14 @@
 #include "harness/compiler/lower/interleave.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "harness/compiler/operands.h"
 
-// A part lasts about as long as this many kernels of the other run, so that a window holds several.
-// A narrow one would spend its time on resuming its reduction.
-enum { KERNELS_PER_PART = SY_WINDOW / 4, FEWEST_TILES = 4 };
+// Each window holds a few parts. One with a reduction is wider, or it would spend its time on
+// resuming that.
+enum { KERNELS_PER_PART = SY_WINDOW / 8, FEWEST_PARTS = 16, REDUCED_TILES = 4 };
 
 static void shift_columns(sy_view *view, int64_t first) {
   if (view->kind == SY_VIEW_MATRIX || view->kind == SY_VIEW_PER_COL) view->col += first;
@@ -23,50 +24,60 @@ static sy_kernel columns_of(sy_kernel kernel, int64_t first, int64_t most) {
   return kernel;
 }
 
-// The cycles that kernels keep the vector unit busy beyond the array, or else the array beyond the
-// vector unit. Those are what the two runs can hide of each other.
-static double excess_of(const sy_target *target, const sy_kernel *from, const sy_kernel *end,
-                        bool of_vector) {
-  double cycles = 0;
-  for (; from < end; from++) {
-    const int64_t lead =
-        sy_array_cycles(target, from) - sy_vector_cycles(target, from, from->rows, from->cols);
-    cycles += (double)sy_max(of_vector ? -lead : lead, 1);
-  }
-  return cycles;
+// The cycles for which a kernel would keep the array busy beyond the vector unit. Negative if the
+// vector unit is the busier.
+static double array_lead(const sy_target *target, const sy_kernel *kernel) {
+  return (double)(sy_array_cycles(target, kernel) -
+                  sy_vector_cycles(target, kernel, kernel->rows, kernel->cols));
 }
 
-void sy_interleave(sy_kernel_graph *graph, const sy_target *target, size_t first, size_t second) {
-  const size_t count = graph->kernel_count - first;
+static double gap_in(const sy_target *target, const sy_kernel *kernels, const sy_mixture *m,
+                     size_t host) {
+  return host >= m->closed && host < m->open
+             ? 0
+             : fmax(-array_lead(target, &kernels[host - m->fillers]), 0);
+}
+
+size_t sy_interleave(sy_kernel_graph *graph, const sy_target *target, sy_mixture m) {
+  const size_t count = graph->kernel_count - m.fillers;
   sy_kernel *old = graph->out_of_memory ? NULL : malloc(count * sizeof *old);
   graph->out_of_memory = !old;
-  if (!old) return;
-  memcpy(old, &graph->kernels[first], count * sizeof *old);
-  graph->kernel_count = first;
-  const sy_kernel *const middle = old + (second - first), *const end = old + count, *other = middle;
-  const double own_total = excess_of(target, old, middle, false);
-  const double other_total = excess_of(target, middle, end, true);
-  const double part_cycles = own_total * KERNELS_PER_PART / (double)(end - middle);
-  double own_done = 0, other_done = 0;
-  for (sy_kernel *kernel = old; kernel < middle; kernel++) {
-    kernel->repeats = end[-1].repeats;
-    kernel->filler = sy_array_cycles(target, kernel) >
-                     2 * sy_vector_cycles(target, kernel, kernel->rows, kernel->cols);
-    const double share = part_cycles / excess_of(target, kernel, kernel + 1, false);
-    const int64_t unit = FEWEST_TILES * target->geometry.cols;
-    const bool whole = kernel->k == 0 || kernel->w_transposed || share >= 1;
-    const int64_t most =
-        whole ? kernel->cols : sy_round_up((int64_t)(share * (double)kernel->cols) + 1, unit);
-    for (int64_t col = 0; col < kernel->cols; col += most) {
-      const sy_kernel part = columns_of(*kernel, col, most);
-      for (; other < end && other_done * own_total < own_done * other_total; other++) {
-        other_done += excess_of(target, other, other + 1, true);
-        sy_kernel_graph_add_kernel(graph, other);
+  if (!old) return 0;
+  memcpy(old, &graph->kernels[m.fillers], count * sizeof *old);
+  graph->kernel_count = m.fillers;
+  sy_kernel *const hosts = old + (m.hosts - m.fillers);
+  double all_leads = 1, all_gaps = 0, leads = 0, gaps = 0;
+  for (const sy_kernel *filler = old; filler < hosts; filler++)
+    all_leads += fmax(array_lead(target, filler), 0);
+  for (size_t host = m.hosts; host < m.end; host++) all_gaps += gap_in(target, old, &m, host);
+  const double parts =
+      fmax((double)(m.end - m.hosts - (m.open - m.closed)) / KERNELS_PER_PART, FEWEST_PARTS);
+  size_t host = m.hosts;
+  for (sy_kernel *filler = old; filler < hosts; filler++) {
+    const double lead = array_lead(target, filler);
+    filler->repeats = old[m.end - 1 - m.fillers].repeats;
+    filler->filler = lead > 0;
+    int64_t most = filler->cols;
+    if (lead * parts > all_leads) {
+      const int64_t tiles =
+          filler->reduction != SY_REDUCTION_NONE ? REDUCED_TILES : 1 + target->geometry.cols % 2;
+      most = sy_round_up((int64_t)((double)most * all_leads / parts / lead) + 1,
+                         tiles * target->geometry.cols);
+    }
+    for (int64_t col = 0; col < filler->cols; col += most) {
+      // A part goes before the host in whose gap it begins.
+      for (; host < m.end && (gaps + gap_in(target, old, &m, host)) * all_leads <= leads * all_gaps;
+           host++) {
+        gaps += gap_in(target, old, &m, host);
+        sy_kernel_graph_add_kernel(graph, &old[host - m.fillers]);
       }
-      own_done += excess_of(target, &part, &part + 1, false);
+      const sy_kernel part = columns_of(*filler, col, most);
+      leads += fmax(array_lead(target, &part), 0);
       sy_kernel_graph_add_kernel(graph, &part);
     }
   }
-  while (other < end) sy_kernel_graph_add_kernel(graph, other++);
+  for (; host < m.fillers + count; host++)
+    sy_kernel_graph_add_kernel(graph, &old[host - m.fillers]);
   free(old);
+  return graph->kernel_count - (m.fillers + count - m.end);
 }

@@ -1,12 +1,21 @@
-// Mixes two independent runs of kernels, so that the array works on one while the vector unit works
-// on the other. The scheduler alone sees too few kernels at a time for that.
+// Mixes the last product of one band into the work of the next. That product leaves the vector unit
+// nearly idle, and the next band's norms, softmax and quantization leave the array idle. The
+// scheduler alone sees too few kernels at a time to bring them together.
 #ifndef SY_HARNESS_COMPILER_LOWER_INTERLEAVE_H
 #define SY_HARNESS_COMPILER_LOWER_INTERLEAVE_H
 
 #include "harness/compiler/target.h"
 
-// Spreads the kernels from `first` up to `second` evenly among all that follow them. Their products
-// are cut by columns for that, and all get the repeats of the last kernel.
-void sy_interleave(sy_kernel_graph *graph, const sy_target *target, size_t first, size_t second);
+// Indices of kernels, in order.
+typedef struct {
+  size_t fillers;       // from here, the end of the earlier band
+  size_t hosts;         // from here, the later band
+  size_t closed, open;  // between these, hosts that get no fillers; equal for none
+  size_t end;           // from here to the graph's end, kernels that stay where they are
+} sy_mixture;
+
+// Cuts the fillers' products by columns, and spreads them over the hosts. They get the repeats of
+// the last host. Returns where the kernels from `end` on then begin.
+size_t sy_interleave(sy_kernel_graph *graph, const sy_target *target, sy_mixture mixture);
 
 #endif

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/integers.h"
-#include "harness/compiler/lower/interleave.h"
 #include "harness/compiler/lower/lowering.h"
 #include "harness/compiler/target.h"
 
@@ -291,23 +290,31 @@ static sy_span part_of(sy_span whole, int64_t most, int64_t index) {
   return (sy_span){whole.first + first, sy_min(most, whole.count - first)};
 }
 
-// `second_half` is where the kernels after the attention of the previous band begin, or 0.
-static void lower_band(sy_lowering *l, stage s, sy_span rows, size_t *second_half) {
-  sy_kernel_graph *kernels = l->b.graph;
-  const size_t first_half = kernels->kernel_count;
-  const bool sampled = l->b.sampled;
-  l->b.sampled &= !l->bands.pipelined;  // kernels that are mixed must all repeat alike
-  lower_rows(l, s.first, s.attention, rows);
-  if (l->bands.pipelined && *second_half > 0) {
-    const sy_target target = sy_target_of(l->machine);
-    sy_interleave(kernels, &target, *second_half, first_half);
-  }
-  *second_half = kernels->kernel_count;
+// Mixes the last product of the rows before into the kernels that have been added since.
+static void pipeline(sy_lowering *l) {
+  const sy_target target = sy_target_of(l->machine);
+  sy_mixture *mixture = &l->mixture;
+  mixture->end = l->last_linear;
+  const size_t fillers =
+      mixture->hosts > 0 ? sy_interleave(l->b.graph, &target, *mixture) : mixture->end;
+  *mixture = (sy_mixture){.fillers = fillers, .hosts = l->b.graph->kernel_count};
+}
+
+static void lower_band(sy_lowering *l, stage s, sy_span rows) {
+  const bool sampled = l->b.sampled,
+             fills_attention = l->bands.pipelined && l->bands.fills_attention;
+  lower_rows(l, s.first, s.attention - 1, rows);
+  l->b.sampled &= !fills_attention;  // kernels that are mixed must all repeat alike
+  l->mixture.closed = l->b.graph->kernel_count;
+  lower_rows(l, s.attention, s.attention, rows);
+  l->mixture.open = fills_attention ? l->mixture.closed : l->b.graph->kernel_count;
+  l->b.sampled = sampled;
   const int64_t most = l->bands.ffn_rows > 0 ? l->bands.ffn_rows : rows.count;
   sy_loop part = sy_loop_over(&l->b, sy_ceil_div(rows.count, most), SY_ALIKE);
-  while (sy_loop_next(&l->b, &part))
+  while (sy_loop_next(&l->b, &part)) {
     lower_rows(l, s.attention + 1, s.last, part_of(rows, most, part.at));
-  l->b.sampled = sampled;
+    if (l->bands.pipelined) pipeline(l);
+  }
 }
 
 // A band is whole sequences, or part of one if its attention can find the earlier tokens in a
@@ -322,13 +329,12 @@ static void lower_layer(sy_lowering *l, stage s) {
   for (sy_value value = s.first; value <= s.last; value++) {
     if (is_declaration(at(l, value)->kind)) lower_operator(l, value);
   }
-  size_t second_half = 0;
+  l->mixture = (sy_mixture){0};
   sy_loop sequences = sy_loop_over(&l->b, sy_ceil_div(rows, together), SY_ALIKE);
   while (sy_loop_next(&l->b, &sequences)) {
     const sy_span whole = part_of((sy_span){0, rows}, together, sequences.at);
     sy_loop band = sy_loop_over(&l->b, sy_ceil_div(whole.count, apart), SY_GROWING);
-    while (sy_loop_next(&l->b, &band))
-      lower_band(l, s, part_of(whole, apart, band.at), &second_half);
+    while (sy_loop_next(&l->b, &band)) lower_band(l, s, part_of(whole, apart, band.at));
   }
 }
 

@@ -26,7 +26,8 @@ typedef struct {
   bool aliases;      // a band of the input and a head of the cache may have a buffer of their own
   bool shares_kv;    // in decode, the query heads of one KV head are rows of one matmul
   bool context_peaks;  // are found as each head is written, and not by a pass of their own
-  bool pipelined;  // a band's attention runs beside what follows attention in the band before it
+  // Whether a band's last product is spread over the next band, and also over its attention.
+  bool pipelined, fills_attention;
 } sy_bands;
 
 // Lowers the operators of `plain` again. `banded` starts as {0} and is freed also after a failure.

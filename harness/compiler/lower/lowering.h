@@ -6,6 +6,7 @@
 #ifndef SY_HARNESS_COMPILER_LOWER_LOWERING_H
 #define SY_HARNESS_COMPILER_LOWER_LOWERING_H
 
+#include "harness/compiler/lower/interleave.h"
 #include "harness/compiler/lower/loop.h"
 #include "harness/compiler/lower/lower.h"
 #include "harness/compiler/lower/rows.h"
@@ -44,7 +45,9 @@ typedef struct {
   int64_t array_cols;
   const sy_machine *machine;  // NULL in the plain lowering
   sy_bands bands;
-  sy_span rows;  // of the pass, that are being lowered. None stands for all of any operator
+  sy_span rows;        // of the pass, that are being lowered. None stands for all of any operator
+  size_t last_linear;  // the kernel that the newest product of a linear begins with
+  sy_mixture mixture;  // so far
 } sy_lowering;
 
 // The rows that are being lowered, of a result that has a tensor, and of a quantize's peaks.

@@ -51,6 +51,12 @@ static bool is_summing(const open_block *t) { return t->block.k < t->depth; }
 
 static bool is_filler(const sy_open_kernel *entry) { return entry->nest.kernel->filler; }
 
+static bool is_slow_to_drain(const scheduler *s, const sy_kernel *kernel) {
+  const sy_target *target = s->mover->target;
+  return sy_vector_cycles(target, kernel, kernel->rows, kernel->cols) >
+         3 * sy_array_cycles(target, kernel) / 2;
+}
+
 // A block begins once the one before it has all its sums, unless it may interrupt that one.
 static bool has_accumulators_for(const scheduler *s, const sy_open_kernel *entry) {
   if (s->block_count == 0) return true;
@@ -88,8 +94,9 @@ static void find_offers(scheduler *s, offer *product, offer *steps) {
   const int64_t array_time =
       sy_max(sy_emitter_free_time(emitter, SY_STREAM_MATMUL),
              sy_emitter_ready_time(emitter, SY_STREAM_MATMUL, &s->drained[s->next_half]));
-  // Where there are both kinds, each gets a half of the accumulators.
-  const bool wants_filler = s->block_count > 0 && !is_filler(s->blocks[0].entry);
+  // A filler gets the other half while the vector unit takes long over one.
+  const bool wants_filler = s->block_count > 0 && !is_filler(s->blocks[0].entry) &&
+                            is_slow_to_drain(s, s->blocks[0].entry->nest.kernel);
   *product = *steps = no_offer;
   for (size_t i = s->window.oldest; i < s->window.end; i++) {
     sy_open_kernel *entry = sy_window_entry(&s->window, i);
@@ -229,9 +236,7 @@ static sy_status take_turn(scheduler *s, sy_error *error) {
   if (product.time <= next_chunk) {
     begin_block(s, product.entry);
   } else {
-    const bool fills =
-        is_filler(summing->entry) && ((summed && !is_filler(summed->entry)) || product.entry);
-    summing->block.gap = fills ? vector_backlog(s, summed, steps.entry) : 0;
+    summing->block.gap = is_filler(summing->entry) ? vector_backlog(s, summed, steps.entry) : 0;
     sy_emitter_repeat(emitter, summing->times);
     sy_add_chunk(s->mover, &summing->entry->nest, &summing->block, &summing->previous);
     sy_emitter_repeat(emitter, 1);
