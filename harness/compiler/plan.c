@@ -10,7 +10,7 @@
 #include "harness/compiler/compiler.h"
 
 enum {
-  MOST_PLANS = 64,
+  MOST_PLANS = 400,
   GAIN_SHARE =
       300,  // a step must gain this share of the time, which is beyond the estimates' noise
   MOST_JUDGED = 8,
@@ -29,9 +29,7 @@ typedef struct {
 static bool is_same(const sy_plan *a, const sy_plan *b) {
   const sy_bands *p = &a->bands, *q = &b->bands;
   return p->rows == q->rows && p->ffn_rows == q->ffn_rows && p->query_rows == q->query_rows &&
-         p->kv_heads == q->kv_heads && p->norm_rows == q->norm_rows && p->aliases == q->aliases &&
-         p->shares_kv == q->shares_kv && p->pipelined == q->pipelined &&
-         p->fills_attention == q->fills_attention && p->context_peaks == q->context_peaks &&
+         p->norm_rows == q->norm_rows && p->kv_heads == q->kv_heads && p->forms == q->forms &&
          a->tactics == b->tactics;
 }
 
@@ -82,8 +80,6 @@ static sy_plan resized(const search *s, size_choice choice, int64_t most) {
   bands->query_rows = queries > 0 && queries < sy_min(rows, pass->tokens) ? queries : 0;
   bands->ffn_rows = ffn > 0 ? even_size(rows, ffn) : 0;
   if (choice == NORM_ROWS) bands->norm_rows = most < rows ? most : 0;
-  bands->pipelined &= bands->rows > 0 || bands->ffn_rows > 0;
-  bands->fills_attention &= bands->pipelined;
   if (choice == KV_HEADS) bands->kv_heads = sy_min(most, attention->attention.kv_heads);
   return plan;
 }
@@ -119,10 +115,9 @@ static void search_bands(search *s) {
   const int64_t side = sy_max(geometry->rows, geometry->cols);
   // The scores and the probabilities of two bands of queries fill half of the SRAM.
   const int64_t queries = geometry->sram_kib * 1024 / (20 * sy_pass_context(pass));
+  const unsigned own_form = decode ? SY_FORM_HEADS_AS_ROWS : SY_FORM_CONTEXT_PEAKS;
   s->best.bands = (sy_bands){
-      .aliases = true,
-      .shares_kv = decode,
-      .context_peaks = !decode,
+      .forms = SY_FORM_ALIASES | own_form,
       .norm_rows = sy_max(
           sy_power_of_two_from(geometry->sram_kib * 1024 / (64 * attention_of(s)->cols)), 32)};
   s->best.tactics = SY_TACTIC_SPARE_EIGHTH;
@@ -147,15 +142,13 @@ static void search_bands(search *s) {
               s->best.bands.kv_heads > 0 ? s->best.bands.kv_heads
               : decode                   ? attention_of(s)->attention.kv_heads
                                          : 1);
-    sy_plan plan = s->best;
-    plan.bands.shares_kv ^= decode;
-    try_plan(s, plan);
-    plan = s->best;
-    plan.bands.context_peaks ^= !decode;
-    try_plan(s, plan);
-    plan = s->best;
-    plan.bands.pipelined = plan.bands.rows > 0 && !plan.bands.pipelined;
-    try_plan(s, plan);
+    const unsigned forms[] = {own_form, SY_FORM_PIPELINED,
+                              SY_FORM_PIPELINED | SY_FORM_FILLS_ATTENTION};
+    for (size_t i = 0; i < SY_LENGTH(forms); i++) {
+      sy_plan plan = s->best;
+      plan.bands.forms ^= forms[i];
+      try_plan(s, plan);
+    }
     try_plan(s, (sy_plan){0});
     if (s->best.cycles == before) break;
   }

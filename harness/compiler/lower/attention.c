@@ -291,14 +291,15 @@ static kv_slices gather(const attention *a, kv_slices fresh, int64_t sequence, s
   sy_copy(a->b, own.keys, end.keys);
   sy_copy(a->b, own.key_peaks, end.key_peaks);
   sy_copy(a->b, own.values, end.values);
-  return a->l->bands.aliases && a->pass.past == 0 ? own : all;
+  return sy_has_form(a->l, SY_FORM_ALIASES) && a->pass.past == 0 ? own : all;
 }
 
 static void lower_group(const attention *a, sy_span kv_heads) {
   const int64_t rows = a->context.rows, width = a->width;
   const int64_t share = a->op->attention.heads / a->op->attention.kv_heads;
   const sy_span heads = {kv_heads.first * share, kv_heads.count * share};
-  const bool heads_as_rows = a->l->bands.shares_kv && a->l->graph->pass.tokens == 1;
+  const bool heads_as_rows =
+      sy_has_form(a->l, SY_FORM_HEADS_AS_ROWS) && a->l->graph->pass.tokens == 1;
   sy_peaked queries = {{0}, {0}};
   if (heads_as_rows) {
     queries.values = project_wide(a, QUERIES, heads, (sy_slice){0});
@@ -371,7 +372,7 @@ void sy_lower_attention(sy_lowering *l, sy_value value) {
   }
   a.smooth = sy_add_affine(a.b, "context", &op->parameters->affine, op->cols);
   a.context = sy_temporary(a.b, "context", rows.count, op->cols, SY_TYPE_S32);
-  if (l->bands.context_peaks && pass->tokens > 1) {
+  if (sy_has_form(l, SY_FORM_CONTEXT_PEAKS) && pass->tokens > 1) {
     a.context_peaks.mantissa = sy_temporary(a.b, "peaks", 1, rows.count, SY_TYPE_S32);
     a.context_peaks.exponent = sy_temporary(a.b, "exponents", 1, rows.count, SY_TYPE_S32);
   }

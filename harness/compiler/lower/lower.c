@@ -38,7 +38,7 @@ sy_slice sy_stored_peaks(const sy_lowering *l, sy_value value) {
 }
 
 sy_slice sy_own_buffer(sy_lowering *l, sy_slice slice) {
-  if (!l->bands.aliases || l->b.graph->out_of_memory) return slice;
+  if (!sy_has_form(l, SY_FORM_ALIASES) || l->b.graph->out_of_memory) return slice;
   const sy_tensor *tensor = &l->b.graph->tensors[slice.tensor];
   const bool in_dram = tensor->role != SY_ROLE_TEMPORARY && !sy_is_pinned(l->machine, tensor);
   return in_dram ? sy_alias(&l->b, slice) : slice;
@@ -301,8 +301,8 @@ static void pipeline(sy_lowering *l) {
 }
 
 static void lower_band(sy_lowering *l, stage s, sy_span rows) {
-  const bool sampled = l->b.sampled,
-             fills_attention = l->bands.pipelined && l->bands.fills_attention;
+  const bool sampled = l->b.sampled, fills_attention = sy_has_form(l, SY_FORM_PIPELINED) &&
+                                                       sy_has_form(l, SY_FORM_FILLS_ATTENTION);
   lower_rows(l, s.first, s.attention - 1, rows);
   l->b.sampled &= !fills_attention;  // kernels that are mixed must all repeat alike
   l->mixture.closed = l->b.graph->kernel_count;
@@ -313,7 +313,7 @@ static void lower_band(sy_lowering *l, stage s, sy_span rows) {
   sy_loop part = sy_loop_over(&l->b, sy_ceil_div(rows.count, most), SY_ALIKE);
   while (sy_loop_next(&l->b, &part)) {
     lower_rows(l, s.attention + 1, s.last, part_of(rows, most, part.at));
-    if (l->bands.pipelined) pipeline(l);
+    if (sy_has_form(l, SY_FORM_PIPELINED)) pipeline(l);
   }
 }
 

@@ -15,6 +15,14 @@
 sy_status sy_lower(const sy_operator_graph *operators, int64_t array_cols, bool sampled,
                    sy_kernel_graph *kernels, sy_error *error);
 
+typedef enum {
+  SY_FORM_ALIASES = 1,        // a strip of the input and a head of the cache may have a buffer
+  SY_FORM_HEADS_AS_ROWS = 2,  // in decode, the query heads of one KV head are rows of one matmul
+  SY_FORM_CONTEXT_PEAKS = 4,  // are found as each head is written, and not by a pass of their own
+  SY_FORM_PIPELINED = 8,      // a band's last product is spread over the next band
+  SY_FORM_FILLS_ATTENTION = 16,  // and also over its attention
+} sy_band_form;
+
 // How a layer's work is cut, so that what passes between its kernels can stay on the chip. Every
 // reduction is along a row, so no value changes. A size of 0 stands for all.
 typedef struct {
@@ -23,11 +31,7 @@ typedef struct {
   int64_t query_rows;  // of those, through the scores and the softmax of one head
   int64_t norm_rows;   // of those, through a norm and its quantization
   int64_t kv_heads;  // that are projected together; 0 for the fewest that fill the array's columns
-  bool aliases;      // a band of the input and a head of the cache may have a buffer of their own
-  bool shares_kv;    // in decode, the query heads of one KV head are rows of one matmul
-  bool context_peaks;  // are found as each head is written, and not by a pass of their own
-  // Whether a band's last product is spread over the next band, and also over its attention.
-  bool pipelined, fills_attention;
+  unsigned forms;    // of sy_band_form
 } sy_bands;
 
 // Lowers the operators of `plain` again. `banded` starts as {0} and is freed also after a failure.

@@ -50,6 +50,10 @@ typedef struct {
   sy_mixture mixture;  // so far
 } sy_lowering;
 
+static inline bool sy_has_form(const sy_lowering *l, sy_band_form form) {
+  return l->bands.forms & form;
+}
+
 // The rows that are being lowered, of a result that has a tensor, and of a quantize's peaks.
 sy_slice sy_stored_rows(const sy_lowering *l, sy_value value);
 sy_slice sy_stored_peaks(const sy_lowering *l, sy_value value);
