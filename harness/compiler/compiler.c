@@ -134,8 +134,7 @@ static sy_status emit(const sy_kernel_graph *graph, const sy_target *target,
       .ring = {.address = mapping->ring_address,
                .bytes = target->sram_bytes - mapping->ring_address}};
   const sy_status status = write_program(&mover, mapping, layout->counters_wait, error);
-  if (status == SY_OK)
-    *cycles = sy_emitter_end_time(mover.emitter) + sy_emitter_repeated_time(mover.emitter);
+  if (status == SY_OK) *cycles = sy_emitter_whole_time(mover.emitter);
   sy_emitter_close(mover.emitter);
   free((void *)mover.dram);
   return status;
@@ -181,17 +180,18 @@ sy_status sy_compile_timing(const sy_kernel_graph *graph, const sy_machine *mach
   return compile(graph, machine, plan, sink, times, layout, &cycles, error);
 }
 
-static sy_status discard(void *context, const sy_instruction *instruction, sy_error *error) {
-  (void)context, (void)instruction, (void)error;
+static sy_status count(void *context, const sy_instruction *instruction, sy_error *error) {
+  (void)instruction, (void)error;
+  ++*(int64_t *)context;
   return SY_OK;
 }
 
 sy_status sy_rehearse(const sy_kernel_graph *graph, const sy_machine *machine, const sy_plan *plan,
-                      int64_t *cycles, sy_error *error) {
+                      int64_t *cycles, int64_t *instructions, sy_error *error) {
   sy_layout layout;
   int64_t times = 1;
-  const sy_status status =
-      compile(graph, machine, plan, &(sy_sink){discard, NULL}, &times, &layout, cycles, error);
+  const sy_status status = compile(graph, machine, plan, &(sy_sink){count, instructions}, &times,
+                                   &layout, cycles, error);
   free(layout.homes);
   return status;
 }

@@ -10,7 +10,9 @@
 #include "harness/compiler/compiler.h"
 
 enum {
-  MOST_PLANS = 400,
+  MOST_PLANS = 64,
+  FEWEST_PLANS = 8,
+  REHEARSED_INSTRUCTIONS = 400000,  // that the search may spend, at about two million a second
   GAIN_SHARE =
       300,  // a step must gain this share of the time, which is beyond the estimates' noise
   MOST_JUDGED = 8,
@@ -22,6 +24,7 @@ typedef struct {
   const sy_machine *machine;
   sy_plan tried[MOST_PLANS], best;
   size_t count;
+  int64_t instructions;  // rehearsed so far
   sy_status status;
   sy_error *error;
 } search;
@@ -38,8 +41,9 @@ static bool try_plan(search *s, sy_plan plan) {
   for (size_t i = 0; i < s->count; i++) {
     if (is_same(&s->tried[i], &plan)) return false;
   }
-  if (s->status != SY_OK || s->count == MOST_PLANS) return false;
-  s->status = sy_rehearse(s->graph, s->machine, &plan, &plan.cycles, s->error);
+  const bool spent = s->count >= FEWEST_PLANS && s->instructions > REHEARSED_INSTRUCTIONS;
+  if (s->status != SY_OK || s->count == MOST_PLANS || spent) return false;
+  s->status = sy_rehearse(s->graph, s->machine, &plan, &plan.cycles, &s->instructions, s->error);
   s->tried[s->count++] = plan;
   if (s->count > 1 && plan.cycles >= s->best.cycles - s->best.cycles / GAIN_SHARE) return false;
   s->best = plan;
@@ -104,53 +108,56 @@ static int64_t band_rows(const search *s) {
   return s->best.bands.rows > 0 ? s->best.bands.rows : attention_of(s)->rows;
 }
 
-static void search_bands(search *s) {
+static bool try_form(search *s, unsigned forms) {
+  sy_plan plan = s->best;
+  plan.bands.forms ^= forms;
+  return try_plan(s, plan);
+}
+
+// A guess that suits most layers, for the descent to start from.
+static sy_plan first_bands(search *s, unsigned forms) {
   const sy_machine *machine = s->machine;
   const sy_geometry *geometry = &machine->geometry;
-  const sy_pass *pass = &s->graph->operators->pass;
-  const bool decode = pass->tokens == 1;
+  const int64_t sram = geometry->sram_kib * 1024, side = sy_max(geometry->rows, geometry->cols);
   // With this many rows, the array takes as long over a weight as the DRAM does.
   const int64_t knee =
       sy_times(geometry->rows * geometry->cols, machine->dram.cycles) / machine->dram.bytes;
-  const int64_t side = sy_max(geometry->rows, geometry->cols);
-  // The scores and the probabilities of two bands of queries fill half of the SRAM.
-  const int64_t queries = geometry->sram_kib * 1024 / (20 * sy_pass_context(pass));
-  const unsigned own_form = decode ? SY_FORM_HEADS_AS_ROWS : SY_FORM_CONTEXT_PEAKS;
-  s->best.bands = (sy_bands){
-      .forms = SY_FORM_ALIASES | own_form,
-      .norm_rows = sy_max(
-          sy_power_of_two_from(geometry->sram_kib * 1024 / (64 * attention_of(s)->cols)), 32)};
-  s->best.tactics = SY_TACTIC_SPARE_EIGHTH;
+  // The scores and the probabilities of two bands of queries fit the SRAM, and a strip of int32
+  // rows takes about a thirty-second of it.
+  const int64_t queries =
+      sy_power_of_two_from(sram / (20 * sy_pass_context(&s->graph->operators->pass)));
+  const int64_t strip = sy_power_of_two_from(sram / (128 * attention_of(s)->cols));
+  s->best = (sy_plan){.bands.forms = forms, .tactics = SY_TACTIC_SPARE_EIGHTH};
   s->best = resized(s, ROWS, sy_power_of_two_from(sy_clamp(2 * knee, 4 * side, INT32_MAX)));
-  try_plan(s, resized(s, QUERY_ROWS,
-                      sy_clamp(sy_power_of_two_from(queries + 1) / 2, side / 2, 4 * side)));
-  const int64_t first = band_rows(s);
-  for (int64_t rows = first / 2; rows <= 4 * first; rows *= 2) try_plan(s, resized(s, ROWS, rows));
-  for (int round = 0; round < 2; round++) {
-    const int64_t before = s->best.cycles;
-    vary_size(s, ROWS, band_rows(s));
+  s->best = resized(s, NORM_ROWS, sy_max(strip, band_rows(s) / 8));
+  return resized(s, QUERY_ROWS, sy_clamp(queries, side / 2, 2 * side));
+}
+
+// The choices that gain most come first, since the budget may end before the last.
+static void search_bands(search *s) {
+  const sy_bands *bands = &s->best.bands;
+  const int64_t tokens = s->graph->operators->pass.tokens,
+                kv_heads = attention_of(s)->attention.kv_heads;
+  const unsigned own_form = tokens == 1 ? SY_FORM_HEADS_AS_ROWS : SY_FORM_CONTEXT_PEAKS;
+  try_plan(s, first_bands(s, SY_FORM_ALIASES | own_form | SY_FORM_PIPELINED));
+  for (int64_t before = INT64_MAX; s->best.cycles < before;) {
+    before = s->best.cycles;
+    const int64_t rows = band_rows(s);
+    vary_size(s, ROWS, rows);
     vary_size(s, QUERY_ROWS,
-              s->best.bands.query_rows > 0 ? s->best.bands.query_rows
-                                           : sy_min(band_rows(s), pass->tokens));
+              bands->query_rows > 0 ? bands->query_rows : sy_min(band_rows(s), tokens));
+    try_form(s, SY_FORM_PIPELINED);
+    try_plan(s, resized(s, ROWS, 4 * rows));
+    vary_size(s, KV_HEADS, bands->kv_heads > 0 ? bands->kv_heads : tokens == 1 ? kv_heads : 1);
     vary_tactics(s);
-    if (!try_plan(s, resized(s, ROWS, band_rows(s) * 3 / 2)))
-      try_plan(s, resized(s, ROWS, band_rows(s) * 3 / 4));
-    vary_size(s, FFN_ROWS, s->best.bands.ffn_rows > 0 ? s->best.bands.ffn_rows : band_rows(s));
-    try_plan(s, resized(s, NORM_ROWS,
-                        s->best.bands.norm_rows > 0 ? INT32_MAX : sy_ceil_div(band_rows(s), 4)));
-    vary_size(s, KV_HEADS,
-              s->best.bands.kv_heads > 0 ? s->best.bands.kv_heads
-              : decode                   ? attention_of(s)->attention.kv_heads
-                                         : 1);
-    const unsigned forms[] = {own_form, SY_FORM_PIPELINED,
-                              SY_FORM_PIPELINED | SY_FORM_FILLS_ATTENTION};
-    for (size_t i = 0; i < SY_LENGTH(forms); i++) {
-      sy_plan plan = s->best;
-      plan.bands.forms ^= forms[i];
-      try_plan(s, plan);
-    }
+    if (!try_plan(s, resized(s, ROWS, band_rows(s) * 3 / 4)))
+      try_plan(s, resized(s, ROWS, band_rows(s) * 3 / 2));
+    for (int64_t parts = 1; parts <= 3; parts++)
+      try_plan(s, resized(s, FFN_ROWS, sy_ceil_div(band_rows(s), parts)));
+    vary_size(s, NORM_ROWS, bands->norm_rows > 0 ? bands->norm_rows : band_rows(s));
+    try_form(s, own_form);
+    if (bands->forms & SY_FORM_PIPELINED) try_form(s, SY_FORM_FILLS_ATTENTION);
     try_plan(s, (sy_plan){0});
-    if (s->best.cycles == before) break;
   }
 }
 

@@ -36,6 +36,7 @@ struct sy_emitter {
   sy_status status;
   int64_t times, *sent_times;
   int64_t repeated_time;
+  int64_t busy[SY_STREAM_COUNT];  // cycles, with repeats
   queue queues[SY_STREAM_COUNT];
   int64_t sent[SY_UNIT_COUNT];
   sy_dependencies awaited[SY_UNIT_COUNT];  // a unit starts in order, so earlier waits still hold
@@ -147,6 +148,7 @@ sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op,
   // The limit keeps the clock from overflowing on a machine with next to no bandwidth.
   cycles = sy_clamp(cycles, 1, INT32_MAX);
   own->free_time = start + cycles;
+  emitter->busy[stream] = sy_times(emitter->busy[stream] + sy_times(cycles, emitter->times), 1);
   // All transfers share the DRAM, and prefetching gets what the others leave.
   if (stream == SY_STREAM_LOAD || stream == SY_STREAM_STORE) {
     emitter->queues[SY_STREAM_PREFETCH].free_time += cycles;
@@ -183,7 +185,14 @@ int64_t sy_emitter_end_time(const sy_emitter *emitter) {
   return time;
 }
 
-int64_t sy_emitter_repeated_time(const sy_emitter *emitter) { return emitter->repeated_time; }
+// Work that the few iterations of a sample hide behind their neighbours cannot all be hidden in the
+// whole loop, so no unit's total may exceed the result.
+int64_t sy_emitter_whole_time(const sy_emitter *emitter) {
+  const int64_t *busy = emitter->busy;
+  const int64_t dram = busy[SY_STREAM_PREFETCH] + busy[SY_STREAM_LOAD] + busy[SY_STREAM_STORE];
+  return sy_max(sy_emitter_end_time(emitter) + emitter->repeated_time,
+                sy_max(dram, busy[SY_STREAM_VECTOR]));
+}
 
 void sy_emitter_flush(sy_emitter *emitter) {
   while (send_next(emitter)) continue;

@@ -73,8 +73,8 @@ int64_t sy_emitter_ready_time(const sy_emitter *emitter, sy_stream stream,
 // An estimate of when everything that was added has retired.
 int64_t sy_emitter_end_time(const sy_emitter *emitter);
 
-// And of the cycles of the repeats that were left out.
-int64_t sy_emitter_repeated_time(const sy_emitter *emitter);
+// The same with the repeats that were left out.
+int64_t sy_emitter_whole_time(const sy_emitter *emitter);
 
 // Both send on everything that was added.
 void sy_emitter_flush(sy_emitter *emitter);
