@@ -91,7 +91,7 @@ static sy_status explain(sy_driver_setup setup, int tiles, sy_array_verdict *ver
   SY_TRY(sy_find_adapter_change(&setup, tiles, &verdict->change, error));
   if (verdict->change.length > 0 || !series->failure.has_values) return SY_OK;
   setup.latency = series->latency;
-  return sy_find_suspect(&setup, &verdict->suspect, error);
+  return sy_find_array_suspect(&setup, &verdict->suspect, error);
 }
 
 sy_status sy_check_array(const sy_array_check *check, sy_array_verdict *verdict, sy_error *error) {

@@ -132,8 +132,8 @@ static void judge(const evidence *e, sy_array_suspect *suspect) {
            spreads ? ", and the errors spread from this PE" : "");
 }
 
-sy_status sy_find_suspect(const sy_driver_setup *setup, sy_array_suspect *suspect,
-                          sy_error *error) {
+sy_status sy_find_array_suspect(const sy_driver_setup *setup, sy_array_suspect *suspect,
+                                sy_error *error) {
   *suspect = (sy_array_suspect){.row = -1, .column = -1};
   evidence e = {.adapter = setup->adapter};
   const sy_status status = gather(setup, &e, error);

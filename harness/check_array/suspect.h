@@ -9,6 +9,7 @@ typedef struct {
   char reason[256];  // the evidence, as a clause; empty if there is none
 } sy_array_suspect;
 
-sy_status sy_find_suspect(const sy_driver_setup *setup, sy_array_suspect *suspect, sy_error *error);
+sy_status sy_find_array_suspect(const sy_driver_setup *setup, sy_array_suspect *suspect,
+                                sy_error *error);
 
 #endif
