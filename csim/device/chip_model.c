@@ -5,7 +5,6 @@
 
 #include "base/files.h"
 #include "csim/predict/validated.h"
-#include "csim/verilator/grids.h"
 
 #define BENCH "csim/verilator/bench/"
 // chip_bench.sv includes this, from among the user's headers.
@@ -67,7 +66,7 @@ static void add_bench(const sy_device_config *config, const sy_strings *paramete
     sy_strings_add(&spec->flags, "-GBusBytes=%" PRId64, config->geometry.bus_bytes);
     sy_strings_add_words(&spec->bench,
                          BENCH "chip_bench.sv " BENCH "chip_bench.cpp " BENCH "frames.vlt");
-    if (config->coverage) sy_strings_add(&spec->bench, BENCH "toggles.vlt");
+    if (spec->coverage) sy_strings_add(&spec->bench, BENCH "toggles.vlt");
   }
   if (config->waves) sy_strings_add_words(&spec->flags, "-DSYSTOLE_WAVES --trace-max-width 8192");
   if (config->monitor) sy_strings_add_words(&spec->bench, BENCH "monitor.sv " BENCH "monitor.cpp");
@@ -115,7 +114,6 @@ static sy_status add_sources(const sy_device_config *config, sy_path *rtl_dir, s
   for (size_t i = 0; i < config->define_count; i++) {
     SY_TRY(sy_add_define(&spec->defines, config->defines[i], error));
   }
-  spec->cache_dir = config->cache_dir;
   spec->top = "systole";
   spec->source_dir = rtl_dir->text;
   spec->list = "systole.f";
@@ -134,20 +132,21 @@ sy_status sy_hash_chip_sources(const sy_device_config *config, sy_digest *hash, 
   return SY_OK;
 }
 
-sy_status sy_load_chip_model(const sy_device_config *config, sy_model *model, sy_error *error) {
+sy_status sy_load_chip_model(const sy_device_config *config, bool coverage, sy_model *model,
+                             sy_error *error) {
   const bool flat = config->grid == SY_GRID_FLAT, systemc = config->backend == SY_BACKEND_SYSTEMC;
   char title[128];
   snprintf(title, sizeof title, "the %" PRId64 "x%" PRId64 " %s%s model%s%s%s",
            config->geometry.rows, config->geometry.cols, flat ? "flat" : "cells",
            systemc ? " SystemC" : "", config->monitor ? " for lockstep" : "",
-           config->waves ? " with waves" : "", config->coverage ? " with coverage" : "");
+           config->waves ? " with waves" : "", coverage ? " with coverage" : "");
   sy_model_spec spec = {.title = title,
                         .data_dir = config->data_dir,
                         .vectorize = flat,
                         // Junk from a random start would pass for toggles.
-                        .random_state = config->monitor && !config->coverage,
+                        .random_state = config->monitor && !coverage,
                         .waves = config->waves,
-                        .coverage = config->coverage,
+                        .coverage = coverage,
                         .systemc = systemc,
                         .notices = config->notices,
                         .before_build = flat ? sy_compare_grids : NULL};

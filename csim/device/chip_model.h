@@ -6,7 +6,8 @@
 #include "csim/verilator/model.h"
 
 // The configuration's grid must not be auto.
-sy_status sy_load_chip_model(const sy_device_config *config, sy_model *model, sy_error *error);
+sy_status sy_load_chip_model(const sy_device_config *config, bool coverage, sy_model *model,
+                             sy_error *error);
 
 // The rtl_hash that a device of this configuration would have. It builds nothing.
 sy_status sy_hash_chip_sources(const sy_device_config *config, sy_digest *hash, sy_error *error);

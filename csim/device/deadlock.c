@@ -1,4 +1,7 @@
-#include "csim/device/deadlock.h"
+// Finds, by experiment, the forbidden dependency between handshakes that made a chip hang.
+#include <inttypes.h>
+
+#include "csim/device/driver.h"
 
 enum { TRIAL_CYCLES = 1024 };
 
@@ -23,7 +26,7 @@ static unsigned missing_signals(const sy_board *board) {
   return (needed ? needed : valids) & ~chip_signals(&pins->out);
 }
 
-bool sy_find_deadlock(const sy_backend_entry *backend, sy_chip *chip, sy_deadlock *deadlock) {
+void sy_find_deadlock(sy_host *d) {
   static const char *const signals[SY_CHANNEL_COUNT] = {"ARVALID", "RREADY", "AWVALID", "WVALID",
                                                         "BREADY"};
   static const struct {
@@ -33,19 +36,22 @@ bool sy_find_deadlock(const sy_backend_entry *backend, sy_chip *chip, sy_deadloc
                 {1U << SY_CHANNEL_AR, "ARREADY"},
                 {1U << SY_CHANNEL_AW, "AWREADY"},
                 {1U << SY_CHANNEL_W, "WREADY"}};
-  sy_board *board = backend->board(chip);
+  sy_board *board = d->board;
   const sy_stress *stress = &board->dram.config.stress;
-  if (!stress->wait_for_both && !stress->wait_for_valid && !stress->one_at_a_time) return false;
+  if (!stress->wait_for_both && !stress->wait_for_valid && !stress->one_at_a_time) return;
   const unsigned missing = missing_signals(board);
   for (size_t trial = 0; trial < sizeof trials / sizeof *trials; trial++) {
     board->dram.eager_channels |= trials[trial].channels;
     for (int cycle = 0; cycle < TRIAL_CYCLES; cycle++) {
-      backend->run(chip, 1);
+      d->backend->run(d->chip, 1);
       const unsigned risen = chip_signals(&board->pins.out) & missing;
       if (risen == 0) continue;
-      *deadlock = (sy_deadlock){signals[__builtin_ctz(risen)], trials[trial].ready};
-      return deadlock->awaited != NULL;
+      if (!trials[trial].ready) return;
+      sy_fail(d->error, sy_blame_chip(d, "bus"),
+              "the chip broke a bus rule: %s waits for %s, which AXI forbids. By cycle %" PRIu64
+              " it was deadlocked with a memory that waits for the chip, as a slave may",
+              signals[__builtin_ctz(risen)], trials[trial].ready, d->outcome->elapsed_cycles);
+      return;
     }
   }
-  return false;
 }

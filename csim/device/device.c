@@ -1,6 +1,5 @@
 #include "csim/device/device.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,16 +7,14 @@
 #include "base/files.h"
 #include "csim/device/chip_model.h"
 #include "csim/device/driver.h"
-#include "csim/device/waves.h"
 
 enum { MOST_PES_AS_CELLS = 256, PROGRAM_ALIGNMENT = 256 };
 
 struct sy_device {
   const sy_backend_entry *backend;
-  sy_backend kind;
+  sy_device_config config;  // only its values: what it points to may be gone
   sy_device_info info;
-  sy_geometry geometry;
-  bool waves, monitor, coverage;
+  bool coverage;
 };
 
 // With this set, every model counts coverage, and every run leaves its counts in that folder.
@@ -37,18 +34,12 @@ sy_status sy_device_open(const sy_device_config *config, sy_device **device, sy_
     const int64_t pes = config->geometry.rows * config->geometry.cols;
     chosen.grid = pes <= MOST_PES_AS_CELLS ? SY_GRID_CELLS : SY_GRID_FLAT;
   }
-  chosen.coverage |= coverage_folder() != NULL;
+  const bool coverage = coverage_folder() != NULL;
   sy_model model;
-  SY_TRY(sy_load_chip_model(&chosen, &model, error));
+  SY_TRY(sy_load_chip_model(&chosen, coverage, &model, error));
   sy_device *self = malloc(sizeof *self);
   if (!self) return sy_out_of_memory(error);
-  *self = (sy_device){.backend = model.entry,
-                      .kind = chosen.backend,
-                      .info.grid = chosen.grid,
-                      .geometry = chosen.geometry,
-                      .waves = chosen.waves,
-                      .monitor = chosen.monitor,
-                      .coverage = chosen.coverage};
+  *self = (sy_device){model.entry, chosen, {.grid = chosen.grid}, coverage};
   memcpy(self->info.rtl_hash, model.rtl_hash.text, sizeof self->info.rtl_hash);
   memcpy(self->info.verilator, model.verilator, sizeof self->info.verilator);
   *device = self;
@@ -74,9 +65,9 @@ static const char *flaw_of(const sy_device *device, const sy_job *job) {
     return "only a program that lies inside the DRAM can be moved";
   }
   if (job->program_words > UINT32_MAX) return "a program has fewer than 2^32 words";
-  if (job->waves_path && !device->waves) return "waves need a model that was opened for them";
-  if (job->coverage_path && !device->coverage) return "coverage needs a model that counts it";
-  if ((job->listener.hear || job->state_seed != 0) && !device->monitor) {
+  if (job->waves_path && !device->config.waves)
+    return "waves need a model that was opened for them";
+  if ((job->listener.hear || job->state_seed != 0) && !device->config.monitor) {
     return "write events and a random state need a model with the monitor";
   }
   return NULL;
@@ -93,21 +84,24 @@ static sy_status name_coverage_file(sy_path *path, sy_error *error) {
 }
 
 // The waves of a failure are the ones most wanted, so that failure stays the one reported.
-static sy_status run_with_waves(sy_device *device, sy_job job, sy_outcome *outcome,
-                                sy_error *error) {
+static sy_status run_with_waves(sy_device *device, sy_job job, const char *coverage_path,
+                                sy_outcome *outcome, sy_error *error) {
   const char *path = job.waves_path;
   sy_output waves;
   SY_TRY(sy_output_open(&waves, path, error));
   job.waves_path = waves.temporary.text;
   sy_status status = sy_check_room_for_waves(job.waves_path, error);
-  if (status == SY_OK) status = sy_drive(device->backend, &device->geometry, &job, outcome, error);
+  if (status == SY_OK)
+    status =
+        sy_drive(device->backend, &device->config.geometry, &job, coverage_path, outcome, error);
   sy_error later;
   sy_error *cause = status == SY_OK ? error : &later;
   sy_status written = status;
   if (status != SY_ERROR_ENVIRONMENT) written = sy_check_room_for_waves(job.waves_path, cause);
   if (written == SY_OK) written = sy_output_commit(&waves, cause);
   sy_output_discard(&waves);
-  if (written == SY_OK) written = sy_write_view(path, device->kind, device->info.grid, cause);
+  if (written == SY_OK)
+    written = sy_write_view(path, device->config.backend, device->info.grid, cause);
   return status == SY_OK ? written : status;
 }
 
@@ -116,12 +110,9 @@ sy_status sy_device_run(sy_device *device, const sy_job *job, sy_outcome *outcom
   *outcome = (sy_outcome){0};
   const char *flaw = flaw_of(device, job);
   if (flaw) return sy_fail(error, SY_ERROR_INPUT, "%s", flaw);
-  sy_job full = *job;
-  sy_path coverage;
-  if (!job->coverage_path && device->coverage && coverage_folder()) {
-    SY_TRY(name_coverage_file(&coverage, error));
-    full.coverage_path = coverage.text;
-  }
-  if (job->waves_path) return run_with_waves(device, full, outcome, error);
-  return sy_drive(device->backend, &device->geometry, &full, outcome, error);
+  sy_path file;
+  const char *coverage_path = device->coverage && coverage_folder() ? file.text : NULL;
+  if (coverage_path) SY_TRY(name_coverage_file(&file, error));
+  if (job->waves_path) return run_with_waves(device, *job, coverage_path, outcome, error);
+  return sy_drive(device->backend, &device->config.geometry, job, coverage_path, outcome, error);
 }

@@ -29,10 +29,8 @@ typedef struct {
   size_t parameter_count;
   const char *const *defines;
   size_t define_count;
-  bool waves;     // a model that can write waves is slower, and is cached apart
-  bool monitor;   // the model for regressions: it reports write events and takes a state_seed
-  bool coverage;  // the model counts line and toggle coverage, for a job's coverage_path
-  const char *cache_dir;  // NULL: SYSTOLE_CACHE, else systole/ in the user's cache folder
+  bool waves;    // a model that can write waves is slower, and is cached apart
+  bool monitor;  // the model for regressions: it reports write events and takes a state_seed
   sy_notices notices;
 } sy_device_config;
 
@@ -60,10 +58,9 @@ typedef struct {
   const char *waves_path;         // NULL: no waves. A GTKWave view file is written beside it
   uint64_t waves_from, waves_to;  // cycles from the start, both included
   sy_stress stress;
-  sy_listener listener;       // hear may be NULL. Needs a model with `monitor`
-  uint64_t state_seed;        // not 0: registers and memories start random. Needs `monitor` too
-  const char *coverage_path;  // NULL, or the file for Verilator's coverage data
-  struct sy_frames *frames;   // NULL, or where to record the PEs: see frames.h
+  sy_listener listener;      // hear may be NULL. Needs a model with `monitor`
+  uint64_t state_seed;       // not 0: registers and memories start random. Needs `monitor` too
+  struct sy_frames *frames;  // NULL, or where to record the PEs: see frames.h
 } sy_job;
 
 typedef struct {
@@ -73,8 +70,7 @@ typedef struct {
   uint64_t polled;  // a hash of the registers that stress.test_registers read along the way
   double sim_seconds;
   sy_fault fault;
-  const char
-      *failure;  // NULL, or a static string: "hang", "assertion", "bus", "identity" or "fault"
+  const char *failure;  // NULL, or static: "hang", "assertion", "bus", "identity" or "fault"
 } sy_outcome;
 
 typedef struct sy_device sy_device;

@@ -2,36 +2,17 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/integers.h"
-#include "csim/device/deadlock.h"
 #include "csim/device/frames.h"
-#include "csim/device/monitor.h"
-#include "csim/device/register_test.h"
 #include "csim/device/walk.h"
 #include "csim/device/watchdog.h"
-#include "csim/device/waves.h"
 #include "golden/isa/format.h"
-
-typedef struct {
-  const sy_backend_entry *backend;
-  const sy_geometry *geometry;
-  const sy_job *job;
-  sy_outcome *outcome;
-  sy_error *error;
-  sy_chip *chip;
-  sy_board *board;
-  sy_observer observer;  // none in a run that a reset will cut short
-  sy_monitor monitor;
-  sy_register_test register_test;
-} driver;
 
 static int64_t as_cycle(uint64_t cycle) { return cycle > INT64_MAX ? INT64_MAX : (int64_t)cycle; }
 
-// Records what kind of failure the chip has shown.
-static sy_status blame(driver *d, const char *kind) {
+sy_status sy_blame_chip(sy_host *d, const char *kind) {
   d->outcome->failure = kind;
   return SY_ERROR_HARDWARE;
 }
@@ -39,7 +20,7 @@ static sy_status blame(driver *d, const char *kind) {
 // Reads may run on to the end of the beat that holds the last byte.
 static bool access_dram(void *context, bool write, uint64_t address, uint8_t *bytes, size_t count,
                         int64_t *delay) {
-  driver *d = context;
+  sy_host *d = context;
   const sy_job *job = d->job;
   (void)delay;
   address = (address - job->stress.dram_base) & SY_TRANSFER_DRAM_MAX;
@@ -48,19 +29,17 @@ static bool access_dram(void *context, bool write, uint64_t address, uint8_t *by
   if (write) {
     memcpy(job->dram + address, bytes, count);
     sy_monitor_dram_write(&d->monitor, address, bytes, count);
-  } else if (end <= size) {
-    memcpy(bytes, job->dram + address, count);
   } else {
-    for (size_t i = 0; i < count; i++) {
-      bytes[i] = address + i < job->dram_bytes ? job->dram[address + i] : 0;
-    }
+    const size_t held = (size_t)sy_clamp(size - (int64_t)address, 0, (int64_t)count);
+    if (held > 0) memcpy(bytes, job->dram + address, held);
+    if (held < count) memset(bytes + held, 0, count - held);
   }
   return true;
 }
 
 // Letting time pass
 
-static sy_status show_probes(driver *d) {
+static sy_status show_probes(sy_host *d) {
   sy_board *board = d->board;
   const size_t count = board->probe_count;
   board->probe_count = 0;
@@ -77,7 +56,7 @@ static sy_status show_probes(driver *d) {
 }
 
 // Hands on what the last cycles produced, and reports what went wrong in them.
-static sy_status look(driver *d) {
+static sy_status look(sy_host *d) {
   const sy_board *board = d->board;
   sy_outcome *outcome = d->outcome;
   outcome->elapsed_cycles = (uint64_t)sy_max(board->cycle, 0);
@@ -94,45 +73,37 @@ static sy_status look(driver *d) {
   if (stopped) {
     // The edge that checks an assertion ends the cycle that breaks it.
     outcome->elapsed_cycles -= board->running && board->cycle > 0;
-    return sy_fail(d->error, blame(d, "assertion"), "the RTL stopped in cycle %" PRIu64 ": %s",
-                   outcome->elapsed_cycles, stopped);
+    return sy_fail(d->error, sy_blame_chip(d, "assertion"),
+                   "the RTL stopped in cycle %" PRIu64 ": %s", outcome->elapsed_cycles, stopped);
   }
   if (board->violation[0] == '\0') return SY_OK;
-  return sy_fail(d->error, blame(d, "bus"), "the chip broke a bus rule in cycle %" PRIu64 ": %s",
-                 outcome->elapsed_cycles, board->violation);
+  return sy_fail(d->error, sy_blame_chip(d, "bus"),
+                 "the chip broke a bus rule in cycle %" PRIu64 ": %s", outcome->elapsed_cycles,
+                 board->violation);
 }
 
-static sy_status try_register(void *context, bool write, uint32_t offset, uint32_t value) {
-  driver *d = context;
+sy_status sy_try_register(sy_host *d, bool write, uint32_t offset, uint32_t value) {
   d->backend->access(d->chip, write, offset, value);
   return look(d);
 }
 
-static sy_status access_register(driver *d, bool write, uint32_t offset, uint32_t value) {
-  SY_TRY(try_register(d, write, offset, value));
+static sy_status access_register(sy_host *d, bool write, uint32_t offset, uint32_t value) {
+  SY_TRY(sy_try_register(d, write, offset, value));
   if (!d->board->access.refused) return SY_OK;
-  return sy_fail(d->error, blame(d, "bus"), "the chip refused to %s its register 0x%03" PRIx32,
-                 write ? "write" : "read", offset);
+  return sy_fail(d->error, sy_blame_chip(d, "bus"),
+                 "the chip refused to %s its register 0x%03" PRIx32, write ? "write" : "read",
+                 offset);
 }
 
-static sy_status write_register(driver *d, uint32_t offset, uint32_t value) {
-  return access_register(d, true, offset, value);
-}
-
-static sy_status read_register(driver *d, uint32_t offset, uint32_t *value) {
+static sy_status read_register(sy_host *d, uint32_t offset, uint32_t *value) {
   SY_TRY(access_register(d, false, offset, 0));
   *value = d->board->access.value;
   return SY_OK;
 }
 
-static sy_status blame_port(driver *d, sy_status status) {
-  if (status == SY_ERROR_HARDWARE && !d->outcome->failure) d->outcome->failure = "bus";
-  return status;
-}
-
 // The steps of a run
 
-static sy_status check_identity(driver *d) {
+static sy_status check_identity(sy_host *d) {
   const sy_geometry *g = d->geometry;
   const struct {
     const char *name;
@@ -154,7 +125,7 @@ static sy_status check_identity(driver *d) {
     uint32_t value = 0;
     SY_TRY(read_register(d, expected[i].offset, &value));
     if (value == expected[i].value) continue;
-    return sy_fail(d->error, blame(d, "identity"),
+    return sy_fail(d->error, sy_blame_chip(d, "identity"),
                    "the chip's register %s reads %" PRIu32 " instead of %" PRId64 "%s",
                    expected[i].name, value, expected[i].value,
                    expected[i].offset == SY_REG_ISA_HASH
@@ -164,24 +135,24 @@ static sy_status check_identity(driver *d) {
   return SY_OK;
 }
 
-static sy_status reset(driver *d) {
+static sy_status reset(sy_host *d) {
   d->backend->reset(d->chip);
   SY_TRY(look(d));
   if (!d->board->pins.out.irq) return check_identity(d);
-  return sy_fail(d->error, blame(d, "bus"), "the chip's interrupt is high after reset");
+  return sy_fail(d->error, sy_blame_chip(d, "bus"), "the chip's interrupt is high after reset");
 }
 
-static sy_status start(driver *d) {
+static sy_status start(sy_host *d) {
   const sy_job *job = d->job;
   const uint64_t address = job->program_address + job->stress.dram_base;
-  SY_TRY(write_register(d, SY_REG_PROGRAM_LOW, (uint32_t)address));
-  SY_TRY(write_register(d, SY_REG_PROGRAM_HIGH, (uint32_t)(address >> 32)));
-  SY_TRY(write_register(d, SY_REG_PROGRAM_WORDS, (uint32_t)job->program_words));
-  return write_register(d, SY_REG_CONTROL,
-                        SY_CONTROL_START | (job->counters_wait ? SY_CONTROL_WAIT : 0));
+  SY_TRY(access_register(d, true, SY_REG_PROGRAM_LOW, (uint32_t)address));
+  SY_TRY(access_register(d, true, SY_REG_PROGRAM_HIGH, (uint32_t)(address >> 32)));
+  SY_TRY(access_register(d, true, SY_REG_PROGRAM_WORDS, (uint32_t)job->program_words));
+  return access_register(d, true, SY_REG_CONTROL,
+                         SY_CONTROL_START | (job->counters_wait ? SY_CONTROL_WAIT : 0));
 }
 
-static sy_status watch(driver *d, sy_watchdog *watchdog) {
+static sy_status watch(sy_host *d, sy_watchdog *watchdog) {
   const sy_board *board = d->board;
   sy_progress_registers registers;
   SY_TRY(read_register(d, SY_REG_DISPATCHED, &registers.dispatched));
@@ -194,19 +165,15 @@ static sy_status watch(driver *d, sy_watchdog *watchdog) {
                        d->error) == SY_OK) {
     return SY_OK;
   }
-  sy_fail(d->error, blame(d, "hang"), "%s\n  DRAM    has %zu reads and %zu writes open",
+  sy_fail(d->error, sy_blame_chip(d, "hang"), "%s\n  DRAM    has %zu reads and %zu writes open",
           d->error->message, sy_dram_open_reads(&board->dram, &board->pins),
           sy_dram_open_writes(&board->dram));
   d->monitor.listener.hear = NULL;
-  sy_deadlock deadlock;
-  if (!sy_find_deadlock(d->backend, d->chip, &deadlock)) return SY_ERROR_HARDWARE;
-  return sy_fail(d->error, blame(d, "bus"),
-                 "the chip broke a bus rule: %s waits for %s, which AXI forbids. By cycle %" PRIu64
-                 " it was deadlocked with a memory that waits for the chip, as a slave may",
-                 deadlock.waiting, deadlock.awaited, d->outcome->elapsed_cycles);
+  sy_find_deadlock(d);
+  return SY_ERROR_HARDWARE;
 }
 
-static sy_status run_until(driver *d, int64_t last_cycle) {
+static sy_status run_until(sy_host *d, int64_t last_cycle) {
   const sy_board *board = d->board;
   sy_watchdog watchdog = {.geometry = d->geometry, .job = d->job};
   int64_t next_look = SY_WATCHDOG_PERIOD;
@@ -224,7 +191,7 @@ static sy_status run_until(driver *d, int64_t last_cycle) {
 }
 
 // Runs up to a cycle, unseen, and puts the DRAM back as it was.
-static sy_status rehearse(driver *d, int64_t last_cycle) {
+static sy_status rehearse(sy_host *d, int64_t last_cycle) {
   const sy_job *job = d->job;
   uint8_t *saved = malloc(job->dram_bytes + 1);
   if (!saved) return sy_out_of_memory(d->error);
@@ -237,7 +204,7 @@ static sy_status rehearse(driver *d, int64_t last_cycle) {
   return status;
 }
 
-static sy_status read_counters(driver *d) {
+static sy_status read_counters(sy_host *d) {
   for (uint32_t i = 0; i < SY_COUNTER_COUNT; i++) {
     uint32_t low = 0, high = 0;
     SY_TRY(read_register(d, SY_REG_COUNTERS + 8 * i, &low));
@@ -247,7 +214,7 @@ static sy_status read_counters(driver *d) {
   return SY_OK;
 }
 
-static sy_status explain_fault(driver *d) {
+static sy_status explain_fault(sy_host *d) {
   static const char *const meanings[SY_FAULT_COUNT] = {
       [SY_FAULT_ILLEGAL] = "an instruction is not legal",
       [SY_FAULT_RANGE] = "an access fell outside the SRAM, the accumulators or the tables",
@@ -258,37 +225,35 @@ static sy_status explain_fault(driver *d) {
   const sy_fault fault = d->outcome->fault;
   uint32_t dispatched = 0;
   SY_TRY(read_register(d, SY_REG_DISPATCHED, &dispatched));
-  return sy_fail(d->error, blame(d, "fault"),
+  return sy_fail(d->error, sy_blame_chip(d, "fault"),
                  "the chip stopped in cycle %" PRId64 ", after dispatching %" PRIu32
                  " instructions, with the fault '%s': %s",
                  d->board->cycle, dispatched, sy_fault_names[fault], meanings[fault]);
 }
 
 // The status must say done and not running, and clearing done must lower the interrupt.
-static sy_status finish(driver *d) {
+static sy_status finish(sy_host *d) {
   uint32_t status = 0;
   SY_TRY(read_register(d, SY_REG_STATUS, &status));
   SY_TRY(read_counters(d));
   const uint32_t fault = status >> 8 & 7;
   if ((status & 3) != 2 || fault >= SY_FAULT_COUNT) {
-    return sy_fail(d->error, blame(d, "bus"),
+    return sy_fail(d->error, sy_blame_chip(d, "bus"),
                    "the chip raised its interrupt, but its status reads 0x%" PRIx32, status);
   }
   d->outcome->fault = (sy_fault)fault;
   if (fault != SY_FAULT_NONE) return explain_fault(d);
-  if (d->job->stress.test_registers) {
-    SY_TRY(blame_port(d, sy_test_finished_registers(&d->register_test, &d->outcome->polled)));
-  }
-  SY_TRY(write_register(d, SY_REG_CONTROL, SY_CONTROL_CLEAR_DONE));
+  if (d->job->stress.test_registers) SY_TRY(sy_test_finished_registers(d));
+  SY_TRY(access_register(d, true, SY_REG_CONTROL, SY_CONTROL_CLEAR_DONE));
   if (!d->board->pins.out.irq) return SY_OK;
-  return sy_fail(d->error, blame(d, "bus"), "the chip's interrupt stays high once cleared");
+  return sy_fail(d->error, sy_blame_chip(d, "bus"), "the chip's interrupt stays high once cleared");
 }
 
-static sy_status run(driver *d) {
+static sy_status run(sy_host *d) {
   const sy_job *job = d->job;
   if (job->stress.reset_cycle > 0) SY_TRY(rehearse(d, as_cycle(job->stress.reset_cycle)));
   SY_TRY(job->stress.rerun ? rehearse(d, INT64_MAX) : reset(d));
-  if (job->stress.test_registers) SY_TRY(blame_port(d, sy_test_idle_registers(&d->register_test)));
+  if (job->stress.test_registers) SY_TRY(sy_test_idle_registers(d));
   if (job->waves_path &&
       !d->backend->record_waves(d->chip, as_cycle(job->waves_from), as_cycle(job->waves_to))) {
     return sy_fail(d->error, SY_ERROR_ENVIRONMENT, "cannot write %s", job->waves_path);
@@ -299,9 +264,7 @@ static sy_status run(driver *d) {
   d->monitor.bursts = d->board->dram.writes.landed;  // not 0 after a rehearsal with no reset
   const double started = sy_clock_seconds();
   sy_status status = start(d);
-  if (status == SY_OK && job->stress.test_registers) {
-    status = blame_port(d, sy_test_running_registers(&d->register_test, &d->outcome->polled));
-  }
+  if (status == SY_OK && job->stress.test_registers) status = sy_test_running_registers(d);
   if (status == SY_OK) status = run_until(d, INT64_MAX);
   d->outcome->sim_seconds = sy_clock_seconds() - started;
   return status == SY_OK ? finish(d) : status;
@@ -323,9 +286,13 @@ static void move_transfers(const sy_job *job, uint64_t distance) {
 }
 
 sy_status sy_drive(const sy_backend_entry *backend, const sy_geometry *geometry, const sy_job *job,
-                   sy_outcome *outcome, sy_error *error) {
-  driver d = {
-      .backend = backend, .geometry = geometry, .job = job, .outcome = outcome, .error = error};
+                   const char *coverage_path, sy_outcome *outcome, sy_error *error) {
+  sy_host d = {.backend = backend,
+               .geometry = geometry,
+               .job = job,
+               .outcome = outcome,
+               .error = error,
+               .random = {job->stress.seed}};
   const sy_chip_setup setup = {
       .dram = {(unsigned)geometry->bus_bytes, job->timing, job->stress, {access_dram, &d}},
       .state_seed = job->state_seed,
@@ -337,13 +304,11 @@ sy_status sy_drive(const sy_backend_entry *backend, const sy_geometry *geometry,
   d.chip = backend->create(&setup);
   if (!d.chip) return sy_out_of_memory(error);
   d.monitor.board = d.board = backend->board(d.chip);
-  d.register_test = (sy_register_test){d.board, try_register, &d, {job->stress.seed}, error};
   move_transfers(job, job->stress.dram_base);
   sy_status status = run(&d);
   move_transfers(job, -job->stress.dram_base);
-  if (job->coverage_path && !backend->write_coverage(d.chip, job->coverage_path) &&
-      status == SY_OK) {
-    status = sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot write %s", job->coverage_path);
+  if (coverage_path && !backend->write_coverage(d.chip, coverage_path) && status == SY_OK) {
+    status = sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot write %s", coverage_path);
   }
   if (job->frames) sy_frames_detach(job->frames);
   backend->destroy(d.chip);

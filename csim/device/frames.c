@@ -17,36 +17,23 @@ struct sy_pe_registers {
   const uint32_t *sum;
 };
 
-typedef struct {
-  const sy_backend_entry *backend;
-  sy_chip *chip;
-  size_t rows, cols;  // of the whole array
-} finder;
-
-static const void *find(const finder *in, const char *scope, const char *name, size_t bytes,
-                        size_t index) {
-  return in->backend->find_signal(in->chip, scope, name, bytes, index);
-}
-
-static bool find_pe(const finder *in, size_t row, size_t col, struct sy_pe_registers *pe) {
+static bool find_pe(const sy_backend_entry *backend, sy_chip *chip, const sy_geometry *geometry,
+                    size_t row, size_t col, struct sy_pe_registers *pe) {
   char cell[128];
   snprintf(cell, sizeof cell, ARRAY_SCOPE "g_cells.u_grid.g_row[%zu].g_col[%zu].u_pe", row, col);
-  *pe = (struct sy_pe_registers){find(in, cell, "act_o", 2, 0), find(in, cell, "weight_q", 2, 0),
-                                 find(in, cell, "sum_o", 4, 0)};
-  if (!pe->activation) {
-    const char *flat = ARRAY_SCOPE "g_flat.u_grid";
-    const size_t index = in->rows * in->cols - 1 - (row * in->cols + col);  // from the last PE
-    *pe = (struct sy_pe_registers){find(in, flat, "act_q", 2, index),
-                                   find(in, flat, "weight_q", 2, index),
-                                   find(in, flat, "sum_q", 4, index)};
-  }
+  const bool flat = !backend->find_signal(chip, cell, "act_o", 2, 0);
+  const char *scope = flat ? ARRAY_SCOPE "g_flat.u_grid" : cell;
+  const size_t rows = (size_t)geometry->rows, cols = (size_t)geometry->cols;
+  const size_t index = flat ? rows * cols - 1 - (row * cols + col) : 0;  // from the last PE
+  pe->activation = backend->find_signal(chip, scope, flat ? "act_q" : "act_o", 2, index);
+  pe->weight = backend->find_signal(chip, scope, "weight_q", 2, index);
+  pe->sum = backend->find_signal(chip, scope, flat ? "sum_q" : "sum_o", 4, index);
   return pe->activation && pe->weight && pe->sum;
 }
 
 void sy_frames_attach(sy_frames *frames, const sy_backend_entry *backend, sy_chip *chip,
                       const sy_geometry *geometry) {
   if (frames->room > 0 || !backend->find_signal) return;
-  const finder in = {backend, chip, (size_t)geometry->rows, (size_t)geometry->cols};
   const int64_t rows = sy_min(geometry->rows, SY_FRAME_SIDE),
                 cols = sy_min(geometry->cols, SY_FRAME_SIDE);
   const size_t pes = (size_t)(rows * cols);
@@ -54,14 +41,15 @@ void sy_frames_attach(sy_frames *frames, const sy_backend_entry *backend, sy_chi
       (size_t)sy_clamp(PE_BUDGET / (rows * cols), CROSSINGS * (rows + cols), MOST_FRAMES);
   *frames = (sy_frames){.rows = (size_t)rows,
                         .cols = (size_t)cols,
-                        .whole = pes == in.rows * in.cols,
+                        .whole = rows == geometry->rows && cols == geometry->cols,
                         .cycles = calloc(room, sizeof *frames->cycles),
                         .pes = calloc(room * pes, sizeof *frames->pes),
                         .room = room,
                         .registers = calloc(pes, sizeof *frames->registers)};
   bool found = frames->cycles && frames->pes && frames->registers;
   for (size_t i = 0; found && i < pes; i++) {
-    found = find_pe(&in, i / frames->cols, i % frames->cols, &frames->registers[i]);
+    found =
+        find_pe(backend, chip, geometry, i / frames->cols, i % frames->cols, &frames->registers[i]);
   }
   if (!found) sy_frames_detach(frames);
 }

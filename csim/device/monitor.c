@@ -1,6 +1,6 @@
-#include "csim/device/monitor.h"
-
+// Turns what the taps and the DRAM see into events.
 #include "base/integers.h"
+#include "csim/device/driver.h"
 
 static bool is_listening(const sy_monitor *monitor) {
   return monitor->listener.hear && monitor->status == SY_OK && monitor->board->running;

@@ -1,9 +1,9 @@
-#include "csim/device/waves.h"
-
+// What a file of waves needs besides Verilator's writer.
 #include <string.h>
 #include <sys/statvfs.h>
 
 #include "base/files.h"
+#include "csim/device/driver.h"
 
 #define SPARE_MIB 32
 

@@ -1,12 +1,10 @@
 // The bench's Verilog is written from the port list of grid_cells, so that a port which a user adds
 // to both grids is driven and compared too. Every port is connected to a wire wider than itself.
-#include "csim/verilator/grids.h"
-
-#include <ctype.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "csim/verilator/bench/grids_bench.h"
+#include "csim/verilator/model.h"
 
 typedef struct {
   sy_model_spec spec;             // borrows the lists of the chip's
@@ -25,11 +23,7 @@ static bool is_word(const char *at, size_t length, const char *word) {
   return strlen(word) == length && strncmp(at, word, length) == 0;
 }
 
-static size_t word_length(const char *at) {
-  size_t length = 0;
-  while (isalnum((unsigned char)at[length]) || at[length] == '_') length++;
-  return length;
-}
+static size_t word_length(const char *at) { return strspn(at, SY_IDENTIFIER_CHARACTERS); }
 
 static const char *skip_comments(const char *at) {
   for (;;) {
@@ -148,8 +142,7 @@ sy_status sy_compare_grids(const sy_model_spec *chip, sy_error *error) {
                      .source_dir = chip->source_dir,
                      .list = chip->list,
                      .defines = chip->defines,
-                     .quick_build = true,
-                     .cache_dir = chip->cache_dir}};
+                     .quick_build = true}};
   sy_digest unused;
   sy_strings paths = {0};
   sy_status status = sy_model_survey(&g.spec, &unused, &paths, error);

@@ -1,22 +1,38 @@
+// The cache is a folder of models, each under the key of what it was built from. Any number of
+// processes may share it, and any of them may be killed at any moment. An entry is a library and a
+// manifest that holds its hash. The manifest is published last, and an entry that does not match it
+// counts as absent.
+//
 // Which files a design reads is known only once Verilator has run. So a look-up takes two steps.
 // What is known beforehand selects a record, KEY.inputs, of the last such run's dependencies. What
 // those files hold now selects the model.
+#define _DARWIN_C_SOURCE  // for flock
 #include "csim/verilator/model.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "csim/verilator/build.h"
-#include "csim/verilator/cache.h"
 
+#define MANIFEST_HEADER "systole cache entry, format 1"
+#define ENTRY_LIMIT ((size_t)1 << 31)  // bytes
 enum { MOST_ATTEMPTS = 3 };
+
+typedef struct {
+  sy_path library, manifest;
+  char verilator[32];  // the version that made it
+} cache_entry;
 
 typedef struct {
   sy_build build;
   sy_digest settings;  // of everything but the design's files
   sy_path record;      // the model's key, and then Verilator's dependency file
-  sy_cache_entry entry;
+  cache_entry entry;
   bool edited;  // while Verilator ran
 } lookup;
 
@@ -38,6 +54,80 @@ sy_status sy_add_define(sy_strings *defines, const char *define, sy_error *error
     return sy_fail(error, SY_ERROR_INPUT, "a macro is NAME or NAME=VALUE, not '%s'", define);
   }
   sy_strings_add(defines, "%s", define);
+  return SY_OK;
+}
+
+static sy_status find_cache(sy_path *folder, sy_error *error) {
+  const char *own = getenv("SYSTOLE_CACHE");
+  const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+  if (own && own[0] != '\0') {
+    SY_TRY(sy_path_format(folder, error, "%s", own));
+  } else if (caches && caches[0] == '/') {
+    SY_TRY(sy_path_join(folder, caches, "systole", error));
+  } else if (home && home[0] != '\0') {
+    SY_TRY(sy_path_join(folder, home, ".cache/systole", error));
+  } else {
+    return sy_fail(error, SY_ERROR_ENVIRONMENT, "there is no place for models: set SYSTOLE_CACHE");
+  }
+  if (sy_make_directories(folder->text, error) != SY_OK) {
+    return sy_fail(error, SY_ERROR_ENVIRONMENT, "%s\nSet SYSTOLE_CACHE to a folder for models.",
+                   error->message);
+  }
+  return sy_path_resolve(folder, folder->text, error);
+}
+
+// The manifest that belongs to a library as it is now.
+static sy_status describe(const char *library, const char *verilator, sy_text *manifest,
+                          sy_error *error) {
+  sy_text contents;
+  if (sy_read_file(library, ENTRY_LIMIT, &contents, error) != SY_OK) return SY_ERROR_ENVIRONMENT;
+  sy_digest hash = {0};
+  sy_digest_add(&hash, sy_text_string(&contents), contents.length);
+  sy_digest_add_string(&hash, verilator);
+  sy_text_free(&contents);
+  sy_text_printf(manifest, MANIFEST_HEADER "\nverilator %s\nhash %s\n", verilator, hash.text);
+  return sy_text_status(manifest, error);
+}
+
+// Whether the entry is there, and whole. Its paths are set either way.
+static bool find_entry(const char *folder, const sy_digest *key, cache_entry *entry) {
+  sy_error ignored;
+  sy_text stored = {0}, actual = {0};
+  const bool whole =
+      sy_path_format(&entry->library, &ignored, "%s/%s.so", folder, key->text) == SY_OK &&
+      sy_path_format(&entry->manifest, &ignored, "%s/%s.manifest", folder, key->text) == SY_OK &&
+      sy_read_file(entry->manifest.text, 1024, &stored, &ignored) == SY_OK &&
+      sscanf(sy_text_string(&stored), MANIFEST_HEADER " verilator %31s", entry->verilator) == 1 &&
+      describe(entry->library.text, entry->verilator, &actual, &ignored) == SY_OK &&
+      strcmp(stored.data, actual.data) == 0;
+  sy_text_free(&stored);
+  sy_text_free(&actual);
+  return whole;
+}
+
+static sy_status publish(const char *library, const cache_entry *entry, sy_error *error) {
+  sy_text manifest = {0};
+  sy_status status = describe(library, entry->verilator, &manifest, error);
+  if (status == SY_OK && rename(library, entry->library.text) != 0) {
+    status = sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot write %s: %s", entry->library.text,
+                     strerror(errno));
+  }
+  if (status == SY_OK) {
+    status = sy_write_file(entry->manifest.text, manifest.data, manifest.length, error);
+  }
+  sy_text_free(&manifest);
+  return status;
+}
+
+// The system drops the lock when its holder dies.
+static sy_status lock(int file, const sy_model_spec *spec, sy_error *error) {
+  if (flock(file, LOCK_EX | LOCK_NB) == 0) return SY_OK;
+  if (errno == EWOULDBLOCK)
+    sy_notify(&spec->notices, "Waiting for another process to build %s", spec->title);
+  while (flock(file, LOCK_EX) != 0) {
+    if (errno == EINTR) continue;
+    return sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot lock the cache: %s", strerror(errno));
+  }
   return SY_OK;
 }
 
@@ -72,12 +162,12 @@ static bool is_cached(lookup *self) {
   const sy_digest key = key_of(self);
   const bool current = read && sy_starts_with(sy_text_string(&record), key.text);
   sy_text_free(&record);
-  return current && (build->hash_only || sy_cache_find(build->cache.text, &key, &self->entry));
+  return current && (build->hash_only || find_entry(build->cache.text, &key, &self->entry));
 }
 
 static sy_status add_library(lookup *self, const sy_digest *key, sy_error *error) {
   const sy_build *build = &self->build;
-  if (sy_cache_find(build->cache.text, key, &self->entry)) return SY_OK;
+  if (find_entry(build->cache.text, key, &self->entry)) return SY_OK;
   if (sy_is_file(self->entry.manifest.text)) {
     sy_notify(&build->spec->notices, "The cached copy of %s is damaged", build->spec->title);
   }
@@ -85,7 +175,7 @@ static sy_status add_library(lookup *self, const sy_digest *key, sy_error *error
   SY_TRY(sy_path_join(&product, build->staging, "product", error));
   SY_TRY(sy_compile_library(build, error));
   memcpy(self->entry.verilator, build->version, sizeof self->entry.verilator);
-  return sy_cache_publish(product.text, &self->entry, error);
+  return publish(product.text, &self->entry, error);
 }
 
 static sy_status add_to_cache(lookup *self, const char *dependencies, sy_error *error) {
@@ -103,8 +193,7 @@ static sy_status add_to_cache(lookup *self, const char *dependencies, sy_error *
   return sy_output_commit(&record, error);
 }
 
-static sy_status build_in(void *context, const char *staging, sy_error *error) {
-  lookup *self = context;
+static sy_status build_in(lookup *self, const char *staging, sy_error *error) {
   const sy_model_spec *spec = self->build.spec;
   if (is_cached(self)) return SY_OK;  // by the process that had its turn before
   if (!self->build.hash_only) {
@@ -119,21 +208,44 @@ static sy_status build_in(void *context, const char *staging, sy_error *error) {
   return status;
 }
 
+// Processes that give the same key take turns.
+// Each attempt has a staging folder of its own, because the compilers of a killed build may still
+// be writing in theirs. For the same reason, a failure to clear those away is not an error.
+static sy_status build_in_turn(lookup *self, const sy_digest *key, sy_error *error) {
+  const char *folder = self->build.cache.text;
+  sy_path path, attempts, staging;
+  sy_error ignored;
+  SY_TRY(sy_path_format(&path, error, "%s/%s.lock", folder, key->text));
+  SY_TRY(sy_path_format(&attempts, error, "%s/%s.build/", folder, key->text));
+  const int file = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  if (file < 0) {
+    return sy_fail(error, SY_ERROR_ENVIRONMENT,
+                   "cannot write %s: %s\nSet SYSTOLE_CACHE to another folder for models.",
+                   path.text, strerror(errno));
+  }
+  sy_status status = lock(file, self->build.spec, error);
+  if (status == SY_OK) {
+    status = sy_make_directories(attempts.text, error);
+    if (status == SY_OK) status = sy_make_temporary_directory(attempts.text, &staging, error);
+    if (status == SY_OK) status = build_in(self, staging.text, error);
+    sy_remove_tree(attempts.text, &ignored);
+  }
+  close(file);
+  return status;
+}
+
 static sy_status find_or_build(lookup *self, sy_error *error) {
   sy_build *build = &self->build;
   const sy_model_spec *spec = build->spec;
   SY_TRY(sy_design_open(spec, &build->design, error));
   if (!build->hash_only) SY_TRY(sy_snapshot_take(spec, &build->snapshot, error));
   SY_TRY(sy_tools_find(&build->tools, error));
-  SY_TRY(sy_cache_folder(spec->cache_dir, &build->cache, error));
+  SY_TRY(find_cache(&build->cache, error));
   SY_TRY(hash_settings(build, &self->settings, error));
   sy_digest key = self->settings;
   sy_digest_add_string(&key, build->design.outline.text);
   SY_TRY(sy_path_format(&self->record, error, "%s/%s.inputs", build->cache.text, key.text));
-  if (!is_cached(self)) {
-    SY_TRY(sy_cache_take_turn(build->cache.text, &key, spec->title, &spec->notices, build_in, self,
-                              error));
-  }
+  if (!is_cached(self)) SY_TRY(build_in_turn(self, &key, error));
   sy_design_warn(&build->design);
   return SY_OK;
 }

@@ -38,8 +38,7 @@ typedef struct sy_model_spec {
   bool vectorize;     // for Verilog that spends its time in loops over arrays
   bool random_state;  // what has no initial value can start random
   bool waves, coverage;
-  bool systemc;           // Vmodel is an sc_module
-  const char *cache_dir;  // NULL: SYSTOLE_CACHE, else systole/ in the user's cache folder
+  bool systemc;  // Vmodel is an sc_module
   sy_notices notices;
 
   // If not NULL, this must succeed before the model is built. A cached model skips it.
@@ -62,6 +61,7 @@ typedef struct {
   char verilator[32];  // its version
 } sy_model;
 
+// The cache is $SYSTOLE_CACHE, else systole/ in the user's cache folder.
 // Builds the model unless the cache has it, in which case no other program is started. Verilog that
 // does not compile is SY_ERROR_HARDWARE, with Verilator's words; a source that cannot be read, or a
 // parameter that the top lacks, is SY_ERROR_INPUT; a missing tool, or a header that is not the one
@@ -72,5 +72,10 @@ sy_status sy_model_load(const sy_model_spec *spec, sy_model *model, sy_error *er
 // Verilator runs, briefly, and only after an edit.
 sy_status sy_model_survey(const sy_model_spec *spec, sy_digest *rtl_hash, sy_strings *paths,
                           sy_error *error);
+
+// grids.c has the gate before a flat model is built: both grids, at 3x5, must answer random inputs
+// alike. It keeps an edit to one grid from being hidden by simulating the other.
+// Takes the sources and macros from the chip's spec.
+sy_status sy_compare_grids(const sy_model_spec *chip, sy_error *error);
 
 #endif

@@ -1,16 +1,14 @@
 #define _DARWIN_C_SOURCE  // for sysctlbyname
-#include "csim/verilator/tools.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #ifdef __APPLE__
 #include <sys/sysctl.h>
 #endif
 
 #include "base/integers.h"
 #include "base/process.h"
+#include "csim/verilator/build.h"
 
 static const char *setting(const char *name, const char *otherwise) {
   const char *value = getenv(name);

@@ -6,7 +6,7 @@
 #include "tests/csim/rig.h"
 
 extern "C" {
-#include "csim/verilator/grids.h"
+#include "csim/verilator/model.h"
 }
 
 namespace {

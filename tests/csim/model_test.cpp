@@ -126,7 +126,7 @@ class Model : public testing::Test {
     spec.generated_name = "bench.cpp";
     spec.generated_text = kBench;
     spec.quick_build = true;
-    spec.cache_dir = cache.c_str();
+    const Variable own_cache("SYSTOLE_CACHE", cache);
     spec.source_dir = source_dir.c_str();
     if (listed) spec.list = "adder.f";
     if (!listed) sy_strings_add(&spec.sources, "%s", design.c_str());
