@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "golden/interpreter/interpreter.h"
 #include "harness/check/failure.h"
-#include "harness/check/lockstep/pending.h"
 #include "harness/graph/kernels.h"
 
 typedef struct {
@@ -22,12 +22,10 @@ typedef struct {
   int64_t pe_row, pe_col;
 } sy_divergence;
 
-// Explains a byte that the event got wrong, or that was still owed when the event retired the
-// instruction. `graph` names the ops, and may be NULL. Returns SY_ERROR_HARDWARE.
-sy_status sy_divergence_explain(const sy_pending *pending, const sy_event *event,
-                                const sy_expected_byte *byte, const sy_geometry *geometry,
-                                const sy_kernel_graph *graph, sy_divergence *divergence,
-                                sy_error *error);
+static inline sy_failure sy_wrong_value(const char *kind, int64_t expected, int64_t actual) {
+  sy_failure failure = {.kind = kind, .has_values = true, .expected = expected, .actual = actual};
+  return failure;
+}
 
 // Adds `unit`, `instruction`, `pe_row` and `pe_col` to a summary's failure, as far as known.
 void sy_divergence_add_json(const sy_divergence *divergence, json_t *failure);

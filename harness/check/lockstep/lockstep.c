@@ -9,6 +9,7 @@
 
 #include "base/array.h"
 #include "golden/isa/format.h"
+#include "harness/check/lockstep/pending.h"
 
 typedef struct {
   SY_ARRAY(sy_pending) pending;  // oldest first
@@ -72,7 +73,7 @@ static sy_status retire(sy_lockstep *self, const sy_event *event, sy_error *erro
     return sy_divergence_explain(oldest, event, &missing, &self->geometry, self->graph,
                                  &self->divergence, error);
   }
-  sy_pending_free(oldest);
+  sy_arena_free(&oldest->arena);
   memmove(oldest, oldest + 1, --queue->pending.count * sizeof *oldest);
   queue->retired++;
   return SY_OK;
@@ -121,7 +122,7 @@ void sy_lockstep_close(sy_lockstep *lockstep) {
   if (!lockstep) return;
   for (int unit = 0; unit < SY_UNIT_COUNT; unit++) {
     unit_queue *queue = &lockstep->units[unit];
-    for (size_t i = 0; i < queue->pending.count; i++) sy_pending_free(&queue->pending.items[i]);
+    for (size_t i = 0; i < queue->pending.count; i++) sy_arena_free(&queue->pending.items[i].arena);
     free(queue->pending.items);
   }
   sy_interpreter_close(lockstep->interpreter);
@@ -161,10 +162,8 @@ static sy_status check_counters(sy_lockstep *self, const sy_outcome *outcome, sy
   const uint64_t *expected = sy_interpreter_progress(self->interpreter)->counters;
   for (int i = 0; i < SY_COUNTER_COUNT; i++) {
     if (!sy_is_architectural((sy_counter)i) || outcome->counters[i] == expected[i]) continue;
-    self->divergence.failure = (sy_failure){.kind = "counter",
-                                            .has_values = true,
-                                            .expected = (int64_t)expected[i],
-                                            .actual = (int64_t)outcome->counters[i]};
+    self->divergence.failure =
+        sy_wrong_value("counter", (int64_t)expected[i], (int64_t)outcome->counters[i]);
     return sy_fail(error, SY_ERROR_HARDWARE,
                    "the counter %s is %" PRIu64 ", but the program calls for %" PRIu64,
                    sy_counter_names[i], outcome->counters[i], expected[i]);
@@ -191,8 +190,7 @@ static sy_status check_dram(sy_lockstep *self, const sy_job *job, sy_error *erro
   if (!memcmp(job->dram, self->dram, job->dram_bytes)) return SY_OK;
   size_t at = 0;
   while (job->dram[at] == self->dram[at]) at++;
-  self->divergence.failure = (sy_failure){
-      .kind = "mismatch", .has_values = true, .expected = self->dram[at], .actual = job->dram[at]};
+  self->divergence.failure = sy_wrong_value("mismatch", self->dram[at], job->dram[at]);
   return sy_fail(error, SY_ERROR_HARDWARE, "when done rose, DRAM byte %zu was %d instead of %d", at,
                  job->dram[at], self->dram[at]);
 }
@@ -221,4 +219,16 @@ sy_status sy_lockstep_run(sy_device *device, const sy_geometry *geometry, const 
   *divergence = lockstep ? lockstep->divergence : (sy_divergence){0};
   sy_lockstep_close(lockstep);
   return status;
+}
+
+void sy_divergence_add_json(const sy_divergence *divergence, json_t *failure) {
+  if (divergence->has_instruction) {
+    const sy_unit unit = sy_unit_of(&divergence->instruction);
+    json_object_set_new(failure, "unit", json_string(sy_unit_names[unit]));
+    json_object_set_new(failure, "instruction", json_integer((json_int_t)divergence->index));
+  }
+  if (divergence->has_suspect) {
+    json_object_set_new(failure, "pe_row", json_integer(divergence->pe_row));
+    json_object_set_new(failure, "pe_col", json_integer(divergence->pe_col));
+  }
 }

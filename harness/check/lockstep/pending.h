@@ -3,8 +3,10 @@
 #ifndef SY_HARNESS_CHECK_LOCKSTEP_PENDING_H
 #define SY_HARNESS_CHECK_LOCKSTEP_PENDING_H
 
+#include "base/arena.h"
 #include "csim/bus/events.h"
 #include "golden/interpreter/interpreter.h"
+#include "harness/check/lockstep/divergence.h"
 
 typedef struct {
   sy_instruction instruction;
@@ -14,12 +16,12 @@ typedef struct {
   uint8_t *bytes;
   bool may_skip;  // a bus error may drop writes, so a byte may take any value that it is still owed
   bool *seen;     // for each of the bytes
+  sy_arena arena;
 } sy_pending;
 
-// Takes the effect of the interpreter's latest step. Free it also after a failure.
+// Takes the effect of the interpreter's latest step. Free its arena also after a failure.
 sy_status sy_pending_open(sy_pending *pending, const sy_interpreter *interpreter,
                           const sy_effect *effect, const sy_geometry *geometry, sy_error *error);
-void sy_pending_free(sy_pending *pending);
 
 // One byte, and the write that owes it.
 typedef struct {
@@ -34,12 +36,11 @@ bool sy_pending_match(sy_pending *pending, const sy_event *event, sy_expected_by
 // Returns false if a byte is still owed.
 bool sy_pending_complete(const sy_pending *pending, sy_expected_byte *missing);
 
-// Which tile and row of a matmul one of its writes is for.
-typedef struct {
-  int64_t col_tile, k_tile, row;
-} sy_tile_row;
-
-sy_tile_row sy_pending_tile_row(const sy_pending *pending, const sy_geometry *geometry,
-                                const sy_write *write);
+// Explains a byte that the event got wrong, or that was still owed when the event retired the
+// instruction. `graph` names the ops, and may be NULL. Returns SY_ERROR_HARDWARE.
+sy_status sy_divergence_explain(const sy_pending *pending, const sy_event *event,
+                                const sy_expected_byte *byte, const sy_geometry *geometry,
+                                const sy_kernel_graph *graph, sy_divergence *divergence,
+                                sy_error *error);
 
 #endif
