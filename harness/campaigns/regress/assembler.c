@@ -1,4 +1,3 @@
-// Test programs, and the DRAM that they run on.
 #include "harness/campaigns/regress/assembler.h"
 
 #include <stdlib.h>

@@ -1,13 +1,10 @@
-// Reads, writes and compares with the baseline.
 #include "harness/campaigns/regress/baseline.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/files.h"
-#include "base/json.h"
 #include "base/text_file.h"
-#include "harness/campaigns/regress/result.h"
+#include "harness/campaigns/regress/totals.h"
 
 #define HEAD "systole-baseline"
 #define VERSION "1"
@@ -90,20 +87,4 @@ sy_status sy_baseline_write(const char *path, const json_t *cases, sy_error *err
             sy_json_string_at(result, "activity"));
   }
   return sy_output_commit(&output, error);
-}
-
-static bool same(const json_t *a, const json_t *b, const char *key) {
-  return json_equal(json_object_get(a, key), json_object_get(b, key));
-}
-
-const char *sy_baseline_compare(const json_t *baseline, const json_t *result, sy_cycles_rule rule) {
-  const json_t *before = json_object_get(baseline, sy_json_string_at(result, "name"));
-  if (!before) return "new";
-  if (!same(before, result, "hash")) return "outputs";
-  const int64_t change =
-      sy_json_integer_at(result, "cycles") - sy_json_integer_at(before, "cycles");
-  if (change > 0 && rule != SY_CYCLES_IGNORE) return "slower";
-  if (rule != SY_CYCLES_EXACT) return NULL;
-  if (change < 0) return "faster";
-  return same(before, result, "activity") ? NULL : "activity";
 }

@@ -19,8 +19,4 @@ sy_status sy_baseline_read(const char *path, json_t **baseline, sy_error *error)
 // `cases` is an array of objects with a name and those.
 sy_status sy_baseline_write(const char *path, const json_t *cases, sy_error *error);
 
-// How a case that passed differs from the baseline: "new", "outputs", "slower", "faster",
-// "activity" or NULL. Activity follows timing, so it is compared only where cycles must be exact.
-const char *sy_baseline_compare(const json_t *baseline, const json_t *result, sy_cycles_rule rule);
-
 #endif

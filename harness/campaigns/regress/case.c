@@ -1,4 +1,3 @@
-// A case in words.
 #include "harness/campaigns/regress/case.h"
 
 #include <inttypes.h>

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "harness/campaigns/regress/assembler.h"
+#include "harness/campaigns/regress/coverage.h"
+#include "harness/check/lockstep/divergence.h"
 #include "harness/machine/machine.h"
 
 #define SY_CASE_SIZES 3
@@ -69,5 +71,56 @@ void sy_case_command(const sy_case *test, sy_text *text);
 void sy_case_describe(const sy_case *test, sy_text *text);
 
 bool sy_case_is_stressed(const sy_case *test);
+
+// Cases come in families. Each numbers its cases, and a number and a machine decide a case in full.
+
+// The case arrives with its machine and seeds, and no stress. A maker names a workload in it, or
+// writes a program with the assembler.
+typedef void sy_case_maker(sy_case *test, int64_t number, sy_assembler *assembler);
+
+typedef struct {
+  const char *name;
+  sy_case_maker *make;
+  int64_t count;  // 0 for a family that takes any number, as its seed
+  bool spread;    // a quick run deals its cases out over the machines, instead of each on all
+} sy_case_family;
+
+// directed.c and faults.c. Each list ends with a family that has no name.
+extern const sy_case_family sy_directed_families[];
+extern const sy_case_family sy_fault_families[];
+extern const sy_case_family sy_corner_families[];
+
+extern const sy_case_family sy_random_family, sy_predictor_family;  // random_case.c
+
+// Ends a program with an illegal instruction or one that is out of range, chosen by any number.
+void sy_assemble_fault(sy_assembler *assembler, uint64_t number);
+
+typedef struct {
+  sy_device *device;  // a model with `monitor`, of the case's geometry
+  const char *data_dir;
+  sy_job job;  // only its waves are used
+} sy_testbench;
+
+typedef struct {
+  sy_status status;
+  sy_error error;
+  sy_divergence divergence;  // when the status is SY_ERROR_HARDWARE
+  uint64_t cycles;           // from start to done
+  uint64_t hash;             // of the outputs, whatever the timing
+  uint64_t activity;         // a hash of every counter, and of the probe in every cycle
+  sy_fault fault;
+  sy_coverage coverage;
+  struct {
+    bool made;
+    uint64_t rtl, cycle, flow;  // counted cycles
+  } predicted;
+} sy_verdict;
+
+// execute.c. Runs it in lockstep, with every other check that applies to it.
+void sy_case_run(const sy_case *test, const sy_testbench *testbench, sy_verdict *verdict);
+
+// shrink.c. Drops stress, instructions and size from a failing case for as long as it fails with
+// the same kind of failure. Leaves the smallest that it found, and that one's failure.
+void sy_shrink(sy_case *test, const sy_testbench *testbench, sy_verdict *verdict);
 
 #endif

@@ -1,15 +1,16 @@
 // Runs one case.
-#include "harness/campaigns/regress/execute.h"
-
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
 #include "base/options/arguments.h"
-#include "harness/campaigns/regress/prediction.h"
+#include "golden/isa/format.h"
+#include "harness/campaigns/regress/case.h"
 #include "harness/check/counters.h"
 #include "harness/check/lockstep/lockstep.h"
-#include "harness/run/triage.h"
+#include "harness/report/limit.h"
+#include "harness/run/predicted.h"
 #include "harness/workloads/workload.h"
 
 typedef struct {
@@ -46,6 +47,101 @@ static sy_job job_for(execution *e) {
   return job;
 }
 
+// The cycle model must equal the RTL in every figure that it gives. The flow model is made for far
+// longer runs, so its cycles are only recorded.
+
+// `op` is NULL for a figure of the whole run.
+static sy_status agree(const char *name, const char *op, uint64_t predicted, uint64_t measured,
+                       sy_verdict *verdict, sy_error *error) {
+  if (predicted == measured) return SY_OK;
+  sy_failure *failure = &verdict->divergence.failure;
+  *failure = sy_wrong_value("prediction", (int64_t)measured, (int64_t)predicted);
+  if (op) snprintf(failure->op, sizeof failure->op, "%s", op);
+  return sy_fail(error, SY_ERROR_HARDWARE,
+                 "the predictor gives %" PRIu64 " for %s%s%s, and the RTL %" PRIu64
+                 ". A change to the timing of rtl/ needs the same change in csim/predict/",
+                 predicted, name, op ? " of " : "", op ? op : "", measured);
+}
+
+static sy_status compare_counters(const uint64_t *predicted, const uint64_t *measured,
+                                  sy_verdict *verdict, sy_error *error) {
+  verdict->predicted.made = true;
+  verdict->predicted.rtl = measured[SY_COUNTER_CYCLES];
+  verdict->predicted.cycle = predicted[SY_COUNTER_CYCLES];
+  for (int i = 0; i < SY_COUNTER_COUNT; i++) {
+    if (i == SY_COUNTER_SATURATIONS) continue;
+    SY_TRY(agree(sy_counter_names[i], NULL, predicted[i], measured[i], verdict, error));
+  }
+  return SY_OK;
+}
+
+static sy_status compare_op(const char *op, const sy_op_figures *predicted,
+                            const sy_op_figures *measured, sy_verdict *verdict, sy_error *error) {
+  SY_TRY(agree("cycles", op, predicted->cycles, measured->cycles, verdict, error));
+  SY_TRY(agree("macs", op, predicted->macs, measured->macs, verdict, error));
+  for (int i = 0; i < SY_STATE_COUNT; i++) {
+    SY_TRY(agree(sy_state_names[i], op, predicted->cycles_by_state[i], measured->cycles_by_state[i],
+                 verdict, error));
+  }
+  return agree("dram_bytes", op, predicted->dram_bytes, measured->dram_bytes, verdict, error);
+}
+
+static sy_status check_graph_prediction(const sy_kernel_graph *graph, const sy_machine *machine,
+                                        const sy_simulation_result *measured, sy_verdict *verdict,
+                                        sy_error *error) {
+  sy_simulation_result result;
+  sy_status status =
+      sy_predict_graph(graph, machine, &(sy_predictor){SY_PREDICTOR_FLOW}, &result, error);
+  verdict->predicted.flow = result.outcome.counters[SY_COUNTER_CYCLES];
+  sy_simulation_result_free(&result);
+  SY_TRY(status);
+  status = sy_predict_graph(graph, machine, &(sy_predictor){SY_PREDICTOR_CYCLE}, &result, error);
+  if (status == SY_OK) {
+    status = compare_counters(result.outcome.counters, measured->outcome.counters, verdict, error);
+  }
+  for (size_t i = 0; status == SY_OK && i < graph->op_count; i++) {
+    status = compare_op(graph->ops[i].name, &result.ops[i], &measured->ops[i], verdict, error);
+  }
+  sy_simulation_result_free(&result);
+  return status;
+}
+
+// Random programs have millions of op numbers, so all become op 0.
+static sy_status write_program(void *context, const sy_sink *sink, int64_t *times,
+                               sy_error *error) {
+  (void)times;
+  const sy_words *words = context;
+  sy_instruction instruction;
+  for (size_t at = 0; sy_next_instruction(words->items, words->count, &at, &instruction);) {
+    instruction.header.op = 0;
+    SY_TRY(sink->put(sink->context, &instruction, error));
+  }
+  return SY_OK;
+}
+
+static sy_status predict_program(const sy_case *test, sy_predictor predictor,
+                                 sy_prediction *prediction, sy_error *error) {
+  sy_words words = test->program;
+  const sy_prediction_job job = {.geometry = test->machine.geometry,
+                                 .timing = test->machine.dram,
+                                 .predictor = predictor,
+                                 .op_count = 1,
+                                 .write = write_program,
+                                 .context = &words};
+  const sy_status status = sy_predict(&job, prediction, error);
+  free(prediction->ops);
+  return status;
+}
+
+static sy_status check_program_prediction(const sy_case *test, const sy_outcome *measured,
+                                          sy_verdict *verdict, sy_error *error) {
+  sy_prediction prediction;
+  SY_TRY(predict_program(test, SY_PREDICTOR_FLOW, &prediction, error));
+  verdict->predicted.flow = prediction.counters[SY_COUNTER_CYCLES];
+  SY_TRY(predict_program(test, SY_PREDICTOR_CYCLE, &prediction, error));
+  return compare_counters(prediction.counters, measured->counters, verdict, error);
+}
+
 static sy_status check_program(execution *e, const sy_job *job, sy_error *error) {
   const sy_geometry *geometry = &e->test->machine.geometry;
   sy_verdict *verdict = e->verdict;
@@ -62,8 +158,7 @@ static sy_status check_program(execution *e, const sy_job *job, sy_error *error)
   if (!exact) return SY_OK;
   sy_cover_program(&verdict->coverage, geometry, job);
   SY_TRY(sy_check_counters(&outcome, &e->sums, &verdict->divergence.failure, error));
-  return e->test->predicted ? sy_check_program_prediction(e->test, &outcome, verdict, error)
-                            : SY_OK;
+  return e->test->predicted ? check_program_prediction(e->test, &outcome, verdict, error) : SY_OK;
 }
 
 static sy_status run_program(execution *e, sy_error *error) {
@@ -93,7 +188,7 @@ static sy_status simulate(execution *e, const sy_kernel_graph *graph, const sy_m
   sy_simulation_result result;
   sy_status status = sy_simulate_in_lockstep(&simulation, &result, &e->verdict->divergence, error);
   if (status == SY_OK && e->test->predicted) {
-    status = sy_check_graph_prediction(graph, machine, &result, e->verdict, error);
+    status = check_graph_prediction(graph, machine, &result, e->verdict, error);
   }
   *outcome = result.outcome;
   note_outcome(e->verdict, outcome);
@@ -104,10 +199,7 @@ static sy_status simulate(execution *e, const sy_kernel_graph *graph, const sy_m
 }
 
 static sy_status violate_property(execution *e, uint64_t expected, uint64_t actual) {
-  e->verdict->divergence.failure = (sy_failure){.kind = "claim",
-                                                .has_values = true,
-                                                .expected = (int64_t)expected,
-                                                .actual = (int64_t)actual};
+  e->verdict->divergence.failure = sy_wrong_value("claim", (int64_t)expected, (int64_t)actual);
   return SY_ERROR_HARDWARE;
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "golden/isa/format.h"
-#include "harness/campaigns/regress/families.h"
+#include "harness/campaigns/regress/case.h"
 #include "harness/campaigns/regress/random_program.h"
 
 // Every instruction below works within the first SETUP_BYTES of SRAM and on accumulator row 0.

@@ -1,15 +1,11 @@
 // Shrinks a failing case, and leaves what is needed to debug it.
-#include "harness/campaigns/regress/investigate.h"
-
 #include <inttypes.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "base/files.h"
-#include "base/json.h"
 #include "golden/isa/text.h"
-#include "harness/campaigns/regress/result.h"
-#include "harness/campaigns/regress/shrink.h"
+#include "harness/campaigns/regress/suite.h"
+#include "harness/campaigns/regress/totals.h"
 #include "harness/check/lockstep/suspect.h"
 #include "harness/run/triage.h"
 
@@ -73,8 +69,7 @@ static json_t *direct_command(const investigation *self, const char *program_pat
   }
   sy_run_spec spec = *self->suite->regression->spec;
   spec.machine = test->machine;
-  spec.device =
-      sy_suite_config(self->suite, self->suite->testlist.entries.items[self->task].machine);
+  spec.device = sy_suite_config(self->suite, self->suite->entries.items[self->task].machine);
   sy_text text = {0};
   sy_text_quote(&text, spec.executable);
   if (test->workload) {
@@ -117,8 +112,7 @@ static sy_status write_waves(investigation *self, sy_error *error) {
   const sy_suite *suite = self->suite;
   sy_path path;
   SY_TRY(sy_path_join(&path, self->folder.text, "waves.fst", error));
-  sy_device_config config =
-      sy_suite_config(suite, suite->testlist.entries.items[self->task].machine);
+  sy_device_config config = sy_suite_config(suite, suite->entries.items[self->task].machine);
   config.waves = true;
   sy_testbench testbench = sy_suite_testbench(suite, self->task);
   SY_TRY(sy_device_open(&config, &testbench.device, error));

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "harness/campaigns/regress/draw.h"
-#include "harness/campaigns/regress/families.h"
+#include "harness/campaigns/regress/case.h"
 #include "harness/campaigns/regress/random_program.h"
 
 static void draw_stress(sy_generator *gen, sy_case *test) {

@@ -2,18 +2,16 @@
 #include "harness/campaigns/regress/regress.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <xxhash.h>
 
 #include "base/clock.h"
-#include "base/json.h"
 #include "base/locate.h"
+#include "base/version.h"
 #include "base/workers/pool.h"
 #include "golden/isa/format.h"
-#include "harness/campaigns/regress/investigate.h"
-#include "harness/campaigns/regress/prediction.h"
-#include "harness/campaigns/regress/result.h"
+#include "harness/campaigns/regress/suite.h"
 #include "harness/campaigns/regress/totals.h"
+#include "harness/machine/settings.h"
 
 // Each investigation may cost a model with waves, and failures mostly have one cause.
 enum { MOST_INVESTIGATED = 3 };
@@ -67,7 +65,12 @@ static json_t *run_case(void *context, size_t task) {
   sy_verdict verdict;
   sy_suite_run(&self->suite, task, &test, &verdict);
   json_t *result = result_of(self, task, &verdict);
-  sy_prediction_record(&verdict, result);
+  if (verdict.predicted.made) {
+    json_object_set_new(
+        result, "counted_cycles",
+        json_pack("{sIsIsI}", "rtl", (json_int_t)verdict.predicted.rtl, "cycle",
+                  (json_int_t)verdict.predicted.cycle, "flow", (json_int_t)verdict.predicted.flow));
+  }
   sy_text description = {0};
   sy_case_describe(&test, &description);
   json_object_set_new(result, "description", sy_take_text(&description));
@@ -115,9 +118,91 @@ static sy_status hash_build(regression_run *self, sy_error *error) {
   return SY_OK;
 }
 
+// What decides the results, besides the RTL. The cases go in as a hash of their names and words.
+static json_t *request_of(const sy_suite *suite) {
+  const sy_regression *regression = suite->regression;
+  const sy_words *program = &suite->program;
+  uint64_t hash = XXH64(program->items, 8 * program->count, 0);
+  for (size_t task = 0; task < suite->entries.count; task++) {
+    const sy_case_name name = sy_suite_name(suite, task);
+    hash = XXH64(name.text, strlen(name.text), hash);
+  }
+  sy_run_spec anywhere = *regression->spec;
+  anywhere.device.rtl_dir = NULL;
+  sy_text simulator = {0};
+  sy_run_spec_replay_simulator(&anywhere, &simulator);
+  const sy_machine *machine = regression->selection.machine;
+  return json_pack("{sssososo}", "version", SY_VERSION, "cases", json_sprintf("%016" PRIx64, hash),
+                   "simulator", sy_take_text(&simulator), "machine",
+                   machine ? sy_machine_json(machine) : json_null());
+}
+
+// Whether most of the baseline's cases are not the suite's, as when it is of other machines.
+static bool is_foreign_baseline(const sy_suite *suite, const json_t *baseline) {
+  size_t shared = 0;
+  for (size_t task = 0; task < suite->entries.count; task++) {
+    shared += json_object_get(baseline, sy_suite_name(suite, task).text) != NULL;
+  }
+  return shared * 2 < json_object_size(baseline);
+}
+
+// What the summary says about a comparison with the baseline, also after a merge.
+static sy_status notes_of(const sy_suite *suite, const json_t *baseline, json_t **notes,
+                          sy_error *error) {
+  const sy_regression *regression = suite->regression;
+  const sy_selection *selection = &regression->selection;
+  sy_path path;
+  SY_TRY(sy_path_resolve(&path, regression->baseline_path, error));
+  sy_text compare = {0};
+  sy_text accept = {0};
+  sy_suite_command(suite, &compare);
+  sy_text_printf(&compare, " --baseline ");
+  sy_text_quote(&compare, path.text);
+  sy_text_printf(&accept, "%s%s", sy_text_string(&compare), selection->quick ? " --quick" : "");
+  if (selection->first_seed != 1)
+    sy_text_printf(&accept, " --seed %" PRId64, selection->first_seed);
+  if (selection->seeds != sy_default_seeds(selection->quick)) {
+    sy_text_printf(&accept, " --cases %" PRId64, selection->seeds);
+  }
+  sy_text_printf(&accept, " --update-baseline");
+  if (sy_is_filtered(selection) || is_foreign_baseline(suite, baseline)) sy_text_free(&accept);
+  *notes = json_pack("{sosbsoso}", "baseline", sy_json_text(path.text), "filtered",
+                     sy_is_filtered(selection), "compare", sy_take_text(&compare), "accept",
+                     sy_take_text(&accept));
+  return *notes ? SY_OK : sy_out_of_memory(error);
+}
+
+// On resuming, a case runs again if it failed, or if another build of this program passed it.
+static bool has_passed(const void *build, const json_t *result) {
+  return sy_has_status(result, "pass") && sy_member_is(result, "build", build);
+}
+
+// The journal holds the baseline itself, so that a merge needs nothing but the shards' folders.
+static sy_status open_journal(regression_run *self, const char *rtl_hash, sy_error *error) {
+  sy_batch batch = {.command = "regress",
+                    .rtl_hash = rtl_hash,
+                    .request = request_of(&self->suite),
+                    .tasks = self->suite.entries.count,
+                    .shard = self->regression->shard,
+                    .passed = has_passed,
+                    .context = self->build};
+  sy_status status = SY_OK;
+  if (self->baseline) {
+    batch.criteria = json_pack("{sOsi}", "baseline", self->baseline, "cycles_rule",
+                               (int)self->regression->cycles_rule);
+    status = batch.criteria ? notes_of(&self->suite, self->baseline, &batch.notes, error)
+                            : sy_out_of_memory(error);
+  }
+  if (status == SY_OK) status = sy_journal_open(self->out_dir, &batch, &self->journal, error);
+  json_decref(batch.criteria);
+  json_decref(batch.request);
+  json_decref(batch.notes);
+  return status;
+}
+
 static sy_status run_cases(regression_run *self, sy_error *error) {
   const sy_regression *regression = self->regression;
-  const size_t count = self->suite.testlist.entries.count;
+  const size_t count = self->suite.entries.count;
   size_t resumed = 0;
   for (size_t task = 0; task < count; task++) {
     self->due += is_due(self, task);
@@ -153,7 +238,7 @@ static sy_status keep_findings(void *context, size_t n, json_t *findings, const 
 // The summary's cases are the tasks that have a result, in order.
 static void pick(regression_run *self, const json_t *summary, const char *status, size_t most) {
   const json_t *cases = json_object_get(summary, "cases");
-  for (size_t task = 0, n = 0; task < self->suite.testlist.entries.count; task++) {
+  for (size_t task = 0, n = 0; task < self->suite.entries.count; task++) {
     if (!sy_journal_result(&self->journal, task)) continue;
     const json_t *result = json_array_get(cases, n++);
     if (sy_has_status(result, status) && self->suspicious_count < most &&
@@ -198,8 +283,7 @@ static sy_status build_and_run(regression_run *self, sy_error *error) {
   for (size_t i = 0; i < SY_MAX_TEST_MACHINES && !device; i++) device = self->suite.devices[i];
   if (!device) return record_build_failure(self, error);
   SY_TRY(hash_build(self, error));
-  SY_TRY(sy_regress_open_journal(&self->suite, self->baseline, sy_device_describe(device)->rtl_hash,
-                                 self->build, self->out_dir, &self->journal, error));
+  SY_TRY(open_journal(self, sy_device_describe(device)->rtl_hash, error));
   SY_TRY(run_cases(self, error));
   SY_TRY(sy_journal_load(&self->journal, error));
   return self->regression->stop ? SY_OK : investigate_first(self, error);
@@ -298,7 +382,7 @@ static sy_status spare_foreign_baseline(const regression_run *self, sy_error *er
   sy_error ignored;
   if (!self->regression->update_baseline || sy_baseline_read(path, &earlier, &ignored) != SY_OK)
     return SY_OK;
-  const bool foreign = sy_is_foreign_baseline(&self->suite, earlier);
+  const bool foreign = is_foreign_baseline(&self->suite, earlier);
   json_decref(earlier);
   if (!foreign) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT,
@@ -335,7 +419,7 @@ sy_status sy_regress(const sy_regression *regression, const char *out_dir, json_
 sy_status sy_regress_list(const sy_regression *regression, sy_text *text, sy_error *error) {
   sy_suite suite;
   const sy_status status = sy_suite_open(regression, &suite, error);
-  for (size_t task = 0; status == SY_OK && task < suite.testlist.entries.count; task++) {
+  for (size_t task = 0; status == SY_OK && task < suite.entries.count; task++) {
     if (!sy_shard_owns(regression->shard, task)) continue;
     sy_case test;
     sy_error refusal;

@@ -5,8 +5,25 @@
 
 #include "base/workers/shard.h"
 #include "harness/campaigns/regress/baseline.h"
-#include "harness/campaigns/regress/testlist.h"
 #include "harness/run/spec.h"
+
+typedef struct {
+  const sy_machine *machine;  // the only one to use, or NULL for the built-in ones
+  bool quick;
+  bool predictor;             // the predictor's cases, and no others
+  int64_t first_seed, seeds;  // of the random cases
+  sy_strings only, skip;  // parts of names: a case needs one of `only`, if any, and none of `skip`
+  sy_strings names;       // if there are any, just these cases
+} sy_selection;
+
+#define SY_PREDICTOR_SEEDS 200
+
+static inline int64_t sy_default_seeds(bool quick) { return quick ? 100 : 500; }
+
+// Whether cases were picked by name, so that one that does not run is not missing.
+static inline bool sy_is_filtered(const sy_selection *selection) {
+  return selection->only.count || selection->skip.count || selection->names.count;
+}
 
 typedef struct {
   const sy_run_spec *spec;  // the simulator, the notices, and the seed of a user's program

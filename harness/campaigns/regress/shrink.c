@@ -1,8 +1,8 @@
 // Shrinking is greedy, and bounded by counts and never by time, so that a replay finds the same.
-#include "harness/campaigns/regress/shrink.h"
-
 #include <stdlib.h>
 #include <string.h>
+
+#include "harness/campaigns/regress/case.h"
 
 enum { MAX_RUNS = 400, MAX_CYCLES = 3000000 };
 

@@ -1,9 +1,7 @@
-// The cases and devices of one regression.
 #include "harness/campaigns/regress/suite.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/json.h"
 #include "base/text_file.h"
@@ -49,36 +47,36 @@ static sy_status open_program(sy_suite *suite, sy_error *error) {
   sy_text_free(&text);
   SY_TRY(status);
   SY_TRY(vet_program(suite, error));
-  suite->testlist.machines[suite->testlist.machine_count++].machine = spec->machine;
-  return SY_PUSH(&suite->testlist.entries, ((sy_entry){0, &own, (int64_t)spec->seed}), error);
+  suite->machines[suite->machine_count++].machine = spec->machine;
+  return SY_PUSH(&suite->entries, ((sy_entry){0, &own, (int64_t)spec->seed}), error);
 }
 
 sy_status sy_suite_open(const sy_regression *regression, sy_suite *suite, sy_error *error) {
   *suite = (sy_suite){.regression = regression};
   if (regression->program_path) return open_program(suite, error);
-  return sy_testlist_make(&regression->selection, &suite->testlist, error);
+  return sy_suite_select(suite, error);
 }
 
 void sy_suite_close(sy_suite *suite) {
   for (size_t i = 0; i < SY_MAX_TEST_MACHINES; i++) {
-    if (suite->devices[i]) sy_device_close(suite->devices[i]);
+    sy_device_close(suite->devices[i]);
   }
-  free(suite->testlist.entries.items);
+  free(suite->entries.items);
   free(suite->program.items);
 }
 
 sy_device_config sy_suite_config(const sy_suite *suite, size_t machine) {
   sy_device_config config = suite->regression->spec->device;
-  config.geometry = suite->testlist.machines[machine].machine.geometry;
+  config.geometry = suite->machines[machine].machine.geometry;
   config.monitor = true;
-  if (config.grid == SY_GRID_AUTO) config.grid = suite->testlist.machines[machine].grid;
+  if (config.grid == SY_GRID_AUTO) config.grid = suite->machines[machine].grid;
   return config;
 }
 
 static bool is_used(void *context, size_t machine) {
-  const sy_testlist *testlist = &((const sy_suite *)context)->testlist;
-  for (size_t i = 0; i < testlist->entries.count; i++) {
-    if (testlist->entries.items[i].machine == machine) return true;
+  const sy_suite *suite = context;
+  for (size_t i = 0; i < suite->entries.count; i++) {
+    if (suite->entries.items[i].machine == machine) return true;
   }
   return false;
 }
@@ -88,7 +86,7 @@ static json_t *build_model(void *context, size_t machine) {
   sy_device *device = NULL;
   sy_error error = {{0}};
   const sy_status status = sy_device_open(&config, &device, &error);
-  if (device) sy_device_close(device);
+  sy_device_close(device);
   return json_pack("{siso}", "status", (int)status, "message", sy_json_text(error.message));
 }
 
@@ -110,12 +108,8 @@ static sy_status open_model(void *context, size_t machine, json_t *result, const
 }
 
 sy_status sy_suite_build(sy_suite *suite, sy_error *error) {
-  const sy_pool pool = {suite->regression->jobs,
-                        suite->testlist.machine_count,
-                        is_used,
-                        build_model,
-                        open_model,
-                        suite};
+  const sy_pool pool = {
+      suite->regression->jobs, suite->machine_count, is_used, build_model, open_model, suite};
   SY_TRY(sy_pool_run(&pool, error));
   for (size_t machine = 0; machine < pool.count; machine++) {
     const char *why = suite->broken[machine].message;
@@ -124,24 +118,8 @@ sy_status sy_suite_build(sy_suite *suite, sy_error *error) {
   return SY_OK;
 }
 
-sy_case_name sy_suite_name(const sy_suite *suite, size_t task) {
-  return sy_entry_name(&suite->testlist, &suite->testlist.entries.items[task]);
-}
-
-sy_status sy_suite_make(const sy_suite *suite, size_t task, sy_case *test, sy_error *error) {
-  const sy_run_spec *spec = suite->regression->spec;
-  if (!suite->regression->program_path) {
-    return sy_entry_make(&suite->testlist, &suite->testlist.entries.items[task], test, error);
-  }
-  *test = (sy_case){.machine = spec->machine, .seed = spec->seed};
-  for (size_t i = 0; i < suite->program.count; i++) {
-    SY_TRY(SY_PUSH(&test->program, suite->program.items[i], error));
-  }
-  return SY_OK;
-}
-
 sy_testbench sy_suite_testbench(const sy_suite *suite, size_t task) {
-  return (sy_testbench){.device = suite->devices[suite->testlist.entries.items[task].machine],
+  return (sy_testbench){.device = suite->devices[suite->entries.items[task].machine],
                         .data_dir = suite->regression->spec->device.data_dir};
 }
 
@@ -151,7 +129,7 @@ void sy_suite_run(const sy_suite *suite, size_t task, sy_case *test, sy_verdict 
   verdict->status = sy_suite_make(suite, task, test, &verdict->error);
   if (!testbench.device) {
     verdict->status = SY_ERROR_HARDWARE;
-    verdict->error = suite->broken[suite->testlist.entries.items[task].machine];
+    verdict->error = suite->broken[suite->entries.items[task].machine];
     verdict->divergence.failure.kind = "build";
   }
   if (verdict->status == SY_OK) sy_case_run(test, &testbench, verdict);

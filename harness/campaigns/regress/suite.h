@@ -2,14 +2,31 @@
 #ifndef SY_HARNESS_CAMPAIGNS_REGRESS_SUITE_H
 #define SY_HARNESS_CAMPAIGNS_REGRESS_SUITE_H
 
-#include "base/workers/journal.h"
-#include "harness/campaigns/regress/execute.h"
+#include "harness/campaigns/regress/case.h"
 #include "harness/campaigns/regress/regress.h"
-#include "harness/campaigns/regress/testlist.h"
+
+#define SY_MAX_TEST_MACHINES 13
+
+typedef struct {
+  sy_machine machine;
+  sy_grid grid;
+} sy_test_machine;
+
+typedef struct {
+  size_t machine;
+  const sy_case_family *family;
+  int64_t number;
+} sy_entry;
+
+typedef struct {
+  char text[64];
+} sy_case_name;
 
 typedef struct {
   const sy_regression *regression;
-  sy_testlist testlist;
+  sy_test_machine machines[SY_MAX_TEST_MACHINES];
+  size_t machine_count;
+  SY_ARRAY(sy_entry) entries;                // by task
   sy_words program;                          // the user's, if there is one
   sy_device *devices[SY_MAX_TEST_MACHINES];  // NULL for a machine that is unused or broken
   sy_error broken[SY_MAX_TEST_MACHINES];     // why its RTL did not build, or empty
@@ -18,6 +35,7 @@ typedef struct {
 // Lists the cases. Close the suite also after a failure.
 sy_status sy_suite_open(const sy_regression *regression, sy_suite *suite, sy_error *error);
 void sy_suite_close(sy_suite *suite);
+sy_status sy_suite_select(sy_suite *suite, sy_error *error);  // testlist.c, for sy_suite_open
 
 // Builds the models side by side, and opens them. It goes on past RTL that does not build, which
 // may concern one grid only, and then returns SY_ERROR_HARDWARE. That machine's cases fail.
@@ -38,16 +56,14 @@ void sy_suite_command(const sy_suite *suite, sy_text *command);
 // Appends the command that runs one case again.
 void sy_suite_replay(const sy_suite *suite, size_t task, sy_text *command);
 
-// batch.c. Opens the journal in `out_dir`, as sy_journal_open does. `baseline` may be NULL.
-// `build` is a hash of this program.
-sy_status sy_regress_open_journal(const sy_suite *suite, json_t *baseline, const char *rtl_hash,
-                                  const char *build, const char *out_dir, sy_journal *journal,
-                                  sy_error *error);
-
-// Whether most of the baseline's cases are not the suite's, as when it is of other machines.
-bool sy_is_foreign_baseline(const sy_suite *suite, const json_t *baseline);
-
 // The `failure` object of a verdict that is no pass.
 json_t *sy_verdict_failure_json(const sy_verdict *verdict);
+
+// investigate.c. Runs the case again, shrinks it if it fails, looks for a faulty PE, and writes
+// replay.sh, report.txt, program.txt and waves.fst in a folder under out_dir/failures. `replay` is
+// the command that shows the failure, or the difference from the baseline, again.
+//
+// Returns members to add to the case's result: `folder`, `shrunk`, `waves` and perhaps `note`.
+json_t *sy_investigate(const sy_suite *suite, size_t task, const char *replay, const char *out_dir);
 
 #endif

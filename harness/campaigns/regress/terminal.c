@@ -1,11 +1,7 @@
 // A regression's summary for people.
 #include <inttypes.h>
-#include <string.h>
 
-#include "base/json.h"
 #include "base/table.h"
-#include "harness/campaigns/regress/prediction.h"
-#include "harness/campaigns/regress/result.h"
 #include "harness/campaigns/regress/totals.h"
 
 enum { MOST_EXPLAINED = 3, MOST_LISTED = 20, MOST_HOLES = 10 };
@@ -123,6 +119,18 @@ static void render_coverage(const json_t *coverage, sy_text *text) {
   }
 }
 
+static void render_predictor(const json_t *report, sy_text *text) {
+  const char *model = NULL;
+  json_t *errors = NULL;
+  json_object_foreach((json_t *)report, model, errors) {
+    sy_text_printf(
+        text, "Error in cycles of the %s model: mean %.2f%%, largest %.2f%%%s\n", model,
+        100 * sy_json_number_at(errors, "mean_error"),
+        100 * sy_json_number_at(errors, "largest_error"),
+        errors == json_object_get(report, "flow") ? " (it is made for longer runs)" : "");
+  }
+}
+
 static void render_fresh(const json_t *summary, sy_text *text) {
   const json_t *fresh = json_object_get(summary, "fresh");
   if (!fresh) return;
@@ -141,7 +149,7 @@ void sy_regress_render(const json_t *summary, sy_text *text) {
   if (sy_json_integer_at(summary, "moved") > 0) render_moves(summary, text);
   if (text->length > 0) sy_text_printf(text, "\n");
   const json_t *predictor = json_object_get(summary, "predictor");
-  sy_prediction_render(predictor, text);
+  render_predictor(predictor, text);
   if (sy_has_status(summary, "pass") && !predictor)
     render_coverage(json_object_get(summary, "functional_coverage"), text);
   render_fresh(summary, text);

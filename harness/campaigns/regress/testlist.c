@@ -1,12 +1,12 @@
-// The machines and the list of cases.
-#include "harness/campaigns/regress/testlist.h"
-
+// Which cases a regression has. A case is called MACHINE/FAMILY/NUMBER, as in 3x5/ragged/17, and
+// that name decides everything about it: not the jobs, the shard, or what else runs.
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
 
 #include "base/random.h"
+#include "harness/campaigns/regress/suite.h"
 
 #define MACHINE(...) \
   { __VA_ARGS__, .overlap = true, .weight_bits = 8, .clock_mhz = 1000 }
@@ -35,12 +35,16 @@ enum { QUICK_MACHINES = 5, FULL_MACHINES = 7, LARGEST = SY_LENGTH(machines) - 1 
 static const char *const largest_cases[] = {"256x256/ragged/6", "256x256/ragged/25",
                                             "256x256/accumulate/0"};
 
-sy_case_name sy_entry_name(const sy_testlist *testlist, const sy_entry *entry) {
-  const sy_geometry *g = &testlist->machines[entry->machine].machine.geometry;
+static sy_case_name name_of(const sy_suite *suite, const sy_entry *entry) {
+  const sy_geometry *g = &suite->machines[entry->machine].machine.geometry;
   sy_case_name name;
   snprintf(name.text, sizeof name.text, "%" PRId64 "x%" PRId64 "/%s/%" PRId64, g->rows, g->cols,
            entry->family->name, entry->number);
   return name;
+}
+
+sy_case_name sy_suite_name(const sy_suite *suite, size_t task) {
+  return name_of(suite, &suite->entries.items[task]);
 }
 
 static bool has_part(const char *name, const sy_strings *parts) {
@@ -48,11 +52,6 @@ static bool has_part(const char *name, const sy_strings *parts) {
     if (strstr(name, parts->items[i])) return true;
   }
   return false;
-}
-
-static bool admits(const sy_selection *selection, const char *name) {
-  return (selection->only.count == 0 || has_part(name, &selection->only)) &&
-         !has_part(name, &selection->skip);
 }
 
 // Returns NULL after the last.
@@ -67,22 +66,23 @@ static const sy_case_family *family_at(size_t index) {
   return index == 0 ? &sy_random_family : index == 1 ? &sy_predictor_family : NULL;
 }
 
-static sy_status add(const sy_selection *selection, sy_testlist *testlist, sy_entry entry,
-                     sy_error *error) {
-  if (!admits(selection, sy_entry_name(testlist, &entry).text)) return SY_OK;
-  return SY_PUSH(&testlist->entries, entry, error);
+static sy_status add(sy_suite *suite, sy_entry entry, sy_error *error) {
+  const sy_selection *selection = &suite->regression->selection;
+  const sy_case_name name = name_of(suite, &entry);
+  const bool wanted = selection->only.count == 0 || has_part(name.text, &selection->only);
+  if (!wanted || has_part(name.text, &selection->skip)) return SY_OK;
+  return SY_PUSH(&suite->entries, entry, error);
 }
 
-static sy_status add_named(const sy_selection *selection, sy_testlist *testlist, const char *name,
-                           sy_error *error) {
+static sy_status add_named(sy_suite *suite, const char *name, sy_error *error) {
   const char *last = strrchr(name, '/');
   sy_entry entry = {0};
   const bool numbered = last && sy_parse_integer(last + 1, &entry.number) && entry.number >= 0;
   for (size_t i = 0; numbered && (entry.family = family_at(i)) != NULL; i++) {
     if (entry.family->count > 0 && entry.number >= entry.family->count) continue;
-    for (entry.machine = 0; entry.machine < testlist->machine_count; entry.machine++) {
-      if (strcmp(name, sy_entry_name(testlist, &entry).text) != 0) continue;
-      return add(selection, testlist, entry, error);
+    for (entry.machine = 0; entry.machine < suite->machine_count; entry.machine++) {
+      if (strcmp(name, name_of(suite, &entry).text) != 0) continue;
+      return add(suite, entry, error);
     }
   }
   return sy_fail(error, SY_ERROR_INPUT,
@@ -90,15 +90,9 @@ static sy_status add_named(const sy_selection *selection, sy_testlist *testlist,
                  name);
 }
 
-static bool is_repeated(const sy_strings *names, size_t index) {
-  for (size_t i = 0; i < index; i++) {
-    if (strcmp(names->items[i], names->items[index]) == 0) return true;
-  }
-  return false;
-}
-
-static sy_status add_family(const sy_selection *selection, sy_testlist *testlist,
-                            const sy_case_family *family, size_t machine_count, sy_error *error) {
+static sy_status add_family(sy_suite *suite, const sy_case_family *family, size_t machine_count,
+                            sy_error *error) {
+  const sy_selection *selection = &suite->regression->selection;
   const bool seeded = family->count == 0;
   const int64_t first = seeded ? selection->first_seed : 0;
   for (int64_t i = 0; i < (seeded ? selection->seeds : family->count); i++) {
@@ -106,46 +100,55 @@ static sy_status add_family(const sy_selection *selection, sy_testlist *testlist
     const size_t dealt = ((size_t)(first + i) + (size_t)family->name[0]) % machine_count;
     for (size_t machine = 0; machine < machine_count; machine++) {
       if (machine != dealt && (seeded || (family->spread && selection->quick))) continue;
-      SY_TRY(add(selection, testlist, (sy_entry){machine, family, first + i}, error));
+      SY_TRY(add(suite, (sy_entry){machine, family, first + i}, error));
     }
   }
   return SY_OK;
 }
 
-static sy_status add_all(const sy_selection *selection, sy_testlist *testlist, sy_error *error) {
+static sy_status add_all(sy_suite *suite, sy_error *error) {
+  const sy_selection *selection = &suite->regression->selection;
   const size_t machine_count = selection->machine     ? 1
                                : selection->quick     ? QUICK_MACHINES
                                : selection->predictor ? LARGEST
                                                       : FULL_MACHINES;
   for (size_t i = 0; family_at(i); i++) {
     if ((family_at(i) == &sy_predictor_family) != selection->predictor) continue;
-    SY_TRY(add_family(selection, testlist, family_at(i), machine_count, error));
+    SY_TRY(add_family(suite, family_at(i), machine_count, error));
   }
   for (size_t i = 0; i < SY_LENGTH(largest_cases) && machine_count == FULL_MACHINES; i++) {
-    SY_TRY(add_named(selection, testlist, largest_cases[i], error));
+    SY_TRY(add_named(suite, largest_cases[i], error));
   }
   return SY_OK;
 }
 
-sy_status sy_testlist_make(const sy_selection *selection, sy_testlist *testlist, sy_error *error) {
-  *testlist = (sy_testlist){.machine_count = selection->machine ? 1 : SY_LENGTH(machines)};
-  memcpy(testlist->machines, machines, sizeof machines);
-  if (selection->machine)
-    testlist->machines[0] = (sy_test_machine){*selection->machine, SY_GRID_AUTO};
+sy_status sy_suite_select(sy_suite *suite, sy_error *error) {
+  const sy_selection *selection = &suite->regression->selection;
+  suite->machine_count = selection->machine ? 1 : SY_LENGTH(machines);
+  memcpy(suite->machines, machines, sizeof machines);
+  if (selection->machine) suite->machines[0] = (sy_test_machine){*selection->machine, SY_GRID_AUTO};
   for (size_t i = 0; i < selection->names.count; i++) {
-    if (is_repeated(&selection->names, i)) continue;
-    SY_TRY(add_named(selection, testlist, selection->names.items[i], error));
+    const sy_strings earlier = {.items = selection->names.items, .count = i};
+    if (sy_strings_contain(&earlier, selection->names.items[i])) continue;
+    SY_TRY(add_named(suite, selection->names.items[i], error));
   }
-  if (selection->names.count == 0) SY_TRY(add_all(selection, testlist, error));
-  if (testlist->entries.count > 0) return SY_OK;
+  if (selection->names.count == 0) SY_TRY(add_all(suite, error));
+  if (suite->entries.count > 0) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT, "--only and --skip leave no case to run");
 }
 
-sy_status sy_entry_make(const sy_testlist *testlist, const sy_entry *entry, sy_case *test,
-                        sy_error *error) {
-  const sy_case_name name = sy_entry_name(testlist, entry);
+sy_status sy_suite_make(const sy_suite *suite, size_t task, sy_case *test, sy_error *error) {
+  const sy_entry *entry = &suite->entries.items[task];
+  const sy_case_name name = name_of(suite, entry);
   sy_random random = {XXH64(name.text, strlen(name.text), 0)};
-  *test = (sy_case){.machine = testlist->machines[entry->machine].machine};
+  *test = (sy_case){.machine = suite->machines[entry->machine].machine};
+  if (suite->regression->program_path) {  // with the user's seed, and no stress
+    test->seed = (uint64_t)entry->number;
+    for (size_t i = 0; i < suite->program.count; i++) {
+      SY_TRY(SY_PUSH(&test->program, suite->program.items[i], error));
+    }
+    return SY_OK;
+  }
   test->seed = sy_random_next(&random) >> 33;  // short enough to type
   test->stress.seed = sy_random_next(&random);
   test->state_seed = 1 + (sy_random_next(&random) >> 34);

@@ -1,16 +1,32 @@
-// Adds up a regression's results.
+// Adds up a regression's results, and writes them as JSON and as JUnit XML, which CI systems show.
 #include "harness/campaigns/regress/totals.h"
 
-#include <string.h>
+#include <math.h>
 
-#include "base/json.h"
+#include "base/locate.h"
 #include "base/version.h"
 #include "harness/campaigns/regress/baseline.h"
 #include "harness/campaigns/regress/coverage.h"
-#include "harness/campaigns/regress/prediction.h"
-#include "harness/campaigns/regress/result.h"
+#include "harness/report/page/template.h"
 
 enum { FORMAT = 1 };
+
+static bool same(const json_t *a, const json_t *b, const char *key) {
+  return json_equal(json_object_get(a, key), json_object_get(b, key));
+}
+
+// How a case that passed differs from the baseline: "new", "outputs", "slower", "faster",
+// "activity" or NULL. Activity follows timing, so it is compared only where cycles must be exact.
+static const char *difference(const json_t *before, const json_t *result, sy_cycles_rule rule) {
+  if (!before) return "new";
+  if (!same(before, result, "hash")) return "outputs";
+  const int64_t change =
+      sy_json_integer_at(result, "cycles") - sy_json_integer_at(before, "cycles");
+  if (change > 0 && rule != SY_CYCLES_IGNORE) return "slower";
+  if (rule != SY_CYCLES_EXACT) return NULL;
+  if (change < 0) return "faster";
+  return same(before, result, "activity") ? NULL : "activity";
+}
 
 static void mark_moved(json_t *result, const char *how, const json_t *before, const json_t *notes) {
   json_object_set_new(result, "status", json_string("moved"));
@@ -30,8 +46,7 @@ static void compare(json_t *cases, json_t *baseline, sy_cycles_rule rule, const 
     json_t *result = json_array_get(cases, i);
     const char *name = sy_json_string_at(result, "name");
     const json_t *before = json_object_get(baseline, name);
-    const char *how =
-        sy_has_status(result, "pass") ? sy_baseline_compare(baseline, result, rule) : NULL;
+    const char *how = sy_has_status(result, "pass") ? difference(before, result, rule) : NULL;
     if (sy_has_status(result, "skipped") && before) how = "missing";
     if (how) mark_moved(result, how, before, notes);
     json_object_del(baseline, name);
@@ -64,6 +79,28 @@ static json_t *gather(const sy_journal *journal, sy_coverage *coverage) {
     json_array_append_new(cases, result);
   }
   return cases;
+}
+
+static json_t *errors_of(const json_t *results, const char *model) {
+  double sum = 0, largest = 0;
+  size_t count = 0;
+  for (size_t i = 0; i < json_array_size(results); i++) {
+    const json_t *cycles = json_object_get(json_array_get(results, i), "counted_cycles");
+    const double measured = sy_json_number_at(cycles, "rtl");
+    if (measured == 0) continue;
+    const double share = fabs(sy_json_number_at(cycles, model) - measured) / measured;
+    sum += share;
+    largest = fmax(largest, share);
+    count++;
+  }
+  if (count == 0) return NULL;
+  return json_pack("{sfsf}", "mean_error", sum / (double)count, "largest_error", largest);
+}
+
+// Each model's error over the results, or NULL if none has a prediction.
+static json_t *predictor_errors(const json_t *results) {
+  json_t *cycle = errors_of(results, "cycle");
+  return cycle ? json_pack("{soso}", "cycle", cycle, "flow", errors_of(results, "flow")) : NULL;
 }
 
 // A regression that ran nothing must not pass. A shard may, since the others can make up for it.
@@ -105,9 +142,57 @@ sy_status sy_regress_summarize(const sy_journal *journal, json_t **summary, sy_e
       json_object_get(header, "shards"), "status", failed || moved ? "fail" : "pass", "passed",
       count(cases, "pass"), "failed", failed, "moved", moved, "skipped", count(cases, "skipped"),
       "baseline", baseline_path, "accept", moved ? json_object_get(notes, "accept") : NULL,
-      "functional_coverage", sy_coverage_report(&coverage), "predictor",
-      sy_prediction_report(cases), "cases", cases);
+      "functional_coverage", sy_coverage_report(&coverage), "predictor", predictor_errors(cases),
+      "cases", cases);
   return *summary ? SY_OK : sy_out_of_memory(error);
+}
+
+// XML cannot hold most control characters, even escaped.
+static json_t *xml_text(const char *text, size_t length) {
+  sy_text clean = {0};
+  for (const char *c = text; c < text + length; c++) {
+    sy_text_append(&clean, (unsigned char)*c < ' ' && *c != '\n' && *c != '\t' ? "?" : c, 1);
+  }
+  return sy_take_text(&clean);
+}
+
+static json_t *test_case(const json_t *result) {
+  const char *name = sy_json_string_at(result, "name"), *last = strrchr(name, '/');
+  const char *element = sy_has_status(result, "skipped") ? "skipped" : "failure";
+  const char *kind = sy_json_string_at(json_object_get(result, "failure"), "kind");
+  sy_text text = {0};
+  sy_regress_explain(result, &text);
+  const char *words = sy_text_string(&text);
+  json_t *item = json_pack(
+      "{so so so ss so so so}", "class",
+      xml_text(name, last ? (size_t)(last - name) : strlen(name)), "name",
+      xml_text(name, strlen(name)), "seconds",
+      json_sprintf("%.3f", sy_json_number_at(result, "seconds")), "element",
+      sy_has_status(result, "pass") ? "" : element, "type",
+      sy_has_status(result, "moved") ? json_string("baseline") : xml_text(kind, strlen(kind)),
+      "message", xml_text(words, strcspn(words, "\n")), "text", xml_text(words, text.length));
+  sy_text_free(&text);
+  return item;
+}
+
+sy_status sy_regress_write_junit(const json_t *summary, const char *path, sy_error *error) {
+  sy_path data_dir;
+  SY_TRY(sy_locate_data(&data_dir, error));
+  const json_t *results = json_object_get(summary, "cases");
+  json_t *cases = json_array();
+  for (size_t i = 0; i < json_array_size(results); i++) {
+    json_array_append_new(cases, test_case(json_array_get(results, i)));
+  }
+  const json_int_t failures =
+      sy_json_integer_at(summary, "failed") + sy_json_integer_at(summary, "moved");
+  json_t *suite = json_pack("{so sI sO}", "cases", cases, "failures", failures, "skipped",
+                            json_object_get(summary, "skipped"));
+  sy_text xml = {0};
+  sy_status status = sy_template_fill(data_dir.text, "junit.xml", SY_HTML, suite, &xml, error);
+  if (status == SY_OK) status = sy_write_file(path, xml.data, xml.length, error);
+  sy_text_free(&xml);
+  json_decref(suite);
+  return status;
 }
 
 sy_status sy_regress_check_folder(const char *out_dir, sy_error *error) {

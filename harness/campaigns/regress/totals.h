@@ -2,6 +2,9 @@
 #ifndef SY_HARNESS_CAMPAIGNS_REGRESS_TOTALS_H
 #define SY_HARNESS_CAMPAIGNS_REGRESS_TOTALS_H
 
+#include <string.h>
+
+#include "base/json.h"
 #include "base/workers/journal.h"
 
 // Compares with the baseline that the journal holds, and adds up. A case's `status` is
@@ -15,11 +18,25 @@ sy_status sy_regress_check_folder(const char *out_dir, sy_error *error);
 // report a failure.
 sy_status sy_regress_publish(const json_t *summary, const char *out_dir, sy_error *error);
 
-sy_status sy_regress_write_junit(const json_t *summary, const char *path,
-                                 sy_error *error);             // junit.c
+sy_status sy_regress_write_junit(const json_t *summary, const char *path, sy_error *error);
 void sy_regress_render(const json_t *summary, sy_text *text);  // terminal.c
 
 // Appends what went wrong with a case that failed or moved, and how to run it again.
 void sy_regress_explain(const json_t *result, sy_text *text);
+
+static inline bool sy_member_is(const json_t *object, const char *key, const char *value) {
+  return strcmp(sy_json_string_at(object, key), value) == 0;
+}
+
+static inline bool sy_has_status(const json_t *result, const char *status) {
+  return sy_member_is(result, "status", status);
+}
+
+// Makes a string of the text, and frees the text.
+static inline json_t *sy_take_text(sy_text *text) {
+  json_t *string = sy_json_text(sy_text_string(text));
+  sy_text_free(text);
+  return string;
+}
 
 #endif
