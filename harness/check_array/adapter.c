@@ -64,7 +64,7 @@ void sy_adapter_free(sy_adapter *adapter) {
   sy_strings_free(&adapter->sources);
   sy_strings_free(&adapter->include_dirs);
   sy_strings_free(&adapter->defines);
-  sy_strings_free(&adapter->texts);
+  sy_ini_free(&adapter->file);
   free(adapter->parameters.items);
   free(adapter->constants.items);
   *adapter = (sy_adapter){0};

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/options/ini.h"
 #include "base/options/option.h"
 #include "base/text.h"
 
@@ -74,12 +75,7 @@ extern const sy_adapter_key sy_adapter_keys[SY_KEYS];
 extern const char *const sy_section_names[SY_SECTIONS];
 
 // "Name = value" in the sections [parameters] and [constants].
-typedef struct {
-  const char *name, *value;
-  int line;
-} sy_binding;
-
-typedef SY_ARRAY(sy_binding) sy_bindings;
+typedef SY_ARRAY(sy_ini_entry) sy_bindings;
 
 // A copy shares the lists of the original, and may change its values.
 typedef struct {
@@ -89,12 +85,13 @@ typedef struct {
   int rows, cols;
   sy_strings sources, include_dirs, defines;
   sy_bindings parameters, constants;
-  sy_strings texts;  // owns what the values and the bindings point to
+  sy_ini file;  // owns what the values and the bindings point to
 } sy_adapter;
 
 // Free the adapter whatever the status. It borrows `path`.
 sy_status sy_adapter_read(const char *path, sy_adapter *adapter, sy_error *error);
 void sy_adapter_free(sy_adapter *adapter);
+sy_status sy_adapter_check(const sy_adapter *adapter, sy_error *error);  // as reading does
 
 static inline int sy_adapter_get(const sy_adapter *adapter, sy_section section, sy_key key) {
   return (int)adapter->values[section][key].number;

@@ -1,11 +1,8 @@
-// Checks somebody else's array.
 #include "harness/check_array/check.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/files.h"
-#include "harness/check_array/hints.h"
 
 // When Verilator points into the adapter, as for a port that the array lacks, the adapter is at
 // fault. Only its line and the cause are kept: the column and the quoted text are generated code's.

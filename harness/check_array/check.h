@@ -3,8 +3,40 @@
 #define SY_HARNESS_CHECK_ARRAY_CHECK_H
 
 #include "csim/verilator/model.h"
-#include "harness/check_array/series.h"
-#include "harness/check_array/suspect.h"
+#include "harness/check/failure.h"
+#include "harness/check_array/driver.h"
+
+// series.c runs tiles through an array, from reset to the first that fails.
+typedef struct {
+  int passed;  // tiles; after a failure, also the index of the failed one
+  int64_t sums, wrapped, cycles;
+  int64_t first_tile_end, last_tile_start;  // cycles
+  int latency;                              // as given to the driver, or -1 if none fits
+  int least_latency, most_latency;          // on the long tile, as are the next two
+  double rows_per_cycle;                    // while rows enter
+  double utilization;                       // from the first weight to the last sum
+  sy_failure failure;
+} sy_series;
+
+// Finds the latency first, if the sums have no `valid`. A failure of the array is
+// SY_ERROR_HARDWARE.
+sy_status sy_run_series(const sy_driver_setup *setup, int tiles, sy_series *series,
+                        sy_error *error);
+
+// suspect.c finds where a fault lies, from the sums of tiles made for the purpose.
+typedef struct {
+  int row, column;   // -1 where the evidence names none
+  char reason[256];  // the evidence, as a clause; empty if there is none
+} sy_array_suspect;
+
+sy_status sy_find_array_suspect(const sy_driver_setup *setup, sy_array_suspect *suspect,
+                                sy_error *error);
+
+// hints.c tells a slip in the adapter from a fault in the array. It tries other values for each key
+// that needs no new model. Appends the first single change with which all tiles pass, as "[section]
+// key = value", or nothing.
+sy_status sy_find_adapter_change(const sy_driver_setup *setup, int tiles, sy_text *change,
+                                 sy_error *error);
 
 typedef struct {
   const sy_adapter *adapter;

@@ -1,4 +1,3 @@
-// Feeds tiles to an array cycle by cycle, and collects the sums.
 #include "harness/check_array/driver.h"
 
 #include <inttypes.h>
@@ -6,12 +5,129 @@
 #include <stdlib.h>
 
 #include "base/integers.h"
-#include "harness/check_array/sender.h"
+
+static const sy_port *port_of(const sy_driver *driver, sy_section section, sy_key key) {
+  return &driver->setup.ports->at[section][key];
+}
+
+// Offers the weights or the activations of one tile at the ports, a beat at a time. Time is counted
+// in slots. A slot holds a beat or a gap, and lasts until the array is ready. A skewed lane is some
+// slots behind.
+typedef struct {
+  sy_section stream;
+  const sy_array_tile *tile;  // NULL: nothing to send
+  SY_ARRAY(int) slots;        // the beat, or -1
+  int position;               // the slot of the earliest lane
+} stream_sender;
+
+// Replaces what the sender held.
+static sy_status start_sending(stream_sender *sender, sy_driver *driver, const sy_array_tile *tile,
+                               sy_error *error) {
+  const sy_adapter *adapter = driver->setup.adapter;
+  const bool gaps = tile->stalls && sy_adapter_get(adapter, sender->stream, SY_KEY_GAPS) &&
+                    sy_adapter_has(adapter, sender->stream, SY_KEY_VALID);
+  sender->tile = tile;
+  sender->position = 0;
+  sender->slots.count = 0;
+  const int beats = sender->stream == SY_ACTIVATIONS ? tile->m : sy_adapter_beats(adapter);
+  for (int beat = 0; beat < beats;) {
+    const bool gap = gaps && sy_random_next(&driver->random) % 3 == 0;
+    const int slot = gap ? -1 : beat++;
+    SY_TRY(SY_PUSH(&sender->slots, slot, error));
+  }
+  return SY_OK;
+}
+
+static bool has_sent(const stream_sender *sender, const sy_driver *driver) {
+  const int spread = sy_adapter_spread(driver->setup.adapter, sender->stream);
+  return !sender->tile || sender->position >= (int)sender->slots.count + spread;
+}
+
+static int beat_at(const stream_sender *sender, int delay) {
+  const int slot = sender->position - delay;
+  return slot >= 0 && slot < (int)sender->slots.count ? sender->slots.items[slot] : -1;
+}
+
+// The row or the column that a beat of weights is for.
+static int weight_address(const sy_adapter *adapter, int beat) {
+  const int load = sy_adapter_get(adapter, SY_WEIGHTS, SY_KEY_LOAD);
+  const bool backward = load == SY_LOAD_BOTTOM_ROW_FIRST || load == SY_LOAD_RIGHT_COLUMN_FIRST;
+  return backward ? sy_adapter_beats(adapter) - 1 - beat : beat;
+}
+
+static int64_t element(const stream_sender *sender, const sy_adapter *adapter, int beat, int lane) {
+  const int rows = adapter->rows, cols = adapter->cols;
+  if (sender->stream == SY_ACTIVATIONS) return sender->tile->activations[beat * rows + lane];
+  const int64_t *weights = sender->tile->weights;
+  switch (sy_adapter_get(adapter, SY_WEIGHTS, SY_KEY_LOAD)) {
+    case SY_LOAD_ALL_BY_ROW:
+      return weights[lane];
+    case SY_LOAD_ALL_BY_COLUMN:
+      return weights[lane % rows * cols + lane / rows];
+    case SY_LOAD_TOP_ROW_FIRST:
+    case SY_LOAD_BOTTOM_ROW_FIRST:
+      return weights[weight_address(adapter, beat) * cols + lane];
+    default:
+      return weights[lane * cols + weight_address(adapter, beat)];
+  }
+}
+
+// The place of a lane in its stream's ports.
+static int lane_place(const sy_adapter *adapter, sy_section stream, int lane) {
+  const bool reversed = sy_adapter_get(adapter, stream, SY_KEY_ORDER) == SY_ORDER_HIGH_FIRST;
+  return reversed ? sy_adapter_lanes(adapter, stream) - 1 - lane : lane;
+}
+
+static void drive_address(sy_driver *driver, int beat) {
+  const sy_adapter *adapter = driver->setup.adapter;
+  const sy_port *port = port_of(driver, SY_WEIGHTS, SY_KEY_ADDRESS);
+  const int address = beat < 0 ? -1 : weight_address(adapter, beat);
+  if (sy_adapter_get(adapter, SY_WEIGHTS, SY_KEY_ADDRESS_CODE) == SY_ADDRESS_ONE_HOT) {
+    for (int i = 0; i < port->lanes; i++) sy_port_write(port, i, i == address, driver->inputs);
+  } else if (address >= 0) {
+    sy_port_write(port, 0, (uint64_t)address, driver->inputs);
+  }
+}
+
+// Before a cycle.
+static void drive(const stream_sender *sender, sy_driver *driver) {
+  const sy_adapter *adapter = driver->setup.adapter;
+  const sy_section stream = sender->stream;
+  const sy_port *data = port_of(driver, stream, SY_KEY_DATA);
+  const sy_port *valid = port_of(driver, stream, SY_KEY_VALID);
+  const bool has_valid = valid->shape != SY_PORT_ABSENT;
+  const bool noise = has_valid && sy_adapter_get(adapter, stream, SY_KEY_IDLE) == SY_IDLE_RANDOM;
+  const bool hold = stream == SY_WEIGHTS && !has_valid;
+  for (int lane = 0; lane < data->lanes; lane++) {
+    const int beat = beat_at(sender, sy_adapter_delay(adapter, stream, lane));
+    const int place = lane_place(adapter, stream, lane);
+    if (beat >= 0) {
+      sy_port_write(data, place, (uint64_t)element(sender, adapter, beat, lane), driver->inputs);
+    } else if (!hold) {
+      sy_port_write(data, place, noise ? sy_random_next(&driver->random) : 0, driver->inputs);
+    }
+    if (valid->lanes > 1) sy_port_write(valid, place, beat >= 0, driver->inputs);
+  }
+  if (valid->lanes == 1) sy_port_write(valid, 0, beat_at(sender, 0) >= 0, driver->inputs);
+  if (stream == SY_WEIGHTS) drive_address(driver, beat_at(sender, 0));
+}
+
+// After it. Returns the beat whose earliest lane the array took, or -1.
+static int advance(stream_sender *sender, const sy_driver *driver) {
+  if (has_sent(sender, driver)) return -1;
+  const sy_port *ready = port_of(driver, sender->stream, SY_KEY_READY);
+  const int beat = beat_at(sender, 0);
+  if (beat >= 0 && ready->shape != SY_PORT_ABSENT && !sy_port_read(ready, 0, driver->outputs)) {
+    return -1;
+  }
+  sender->position++;
+  return beat;
+}
 
 // One tile on its way through the array.
 typedef struct {
   sy_driver *driver;
-  sy_sender weights, activations;
+  stream_sender weights, activations;
   bool stalls;
   bool watching;  // every cycle from the first activation on counts as a row of sums
   int wanted;     // rows of sums
@@ -29,10 +145,6 @@ static int timeout(const sy_adapter *adapter) {
   }
   return 64 + 8 * (adapter->rows + adapter->cols) +
          sy_adapter_get(adapter, SY_SUMS, SY_KEY_LATENCY);
-}
-
-static const sy_port *port_of(const sy_driver *driver, sy_section section, sy_key key) {
-  return &driver->setup.ports->at[section][key];
 }
 
 static sy_status tick(sy_driver *driver, sy_error *error) {
@@ -65,7 +177,7 @@ static void take(passage *p, int column) {
   const sy_adapter *adapter = driver->setup.adapter;
   const int at = p->taken[column]++ * adapter->cols + column;
   const uint64_t raw = sy_port_read(port_of(driver, SY_SUMS, SY_KEY_DATA),
-                                    sy_lane_place(adapter, SY_SUMS, column), driver->outputs);
+                                    lane_place(adapter, SY_SUMS, column), driver->outputs);
   p->result->sums[at] = sy_adapter_wrap(adapter, SY_SUMS, raw);
   p->result->cycles[at] = driver->cycle;
   p->last_progress = driver->cycle;
@@ -75,7 +187,7 @@ static sy_status receive_by_column(passage *p, sy_error *error) {
   const sy_driver *driver = p->driver;
   const sy_adapter *adapter = driver->setup.adapter;
   for (int column = 0; column < adapter->cols; column++) {
-    const int place = sy_lane_place(adapter, SY_SUMS, column);
+    const int place = lane_place(adapter, SY_SUMS, column);
     if (!sy_port_read(port_of(driver, SY_SUMS, SY_KEY_VALID), place, driver->outputs)) continue;
     if (p->taken[column] == p->entered) return unexpected_sum(p, error);
     if (p->taken[column] == p->announced) announce(p, driver->cycle);
@@ -110,13 +222,13 @@ static sy_status step(passage *p, sy_error *error) {
   const bool ready =
       ready_port->shape == SY_PORT_ABSENT || !p->stalls || sy_random_next(&driver->random) % 3 != 0;
   sy_port_write(ready_port, 0, ready, driver->inputs);
-  sy_sender_drive(&p->weights, driver);
-  sy_sender_drive(&p->activations, driver);
+  drive(&p->weights, driver);
+  drive(&p->activations, driver);
   SY_TRY(tick(driver, error));
 
   const int positions = p->weights.position + p->activations.position;
-  sy_sender_advance(&p->weights, driver);
-  if (sy_sender_advance(&p->activations, driver) >= 0) {
+  advance(&p->weights, driver);
+  if (advance(&p->activations, driver) >= 0) {
     if (p->entered == 0) p->result->first_in = driver->cycle;
     p->entered_at[p->entered++] = p->result->last_in = driver->cycle;
   }
@@ -144,9 +256,9 @@ static sy_status step_or_time_out(passage *p, sy_error *error) {
   const sy_driver *driver = p->driver;
   const int limit = timeout(driver->setup.adapter);
   if (driver->cycle - p->last_progress <= limit) return step(p, error);
-  if (!sy_sender_done(&p->weights, driver)) {
+  if (!has_sent(&p->weights, driver)) {
     sy_fail(error, SY_ERROR_HARDWARE, "the array is not ready for weights");
-  } else if (!sy_sender_done(&p->activations, driver)) {
+  } else if (!has_sent(&p->activations, driver)) {
     sy_fail(error, SY_ERROR_HARDWARE, "the array is not ready for row %d of the activations",
             p->entered);
   } else {
@@ -161,8 +273,8 @@ static sy_status step_or_time_out(passage *p, sy_error *error) {
 static sy_status load_weights(passage *p, const sy_array_tile *tile, sy_error *error) {
   sy_driver *driver = p->driver;
   const sy_adapter *adapter = driver->setup.adapter;
-  if (!driver->preloaded) SY_TRY(sy_sender_start(&p->weights, driver, tile, error));
-  while (!sy_sender_done(&p->weights, driver)) SY_TRY(step_or_time_out(p, error));
+  if (!driver->preloaded) SY_TRY(start_sending(&p->weights, driver, tile, error));
+  while (!has_sent(&p->weights, driver)) SY_TRY(step_or_time_out(p, error));
   if (sy_adapter_has(adapter, SY_WEIGHTS, SY_KEY_COMMIT)) {
     const sy_port *commit = port_of(driver, SY_WEIGHTS, SY_KEY_COMMIT);
     SY_TRY(pass_cycles(p, sy_adapter_get(adapter, SY_WEIGHTS, SY_KEY_COMMIT_DELAY), error));
@@ -177,70 +289,47 @@ static sy_status pass_tile(passage *p, const sy_array_tile *tile, const sy_array
                            sy_error *error) {
   sy_driver *driver = p->driver;
   SY_TRY(load_weights(p, tile, error));
-  SY_TRY(sy_sender_start(&p->activations, driver, tile, error));
+  SY_TRY(start_sending(&p->activations, driver, tile, error));
   driver->preloaded = next && sy_adapter_get(driver->setup.adapter, SY_WEIGHTS, SY_KEY_OVERLAP);
-  if (driver->preloaded) SY_TRY(sy_sender_start(&p->weights, driver, next, error));
-  while (!sy_sender_done(&p->weights, driver) || !sy_sender_done(&p->activations, driver) ||
+  if (driver->preloaded) SY_TRY(start_sending(&p->weights, driver, next, error));
+  while (!has_sent(&p->weights, driver) || !has_sent(&p->activations, driver) ||
          late_column(p) >= 0) {
     SY_TRY(step_or_time_out(p, error));
   }
   return SY_OK;
 }
 
-// Close the passage whatever the status.
-static sy_status open_passage(passage *p, sy_driver *driver, int wanted, sy_tile_result *result,
-                              sy_error *error) {
-  const size_t rows = (size_t)wanted + 1, cols = (size_t)driver->setup.adapter->cols;
-  *result = (sy_tile_result){.sums = calloc(rows * cols, sizeof(int64_t)),
-                             .cycles = calloc(rows * cols, sizeof(int64_t)),
-                             .start = driver->cycle,
-                             .least_latency = INT_MAX};
-  *p = (passage){.driver = driver,
-                 .weights.stream = SY_WEIGHTS,
-                 .activations.stream = SY_ACTIVATIONS,
-                 .wanted = wanted,
-                 .entered_at = calloc(rows, sizeof(int64_t)),
-                 .announced_at = calloc(rows, sizeof(int64_t)),
-                 .taken = calloc(cols, sizeof(int)),
-                 .last_progress = driver->cycle,
-                 .result = result};
-  if (result->sums && result->cycles && p->entered_at && p->announced_at && p->taken) return SY_OK;
-  sy_out_of_memory(error);
-  return SY_ERROR_ENVIRONMENT;
-}
-
-static void close_passage(passage *p) {
-  sy_sender_free(&p->weights);
-  sy_sender_free(&p->activations);
-  free(p->entered_at);
-  free(p->announced_at);
-  free(p->taken);
-}
-
-void sy_tile_result_free(sy_tile_result *result) {
-  free(result->sums);
-  free(result->cycles);
-  *result = (sy_tile_result){0};
+// With no tile, it only lets the time-out pass. `watching` keeps the sums of that many cycles more.
+static sy_status run_passage(sy_driver *driver, const sy_array_tile *tile,
+                             const sy_array_tile *next, bool watching, sy_tile_result *result,
+                             sy_arena *arena, sy_error *error) {
+  const int limit = timeout(driver->setup.adapter);
+  const int wanted = (tile ? tile->m : 0) + (watching ? limit : 0);
+  const int64_t rows = wanted + 1, cols = driver->setup.adapter->cols;
+  *result = (sy_tile_result){.start = driver->cycle, .least_latency = INT_MAX};
+  result->sums = sy_arena_take(arena, rows * cols, sizeof(int64_t));
+  result->cycles = sy_arena_take(arena, rows * cols, sizeof(int64_t));
+  passage p = {.driver = driver,
+               .weights.stream = SY_WEIGHTS,
+               .activations.stream = SY_ACTIVATIONS,
+               .stalls = tile && tile->stalls,
+               .watching = watching,
+               .wanted = wanted,
+               .last_progress = driver->cycle,
+               .result = result};
+  p.entered_at = sy_arena_take(arena, rows, sizeof(int64_t));
+  p.announced_at = sy_arena_take(arena, rows, sizeof(int64_t));
+  p.taken = sy_arena_take(arena, cols, sizeof(int));
+  SY_TRY(sy_arena_status(arena, error));
+  const sy_status status = tile ? pass_tile(&p, tile, next, error) : pass_cycles(&p, limit, error);
+  free(p.weights.slots.items);
+  free(p.activations.slots.items);
+  return status;
 }
 
 sy_status sy_driver_run(sy_driver *driver, const sy_array_tile *tile, const sy_array_tile *next,
-                        sy_tile_result *result, sy_error *error) {
-  passage p;
-  sy_status status = open_passage(&p, driver, tile->m, result, error);
-  p.stalls = tile->stalls;
-  if (status == SY_OK) status = pass_tile(&p, tile, next, error);
-  close_passage(&p);
-  return status;
-}
-
-sy_status sy_driver_finish(sy_driver *driver, sy_error *error) {
-  passage p;
-  sy_tile_result result;
-  sy_status status = open_passage(&p, driver, 0, &result, error);
-  if (status == SY_OK) status = pass_cycles(&p, timeout(driver->setup.adapter), error);
-  close_passage(&p);
-  sy_tile_result_free(&result);
-  return status;
+                        sy_tile_result *result, sy_arena *arena, sy_error *error) {
+  return run_passage(driver, tile, next, false, result, arena, error);
 }
 
 static int best_latency(const sy_adapter *adapter, const sy_array_tile *tile, const int64_t *seen) {
@@ -256,17 +345,18 @@ static int best_latency(const sy_adapter *adapter, const sy_array_tile *tile, co
   return best;
 }
 
-sy_status sy_driver_find_latency(sy_driver *driver, const sy_array_tile *tile, int *latency,
-                                 sy_error *error) {
-  const sy_adapter *adapter = driver->setup.adapter;
-  passage p;
+sy_status sy_find_latency(sy_driver_setup setup, int *latency, sy_error *error) {
+  setup.waves = NULL;
+  sy_driver driver;
+  sy_array_tile tile;
   sy_tile_result result;
-  sy_status status = open_passage(&p, driver, tile->m + timeout(adapter), &result, error);
-  p.watching = true;
-  if (status == SY_OK) status = pass_tile(&p, tile, NULL, error);
-  if (status == SY_OK) *latency = best_latency(adapter, tile, result.sums);
-  close_passage(&p);
-  sy_tile_result_free(&result);
+  sy_status status = sy_driver_open(&driver, &setup, error);
+  if (status == SY_OK)
+    status = sy_make_array_tile(setup.adapter, setup.seed, 0, &tile, &driver.arena, error);
+  if (status == SY_OK)
+    status = run_passage(&driver, &tile, NULL, true, &result, &driver.arena, error);
+  if (status == SY_OK) *latency = best_latency(setup.adapter, &tile, result.sums);
+  sy_driver_close(&driver);
   return status;
 }
 
@@ -289,12 +379,10 @@ static sy_status reset(sy_driver *driver, sy_error *error) {
 }
 
 sy_status sy_driver_open(sy_driver *driver, const sy_driver_setup *setup, sy_error *error) {
-  *driver = (sy_driver){
-      .setup = *setup,
-      .inputs = calloc((size_t)sy_ceil_div(setup->ports->input_bits, 32), sizeof(uint32_t)),
-      .outputs = calloc((size_t)sy_ceil_div(setup->ports->output_bits, 32), sizeof(uint32_t)),
-      .random = {setup->seed}};
-  if (!driver->inputs || !driver->outputs) return sy_out_of_memory(error);
+  *driver = (sy_driver){.setup = *setup, .random = {setup->seed}};
+  driver->inputs = sy_arena_take(&driver->arena, sy_ceil_div(setup->ports->input_bits, 32), 4);
+  driver->outputs = sy_arena_take(&driver->arena, sy_ceil_div(setup->ports->output_bits, 32), 4);
+  SY_TRY(sy_arena_status(&driver->arena, error));
   driver->model = setup->functions->open(setup->seed, setup->waves);
   if (driver->model) return reset(driver, error);
   if (setup->waves) return sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot write %s", setup->waves);
@@ -303,7 +391,5 @@ sy_status sy_driver_open(sy_driver *driver, const sy_driver_setup *setup, sy_err
 
 void sy_driver_close(sy_driver *driver) {
   if (driver->model) driver->setup.functions->close(driver->model);
-  free(driver->inputs);
-  free(driver->outputs);
-  *driver = (sy_driver){0};
+  sy_arena_free(&driver->arena);
 }

@@ -24,6 +24,7 @@ typedef struct {
   sy_random random;
   int64_t cycle;   // the next one; reset starts at 0
   bool preloaded;  // the coming tile's weights went in under the last tile
+  sy_arena arena;  // lasts until it is closed
 } sy_driver;
 
 typedef struct {
@@ -38,18 +39,13 @@ sy_status sy_driver_open(sy_driver *driver, const sy_driver_setup *setup, sy_err
 void sy_driver_close(sy_driver *driver);
 
 // Loads the weights, streams the activations, and returns with the last sum. `next` is the tile
-// that will follow, or NULL. A hang or a sum too many is SY_ERROR_HARDWARE. Free the result
-// whatever the status.
+// that will follow, or NULL. With no tile, it lets the time-out pass, in which no sum may be valid.
+// A hang or a sum too many is SY_ERROR_HARDWARE. The result lives in the arena.
 sy_status sy_driver_run(sy_driver *driver, const sy_array_tile *tile, const sy_array_tile *next,
-                        sy_tile_result *result, sy_error *error);
-void sy_tile_result_free(sy_tile_result *result);
+                        sy_tile_result *result, sy_arena *arena, sy_error *error);
 
-// Lets the time-out pass, in which no sum may be valid.
-sy_status sy_driver_finish(sy_driver *driver, sy_error *error);
-
-// For sums without `valid`: runs the tile, watches every cycle, and finds the latency at which most
-// sums are right, or -1 if fewer than a quarter are.
-sy_status sy_driver_find_latency(sy_driver *driver, const sy_array_tile *tile, int *latency,
-                                 sy_error *error);
+// For sums without `valid`: runs the first tile, watches every cycle, and finds the latency at
+// which most sums are right, or -1 if fewer than a quarter are.
+sy_status sy_find_latency(sy_driver_setup setup, int *latency, sy_error *error);
 
 #endif

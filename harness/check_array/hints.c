@@ -1,8 +1,6 @@
 // Looks for one change to the adapter with which the array passes.
-#include "harness/check_array/hints.h"
-
 #include "base/integers.h"
-#include "harness/check_array/series.h"
+#include "harness/check_array/check.h"
 
 typedef struct {
   sy_key key;
@@ -24,22 +22,14 @@ static const range ranges[] = {
     {SY_KEY_OVERFLOW, SY_OVERFLOW_AVOID, SY_OVERFLOW_AVOID},
 };
 
-// Whether the ports that the model was built with still fit, and the reader would accept it.
-static bool fits(const sy_adapter *original, const sy_adapter *changed, sy_section section) {
-  if (sy_adapter_lanes(original, SY_WEIGHTS) != sy_adapter_lanes(changed, SY_WEIGHTS)) return false;
-  if (section == SY_ARRAY_SECTION || sy_adapter_get(changed, section, SY_KEY_SKEW) == 0)
-    return true;
-  return !sy_adapter_has(changed, section, SY_KEY_READY) &&
-         (section != SY_WEIGHTS ||
-          sy_adapter_get(changed, section, SY_KEY_LOAD) > SY_LOAD_ALL_BY_COLUMN);
-}
-
-static sy_status try_series(const sy_driver_setup *trial, int tiles, bool *passes,
-                            sy_error *error) {
+// Starts to name the change if every tile passes with it.
+static sy_status try_series(const sy_driver_setup *trial, int tiles, sy_section section, sy_key key,
+                            sy_text *change, sy_error *error) {
   sy_series series;
   const sy_status status = sy_run_series(trial, tiles, &series, error);
-  *passes = status == SY_OK;
-  return status == SY_ERROR_HARDWARE ? SY_OK : status;
+  if (status != SY_OK) return status == SY_ERROR_HARDWARE ? SY_OK : status;
+  sy_text_printf(change, "[%s] %s = ", sy_section_names[section], sy_adapter_keys[key].option.name);
+  return SY_OK;
 }
 
 static sy_status try_value(const sy_driver_setup *setup, int tiles, sy_section section, sy_key key,
@@ -47,15 +37,14 @@ static sy_status try_value(const sy_driver_setup *setup, int tiles, sy_section s
   if (value == sy_adapter_get(setup->adapter, section, key)) return SY_OK;
   sy_adapter changed = *setup->adapter;
   changed.values[section][key].number = value;
-  if (!fits(setup->adapter, &changed, section)) return SY_OK;
+  // The ports that the model was built with must still fit.
+  if (sy_adapter_lanes(setup->adapter, SY_WEIGHTS) != sy_adapter_lanes(&changed, SY_WEIGHTS) ||
+      sy_adapter_check(&changed, error) != SY_OK)
+    return SY_OK;
   sy_driver_setup trial = *setup;
   trial.adapter = &changed;
-  bool passes = false;
-  SY_TRY(try_series(&trial, tiles, &passes, error));
-  if (!passes) return SY_OK;
-  const sy_option *option = &sy_adapter_keys[key].option;
-  sy_text_printf(change, "[%s] %s = ", sy_section_names[section], option->name);
-  sy_option_format(option, value, change);
+  SY_TRY(try_series(&trial, tiles, section, key, change, error));
+  if (change->length > 0) sy_option_format(&sy_adapter_keys[key].option, value, change);
   return sy_text_status(change, error);
 }
 
@@ -67,11 +56,8 @@ static sy_status try_inverted(const sy_driver_setup *setup, int tiles, sy_sectio
   port->inverted = !port->inverted;
   sy_driver_setup trial = *setup;
   trial.ports = &changed;
-  bool passes = false;
-  SY_TRY(try_series(&trial, tiles, &passes, error));
-  if (!passes) return SY_OK;
-  sy_text_printf(change, "[%s] %s = %s%s", sy_section_names[stream],
-                 sy_adapter_keys[key].option.name, port->inverted ? "!" : "", port->pattern);
+  SY_TRY(try_series(&trial, tiles, stream, key, change, error));
+  if (change->length > 0) sy_text_printf(change, "%s%s", port->inverted ? "!" : "", port->pattern);
   return sy_text_status(change, error);
 }
 

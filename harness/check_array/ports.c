@@ -1,4 +1,3 @@
-// The ports that an adapter names.
 #include "harness/check_array/ports.h"
 
 #include <string.h>

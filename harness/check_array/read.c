@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include "base/files.h"
-#include "base/options/ini.h"
 #include "csim/verilator/model.h"
 #include "harness/check_array/adapter.h"
 
@@ -14,28 +13,17 @@ static bool is_identifier(const char *text) {
   return *text != '\0' && text[sy_identifier_length(text)] == '\0';
 }
 
-static sy_status keep(sy_adapter *adapter, const char *text, const char **copy, sy_error *error) {
-  sy_strings_add(&adapter->texts, "%s", text);
-  SY_TRY(sy_strings_status(&adapter->texts, error));
-  *copy = adapter->texts.items[adapter->texts.count - 1];
-  return SY_OK;
-}
-
-static sy_status add_binding(sy_adapter *adapter, const sy_ini_entry *entry, sy_bindings *bindings,
-                             sy_error *error) {
+static sy_status add_binding(const sy_ini_entry *entry, sy_bindings *bindings, sy_error *error) {
   if (!is_identifier(entry->key)) {
     return sy_fail(error, SY_ERROR_INPUT, "'%s' is not a Verilog name", entry->key);
   }
   if (*entry->value == '\0') return sy_fail(error, SY_ERROR_INPUT, "%s has no value", entry->key);
   for (size_t i = 0; i < bindings->count; i++) {
-    if (strcmp(bindings->items[i].name, entry->key) != 0) continue;
+    if (strcmp(bindings->items[i].key, entry->key) != 0) continue;
     return sy_fail(error, SY_ERROR_INPUT, "%s already has a value, from line %d", entry->key,
                    bindings->items[i].line);
   }
-  sy_binding binding = {.line = entry->line};
-  SY_TRY(keep(adapter, entry->key, &binding.name, error));
-  SY_TRY(keep(adapter, entry->value, &binding.value, error));
-  return SY_PUSH(bindings, binding, error);
+  return SY_PUSH(bindings, *entry, error);
 }
 
 // Only the adapter's own text is a pattern, and not the folder that it lies in.
@@ -83,8 +71,7 @@ static sy_status set_key(sy_adapter *adapter, sy_section section, sy_key key,
     return sy_fail(error, SY_ERROR_INPUT, "it already has a value, from line %d",
                    adapter->lines[section][key]);
   }
-  const char *text;
-  SY_TRY(keep(adapter, entry->value, &text, error));
+  const char *text = entry->value;
   adapter->lines[section][key] = entry->line;
   if (sy_option_parse(option, text, &adapter->values[section][key], error) != SY_OK) {
     if (key != SY_KEY_FORMAT) return SY_ERROR_INPUT;
@@ -119,10 +106,10 @@ static sy_status take_key(sy_adapter *adapter, sy_section section, const sy_ini_
 static sy_status take_entry(void *context, const sy_ini_entry *entry, sy_error *error) {
   sy_adapter *adapter = context;
   if (strcmp(entry->section, "parameters") == 0) {
-    return add_binding(adapter, entry, &adapter->parameters, error);
+    return add_binding(entry, &adapter->parameters, error);
   }
   if (strcmp(entry->section, "constants") == 0) {
-    return add_binding(adapter, entry, &adapter->constants, error);
+    return add_binding(entry, &adapter->constants, error);
   }
   for (sy_section section = 0; section < SY_SECTIONS; section++) {
     if (strcmp(entry->section, sy_section_names[section]) != 0) continue;
@@ -201,7 +188,7 @@ static sy_status check_weights(const sy_adapter *adapter, sy_error *error) {
   return SY_OK;
 }
 
-static sy_status check_adapter(const sy_adapter *adapter, sy_error *error) {
+sy_status sy_adapter_check(const sy_adapter *adapter, sy_error *error) {
   SY_TRY(check_required(adapter, SY_ARRAY_SECTION, error));
   SY_TRY(check_companions(adapter, SY_ARRAY_SECTION, error));
   for (sy_section stream = 0; (int)stream < SY_STREAMS; stream++) {
@@ -223,7 +210,8 @@ sy_status sy_adapter_read(const char *path, sy_adapter *adapter, sy_error *error
       sy_options_reset(&sy_adapter_keys[key].option, 1, &adapter->values[section][key]);
     }
   }
-  SY_TRY(sy_ini_read(path, take_entry, adapter, error));
+  SY_TRY(sy_ini_load(path, &adapter->file, error));
+  SY_TRY(sy_ini_visit(&adapter->file, take_entry, adapter, error));
   SY_TRY(sy_strings_status(&adapter->sources, error));
   SY_TRY(sy_strings_status(&adapter->include_dirs, error));
   SY_TRY(sy_strings_status(&adapter->defines, error));
@@ -234,5 +222,5 @@ sy_status sy_adapter_read(const char *path, sy_adapter *adapter, sy_error *error
         sy_adapter_get(adapter, SY_WEIGHTS, SY_KEY_SIGNED) ||
         sy_adapter_get(adapter, SY_ACTIVATIONS, SY_KEY_SIGNED);
   }
-  return check_adapter(adapter, error);
+  return sy_adapter_check(adapter, error);
 }

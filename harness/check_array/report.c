@@ -1,4 +1,3 @@
-// The result of checking an array, as JSON and in words.
 #include "harness/check_array/report.h"
 
 #include <inttypes.h>
@@ -41,14 +40,6 @@ static json_t *failure_json(const sy_array_verdict *verdict, const sy_error *cau
   return failure;
 }
 
-static json_t *measures_json(const sy_series *series) {
-  const double m = series->measured.m;
-  return json_pack("{si si sf sf}", "latency", series->measured.least_latency, "latency_max",
-                   series->measured.most_latency, "rows_per_cycle",
-                   m / (double)series->measured.streaming_cycles, "utilization",
-                   m / (double)series->measured.cycles);
-}
-
 json_t *sy_array_summary(const sy_array_check *check, const sy_array_verdict *verdict,
                          const char *program, const sy_error *cause) {
   const sy_adapter *adapter = check->adapter;
@@ -63,7 +54,11 @@ json_t *sy_array_summary(const sy_array_check *check, const sy_array_verdict *ve
                 "failure", failed ? failure_json(verdict, cause) : json_null(), "tiles",
                 series->passed, "sums", (json_int_t)series->sums, "wrapped_sums",
                 (json_int_t)series->wrapped, "cycles", (json_int_t)series->cycles);
-  if (summary && !failed) json_object_update_new(summary, measures_json(series));
+  if (failed) return summary;
+  json_object_update_new(summary,
+                         json_pack("{si si sf sf}", "latency", series->least_latency, "latency_max",
+                                   series->most_latency, "rows_per_cycle", series->rows_per_cycle,
+                                   "utilization", series->utilization));
   return summary;
 }
 

@@ -1,21 +1,8 @@
 // Runs a series of tiles through an array, and compares each sum with golden's.
-#include "harness/check_array/series.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
-static sy_status find_latency(const sy_driver_setup *setup, int *latency, sy_error *error) {
-  sy_driver_setup quiet = *setup;
-  quiet.waves = NULL;
-  sy_driver driver;
-  sy_array_tile tile = {0};
-  sy_status status = sy_driver_open(&driver, &quiet, error);
-  if (status == SY_OK) status = sy_make_array_tile(setup->adapter, setup->seed, 0, &tile, error);
-  if (status == SY_OK) status = sy_driver_find_latency(&driver, &tile, latency, error);
-  sy_array_tile_free(&tile);
-  sy_driver_close(&driver);
-  return status;
-}
+#include "harness/check_array/check.h"
 
 static sy_status compare(const sy_adapter *adapter, const sy_array_tile *tile,
                          const sy_tile_result *result, sy_failure *failure, sy_error *error) {
@@ -59,48 +46,35 @@ static void record(const sy_driver *driver, const sy_array_tile *tile, const sy_
                    sy_series *series) {
   if (series->passed == 0) series->first_tile_end = driver->cycle;
   if (series->passed == SY_MEASURED_TILE) {
-    series->measured.m = tile->m;
-    series->measured.least_latency = result->least_latency;
-    series->measured.most_latency = result->most_latency;
-    series->measured.cycles = driver->cycle - result->start;
-    series->measured.streaming_cycles = result->last_in - result->first_in + 1;
+    series->least_latency = result->least_latency;
+    series->most_latency = result->most_latency;
+    series->rows_per_cycle = tile->m / (double)(result->last_in - result->first_in + 1);
+    series->utilization = tile->m / (double)(driver->cycle - result->start);
   }
   series->sums += (int64_t)tile->m * driver->setup.adapter->cols;
   series->wrapped += tile->wrapped;
   series->passed++;
 }
 
-static sy_status run_tile(sy_driver *driver, const sy_array_tile *tile, const sy_array_tile *next,
-                          sy_series *series, sy_error *error) {
+static sy_status run_tile(sy_driver *driver, bool last, sy_series *series, sy_arena *arena,
+                          sy_error *error) {
   const sy_adapter *adapter = driver->setup.adapter;
-  sy_tile_result result;
+  sy_array_tile tile, next;
+  SY_TRY(sy_make_array_tile(adapter, driver->setup.seed, series->passed, &tile, arena, error));
+  SY_TRY(sy_make_array_tile(adapter, driver->setup.seed, series->passed + 1, &next, arena, error));
+  sy_tile_result result, silence;
   series->last_tile_start = driver->cycle;
-  sy_status status = sy_driver_run(driver, tile, next, &result, error);
-  if (status == SY_OK) status = compare(adapter, tile, &result, &series->failure, error);
-  if (status == SY_OK && !tile->stalls) {
+  sy_status status = sy_driver_run(driver, &tile, last ? NULL : &next, &result, arena, error);
+  if (status == SY_OK) status = compare(adapter, &tile, &result, &series->failure, error);
+  if (status == SY_OK && !tile.stalls) {
     status = check_latency(adapter, &result, &series->failure, error);
   }
-  if (status == SY_OK && !next) status = sy_driver_finish(driver, error);
-  if (status == SY_OK) record(driver, tile, &result, series);
-  sy_tile_result_free(&result);
+  if (status == SY_OK && last) status = sy_driver_run(driver, NULL, NULL, &silence, arena, error);
+  if (status == SY_OK) record(driver, &tile, &result, series);
   if (status != SY_ERROR_HARDWARE) return status;
   snprintf(series->failure.op, sizeof series->failure.op, "tile %d (%s%s)", series->passed,
-           tile->name, tile->stalls ? ", with stalls" : "");
+           tile.name, tile.stalls ? ", with stalls" : "");
   return sy_fail(error, status, "%s: %s", series->failure.op, error->message);
-}
-
-static sy_status run_tiles(sy_driver *driver, int tiles, sy_series *series, sy_error *error) {
-  const sy_driver_setup *setup = &driver->setup;
-  sy_array_tile tile, next;
-  sy_status status = sy_make_array_tile(setup->adapter, setup->seed, 0, &tile, error);
-  for (int i = 1; status == SY_OK && i <= tiles; i++) {
-    status = sy_make_array_tile(setup->adapter, setup->seed, i, &next, error);
-    if (status == SY_OK) status = run_tile(driver, &tile, i < tiles ? &next : NULL, series, error);
-    sy_array_tile_free(&tile);
-    tile = next;
-  }
-  sy_array_tile_free(&tile);
-  return status;
 }
 
 sy_status sy_run_series(const sy_driver_setup *setup, int tiles, sy_series *series,
@@ -109,7 +83,7 @@ sy_status sy_run_series(const sy_driver_setup *setup, int tiles, sy_series *seri
   *series = (sy_series){0};
   sy_status status = SY_OK;
   if (!sy_adapter_has(adapter, SY_SUMS, SY_KEY_VALID)) {
-    status = find_latency(setup, &series->latency, error);
+    status = sy_find_latency(*setup, &series->latency, error);
   }
   const bool stated = sy_adapter_has(adapter, SY_SUMS, SY_KEY_LATENCY);
   const bool unknown = series->latency < 0 && !stated;
@@ -121,7 +95,11 @@ sy_status sy_run_series(const sy_driver_setup *setup, int tiles, sy_series *seri
   sy_driver driver = {0};
   // After a failed search the same fault comes again here, with its tile and its waves.
   if (status != SY_ERROR_ENVIRONMENT) status = sy_driver_open(&driver, &timed, error);
-  if (status == SY_OK) status = run_tiles(&driver, tiles, series, error);
+  while (status == SY_OK && series->passed < tiles) {
+    sy_arena arena = {0};
+    status = run_tile(&driver, series->passed + 1 == tiles, series, &arena, error);
+    sy_arena_free(&arena);
+  }
   series->cycles = driver.cycle;
   sy_driver_close(&driver);
   if (status != SY_ERROR_HARDWARE) return status;

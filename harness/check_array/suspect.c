@@ -1,11 +1,10 @@
 // Finds where in an array a fault lies. A row of activations with one element that is not zero
 // exercises one row of PEs, so each wrong sum names a PE. A fault on the path of the sums spoils
 // many of a column's PEs in that way, and is found by trying each stuck bit as the explanation.
-#include "harness/check_array/suspect.h"
-
 #include <stdio.h>
 
 #include "base/integers.h"
+#include "harness/check_array/check.h"
 
 typedef struct {
   const sy_adapter *adapter;
@@ -23,17 +22,6 @@ typedef struct {
   int bit;
   bool level;
 } stuck_bit;
-
-static sy_status gather(const sy_driver_setup *setup, evidence *e, sy_error *error) {
-  sy_driver driver;
-  sy_status status = sy_driver_open(&driver, setup, error);
-  for (int i = 0; status == SY_OK && i < SY_PROBE_TILES; i++) {
-    status = sy_make_probe_tile(setup->adapter, setup->seed, i, &e->tiles[i], error);
-    if (status == SY_OK) status = sy_driver_run(&driver, &e->tiles[i], NULL, &e->results[i], error);
-  }
-  sy_driver_close(&driver);
-  return status;
-}
 
 static extent wrong_extent(const evidence *e) {
   const int rows = e->adapter->rows, cols = e->adapter->cols;
@@ -136,12 +124,15 @@ sy_status sy_find_array_suspect(const sy_driver_setup *setup, sy_array_suspect *
                                 sy_error *error) {
   *suspect = (sy_array_suspect){.row = -1, .column = -1};
   evidence e = {.adapter = setup->adapter};
-  const sy_status status = gather(setup, &e, error);
-  if (status == SY_OK) judge(&e, suspect);
-  for (int i = 0; i < SY_PROBE_TILES; i++) {
-    sy_array_tile_free(&e.tiles[i]);
-    sy_tile_result_free(&e.results[i]);
+  sy_driver driver;
+  sy_status status = sy_driver_open(&driver, setup, error);
+  for (int i = 0; status == SY_OK && i < SY_PROBE_TILES; i++) {
+    status = sy_make_probe_tile(setup->adapter, setup->seed, i, &e.tiles[i], &driver.arena, error);
+    if (status == SY_OK)
+      status = sy_driver_run(&driver, &e.tiles[i], NULL, &e.results[i], &driver.arena, error);
   }
+  if (status == SY_OK) judge(&e, suspect);
+  sy_driver_close(&driver);
   // An array that hangs on the probes only leaves the fault without a place.
   return status == SY_ERROR_HARDWARE ? SY_OK : status;
 }

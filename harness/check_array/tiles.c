@@ -1,7 +1,4 @@
-// The tiles with which an array is checked.
 #include "harness/check_array/tiles.h"
-
-#include <stdlib.h>
 
 #include "base/integers.h"
 #include "base/random.h"
@@ -86,14 +83,14 @@ static void compute_expected(const sy_adapter *adapter, sy_array_tile *tile) {
 }
 
 static sy_status fill_operands(const sy_adapter *adapter, const tile_kind *kind, sy_random *random,
-                               sy_array_tile *tile, sy_error *error) {
-  const size_t rows = (size_t)adapter->rows, cols = (size_t)adapter->cols;
+                               sy_array_tile *tile, sy_arena *arena, sy_error *error) {
+  const int64_t rows = adapter->rows, cols = adapter->cols;
   tile->name = kind->name;
   tile->m = kind->m ? kind->m : (int)sy_random_range(random, 1, 2 * adapter->rows + 8);
-  tile->weights = calloc(rows * cols, sizeof(int64_t));
-  tile->activations = calloc((size_t)tile->m * rows, sizeof(int64_t));
-  tile->expected = calloc((size_t)tile->m * cols, sizeof(int64_t));
-  if (!tile->weights || !tile->activations || !tile->expected) return sy_out_of_memory(error);
+  tile->weights = sy_arena_take(arena, rows * cols, sizeof(int64_t));
+  tile->activations = sy_arena_take(arena, tile->m * rows, sizeof(int64_t));
+  tile->expected = sy_arena_take(arena, tile->m * cols, sizeof(int64_t));
+  SY_TRY(sy_arena_status(arena, error));
   fill(adapter, SY_WEIGHTS, kind->weights, adapter->rows, adapter->cols, random, tile->weights);
   fill(adapter, SY_ACTIVATIONS, kind->activations, tile->m, adapter->rows, random,
        tile->activations);
@@ -107,25 +104,25 @@ static sy_random random_for(uint64_t seed, int index) {
 }
 
 sy_status sy_make_array_tile(const sy_adapter *adapter, uint64_t seed, int index,
-                             sy_array_tile *tile, sy_error *error) {
+                             sy_array_tile *tile, sy_arena *arena, sy_error *error) {
   static const tile_kind uniform = {"random", RANDOM, RANDOM, 0};
   static const tile_kind extreme = {"random extremes", EXTREMES, EXTREMES, 0};
   const bool corner = index < SY_CORNER_TILES;
   const tile_kind *kind = corner ? &corners[index] : index % 3 == 0 ? &extreme : &uniform;
   sy_random random = random_for(seed, index);
   *tile = (sy_array_tile){.stalls = !corner && index % 2 == 0};
-  SY_TRY(fill_operands(adapter, kind, &random, tile, error));
+  SY_TRY(fill_operands(adapter, kind, &random, tile, arena, error));
   compute_expected(adapter, tile);
   return SY_OK;
 }
 
 sy_status sy_make_probe_tile(const sy_adapter *adapter, uint64_t seed, int index,
-                             sy_array_tile *tile, sy_error *error) {
+                             sy_array_tile *tile, sy_arena *arena, sy_error *error) {
   const int rows = adapter->rows;
   const tile_kind kind = {"probe", RANDOM, RANDOM, SY_PROBE_ROUNDS * rows + DENSE_PROBE_ROWS};
   sy_random random = random_for(seed, index / 2);
   *tile = (sy_array_tile){0};
-  SY_TRY(fill_operands(adapter, &kind, &random, tile, error));
+  SY_TRY(fill_operands(adapter, &kind, &random, tile, arena, error));
   for (int i = 0; index % 2 == 1 && i < rows * adapter->cols; i++) {
     tile->weights[i] = sy_adapter_wrap(adapter, SY_WEIGHTS, ~(uint64_t)tile->weights[i]);
   }
@@ -135,11 +132,4 @@ sy_status sy_make_probe_tile(const sy_adapter *adapter, uint64_t seed, int index
   for (int r = 0; r < rows; r++) tile->activations[(tile->m - 1) * rows + r] = 0;
   compute_expected(adapter, tile);
   return SY_OK;
-}
-
-void sy_array_tile_free(sy_array_tile *tile) {
-  free(tile->weights);
-  free(tile->activations);
-  free(tile->expected);
-  *tile = (sy_array_tile){0};
 }

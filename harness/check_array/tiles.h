@@ -2,6 +2,7 @@
 #ifndef SY_HARNESS_CHECK_ARRAY_TILES_H
 #define SY_HARNESS_CHECK_ARRAY_TILES_H
 
+#include "base/arena.h"
 #include "harness/check_array/adapter.h"
 
 enum {
@@ -20,17 +21,15 @@ typedef struct {
   bool stalls;           // with gaps and back-pressure, as far as the array takes them
 } sy_array_tile;
 
-// Free a tile whatever the status. The seed and the index decide everything.
+// A tile lives in the arena. The seed and the index decide everything.
 sy_status sy_make_array_tile(const sy_adapter *adapter, uint64_t seed, int index,
-                             sy_array_tile *tile, sy_error *error);
+                             sy_array_tile *tile, sy_arena *arena, sy_error *error);
 
 // A tile that locates faults. In its first SY_PROBE_ROUNDS * rows rows of activations, row i
 // reaches only the array's row i % rows. The rest are dense, but the last is zero. Two tiles in
 // a row give each bit of each weight both values.
 enum { SY_PROBE_ROUNDS = 8 };
 sy_status sy_make_probe_tile(const sy_adapter *adapter, uint64_t seed, int index,
-                             sy_array_tile *tile, sy_error *error);
-
-void sy_array_tile_free(sy_array_tile *tile);
+                             sy_array_tile *tile, sy_arena *arena, sy_error *error);
 
 #endif

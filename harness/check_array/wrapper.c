@@ -119,9 +119,9 @@ static void write_port(writer *w, sy_section section, sy_key key, const sy_port 
 static void write_bindings(const sy_adapter *adapter, const sy_bindings *bindings, bool comma_first,
                            sy_text *text) {
   for (size_t i = 0; i < bindings->count; i++) {
-    const sy_binding *binding = &bindings->items[i];
+    const sy_ini_entry *binding = &bindings->items[i];
     point_at(adapter, binding->line, text);
-    sy_text_printf(text, "%s.%s(%s)", i > 0 || comma_first ? ", " : "", binding->name,
+    sy_text_printf(text, "%s.%s(%s)", i > 0 || comma_first ? ", " : "", binding->key,
                    binding->value);
   }
 }
