@@ -25,6 +25,8 @@ lint-format: setup-lint
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-includes: setup-lint
+	@! grep -rnE 'include "csim/(device|predict|verilator)' harness/machine harness/workloads || \
+	  { echo 'machines and workloads know nothing of back ends' >&2; exit 1; }
 	@! grep -rnE 'golden/float/operations|graph/reference' harness/compiler || \
 	  { echo 'the compiler may share no arithmetic with the float reference' >&2; exit 1; }
 	@$(VENV)/bin/python scripts/check_includes.py $(filter-out examples/% tests/%,$(C_FILES))

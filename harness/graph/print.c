@@ -52,13 +52,34 @@ static void print_settings(const sy_operator *op, sy_text *text) {
   }
 }
 
+// A switch, so that the C compiler finds a kind that is missing.
+static const char *name_of(sy_operator_kind kind) {
+  // clang-format off
+  switch (kind) {
+    case SY_OPERATOR_TENSOR: return "tensor";
+    case SY_OPERATOR_CACHE: return "cache";
+    case SY_OPERATOR_POSITIONS: return "positions";
+    case SY_OPERATOR_MATMUL: return "matmul";
+    case SY_OPERATOR_QUANTIZE: return "quantize";
+    case SY_OPERATOR_LINEAR: return "linear";
+    case SY_OPERATOR_NORM: return "norm";
+    case SY_OPERATOR_ACTIVATION: return "activation";
+    case SY_OPERATOR_ADD: return "add";
+    case SY_OPERATOR_ROPE: return "rope";
+    case SY_OPERATOR_ATTENTION: return "attention";
+    case SY_OPERATOR_LAST_ROW: return "last_row";
+    case SY_OPERATOR_MEAN: return "mean";
+    case SY_OPERATOR_STORE: return "store";
+    case SY_OPERATOR_COUNT: break;
+  }
+  // clang-format on
+  return "none";
+}
+
 void sy_print_operators(const sy_operator_graph *graph, sy_text *text) {
-  static const char *const kinds[SY_OPERATOR_COUNT] = {
-      "tensor",     "cache", "positions", "matmul",    "quantize", "linear", "norm",
-      "activation", "add",   "rope",      "attention", "last_row", "mean",   "store"};
   for (sy_value value = 1; value <= graph->operators.count; value++) {
     const sy_operator *op = sy_operator_at(graph, value);
-    sy_text_printf(text, "%%%zu = %s(", value, kinds[op->kind]);
+    sy_text_printf(text, "%%%zu = %s(", value, name_of(op->kind));
     for (size_t i = 0; i < SY_MAX_OPERANDS && op->in[i]; i++) {
       sy_text_printf(text, "%s%%%zu", i > 0 ? ", " : "", op->in[i]);
     }

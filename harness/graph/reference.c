@@ -114,9 +114,8 @@ static void evaluate(const sy_reference *r, const sy_operator *op, float *out) {
 float *sy_reference_run(const sy_reference *r, sy_value last, bool bypass) {
   for (sy_value value = 1; value <= last; value++) {
     const sy_operator *op = sy_operator_at(r->graph, value);
-    const bool skipped = op->kind == SY_OPERATOR_LINEAR || op->kind == SY_OPERATOR_ROPE ||
-                         op->kind == SY_OPERATOR_ATTENTION || op->kind == SY_OPERATOR_ACTIVATION;
-    if (bypass && skipped) {
+    // Attention feeds only a linear, so its time is spared too.
+    if (bypass && (op->kind == SY_OPERATOR_LINEAR || op->kind == SY_OPERATOR_ATTENTION)) {
       memset(r->values[value], 0, (size_t)(op->rows * op->cols) * sizeof(float));
     } else {
       evaluate(r, op, r->values[value]);

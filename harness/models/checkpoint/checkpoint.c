@@ -72,7 +72,8 @@ static sy_status read_linear(const sy_checkpoint *checkpoint, int64_t layer,
              ? read_columns(checkpoint, weights, linear->k, linear->n, where->part, parts,
                             linear->weights, error)
              : read_transposed(checkpoint, weights, linear, error));
-  if (!(where->in_ffn ? transformer->ffn_bias : transformer->attention_bias)) return SY_OK;
+  const bool has_bias[] = {true, false, transformer->attention_bias, transformer->ffn_bias};
+  if (!has_bias[where->bias]) return SY_OK;
   return read_columns(checkpoint, name_of(checkpoint, layer, where->stored, "bias"), 0, linear->n,
                       where->part, parts, linear->bias, error);
 }

@@ -28,8 +28,6 @@ const sy_family sy_bert_family = {
                  .segments = 2,
                  .norm.epsilon = 1e-12,
                  .activation = SY_ACTIVATION_GELU,
-                 .attention_bias = true,
-                 .ffn_bias = true,
                  .tied_head = true},
     .keys = {.ffn_width = "intermediate_size",
              .activation = "hidden_act",
@@ -46,7 +44,7 @@ const sy_family sy_bert_family = {
                 {"value", .stored = "attention.self.value"},
                 {"output", .stored = "attention.output.dense"},
                 {"attention_norm", .stored = "attention.output.LayerNorm"},
-                {"up", "intermediate.dense", .in_ffn = true},
-                {"down", "output.dense", .in_ffn = true},
+                {"up", .stored = "intermediate.dense"},
+                {"down", .stored = "output.dense"},
                 {"ffn_norm", .stored = "output.LayerNorm"}},
 };

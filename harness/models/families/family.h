@@ -22,7 +22,7 @@ typedef struct {
   // Attention within a window is not built, so a run must be short enough to fit one window.
   int64_t window;                 // tokens, or 0 for none
   const char *window_key;         // the setting that gave it
-  bool attention_bias, ffn_bias;  // whether a checkpoint stores them
+  bool attention_bias, ffn_bias;  // for SY_BIAS_IN_ATTENTION and SY_BIAS_IN_FFN
   bool tied_head;  // one stored tensor may serve as both the output head and the token embeddings
 } sy_transformer;
 
@@ -36,11 +36,14 @@ typedef struct {
   int64_t outliers;    // channels of the feed-forward network that get int8 scales of their own
 } sy_layer;
 
+// Whether a checkpoint stores a linear's bias.
+typedef enum { SY_BIAS_ALWAYS, SY_BIAS_NEVER, SY_BIAS_IN_ATTENTION, SY_BIAS_IN_FFN } sy_bias;
+
 // Where a checkpoint keeps the weights of a linear or a norm.
 typedef struct {
   const char *name;  // the operator's
   const char *stored;
-  bool in_ffn;      // a linear that follows ffn_bias, and not attention_bias
+  sy_bias bias;
   int part, parts;  // when it is one of several equal runs of the stored tensor's columns
 } sy_stored_weights;
 

@@ -26,8 +26,6 @@ const sy_family sy_gpt2_family = {
                  .attention.causal = true,
                  .norm.epsilon = 1e-5,
                  .activation = SY_ACTIVATION_GELU_TANH,
-                 .attention_bias = true,
-                 .ffn_bias = true,
                  .tied_head = true},
     .ffn_ratio = 4,
     .keys = {.width = "n_embd",
@@ -48,7 +46,7 @@ const sy_family sy_gpt2_family = {
                 {"value", "attn.c_attn", .part = 2, .parts = 3},
                 {"output", .stored = "attn.c_proj"},
                 {"ffn_norm", .stored = "ln_2"},
-                {"up", "mlp.c_fc", .in_ffn = true},
-                {"down", "mlp.c_proj", .in_ffn = true},
+                {"up", .stored = "mlp.c_fc"},
+                {"down", .stored = "mlp.c_proj"},
                 {"final_norm", .stored = "ln_f"}},
 };
