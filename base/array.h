@@ -1,4 +1,4 @@
-// Arrays that grow.
+// Arrays that grow, and variables that free themselves.
 //
 //   SY_ARRAY(int) list = {0};
 //   SY_TRY(SY_PUSH(&list, 7, error));
@@ -29,5 +29,10 @@ sy_status sy_reserve(void *items, size_t *capacity, size_t needed, size_t item_b
   (SY_RESERVE(array, (array)->count + 1, error) == SY_OK     \
        ? ((array)->items[(array)->count++] = (value), SY_OK) \
        : SY_ERROR_ENVIRONMENT)
+
+// Declare a variable that TYPE_free or TYPE_close is given when its scope ends, so that SY_TRY may
+// return early. It must have an initializer. Jansson's json_auto_t does the same for a json_t.
+#define SY_AUTO(type) __attribute__((cleanup(type##_free))) type
+#define SY_AUTO_CLOSE(type) __attribute__((cleanup(type##_close))) type
 
 #endif

@@ -30,17 +30,17 @@ sy_status sy_path_join(sy_path *path, const char *folder, const char *name, sy_e
   return sy_path_format(path, error, "%s%s%s", folder, sy_ends_with(folder, "/") ? "" : "/", name);
 }
 
-static sy_status cannot_read(const char *path, int cause, sy_error *error) {
+sy_status sy_cannot_read(const char *path, int cause, sy_error *error) {
   return sy_fail(error, SY_ERROR_INPUT, "cannot read %s: %s", path, strerror(cause));
 }
 
-static sy_status cannot_write(const char *path, int cause, sy_error *error) {
+sy_status sy_cannot_write(const char *path, int cause, sy_error *error) {
   return sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot write %s: %s", path, strerror(cause));
 }
 
 sy_status sy_path_resolve(sy_path *path, const char *name, sy_error *error) {
   char *resolved = realpath(name, NULL);
-  if (!resolved) return cannot_read(name, errno, error);
+  if (!resolved) return sy_cannot_read(name, errno, error);
   const sy_status status = sy_path_format(path, error, "%s", resolved);
   free(resolved);
   return status;
@@ -90,7 +90,7 @@ static sy_status read_to_end(int file, const char *path, size_t limit, sy_text *
     char block[1 << 16];
     const ssize_t count = read(file, block, sizeof block);
     if (count < 0 && errno == EINTR) continue;
-    if (count < 0) return cannot_read(path, errno, error);
+    if (count < 0) return sy_cannot_read(path, errno, error);
     if ((size_t)count > limit - contents->length) return too_large(path, limit, error);
     sy_text_append(contents, block, (size_t)count);
     if (count == 0 || contents->failed) return sy_text_status(contents, error);
@@ -100,7 +100,7 @@ static sy_status read_to_end(int file, const char *path, size_t limit, sy_text *
 sy_status sy_read_file(const char *path, size_t limit, sy_text *contents, sy_error *error) {
   *contents = (sy_text){0};
   const int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0) return cannot_read(path, errno, error);
+  if (file < 0) return sy_cannot_read(path, errno, error);
   const sy_status status = read_to_end(file, path, limit, contents, error);
   close(file);
   if (status != SY_OK) sy_text_free(contents);
@@ -116,7 +116,7 @@ sy_status sy_output_open(sy_output *output, const char *path, sy_error *error) {
     SY_TRY(sy_path_format(&output->temporary, error, "%s.%ld-%d.partial", path, (long)getpid(),
                           attempt));
     file = open(output->temporary.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file < 0 && errno != EEXIST) return cannot_write(path, errno, error);
+    if (file < 0 && errno != EEXIST) return sy_cannot_write(path, errno, error);
   }
   output->stream = fdopen(file, "wb");
   if (output->stream) return SY_OK;
@@ -140,7 +140,7 @@ sy_status sy_output_commit(sy_output *output, sy_error *error) {
   if (cause == 0 && rename(output->temporary.text, output->path.text) != 0) cause = errno;
   if (cause == 0) return SY_OK;
   unlink(output->temporary.text);
-  return cannot_write(output->path.text, cause, error);
+  return sy_cannot_write(output->path.text, cause, error);
 }
 
 void sy_output_discard(sy_output *output) {
@@ -188,16 +188,20 @@ sy_status sy_remove_tree(const char *path, sy_error *error) {
 
 sy_status sy_make_temporary_directory(const char *prefix, sy_path *path, sy_error *error) {
   SY_TRY(sy_path_format(path, error, "%sXXXXXX", prefix));
-  return mkdtemp(path->text) ? SY_OK : cannot_write(path->text, errno, error);
+  return mkdtemp(path->text) ? SY_OK : sy_cannot_write(path->text, errno, error);
+}
+
+static int by_bytes(const void *a, const void *b) {
+  return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 sy_status sy_list_directory(const char *path, sy_strings *names, sy_error *error) {
   DIR *folder = opendir(path);
-  if (!folder) return cannot_read(path, errno, error);
+  if (!folder) return sy_cannot_read(path, errno, error);
   for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
     if (entry->d_name[0] != '.') sy_strings_add(names, "%s", entry->d_name);
   }
   closedir(folder);
-  sy_strings_sort(names);
+  if (names->count > 1) qsort((void *)names->items, names->count, sizeof(char *), by_bytes);
   return sy_strings_status(names, error);
 }

@@ -22,6 +22,10 @@ sy_status sy_path_format(sy_path *path, sy_error *error, const char *format, ...
 // An absolute `name` is taken as it is.
 sy_status sy_path_join(sy_path *path, const char *folder, const char *name, sy_error *error);
 
+// The failure for a cause such as errno.
+sy_status sy_cannot_read(const char *path, int cause, sy_error *error);
+sy_status sy_cannot_write(const char *path, int cause, sy_error *error);
+
 // The absolute path of something that exists, with links resolved.
 sy_status sy_path_resolve(sy_path *path, const char *name, sy_error *error);
 void sy_path_to_parent(sy_path *path);  // "a/b" becomes "a", and "b" becomes "."

@@ -6,11 +6,9 @@
 json_t *sy_json_text(const char *string) {
   json_t *value = json_string(string);
   if (value) return value;
-  sy_text valid = {0};
+  SY_AUTO(sy_text) valid = {0};
   sy_text_append_utf8(&valid, string);
-  value = valid.failed ? NULL : json_string(sy_text_string(&valid));
-  sy_text_free(&valid);
-  return value;
+  return valid.failed ? NULL : json_string(sy_text_string(&valid));
 }
 
 json_t *sy_json_text_or_null(const char *string) {
@@ -39,4 +37,9 @@ int64_t sy_json_integer_at(const json_t *object, const char *key) {
 
 double sy_json_number_at(const json_t *object, const char *key) {
   return json_number_value(json_object_get(object, key));
+}
+
+bool sy_json_holds(const json_t *value) {
+  return json_is_true(value) || json_number_value(value) != 0 || json_string_length(value) > 0 ||
+         json_array_size(value) > 0 || json_object_size(value) > 0;
 }

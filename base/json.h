@@ -3,6 +3,7 @@
 #define SY_BASE_JSON_H
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -21,5 +22,14 @@ sy_status sy_json_write(const char *path, const json_t *value, sy_error *error);
 const char *sy_json_string_at(const json_t *object, const char *key);
 int64_t sy_json_integer_at(const json_t *object, const char *key);
 double sy_json_number_at(const json_t *object, const char *key);
+
+bool sy_json_holds(
+    const json_t *value);  // whether it is other than missing, null, false, 0 or empty
+
+// Loops over an array, and declares `item` for its body.
+#define SY_JSON_EACH(item, array)                                                        \
+  for (json_t * item, *item##_list = (json_t *)(array); item##_list; item##_list = NULL) \
+    for (size_t item##_index = 0; (item = json_array_get(item##_list, item##_index));    \
+         item##_index++)
 
 #endif

@@ -12,10 +12,8 @@
 
 static bool make_room(sy_text *text, size_t more) {
   sy_error ignored;
-  if (!text->failed && sy_reserve((void *)&text->data, &text->capacity, text->length + more + 1, 1,
-                                  &ignored) != SY_OK) {
-    text->failed = true;
-  }
+  const size_t needed = text->length + more + 1;
+  text->failed |= sy_reserve((void *)&text->data, &text->capacity, needed, 1, &ignored) != SY_OK;
   return !text->failed;
 }
 
@@ -54,13 +52,7 @@ void sy_text_quote(sy_text *text, const char *word) {
     return;
   }
   sy_text_append(text, "'", 1);
-  for (; *word; word++) {
-    if (*word == '\'') {
-      sy_text_append(text, "'\\''", 4);
-    } else {
-      sy_text_append(text, word, 1);
-    }
-  }
+  for (; *word; word++) sy_text_printf(text, *word == '\'' ? "'\\%c'" : "%c", *word);
   sy_text_append(text, "'", 1);
 }
 
@@ -109,14 +101,6 @@ bool sy_strings_contain(const sy_strings *list, const char *string) {
     if (strcmp(list->items[i], string) == 0) return true;
   }
   return false;
-}
-
-static int compare_strings(const void *a, const void *b) {
-  return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-void sy_strings_sort(sy_strings *list) {
-  if (list->count > 1) qsort((void *)list->items, list->count, sizeof(char *), compare_strings);
 }
 
 sy_status sy_strings_status(const sy_strings *list, sy_error *error) {

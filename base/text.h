@@ -37,7 +37,6 @@ void sy_strings_add_all(sy_strings *list, char *const *strings, size_t count);
 // Adds each of the words that white space separates.
 void sy_strings_add_words(sy_strings *list, const char *words);
 bool sy_strings_contain(const sy_strings *list, const char *string);
-void sy_strings_sort(sy_strings *list);
 sy_status sy_strings_status(const sy_strings *list, sy_error *error);
 void sy_strings_free(sy_strings *list);
 

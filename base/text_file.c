@@ -69,8 +69,11 @@ static sy_status tidy(const char *path, sy_text *text, sy_error *error) {
   return SY_OK;
 }
 
-static sy_status decode(const char *path, const sy_text *raw, sy_text *text, sy_error *error) {
-  const char *bytes = sy_text_string(raw);
+sy_status sy_read_text(const char *path, sy_text *text, sy_error *error) {
+  SY_AUTO(sy_text) raw = {0};
+  *text = (sy_text){0};
+  SY_TRY(sy_read_file(path, SY_TEXT_FILE_LIMIT, &raw, error));
+  const char *bytes = sy_text_string(&raw);
   if (sy_starts_with(bytes, "PK\3\4") || sy_starts_with(bytes, "\xD0\xCF\x11\xE0")) {
     return sy_fail(error, SY_ERROR_INPUT,
                    "%s is a spreadsheet or an archive, and not a text file. Save a spreadsheet as "
@@ -81,17 +84,8 @@ static sy_status decode(const char *path, const sy_text *raw, sy_text *text, sy_
                          : sy_starts_with(bytes, "\xFF\xFE") ? "UTF-16LE"
                                                              : "UTF-8";
   sy_text_append(text, "", 0);
-  append_converted(text, encoding, bytes, raw->length);
-  SY_TRY(sy_text_status(text, error));
-  return tidy(path, text, error);
-}
-
-sy_status sy_read_text(const char *path, sy_text *text, sy_error *error) {
-  sy_text raw;
-  *text = (sy_text){0};
-  SY_TRY(sy_read_file(path, SY_TEXT_FILE_LIMIT, &raw, error));
-  const sy_status status = decode(path, &raw, text, error);
-  sy_text_free(&raw);
+  append_converted(text, encoding, bytes, raw.length);
+  const sy_status status = text->failed ? sy_out_of_memory(error) : tidy(path, text, error);
   if (status != SY_OK) sy_text_free(text);
   return status;
 }

@@ -36,15 +36,13 @@ static bool spelled_out(const char *word, const sy_option *option) {
 
 static sy_status unknown_option(const known_options *known, const char *word, sy_error *error) {
   const char *name = word + strspn(word, "-");
-  sy_text hint = {0};
+  SY_AUTO(sy_text) hint = {0};
   for (size_t i = 0; i < known->named_count; i++) {
     if (strncmp(known->named[i]->name, name, name_length(name)) != 0) continue;
     sy_text_printf(&hint, "%s --%s", hint.length ? " or" : ". Did you mean", known->named[i]->name);
   }
-  sy_fail(error, SY_ERROR_INPUT, "unknown option %.*s%s%s", (int)name_length(word), word,
-          sy_text_string(&hint), hint.length ? "?" : "");
-  sy_text_free(&hint);
-  return SY_ERROR_INPUT;
+  return sy_fail(error, SY_ERROR_INPUT, "unknown option %.*s%s%s", (int)name_length(word), word,
+                 sy_text_string(&hint), hint.length ? "?" : "");
 }
 
 static sy_status add_positional(known_options *known, const char *word, sy_arguments *arguments,
@@ -110,6 +108,10 @@ sy_status sy_arguments_read(const sy_arguments *arguments, const sy_option_table
                    option->positional ? option->form : option->name, error->message);
   }
   return SY_OK;
+}
+
+bool sy_argument_is_of(const sy_argument *argument, const sy_option_table *table) {
+  return sy_options_find(table->options, table->count, argument->option->name) < table->count;
 }
 
 void sy_arguments_collect(const sy_arguments *arguments, const char *name, sy_strings *texts) {

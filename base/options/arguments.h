@@ -3,7 +3,7 @@
 #ifndef SY_BASE_OPTIONS_ARGUMENTS_H
 #define SY_BASE_OPTIONS_ARGUMENTS_H
 
-#include <stddef.h>
+#include <stdlib.h>
 
 #include "base/array.h"
 #include "base/error.h"
@@ -22,9 +22,10 @@ typedef struct {
 } sy_argument;
 
 typedef SY_ARRAY(sy_argument) sy_arguments;  // in the order typed
+static inline void sy_arguments_free(sy_arguments *arguments) { free(arguments->items); }
 
 // Splits words[1] to words[count - 1] by the tables, a list that ends with NULL. Unknown and
-// abbreviated options are refused. The caller frees arguments->items, also after a failure.
+// abbreviated options are refused. The caller frees the arguments, also after a failure.
 sy_status sy_arguments_split(int count, char *const *words, const sy_option_table *const *tables,
                              sy_arguments *arguments, sy_error *error);
 
@@ -33,6 +34,8 @@ sy_status sy_arguments_split(int count, char *const *words, const sy_option_tabl
 // option that repeats, go through the arguments or use sy_arguments_collect.
 sy_status sy_arguments_read(const sy_arguments *arguments, const sy_option_table *table,
                             sy_option_value *values, sy_error *error);
+
+bool sy_argument_is_of(const sy_argument *argument, const sy_option_table *table);  // by its name
 
 // Adds the text of every argument of that name.
 void sy_arguments_collect(const sy_arguments *arguments, const char *name, sy_strings *texts);

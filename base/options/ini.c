@@ -105,9 +105,7 @@ sy_status sy_ini_visit(const sy_ini *ini, sy_ini_handler handler, void *context,
 }
 
 sy_status sy_ini_read(const char *path, sy_ini_handler handler, void *context, sy_error *error) {
-  sy_ini ini;
-  sy_status status = sy_ini_load(path, &ini, error);
-  if (status == SY_OK) status = sy_ini_visit(&ini, handler, context, error);
-  sy_ini_free(&ini);
-  return status;
+  SY_AUTO(sy_ini) ini = {0};
+  SY_TRY(sy_ini_load(path, &ini, error));
+  return sy_ini_visit(&ini, handler, context, error);
 }

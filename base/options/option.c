@@ -110,11 +110,9 @@ json_t *sy_option_json(const sy_option *option, const sy_option_value *value) {
   if (!value->text) return json_null();
   if (value->is_path || option->kind == SY_OPTION_TEXT) return sy_json_text(value->text);
   if (option->kind == SY_OPTION_CHOICE) {
-    sy_text word = {0};
+    SY_AUTO(sy_text) word = {0};
     sy_option_format(option, value->number, &word);
-    json_t *string = json_string(sy_text_string(&word));
-    sy_text_free(&word);
-    return string;
+    return json_string(sy_text_string(&word));
   }
   if (option->kind != SY_OPTION_REAL) return json_integer(value->number);
   if (value->number % SY_REAL_ONE == 0) return json_integer(value->number / SY_REAL_ONE);

@@ -107,18 +107,17 @@ static sy_status read_lines(sy_journal *journal, const sy_batch *batch, off_t *w
     const ssize_t length = getline(&text, &capacity, journal->stream);
     if (length <= 0 || text[length - 1] != '\n') break;
     *whole_bytes += length;
-    json_t *line = json_loadb(text, (size_t)length, 0, NULL);
+    json_auto_t *line = json_loadb(text, (size_t)length, 0, NULL);
     const bool is_header = number == 1 || json_object_get(line, "format");
     status =
         is_header ? take_header(journal, line, error) : take_result(journal, batch, line, error);
-    json_decref(line);
     if (status != SY_OK) {
       sy_fail(error, status, "%s:%zu: %s", journal->path.text, number, error->message);
     }
   }
   free(text);
   if (status != SY_OK || !ferror(journal->stream)) return status;
-  return sy_fail(error, SY_ERROR_INPUT, "cannot read %s: %s", journal->path.text, strerror(errno));
+  return sy_cannot_read(journal->path.text, errno, error);
 }
 
 sy_status sy_journal_load(sy_journal *journal, sy_error *error) {
@@ -128,24 +127,17 @@ sy_status sy_journal_load(sy_journal *journal, sy_error *error) {
                           : sy_out_of_memory(error);
 }
 
-static sy_status cannot_write(const sy_journal *journal, sy_error *error) {
-  return sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot write %s: %s", journal->path.text,
-                 strerror(errno));
-}
-
 static sy_status append(sy_journal *journal, const json_t *line, sy_error *error) {
   if (!line) return sy_out_of_memory(error);
   const bool written = json_dumpf(line, journal->stream, JSON_COMPACT) == 0 &&
                        fputc('\n', journal->stream) != EOF && fflush(journal->stream) == 0;
-  return written ? SY_OK : cannot_write(journal, error);
+  return written ? SY_OK : sy_cannot_write(journal->path.text, errno, error);
 }
 
 sy_status sy_journal_add(sy_journal *journal, size_t task, json_t *result, sy_error *error) {
-  json_t *line = json_pack("{sIsO}", "task", (json_int_t)task, "result", result);
-  sy_status status = append(journal, line, error);
-  if (status == SY_OK) status = take_result(journal, NULL, line, error);
-  json_decref(line);
-  return status;
+  json_auto_t *line = json_pack("{sIsO}", "task", (json_int_t)task, "result", result);
+  SY_TRY(append(journal, line, error));
+  return take_result(journal, NULL, line, error);
 }
 
 static sy_status check_resumable(const json_t *ours, const json_t *theirs, const char *folder,
@@ -174,7 +166,7 @@ static sy_status open_with_header(const char *folder, json_t *header, const sy_b
   SY_TRY(sy_make_directories(folder, error));
   SY_TRY(sy_path_join(&journal->path, folder, SY_JOURNAL_FILE, error));
   journal->stream = fopen(journal->path.text, "a+");
-  if (!journal->stream) return cannot_write(journal, error);
+  if (!journal->stream) return sy_cannot_write(journal->path.text, errno, error);
   SY_TRY(lock(journal, error));
   off_t whole_bytes = 0;
   SY_TRY(read_lines(journal, batch, &whole_bytes, error));
@@ -184,7 +176,7 @@ static sy_status open_with_header(const char *folder, json_t *header, const sy_b
   }
   if (ftruncate(fileno(journal->stream), whole_bytes) != 0 ||
       fseeko(journal->stream, 0, SEEK_END) != 0) {
-    return cannot_write(journal, error);
+    return sy_cannot_write(journal->path.text, errno, error);
   }
   if (!json_equal(journal->header, header)) SY_TRY(append(journal, header, error));
   return set_header(journal, json_incref(header), error);
@@ -196,46 +188,38 @@ sy_status sy_journal_open(const char *folder, const sy_batch *batch, sy_journal 
   if (batch->tasks > SY_MAX_TASKS) {
     return sy_fail(error, SY_ERROR_INPUT, "a batch has at most %d tasks", SY_MAX_TASKS);
   }
-  json_t *header =
+  json_auto_t *header =
       json_pack("{sisssssOsIsIsIsO?sO?}", "format", FORMAT, "command", batch->command, "rtl_hash",
                 batch->rtl_hash, "request", batch->request, "tasks", (json_int_t)batch->tasks,
                 "shard", (json_int_t)batch->shard.index, "shards", (json_int_t)batch->shard.count,
                 "criteria", batch->criteria, "notes", batch->notes);
-  const sy_status status = open_with_header(folder, header, batch, journal, error);
-  json_decref(header);
-  return status;
+  return open_with_header(folder, header, batch, journal, error);
 }
 
-static sy_status read_journal(const char *folder, sy_journal *journal, sy_error *error) {
-  SY_TRY(sy_path_join(&journal->path, folder, SY_JOURNAL_FILE, error));
-  journal->stream = fopen(journal->path.text, "r");
-  if (!journal->stream) {
+// `all` takes the results of the folder's shard, and the header of the first.
+static sy_status add_shard(sy_journal *all, const char *folder, sy_error *error) {
+  SY_AUTO_CLOSE(sy_journal) shard = {.results = json_incref(all->results)};
+  SY_TRY(sy_path_join(&shard.path, folder, SY_JOURNAL_FILE, error));
+  shard.stream = fopen(shard.path.text, "r");
+  if (!shard.stream) {
     return sy_fail(error, SY_ERROR_INPUT, "%s holds no results of `regress` or `sweep`: %s: %s",
                    folder, SY_JOURNAL_FILE, strerror(errno));
   }
-  SY_TRY(sy_journal_load(journal, error));
-  if (journal->header) return SY_OK;
-  return sy_fail(error, SY_ERROR_INPUT, "%s is empty", journal->path.text);
-}
-
-// `all` takes the header of the first shard.
-static sy_status check_mergeable(sy_journal *all, const sy_journal *shard, const char *folder,
-                                 sy_error *error) {
-  if (!all->header) SY_TRY(set_header(all, json_copy(shard->header), error));
-  if (check_same_batch(all->header, shard->header, folder, error) != SY_OK) {
+  SY_TRY(sy_journal_load(&shard, error));
+  if (!shard.header) return sy_fail(error, SY_ERROR_INPUT, "%s is empty", shard.path.text);
+  if (!all->header) SY_TRY(set_header(all, json_copy(shard.header), error));
+  if (check_same_batch(all->header, shard.header, folder, error) != SY_OK) {
     return sy_fail(error, SY_ERROR_INPUT, "cannot merge: %s", error->message);
   }
-  if (!same_member(all->header, shard->header, "criteria")) {
-    return sy_fail(error, SY_ERROR_INPUT,
-                   "cannot merge: %s differs from the folders before it in --baseline or --cycles",
-                   folder);
-  }
-  return SY_OK;
+  if (same_member(all->header, shard.header, "criteria")) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT,
+                 "cannot merge: %s differs from the folders before it in --baseline or --cycles",
+                 folder);
 }
 
 static sy_status check_complete(const sy_journal *all, sy_error *error) {
   const size_t shards = (size_t)sy_json_integer_at(all->header, "shards");
-  sy_text names = {0};
+  SY_AUTO(sy_text) names = {0};
   for (size_t shard = 0; shard < shards; shard++) {
     size_t missing = 0;
     for (size_t task = shard; task < json_array_size(all->results); task += shards) {
@@ -243,43 +227,25 @@ static sy_status check_complete(const sy_journal *all, sy_error *error) {
     }
     if (missing) sy_text_printf(&names, "\n  --shard %zu/%zu lacks %zu", shard, shards, missing);
   }
-  sy_status status = sy_text_status(&names, error);
-  if (names.length > 0) {
-    status = sy_fail(error, SY_ERROR_INPUT,
-                     "results are missing. Run these shards again, and then merge:%s", names.data);
-  }
-  sy_text_free(&names);
-  return status;
-}
-
-static sy_status merge_through(sy_journal *all, const sy_strings *folders, const char *out,
-                               sy_journal *journal, sy_error *error) {
-  SY_TRY(sy_strings_status(folders, error));
-  if (folders->count == 0) return sy_fail(error, SY_ERROR_INPUT, "there is no folder to merge");
-  for (size_t i = 0; i < folders->count; i++) {
-    sy_journal shard = {.results = json_incref(all->results)};
-    sy_status status = read_journal(folders->items[i], &shard, error);
-    if (status == SY_OK) status = check_mergeable(all, &shard, folders->items[i], error);
-    sy_journal_close(&shard);
-    SY_TRY(status);
-  }
-  SY_TRY(check_complete(all, error));
-  json_object_set_new(all->header, "shard", json_integer(0));
-  json_object_set_new(all->header, "shards", json_integer(1));
-  SY_TRY(open_with_header(out, all->header, NULL, journal, error));
-  for (size_t task = 0; task < json_array_size(all->results); task++) {
-    json_t *result = sy_journal_result(all, task);
-    if (json_equal(result, sy_journal_result(journal, task))) continue;
-    SY_TRY(sy_journal_add(journal, task, result, error));
-  }
-  return SY_OK;
+  if (names.length == 0) return sy_text_status(&names, error);
+  return sy_fail(error, SY_ERROR_INPUT,
+                 "results are missing. Run these shards again, and then merge:%s", names.data);
 }
 
 sy_status sy_journal_merge(const sy_strings *folders, const char *out, sy_journal *journal,
                            sy_error *error) {
   *journal = (sy_journal){0};
-  sy_journal all = {.results = json_array()};
-  const sy_status status = merge_through(&all, folders, out, journal, error);
-  sy_journal_close(&all);
-  return status;
+  SY_TRY(sy_strings_status(folders, error));
+  if (folders->count == 0) return sy_fail(error, SY_ERROR_INPUT, "there is no folder to merge");
+  SY_AUTO_CLOSE(sy_journal) all = {.results = json_array()};
+  for (size_t i = 0; i < folders->count; i++) SY_TRY(add_shard(&all, folders->items[i], error));
+  SY_TRY(check_complete(&all, error));
+  json_object_update_new(all.header, json_pack("{sisi}", "shard", 0, "shards", 1));
+  SY_TRY(open_with_header(out, all.header, NULL, journal, error));
+  for (size_t task = 0; task < json_array_size(all.results); task++) {
+    json_t *result = sy_journal_result(&all, task);
+    if (json_equal(result, sy_journal_result(journal, task))) continue;
+    SY_TRY(sy_journal_add(journal, task, result, error));
+  }
+  return SY_OK;
 }

@@ -58,31 +58,30 @@ static sy_status start(crew *c, size_t task, sy_error *error) {
   return SY_OK;
 }
 
-// Takes a worker out of the crew. The caller waits for its process and frees its output.
-static worker release(crew *c, size_t slot) {
-  const worker released = c->workers[slot];
+// Takes a worker out of the crew, and waits for its process. The caller frees its output.
+static sy_status release(crew *c, size_t slot, int *exit_code, sy_error *error) {
+  const pid_t process = c->workers[slot].process;
   close(c->pipes[slot].fd);
   c->running--;
   c->workers[slot] = c->workers[c->running];
   c->pipes[slot] = c->pipes[c->running];
-  return released;
+  return sy_process_wait(process, exit_code, error);
 }
 
-static sy_status deliver(const sy_pool *pool, const worker *ended, sy_error *error) {
+static sy_status deliver(crew *c, size_t slot, sy_error *error) {
+  const size_t task = c->workers[slot].task;
+  SY_AUTO(sy_text) output = c->workers[slot].output;
   int code = 0;
-  SY_TRY(sy_process_wait(ended->process, &code, error));
-  SY_TRY(sy_text_status(&ended->output, error));
-  json_t *result = code == 0 ? json_loads(sy_text_string(&ended->output), 0, NULL) : NULL;
+  SY_TRY(release(c, slot, &code, error));
+  SY_TRY(sy_text_status(&output, error));
+  json_auto_t *result = code == 0 ? json_loads(sy_text_string(&output), 0, NULL) : NULL;
   char death[96];
   if (code > 128) {
     snprintf(death, sizeof death, "the process was ended by a signal (%s)", strsignal(code - 128));
   } else {
     snprintf(death, sizeof death, "the process exited with %d and no result", code);
   }
-  const sy_status status =
-      pool->done(pool->context, ended->task, result, result ? NULL : death, error);
-  json_decref(result);
-  return status;
+  return c->pool->done(c->pool->context, task, result, result ? NULL : death, error);
 }
 
 // Waits for output, and hands on the result of each task that has ended.
@@ -95,11 +94,7 @@ static sy_status collect(crew *c, sy_error *error) {
     char bytes[4096];
     const ssize_t count = read(c->pipes[slot].fd, bytes, sizeof bytes);
     if (count > 0) sy_text_append(&c->workers[slot].output, bytes, (size_t)count);
-    if (count > 0 || (count < 0 && errno == EINTR)) continue;
-    worker ended = release(c, slot);
-    const sy_status status = deliver(c->pool, &ended, error);
-    sy_text_free(&ended.output);
-    SY_TRY(status);
+    if (count == 0 || (count < 0 && errno != EINTR)) SY_TRY(deliver(c, slot, error));
   }
   return SY_OK;
 }
@@ -120,12 +115,11 @@ sy_status sy_pool_run(const sy_pool *pool, sy_error *error) {
   const sy_status status =
       c.workers && c.pipes ? run_tasks(&c, jobs, error) : sy_out_of_memory(error);
   while (c.running > 0) {
-    worker unwanted = release(&c, 0);
     int code = 0;
     sy_error ignored;
-    kill(unwanted.process, SIGKILL);
-    sy_process_wait(unwanted.process, &code, &ignored);
-    sy_text_free(&unwanted.output);
+    kill(c.workers[0].process, SIGKILL);
+    sy_text_free(&c.workers[0].output);
+    release(&c, 0, &code, &ignored);
   }
   free(c.workers);
   free(c.pipes);

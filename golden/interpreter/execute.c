@@ -1,7 +1,6 @@
 // What each instruction does to the memories. The arithmetic is that of the tensor operations.
 #include "golden/interpreter/execute.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "golden/interpreter/footprint.h"
@@ -76,8 +75,9 @@ static sy_status matmul(sy_chip_state *state, const sy_matmul *m, sy_error *erro
                         .w_pitch = m->w_pitch,
                         .w_transposed = m->w_transposed};
   // Room for the product, and after it for int4 weights at a byte each.
-  int32_t *c = malloc((size_t)(4 * m->m * m->n + m->w_int4 * m->k * m->n));
-  if (!c) return sy_out_of_memory(error);
+  SY_TRY(SY_RESERVE(&state->scratch,
+                    (size_t)(m->m * m->n + sy_ceil_div(m->w_int4 * m->k * m->n, 4)), error));
+  int32_t *c = state->scratch.items;
   if (m->w_int4) {
     int8_t *w = (int8_t *)(c + m->m * m->n);
     for (int64_t k = 0; k < m->k; k++) {
@@ -88,9 +88,7 @@ static sy_status matmul(sy_chip_state *state, const sy_matmul *m, sy_error *erro
   }
   state->wrapped_sums += sy_multiply_matrices(&product, c);
   state->counters[SY_COUNTER_MACS] += (uint64_t)(m->m * m->n * m->k);
-  const sy_status status = put_sums(state, m, c, error);
-  free(c);
-  return status;
+  return put_sums(state, m, c, error);
 }
 
 // Points `work` at row i of each input. A row of the accumulators is gathered into `sums`.
@@ -147,10 +145,10 @@ static sy_status put_reduction(sy_chip_state *state, const sy_instruction *x, in
   return put(state, SY_MEMORY_SRAM, x->high.address + i * x->high.row_stride, &high, 4, error);
 }
 
-// `scratch` has room for two rows of int32.
-static sy_status vector_rows(sy_chip_state *state, const sy_instruction *x, int32_t *scratch,
-                             sy_error *error) {
+static sy_status vector(sy_chip_state *state, const sy_instruction *x, sy_error *error) {
   const sy_vector *v = &x->vector;
+  SY_TRY(SY_RESERVE(&state->scratch, 2 * (size_t)v->cols, error));
+  int32_t *scratch = state->scratch.items;  // a row of sums, and a row of results
   sy_elementwise work = {.inputs = (size_t)v->inputs,
                          .steps = (size_t)v->steps,
                          .step = x->step,
@@ -171,14 +169,6 @@ static sy_status vector_rows(sy_chip_state *state, const sy_instruction *x, int3
     if (v->reduction != SY_REDUCTION_NONE) SY_TRY(put_reduction(state, x, i, reduced, error));
   }
   return SY_OK;
-}
-
-static sy_status vector(sy_chip_state *state, const sy_instruction *x, sy_error *error) {
-  int32_t *scratch = malloc(2 * (size_t)x->vector.cols * sizeof *scratch);
-  if (!scratch) return sy_out_of_memory(error);
-  const sy_status status = vector_rows(state, x, scratch, error);
-  free(scratch);
-  return status;
 }
 
 sy_status sy_execute(sy_chip_state *state, const sy_instruction *instruction, sy_error *error) {

@@ -11,6 +11,7 @@ typedef struct {
   bool recording;  // whether writes are added to the next two
   SY_ARRAY(sy_write) writes;
   SY_ARRAY(uint8_t) bytes;
+  SY_ARRAY(int32_t) scratch;
   uint64_t counters[SY_COUNTER_COUNT];
   uint64_t wrapped_sums;
 } sy_chip_state;

@@ -30,7 +30,7 @@ void sy_hazards_close(sy_hazards *hazards) {
       free(hazards->marks[memory][unit][1]);
     }
   }
-  sy_order_free(&hazards->order);
+  for (int unit = 0; unit < SY_UNIT_COUNT; unit++) free(hazards->order.units[unit].items);
   *hazards = (sy_hazards){0};
 }
 

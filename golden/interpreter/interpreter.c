@@ -49,6 +49,7 @@ void sy_interpreter_close(sy_interpreter *interpreter) {
   for (int memory = 0; memory < SY_MEMORY_DRAM; memory++) free(interpreter->state.memories[memory]);
   free(interpreter->state.writes.items);
   free(interpreter->state.bytes.items);
+  free(interpreter->state.scratch.items);
   sy_hazards_close(&interpreter->hazards);
   free(interpreter);
 }

@@ -1,10 +1,5 @@
 // What the chip guarantees about the order of instructions.
-#include "golden/interpreter/order.h"
-
-#include <stdbool.h>
-#include <stdlib.h>
-
-#include "base/integers.h"
+#include "golden/interpreter/hazards.h"
 
 static void inherit(sy_start *start, const uint32_t retired[SY_UNIT_COUNT]) {
   for (int unit = 0; unit < SY_UNIT_COUNT; unit++) {
@@ -43,9 +38,4 @@ sy_status sy_order_add(sy_order *order, const sy_instruction *instruction, sy_er
   }
   order->instructions++;
   return SY_OK;
-}
-
-void sy_order_free(sy_order *order) {
-  for (int unit = 0; unit < SY_UNIT_COUNT; unit++) free(order->units[unit].items);
-  *order = (sy_order){0};
 }

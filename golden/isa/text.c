@@ -274,12 +274,11 @@ static sy_status parse_lines(parser *p, char *text, size_t length, sy_error *err
 
 sy_status sy_program_parse(const char *text, size_t length, const char *name, const sy_sink *sink,
                            sy_error *error) {
-  char *copy = calloc(length + 1, 1);
-  if (!copy) return sy_out_of_memory(error);
-  if (length > 0) memcpy(copy, text, length);
+  SY_AUTO(sy_text) copy = {0};
+  sy_text_append(&copy, text, length);
+  SY_TRY(sy_text_status(&copy, error));
   parser p = {.sink = sink};
-  const sy_status status = parse_lines(&p, copy, length, error);
-  free(copy);
-  if (status == SY_OK) return SY_OK;
-  return sy_fail(error, status, "%s:%zu: %s", name, p.line, error->message);
+  const sy_status status = parse_lines(&p, copy.data, length, error);
+  return status == SY_OK ? SY_OK
+                         : sy_fail(error, status, "%s:%zu: %s", name, p.line, error->message);
 }

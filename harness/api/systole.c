@@ -78,13 +78,6 @@ static sy_status read_spec(systole_chip *chip) {
                           &chip->error);
 }
 
-static const sy_option *find_option(const char *name) {
-  const sy_option_table *table =
-      strcmp(name, "max-memory") == 0 ? &sy_run_options : &sy_device_options;
-  const size_t row = sy_options_find(table->options, table->count, name);
-  return row < table->count ? &table->options[row] : NULL;
-}
-
 static sy_status check_name(systole_chip *chip, const char *name, const void *value) {
   if (name && value) return SY_OK;
   sy_fail(&chip->error, SY_ERROR_INPUT, "the name or the value is NULL");
@@ -96,8 +89,10 @@ static sy_status set(systole_chip *chip, const char *name, const char *value) {
   SY_TRY(check_opened(chip));
   SY_TRY(check_name(chip, name, value));
   drop_device(chip);
-  const sy_option *option = find_option(name);
-  if (!option) {
+  const sy_option_table *table =
+      strcmp(name, "max-memory") == 0 ? &sy_run_options : &sy_device_options;
+  const size_t row = sy_options_find(table->options, table->count, name);
+  if (row == table->count) {
     sy_settings changed = chip->settings;
     SY_TRY(sy_settings_set(&changed, name, value, error));
     chip->settings = changed;
@@ -105,7 +100,7 @@ static sy_status set(systole_chip *chip, const char *name, const char *value) {
   }
   sy_strings_add(&chip->texts, "%s", value);
   SY_TRY(sy_strings_status(&chip->texts, error));
-  const sy_argument argument = {option, chip->texts.items[chip->texts.count - 1]};
+  const sy_argument argument = {&table->options[row], chip->texts.items[chip->texts.count - 1]};
   SY_TRY(SY_PUSH(&chip->arguments, argument, error));
   const sy_status status = read_spec(chip);
   if (status != SY_OK) chip->arguments.count--;
@@ -129,15 +124,10 @@ systole_status systole_get(systole_chip *chip, const char *name, double *value) 
   sy_status status = check_name(chip, name, value);
   if (status == SY_OK) status = resolve(chip);
   if (status != SY_OK) return (systole_status)status;
-  json_t *settings = sy_machine_json(&chip->spec.machine);
-  const json_t *setting = json_object_get(settings, name);
-  if (json_is_number(setting)) {
-    *value = json_number_value(setting);
-  } else {
-    status = sy_fail(&chip->error, SY_ERROR_INPUT, "no setting called '%s' is a number", name);
-  }
-  json_decref(settings);
-  return (systole_status)status;
+  json_auto_t *settings = sy_machine_json(&chip->spec.machine);
+  if (json_unpack(settings, "{sF}", name, value) == 0) return SYSTOLE_OK;
+  return (systole_status)sy_fail(&chip->error, SY_ERROR_INPUT, "no setting called '%s' is a number",
+                                 name);
 }
 
 static sy_status call_back(void *context, const sy_probe *cycles, size_t count, sy_error *error) {
@@ -190,24 +180,24 @@ static sy_status build_gemm(systole_chip *chip, sy_gemm gemm, sy_kernel_graph *g
   return sy_simulation_check_memory(graph, chip->spec.max_memory, &chip->error);
 }
 
-static sy_status try_gemm(systole_chip *chip, const sy_kernel_graph *graph, const char *program,
-                          int32_t *c) {
+static sy_status run_gemm(systole_chip *chip, sy_gemm gemm, const char *program, int32_t *c) {
+  SY_AUTO(sy_kernel_graph) graph = {0};
+  SY_TRY(begin_run(chip));
+  SY_TRY(build_gemm(chip, gemm, &graph));
   SY_TRY(open_device(chip));
-  const sy_simulation simulation = {.graph = graph,
+  const sy_simulation simulation = {.graph = &graph,
                                     .machine = &chip->spec.machine,
                                     .device = chip->device,
                                     .max_memory = chip->spec.max_memory,
                                     .job.observer = {call_back, chip},
                                     .assembly = {program, PROGRAM_NAME}};
-  sy_simulation_result result;
+  SY_AUTO(sy_simulation_result) result = {0};
   const sy_status status = sy_simulate(&simulation, &result, &chip->error);
   chip->outcome = result.outcome;
-  const size_t last = graph->tensor_count - 1;
-  if (status == SY_OK) {
-    memcpy(c, result.outputs[last], (size_t)sy_tensor_bytes(&graph->tensors[last]));
-  }
-  sy_simulation_result_free(&result);
-  return status;
+  SY_TRY(status);
+  const size_t last = graph.tensor_count - 1;
+  memcpy(c, result.outputs[last], (size_t)sy_tensor_bytes(&graph.tensors[last]));
+  return SY_OK;
 }
 
 systole_status systole_gemm_with(systole_chip *chip, const char *program, int64_t m, int64_t n,
@@ -216,12 +206,7 @@ systole_status systole_gemm_with(systole_chip *chip, const char *program, int64_
     return (systole_status)sy_fail(&chip->error, SY_ERROR_INPUT, "a matrix is NULL");
   }
   const sy_gemm gemm = {.m = m, .n = n, .k = k, .a = a, .w = w};
-  sy_kernel_graph graph = {0};
-  sy_status status = begin_run(chip);
-  if (status == SY_OK) status = build_gemm(chip, gemm, &graph);
-  if (status == SY_OK) status = try_gemm(chip, &graph, program, c);
-  sy_kernel_graph_free(&graph);
-  return end_run(chip, status);
+  return end_run(chip, run_gemm(chip, gemm, program, c));
 }
 
 systole_status systole_gemm(systole_chip *chip, int64_t m, int64_t n, int64_t k, const int8_t *a,
@@ -230,17 +215,19 @@ systole_status systole_gemm(systole_chip *chip, int64_t m, int64_t n, int64_t k,
 }
 
 // A program does not depend on the values, so zeros stand in for them.
-static sy_status dump(systole_chip *chip, sy_kernel_graph *graph, sy_text *text) {
-  for (size_t i = 0; i < graph->tensor_count; i++) {
-    sy_tensor *tensor = &graph->tensors[i];
+static sy_status dump(systole_chip *chip, sy_gemm gemm, sy_text *text) {
+  SY_AUTO(sy_kernel_graph) graph = {0};
+  SY_TRY(resolve(chip));
+  SY_TRY(build_gemm(chip, gemm, &graph));
+  for (sy_tensor *tensor = graph.tensors; tensor < graph.tensors + graph.tensor_count; tensor++) {
     if (tensor->role != SY_ROLE_INPUT) continue;
     tensor->borrowed = false;
     tensor->data = calloc(1, (size_t)sy_tensor_bytes(tensor));
     if (!tensor->data) return sy_out_of_memory(&chip->error);
   }
   sy_image image;
-  SY_TRY(sy_image_build(graph, &chip->spec.machine, chip->spec.max_memory, &image, &chip->error));
-  const sy_status status = sy_assembly_dump(graph, &image, text, &chip->error);
+  SY_TRY(sy_image_build(&graph, &chip->spec.machine, chip->spec.max_memory, &image, &chip->error));
+  const sy_status status = sy_assembly_dump(&graph, &image, text, &chip->error);
   sy_image_free(&image);
   return status;
 }
@@ -251,12 +238,8 @@ systole_status systole_gemm_program(systole_chip *chip, int64_t m, int64_t n, in
     return (systole_status)sy_fail(&chip->error, SY_ERROR_INPUT,
                                    "the place for the program is NULL");
   }
-  sy_kernel_graph graph = {0};
   sy_text text = {0};
-  sy_status status = resolve(chip);
-  if (status == SY_OK) status = build_gemm(chip, (sy_gemm){.m = m, .n = n, .k = k}, &graph);
-  if (status == SY_OK) status = dump(chip, &graph, &text);
-  sy_kernel_graph_free(&graph);
+  const sy_status status = dump(chip, (sy_gemm){.m = m, .n = n, .k = k}, &text);
   if (status != SY_OK) sy_text_free(&text);
   *program = text.data;
   return (systole_status)status;

@@ -1,6 +1,5 @@
 // Writes the bash completion, which works with bash 3.2 and without the bash-completion package.
-#include "harness/cli/command.h"
-#include "harness/cli/manual.h"
+#include "harness/cli/help.h"
 #include "harness/machine/file.h"
 
 static void add_names(const sy_option *options, size_t count, sy_text *text) {
@@ -10,10 +9,11 @@ static void add_names(const sy_option *options, size_t count, sy_text *text) {
 }
 
 // After an option that takes a value come its choices, or else bash's own file names.
-static void add_values(const char *pattern, const sy_option *options, size_t count, sy_text *text) {
+static void add_values(const char *command, const char *workload, const sy_option *options,
+                       size_t count, sy_text *text) {
   for (const sy_option *option = options; option < options + count; option++) {
     if (option->positional || option->kind == SY_OPTION_FLAG) continue;
-    sy_text_printf(text, "    %s,--%s) words='", pattern, option->name);
+    sy_text_printf(text, "    %s,%s,--%s) words='", command, workload, option->name);
     for (const char *c = option->form; option->kind == SY_OPTION_CHOICE && *c; c++) {
       sy_text_printf(text, "%c", *c == '|' ? ' ' : *c);
     }
@@ -22,7 +22,7 @@ static void add_values(const char *pattern, const sy_option *options, size_t cou
 }
 
 static void add_machine_values(const char *data_dir, sy_text *text) {
-  sy_strings presets = {0};
+  SY_AUTO(sy_strings) presets = {0};
   sy_error ignored;
   sy_list_presets(data_dir, &presets, &ignored);
   sy_text_printf(text, "    *,--machine) words='");
@@ -32,35 +32,28 @@ static void add_machine_values(const char *data_dir, sy_text *text) {
     sy_text_printf(text, " %s=", sy_setting_options[i].name);
   }
   sy_text_printf(text, "' ;;\n");
-  sy_strings_free(&presets);
 }
 
 static void add_command(const sy_cli_command *command, sy_text *names, sy_text *values) {
-  sy_text pattern = {0};
-  sy_text_printf(&pattern, "%s,*", command->name);
   sy_text_printf(names, "    %s) words='--help", command->name);
   for (const sy_option_table *const *table = command->tables; *table; table++) {
     add_names((*table)->options, (*table)->count, names);
-    add_values(sy_text_string(&pattern), (*table)->options, (*table)->count, values);
+    add_values(command->name, "*", (*table)->options, (*table)->count, values);
   }
   sy_text_printf(names, "' ;;\n");
-  sy_text_free(&pattern);
   if (!command->takes_workload) return;
   sy_text_printf(values, "    %s,*,%s) words=$workloads ;;\n", command->name, command->name);
 }
 
 static void add_workload(const sy_workload *workload, sy_text *names, sy_text *values) {
-  sy_text pattern = {0};
-  sy_text_printf(&pattern, "*,%s", workload->name);
   sy_text_printf(names, "    %s) words=$words'", workload->name);
   add_names(workload->options, workload->option_count, names);
   sy_text_printf(names, "' ;;\n");
-  add_values(sy_text_string(&pattern), workload->options, workload->option_count, values);
-  sy_text_free(&pattern);
+  add_values("*", workload->name, workload->options, workload->option_count, values);
 }
 
 void sy_bash_completion(const char *data_dir, sy_text *text) {
-  sy_text values = {0};
+  SY_AUTO(sy_text) values = {0};
   add_machine_values(data_dir, &values);
   sy_text_printf(text,
                  "# Completion for systole, written by `systole --bash-completion`.\n"
@@ -81,5 +74,4 @@ void sy_bash_completion(const char *data_dir, sy_text *text) {
                  "'\n  COMPREPLY=($(compgen -W \"$words\" -- \"${COMP_WORDS[COMP_CWORD]}\"))\n}\n"
                  "complete -o default -F _systole systole\n");
   text->failed |= values.failed;
-  sy_text_free(&values);
 }

@@ -1,12 +1,8 @@
 // systole demo, which is what `make sim` runs.
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/integers.h"
 #include "harness/cli/command.h"
-#include "harness/cli/print.h"
 #include "harness/models/transformer/transformer.h"
-#include "harness/report/folder.h"
 #include "harness/report/record.h"
 
 typedef struct {
@@ -41,95 +37,63 @@ static sy_status add_argument(const sy_workload *workload, const char *name, con
   return SY_PUSH(arguments, ((sy_argument){&workload->options[row], text}), error);
 }
 
-// The user's arguments come last, and so win.
-static sy_status gather(const sy_invocation *invocation, const demo_run *run,
-                        const sy_workload *workload, sy_arguments *arguments, sy_error *error) {
-  for (size_t i = 0; run->options[i].name; i++) {
-    SY_TRY(add_argument(workload, run->options[i].name, run->options[i].text, arguments, error));
-  }
-  for (size_t i = 0; i < SY_LENGTH(options); i++) {
-    SY_TRY(add_argument(workload, options[i].name, options[i].fallback, arguments, error));
-  }
-  for (size_t i = 0; i < invocation->arguments.count; i++) {
-    SY_TRY(SY_PUSH(arguments, invocation->arguments.items[i], error));
-  }
-  return SY_OK;
-}
-
 static sy_status run_one(const sy_invocation *invocation, const demo_run *run, const char *parent,
                          json_t *summaries, sy_error *error) {
+  SY_AUTO(sy_arguments) arguments = {0};
   const sy_workload *workload = sy_workload_find(run->workload);
-  sy_path folder;
-  SY_TRY(sy_path_join(&folder, parent, run->folder, error));
-  sy_arguments arguments = {0};
-  sy_run_spec spec = {0};
-  json_t *summary = NULL;
-  sy_status status = gather(invocation, run, workload, &arguments, error);
-  if (status == SY_OK) {
-    status = sy_run_spec_read(workload, &arguments, invocation->data_dir, invocation->notices,
-                              &spec, error);
+  for (size_t i = 0; run->options[i].name; i++) {
+    SY_TRY(add_argument(workload, run->options[i].name, run->options[i].text, &arguments, error));
   }
+  for (size_t i = 0; i < SY_LENGTH(options); i++) {
+    SY_TRY(add_argument(workload, options[i].name, options[i].fallback, &arguments, error));
+  }
+  // The user's arguments come last, and so win.
+  for (size_t i = 0; i < invocation->arguments.count; i++) {
+    SY_TRY(SY_PUSH(&arguments, invocation->arguments.items[i], error));
+  }
+  SY_AUTO(sy_run_spec) spec = {0};
+  SY_TRY(sy_run_spec_read(workload, &arguments, invocation->data_dir, invocation->notices, &spec,
+                          error));
   spec.executable = invocation->executable;
   if (spec.trace_every == 0) spec.trace_every = 1;
-  if (status == SY_OK) status = sy_record_run(&spec, folder.text, &summary, error);
-  if (summary) json_array_append_new(summaries, summary);
-  sy_run_spec_free(&spec);
-  free(arguments.items);
-  return status;
-}
-
-// Stops at the first failure, which is the smallest case that shows it.
-static sy_status run_all(const sy_invocation *invocation, const sy_run_spec *common, bool decodes,
-                         sy_error *error) {
   sy_path folder;
-  SY_TRY(sy_results_choose(invocation->out_dir, "demo", &folder, error));
-  json_t *summaries = json_array();
-  sy_status status = SY_OK;
-  for (size_t i = 0; i < SY_LENGTH(runs) && status == SY_OK; i++) {
-    if (!decodes && strcmp(runs[i].options[0].text, "decode") == 0) continue;
-    status = run_one(invocation, &runs[i], folder.text, summaries, error);
-  }
-  if (status == SY_OK || status == SY_ERROR_HARDWARE) {
-    sy_results_warn_of_report(folder.text, &invocation->notices);
-    sy_text where = {0};
-    sy_text_printf(&where, "%s, with each run's summary.json and per-cycle log, cycles.csv",
-                   folder.text);
-    const bool logged = status == SY_OK && common->device.backend != SY_BACKEND_PREDICT;
-    sy_print_runs(invocation, summaries, logged ? sy_text_string(&where) : folder.text);
-    sy_text_free(&where);
-    error->message[0] = '\0';
-  }
-  json_decref(summaries);
+  SY_TRY(sy_path_join(&folder, parent, run->folder, error));
+  json_t *summary = NULL;
+  const sy_status status = sy_record_run(&spec, folder.text, &summary, error);
+  if (summary) json_array_append_new(summaries, summary);
   return status;
-}
-
-// The matmul runs first and has no use for the model, so a wrong name would be found only after it.
-static sy_status read_model(const sy_arguments *arguments, sy_transformer *transformer,
-                            sy_error *error) {
-  sy_option_value values[SY_LENGTH(options)];
-  SY_TRY(sy_arguments_read(arguments, &demo_options, values, error));
-  return sy_transformer_find(values[MODEL].text, transformer, error);
 }
 
 static sy_status execute(const sy_invocation *invocation, sy_error *error) {
+  // The matmul runs first and has no use for the model, so a wrong name would be found only later.
+  sy_option_value values[SY_LENGTH(options)];
   sy_transformer transformer;
-  SY_TRY(read_model(&invocation->arguments, &transformer, error));
-  sy_run_spec common;
+  SY_TRY(sy_arguments_read(&invocation->arguments, &demo_options, values, error));
+  SY_TRY(sy_transformer_find(values[MODEL].text, &transformer, error));
+  SY_AUTO(sy_run_spec) common = {0};
   const sy_notices silent = {0};  // each run's own spec gives them
-  sy_status status =
-      sy_run_spec_read(NULL, &invocation->arguments, invocation->data_dir, silent, &common, error);
-  if (status == SY_OK) status = run_all(invocation, &common, transformer.attention.causal, error);
-  sy_run_spec_free(&common);
+  SY_TRY(
+      sy_run_spec_read(NULL, &invocation->arguments, invocation->data_dir, silent, &common, error));
+  sy_path folder;
+  SY_TRY(sy_results_choose(invocation->out_dir, "demo", &folder, error));
+
+  // Stops at the first failure, which is the smallest case that shows it.
+  json_auto_t *summaries = json_array();
+  sy_status status = SY_OK;
+  for (size_t i = 0; i < SY_LENGTH(runs) && status == SY_OK; i++) {
+    if (!transformer.attention.causal && strcmp(runs[i].options[0].text, "decode") == 0) continue;
+    status = run_one(invocation, &runs[i], folder.text, summaries, error);
+  }
+  if (status != SY_OK && status != SY_ERROR_HARDWARE) return status;
+  sy_results_warn_of_report(folder.text, &invocation->notices);
+  SY_AUTO(sy_text) where = {0};
+  sy_text_printf(&where, "%s, with each run's summary.json and per-cycle log, cycles.csv",
+                 folder.text);
+  const bool logged = status == SY_OK && common.device.backend != SY_BACKEND_PREDICT;
+  sy_print_runs(invocation, summaries, logged ? sy_text_string(&where) : folder.text);
+  error->message[0] = '\0';
   return status;
 }
-
-static const sy_option_table *const tables[] = {&demo_options,
-                                                &sy_machine_options,
-                                                &sy_device_options,
-                                                &sy_run_options,
-                                                &sy_trace_options,
-                                                &sy_output_options,
-                                                NULL};
 
 const sy_cli_command sy_demo_command = {
     .name = "demo",
@@ -137,6 +101,7 @@ const sy_cli_command sy_demo_command = {
     .examples =
         "systole demo\n"
         "systole demo --array 32x32 --batch 4\n",
-    .tables = tables,
+    .tables = SY_TABLE_LIST(&demo_options, &sy_machine_options, &sy_device_options, &sy_run_options,
+                            &sy_trace_options, &sy_output_options),
     .execute = execute,
 };

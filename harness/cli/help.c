@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "harness/machine/settings.h"
-#include "harness/run/spec.h"
 
 #define BODY_COLUMN 28
 #define LINE_WIDTH 100
@@ -31,34 +30,28 @@ static void add_entry(const char *head, const char *body, sy_text *text) {
   sy_text_printf(text, "\n");
 }
 
-void sy_help_option_head(const sy_option *option, bool is_setting, sy_text *text) {
-  if (is_setting) {
-    sy_text_printf(text, "%s=%s", option->name, option->form);
-  } else if (option->positional) {
-    sy_text_printf(text, "%s%s", option->form, option->repeats ? "..." : "");
+sy_help_entry sy_help_option(const sy_option *option, bool is_setting) {
+  sy_help_entry entry;
+  if (option->positional) {
+    snprintf(entry.head, sizeof entry.head, "%s%s", option->form, option->repeats ? "..." : "");
   } else if (option->kind == SY_OPTION_FLAG) {
-    sy_text_printf(text, "--%s", option->name);
+    snprintf(entry.head, sizeof entry.head, "--%s", option->name);
   } else {
-    sy_text_printf(text, "--%s %s", option->name, option->form);
+    snprintf(entry.head, sizeof entry.head, is_setting ? "%s=%s" : "--%s %s", option->name,
+             option->form);
   }
-}
-
-void sy_help_option_body(const sy_option *option, sy_text *text) {
-  sy_text_printf(text, "%s", option->help);
-  if (option->repeats && !option->positional) sy_text_printf(text, "; may be repeated");
-  if (option->fallback) sy_text_printf(text, " (default %s)", option->fallback);
+  const char *repeats = option->repeats && !option->positional ? "; may be repeated" : "";
+  snprintf(entry.body, sizeof entry.body, option->fallback ? "%s%s (default %s)" : "%s%s",
+           option->help, repeats, option->fallback);
+  return entry;
 }
 
 static void add_table(const sy_option_table *table, bool are_settings, sy_text *text) {
   if (table->count == 0) return;
   sy_text_printf(text, "\n%s:\n", table->title);
   for (size_t i = 0; i < table->count; i++) {
-    sy_text head = {0}, body = {0};
-    sy_help_option_head(&table->options[i], are_settings, &head);
-    sy_help_option_body(&table->options[i], &body);
-    add_entry(sy_text_string(&head), sy_text_string(&body), text);
-    sy_text_free(&head);
-    sy_text_free(&body);
+    const sy_help_entry entry = sy_help_option(&table->options[i], are_settings);
+    add_entry(entry.head, entry.body, text);
   }
 }
 
@@ -80,9 +73,7 @@ static void add_workloads(sy_text *text) {
 
 static void add_positionals(const sy_option *options, size_t count, sy_text *text) {
   for (size_t i = 0; i < count; i++) {
-    if (!options[i].positional) continue;
-    sy_text_printf(text, " ");
-    sy_help_option_head(&options[i], false, text);
+    if (options[i].positional) sy_text_printf(text, " %s", sy_help_option(&options[i], false).head);
   }
 }
 

@@ -1,13 +1,9 @@
 // systole machines
 #include <inttypes.h>
-#include <string.h>
 
-#include "base/integers.h"
-#include "base/json.h"
 #include "base/table.h"
 #include "harness/cli/command.h"
-#include "harness/cli/print.h"
-#include "harness/machine/catalog.h"
+#include "harness/machine/file.h"
 
 static const sy_option options[] = {
     {"json", SY_OPTION_FLAG, .help = "Prints the presets as JSON, with every setting"},
@@ -17,8 +13,7 @@ static const sy_option_table machines_options = {"Output", options, SY_LENGTH(op
 static void describe_figures(const json_t *presets, sy_text *text) {
   sy_table table = {.alignment = "lrrrrlrl"};
   sy_table_row(&table, "preset\tarray\tMHz\tSRAM KiB\tDRAM B/cycle\tweights\tbalance\tlike");
-  for (size_t i = 0; i < json_array_size(presets); i++) {
-    const json_t *preset = json_array_get(presets, i);
+  SY_JSON_EACH(preset, presets) {
     const json_t *machine = json_object_get(preset, "machine");
     sy_table_row(&table, "%s\t%" PRId64 "x%" PRId64 "\t%g\t%s\t%.3g\t%s\t%.0f\t%s",
                  sy_json_string_at(preset, "name"), sy_json_integer_at(machine, "rows"),
@@ -37,8 +32,7 @@ static void describe_figures(const json_t *presets, sy_text *text) {
 
 static void describe_origins(const json_t *presets, sy_text *text) {
   static const char *const keys[] = {"keeps", "scales", "source"};
-  for (size_t i = 0; i < json_array_size(presets); i++) {
-    const json_t *preset = json_array_get(presets, i);
+  SY_JSON_EACH(preset, presets) {
     if (!json_object_get(preset, "source")) continue;
     sy_text_printf(text, "\n%s\n", sy_json_string_at(preset, "name"));
     for (size_t k = 0; k < SY_LENGTH(keys); k++) {
@@ -51,8 +45,7 @@ static void describe_references(const json_t *references, sy_text *text) {
   sy_table table = {.alignment = "lrl"};
   sy_text_printf(text, "\nThese are no systolic arrays, and appear as lines on the roofline:\n");
   sy_table_row(&table, "chip\tbalance\tfrom");
-  for (size_t i = 0; i < json_array_size(references); i++) {
-    const json_t *chip = json_array_get(references, i);
+  SY_JSON_EACH(chip, references) {
     sy_table_row(&table, "%s\t%g\t%s", sy_json_string_at(chip, "name"),
                  sy_json_number_at(chip, "balance"), sy_json_string_at(chip, "source"));
   }
@@ -60,24 +53,20 @@ static void describe_references(const json_t *references, sy_text *text) {
 }
 
 static sy_status execute(const sy_invocation *invocation, sy_error *error) {
-  json_t *presets = json_array(), *references = json_array();
-  sy_status status = sy_catalog_presets(invocation->data_dir, presets, error);
-  if (status == SY_OK) status = sy_catalog_references(invocation->data_dir, references, error);
-  if (status == SY_OK && invocation->json) {
+  json_auto_t *presets = json_array(), *references = json_array();
+  SY_TRY(sy_catalog_presets(invocation->data_dir, presets, error));
+  SY_TRY(sy_catalog_references(invocation->data_dir, references, error));
+  if (invocation->json) {
     sy_print_json(presets);
-  } else if (status == SY_OK) {
-    sy_text text = {0};
-    describe_figures(presets, &text);
-    describe_origins(presets, &text);
-    describe_references(references, &text);
-    sy_print_text(&text);
+    return SY_OK;
   }
-  json_decref(presets);
-  json_decref(references);
-  return status;
+  sy_text text = {0};
+  describe_figures(presets, &text);
+  describe_origins(presets, &text);
+  describe_references(references, &text);
+  sy_print_text(&text);
+  return SY_OK;
 }
-
-static const sy_option_table *const tables[] = {&machines_options, NULL};
 
 const sy_cli_command sy_machines_command = {
     .name = "machines",
@@ -85,6 +74,6 @@ const sy_cli_command sy_machines_command = {
     .examples =
         "systole machines\n"
         "systole machines --json\n",
-    .tables = tables,
+    .tables = SY_TABLE_LIST(&machines_options),
     .execute = execute,
 };

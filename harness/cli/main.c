@@ -2,18 +2,11 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/integers.h"
 #include "base/locate.h"
 #include "base/version.h"
-#include "harness/cli/command.h"
 #include "harness/cli/help.h"
-#include "harness/cli/manual.h"
-#include "harness/cli/print.h"
-#include "harness/report/folder.h"
-#include "harness/run/spec.h"
 
 #define MAX_TABLES 16
 
@@ -30,13 +23,6 @@ static bool asks_for_help(int count, char **words) {
   return false;
 }
 
-static sy_status print_help(const sy_cli_command *command, const sy_workload *workload) {
-  sy_text text = {0};
-  sy_help(command, workload, &text);
-  sy_print_text(&text);
-  return SY_OK;
-}
-
 static sy_status no_workload(const sy_cli_command *command, const char *word, sy_error *error) {
   if (word && word[0] != '-') {
     sy_fail(error, SY_ERROR_INPUT, "unknown workload '%s'. The workloads are", word);
@@ -50,14 +36,6 @@ static sy_status no_workload(const sy_cli_command *command, const char *word, sy
   return SY_ERROR_INPUT;
 }
 
-static sy_status read_output_options(sy_invocation *invocation, sy_error *error) {
-  sy_option_value values[2];
-  SY_TRY(sy_arguments_read(&invocation->arguments, &sy_output_options, values, error));
-  invocation->out_dir = values[0].text;
-  invocation->json = values[1].given;
-  return SY_OK;
-}
-
 // words[0] is the name of the command, or of its workload if it takes one.
 static sy_status split(const sy_cli_command *command, int count, char **words,
                        sy_invocation *invocation, sy_error *error) {
@@ -67,15 +45,25 @@ static sy_status split(const sy_cli_command *command, int count, char **words,
   const sy_option_table *tables[MAX_TABLES + 2] = {&own};
   for (size_t i = 0; i < MAX_TABLES && command->tables[i]; i++) tables[i + 1] = command->tables[i];
   const sy_status status = sy_arguments_split(count, words, tables, &invocation->arguments, error);
-  if (status == SY_OK) return read_output_options(invocation, error);
-  return sy_fail(error, status, "%s\nSee: systole %s%s%s --help", error->message, command->name,
-                 workload ? " " : "", workload ? workload->name : "");
+  if (status != SY_OK) {
+    return sy_fail(error, status, "%s\nSee: systole %s%s%s --help", error->message, command->name,
+                   workload ? " " : "", workload ? workload->name : "");
+  }
+  sy_option_value output[2];
+  SY_TRY(sy_arguments_read(&invocation->arguments, &sy_output_options, output, error));
+  invocation->out_dir = output[0].text;
+  invocation->json = output[1].given;
+  return SY_OK;
 }
 
-static sy_status invoke(const sy_cli_command *command, int count, char **words, sy_error *error) {
+static sy_status invoke(const sy_cli_command *command, int count, char **words, sy_text *help,
+                        sy_error *error) {
   sy_invocation invocation = {.executable = words[0], .notices = {.say = say}};
   if (command->takes_workload && count > 2) invocation.workload = sy_workload_find(words[2]);
-  if (asks_for_help(count, words)) return print_help(command, invocation.workload);
+  if (asks_for_help(count, words)) {
+    sy_help(command, invocation.workload, help);
+    return SY_OK;
+  }
   if (command->takes_workload && !invocation.workload) return no_workload(command, words[2], error);
 
   sy_path data_dir, self;
@@ -88,40 +76,32 @@ static sy_status invoke(const sy_cli_command *command, int count, char **words, 
   sy_status status = split(command, count - skipped, words + skipped, &invocation, error);
   if (status == SY_OK) status = command->execute(&invocation, error);
   sy_results_release();
-  free(invocation.arguments.items);
+  sy_arguments_free(&invocation.arguments);
   return status;
 }
 
-static sy_status print_manual(bool completion, sy_error *error) {
-  sy_text text = {0};
-  if (completion) {
-    sy_path data_dir;
-    SY_TRY(sy_locate_data(&data_dir, error));
-    sy_bash_completion(data_dir.text, &text);
-  } else {
-    sy_man_page(&text);
-  }
-  sy_print_text(&text);
-  return SY_OK;
-}
-
-static sy_status dispatch(int count, char **words, sy_error *error) {
+// What is no command's work goes into `help`.
+static sy_status dispatch(int count, char **words, sy_text *help, sy_error *error) {
   if (count < 2) return sy_fail(error, SY_ERROR_INPUT, "no command. See: systole --help");
   const sy_cli_command *command = sy_command_find(words[1]);
-  if (command) return invoke(command, count, words, error);
+  if (command) return invoke(command, count, words, help, error);
   if (strcmp(words[1], "--version") == 0) {
-    puts("systole " SY_VERSION);
-    return SY_OK;
-  }
-  if (strcmp(words[1], "--man-page") == 0) return print_manual(false, error);
-  if (strcmp(words[1], "--bash-completion") == 0) return print_manual(true, error);
-  if (strcmp(words[1], "help") == 0 || asks_for_help(2, words)) {
+    sy_text_printf(help, "systole " SY_VERSION "\n");
+  } else if (strcmp(words[1], "--man-page") == 0) {
+    sy_man_page(help);
+  } else if (strcmp(words[1], "--bash-completion") == 0) {
+    sy_path data_dir;
+    SY_TRY(sy_locate_data(&data_dir, error));
+    sy_bash_completion(data_dir.text, help);
+  } else if (strcmp(words[1], "help") == 0 || asks_for_help(2, words)) {
     command = count > 2 ? sy_command_find(words[2]) : NULL;
     const bool of_workload = command && command->takes_workload && count > 3;
-    return print_help(command, of_workload ? sy_workload_find(words[3]) : NULL);
+    sy_help(command, of_workload ? sy_workload_find(words[3]) : NULL, help);
+  } else {
+    return sy_fail(error, SY_ERROR_INPUT, "unknown %s '%s'. See: systole --help",
+                   words[1][0] == '-' ? "option" : "command", words[1]);
   }
-  return sy_fail(error, SY_ERROR_INPUT, "unknown %s '%s'. See: systole --help",
-                 words[1][0] == '-' ? "option" : "command", words[1]);
+  return SY_OK;
 }
 
 static void end_by(int number) {
@@ -146,7 +126,9 @@ static void handle_signals(void) {
 int main(int count, char **words) {
   handle_signals();
   sy_error error = {{0}};
-  sy_status status = dispatch(count, words, &error);
+  sy_text help = {0};
+  sy_status status = dispatch(count, words, &help, &error);
+  sy_print_text(&help);
   if ((fflush(stdout) != 0 || ferror(stdout)) && status == SY_OK) {
     status = sy_fail(&error, SY_ERROR_ENVIRONMENT, "cannot write to standard output: %s",
                      strerror(errno));

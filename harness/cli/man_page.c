@@ -1,7 +1,6 @@
 // Writes systole(1) in roff.
 #include "base/version.h"
 #include "harness/cli/help.h"
-#include "harness/cli/manual.h"
 #include "harness/machine/settings.h"
 
 // The options of `run` are listed once, for all the commands that share some of them.
@@ -26,13 +25,9 @@ static void add(sy_text *page, const char *request, const char *text) {
 
 static void add_options(sy_text *page, const sy_option *options, size_t count, bool are_settings) {
   for (size_t i = 0; i < count; i++) {
-    sy_text head = {0}, body = {0};
-    sy_help_option_head(&options[i], are_settings, &head);
-    sy_help_option_body(&options[i], &body);
-    add(page, ".TP\n.B ", sy_text_string(&head));
-    add(page, "", sy_text_string(&body));
-    sy_text_free(&head);
-    sy_text_free(&body);
+    const sy_help_entry entry = sy_help_option(&options[i], are_settings);
+    add(page, ".TP\n.B ", entry.head);
+    add(page, "", entry.body);
   }
 }
 
@@ -42,20 +37,15 @@ static void add_examples(sy_text *page, const char *examples) {
   sy_text_printf(page, ".EE\n");
 }
 
-static bool is_common(const sy_option_table *table) {
-  const sy_option_table *const *common = common_tables();
-  size_t i = 0;
-  while (common[i] && common[i] != table) i++;
-  return common[i] != NULL;
-}
-
 static void add_command(sy_text *page, const sy_cli_command *command) {
-  sy_text usage = {0}, groups = {0};
+  SY_AUTO(sy_text) usage = {0}, groups = {0};
   sy_help_usage(command, NULL, &usage);
   add(page, ".SS ", sy_text_string(&usage));
   add(page, "", command->help);
   for (const sy_option_table *const *table = command->tables; *table; table++) {
-    if (is_common(*table)) {
+    const sy_option_table *const *common = common_tables();
+    while (*common && *common != *table) common++;
+    if (*common) {
       sy_text_printf(&groups, "%s%s", groups.length ? ", " : "Common options: ", (*table)->title);
     } else {
       add_options(page, (*table)->options, (*table)->count, false);
@@ -63,8 +53,6 @@ static void add_command(sy_text *page, const sy_cli_command *command) {
   }
   if (groups.length) add(page, ".PP\n", groups.data);
   add_examples(page, command->examples);
-  sy_text_free(&usage);
-  sy_text_free(&groups);
 }
 
 void sy_man_page(sy_text *text) {

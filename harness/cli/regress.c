@@ -1,12 +1,7 @@
 // systole regress
-#include "harness/cli/regress.h"
-
-#include "base/integers.h"
 #include "harness/campaigns/regress/regress.h"
 #include "harness/campaigns/regress/totals.h"
 #include "harness/cli/command.h"
-#include "harness/cli/print.h"
-#include "harness/report/folder.h"
 
 enum {
   QUICK,
@@ -72,40 +67,22 @@ static void print_summary(const json_t *summary, bool json, const char *folder) 
 
 sy_status sy_regress_report_merged(const sy_journal *journal, const char *out_dir, bool json,
                                    sy_error *error) {
-  json_t *summary = NULL;
+  json_auto_t *summary = NULL;
   SY_TRY(sy_regress_summarize(journal, &summary, error));
   const sy_status status = sy_regress_publish(summary, out_dir, error);
   if (status == SY_OK || status == SY_ERROR_HARDWARE) print_summary(summary, json, out_dir);
-  json_decref(summary);
   return status;
 }
 
 static sy_status run_and_print(const sy_invocation *invocation, const sy_regression *regression,
                                sy_error *error) {
-  json_t *summary = NULL;
+  json_auto_t *summary = NULL;
   if (regression->build_only) return sy_regress(regression, NULL, &summary, error);
   sy_path folder;
   SY_TRY(sy_results_choose(invocation->out_dir, "regress", &folder, error));
   const sy_status status = sy_regress(regression, folder.text, &summary, error);
   if (summary) print_summary(summary, invocation->json, folder.text);
-  json_decref(summary);
   return status;
-}
-
-static sy_status list(const sy_regression *regression, sy_error *error) {
-  sy_text text = {0};
-  const sy_status status = sy_regress_list(regression, &text, error);
-  sy_print_text(&text);
-  return status;
-}
-
-static bool names_a_machine(const sy_arguments *arguments) {
-  const sy_option_table *table = &sy_machine_options;
-  for (size_t i = 0; i < arguments->count; i++) {
-    const char *name = arguments->items[i].option->name;
-    if (sy_options_find(table->options, table->count, name) < table->count) return true;
-  }
-  return false;
 }
 
 static sy_status select_cases(const sy_arguments *arguments, const sy_option_value *values,
@@ -115,8 +92,11 @@ static sy_status select_cases(const sy_arguments *arguments, const sy_option_val
     if (i == SEED || !values[i].given) continue;
     return sy_fail(error, SY_ERROR_INPUT, "--program does not go with --%s", options[i].name);
   }
-  if (values[PROGRAM].given || names_a_machine(arguments))
-    selection->machine = &regression->spec->machine;
+  bool own_machine = values[PROGRAM].given;
+  for (size_t i = 0; i < arguments->count; i++) {
+    own_machine |= sy_argument_is_of(&arguments->items[i], &sy_machine_options);
+  }
+  if (own_machine) selection->machine = &regression->spec->machine;
   selection->quick = values[QUICK].given;
   selection->first_seed = values[SEED].number;
   selection->predictor = values[CHECK_PREDICTOR].given;
@@ -158,27 +138,23 @@ static sy_status read_and_run(const sy_invocation *invocation, sy_regression *re
   if (values[FRESH].given && !values[UPDATE].given) {
     return sy_fail(error, SY_ERROR_INPUT, "--fresh-cases needs --update-baseline");
   }
-  return values[LIST].given ? list(regression, error)
-                            : run_and_print(invocation, regression, error);
-}
-
-static sy_status execute(const sy_invocation *invocation, sy_error *error) {
-  sy_run_spec spec;
-  sy_regression regression = {.spec = &spec};
-  sy_status status = sy_run_spec_read(NULL, &invocation->arguments, invocation->data_dir,
-                                      invocation->notices, &spec, error);
-  spec.executable = invocation->executable;
-  if (status == SY_OK) status = read_and_run(invocation, &regression, error);
-  sy_strings_free(&regression.selection.only);
-  sy_strings_free(&regression.selection.skip);
-  sy_strings_free(&regression.selection.names);
-  sy_run_spec_free(&spec);
+  if (!values[LIST].given) return run_and_print(invocation, regression, error);
+  sy_text text = {0};
+  const sy_status status = sy_regress_list(regression, &text, error);
+  sy_print_text(&text);
   return status;
 }
 
-static const sy_option_table *const tables[] = {&own_options,        &sy_batch_options,
-                                                &sy_machine_options, &sy_device_options,
-                                                &sy_output_options,  NULL};
+static sy_status execute(const sy_invocation *invocation, sy_error *error) {
+  SY_AUTO(sy_run_spec) spec = {0};
+  SY_TRY(sy_invocation_spec(invocation, &spec, error));
+  sy_regression regression = {.spec = &spec};
+  const sy_status status = read_and_run(invocation, &regression, error);
+  sy_strings_free(&regression.selection.only);
+  sy_strings_free(&regression.selection.skip);
+  sy_strings_free(&regression.selection.names);
+  return status;
+}
 
 const sy_cli_command sy_regress_command = {
     .name = "regress",
@@ -189,6 +165,7 @@ const sy_cli_command sy_regress_command = {
         "systole regress --cases 2000 --shard 0/4 --out out/shard-0\n"
         "systole regress --case 3x5/random/17\n"
         "systole regress --array 6x10 --set banks=2 --only random\n",
-    .tables = tables,
+    .tables = SY_TABLE_LIST(&own_options, &sy_batch_options, &sy_machine_options,
+                            &sy_device_options, &sy_output_options),
     .execute = execute,
 };

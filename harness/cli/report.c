@@ -1,9 +1,5 @@
 // systole report
-#include "harness/cli/report.h"
-
-#include "base/files.h"
-#include "base/integers.h"
-#include "harness/cli/print.h"
+#include "harness/cli/command.h"
 #include "harness/report/page/page.h"
 
 enum { SYNTH, BESIDE };
@@ -33,11 +29,9 @@ sy_status sy_report_folder(const sy_invocation *invocation, const char *folder, 
   SY_TRY(sy_page_write(&request, error));
   if (invocation->json) {
     sy_notify(&invocation->notices, "the report is %s", page.text);
-    return SY_OK;
+  } else {
+    printf("Report: %s, with its charts beside it as SVG and PNG\n", page.text);
   }
-  sy_text text = {0};
-  sy_text_printf(&text, "Report: %s, with its charts beside it as SVG and PNG\n", page.text);
-  sy_print_text(&text);
   return SY_OK;
 }
 
@@ -47,14 +41,12 @@ static sy_status execute(const sy_invocation *invocation, sy_error *error) {
   return sy_report_folder(invocation, folder.text, error);
 }
 
-static const sy_option_table *const tables[] = {&folder_options, &sy_report_options, NULL};
-
 const sy_cli_command sy_report_command = {
     .name = "report",
     .help = "Writes DIR/report.html for a run or a sweep, with its charts as SVG and PNG too",
     .examples =
         "systole run gemm --m 24 --n 40 --k 40 --trace --out out/small\n"
         "systole report out/small\n",
-    .tables = tables,
+    .tables = SY_TABLE_LIST(&folder_options, &sy_report_options),
     .execute = execute,
 };

@@ -1,13 +1,10 @@
 // systole score
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/integers.h"
 #include "base/text_file.h"
 #include "harness/cli/command.h"
-#include "harness/cli/print.h"
 #include "harness/compiler/lower/lower.h"
 #include "harness/graph/evaluate.h"
 #include "harness/models/checkpoint/quantized.h"
@@ -57,18 +54,17 @@ static sy_status add_sequence(scoring *s, const char *line, size_t length, sy_er
 
 static sy_status read_sequences(scoring *s, sy_error *error) {
   const char *path = s->options[TOKENS_FILE].text;
-  sy_text text = {0};
-  sy_status status = sy_read_text(path, &text, error);
+  SY_AUTO(sy_text) text = {0};
+  SY_TRY(sy_read_text(path, &text, error));
   const char *line = sy_text_string(&text);
-  for (size_t number = 1; status == SY_OK && *line != '\0'; number++) {
+  for (size_t number = 1; *line != '\0'; number++) {
     const size_t length = strcspn(line, "\n");
     const bool skipped = strspn(line, " \t,;") == length || sy_starts_with(line, "# ");
-    if (!skipped) status = add_sequence(s, line, length, error);
-    if (status != SY_OK) sy_fail(error, status, "%s:%zu: %s", path, number, error->message);
+    const sy_status status = skipped ? SY_OK : add_sequence(s, line, length, error);
+    if (status != SY_OK) return sy_fail(error, status, "%s:%zu: %s", path, number, error->message);
     line += length + (line[length] == '\n');
   }
-  sy_text_free(&text);
-  if (status != SY_OK || s->sequences.count > 0) return status;
+  if (s->sequences.count > 0) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT, "%s: there are no tokens", path);
 }
 
@@ -108,50 +104,38 @@ static void record(scoring *s, const sy_tokens *tokens, const float *values) {
 
 static sy_status score_float(scoring *s, const sy_tokens *tokens, sy_error *error) {
   const sy_checkpoint *checkpoint = &s->model.checkpoint;
-  sy_float_model m = {
-      checkpoint, s->model.layer, {1, (int64_t)tokens->count, 0}, .tokens = tokens->items};
-  sy_status status = SY_OK;
-  for (int64_t i = SY_EMBEDDING_STAGE; status == SY_OK && i <= checkpoint->transformer.layers;
-       i++) {
-    status = sy_float_model_run(&m, i, true, error);
+  SY_AUTO(sy_float_model)
+  m = {checkpoint, s->model.layer, {1, (int64_t)tokens->count, 0}, .tokens = tokens->items};
+  SY_TRY(sy_float_model_run(&m, SY_EMBEDDING_STAGE, true, error));
+  for (int64_t i = 0; i <= checkpoint->transformer.layers; i++) {
+    SY_TRY(sy_float_model_run(&m, i, true, error));
   }
   const sy_operator *out = sy_operator_at(&m.stage.graph, m.stage.out);
-  for (int64_t i = 0; status == SY_OK && i < out->rows * out->cols; i++) {
+  for (int64_t i = 0; i < out->rows * out->cols; i++) {
     if (isfinite(m.result[i])) continue;
-    status = sy_fail(error, SY_ERROR_INPUT, "%s: the model's values overflow float32",
-                     checkpoint->tensors.folder.text);
+    return sy_fail(error, SY_ERROR_INPUT, "%s: the model's values overflow float32",
+                   checkpoint->tensors.folder.text);
   }
-  if (status == SY_OK) record(s, tokens, m.result);
-  sy_float_model_free(&m);
-  return status;
-}
-
-static sy_status record_integers(scoring *s, const sy_tokens *tokens, const int32_t *integers,
-                                 int64_t count, sy_error *error) {
-  float *values = malloc((size_t)count * sizeof *values);
-  if (values == NULL) return sy_out_of_memory(error);
-  sy_decode_stream(integers, count, values);
-  record(s, tokens, values);
-  free(values);
+  record(s, tokens, m.result);
   return SY_OK;
 }
 
 static sy_status score_integer(scoring *s, const sy_tokens *tokens, sy_error *error) {
-  sy_graphs graphs = {.operators = {.pass = {1, (int64_t)tokens->count, 0}, .with_data = true}};
-  sy_values values = {0};
+  SY_AUTO(sy_graphs)
+  graphs = {.operators = {.pass = {1, (int64_t)tokens->count, 0}, .with_data = true}};
+  SY_AUTO(sy_values) values = {0};
   sy_value out = 0;
-  sy_status status =
-      sy_quantized_build(&s->model, &graphs.operators, NULL, tokens->items, true, &out, error);
-  if (status == SY_OK) status = sy_lower(&graphs.operators, 256, &graphs.kernels, error);
-  if (status == SY_OK) status = sy_evaluate(&graphs.kernels, false, &values, error);
-  if (status == SY_OK) {
-    const sy_graph_result result = {.graph = &graphs.kernels, .outputs = values.data};
-    const sy_operator *op = sy_operator_at(&graphs.operators, out);
-    status = record_integers(s, tokens, *sy_outputs_of(&result, out), op->rows * op->cols, error);
-  }
-  sy_values_free(&values);
-  sy_graphs_free(&graphs);
-  return status;
+  SY_TRY(sy_quantized_build(&s->model, &graphs.operators, NULL, tokens->items, true, &out, error));
+  SY_TRY(sy_lower(&graphs.operators, 256, &graphs.kernels, error));
+  SY_TRY(sy_evaluate(&graphs.kernels, false, &values, error));
+  const sy_graph_result result = {.graph = &graphs.kernels, .outputs = values.data};
+  const sy_operator *op = sy_operator_at(&graphs.operators, out);
+  float *decoded = malloc((size_t)(op->rows * op->cols) * sizeof *decoded);
+  if (decoded == NULL) return sy_out_of_memory(error);
+  sy_decode_stream(*sy_outputs_of(&result, out), op->rows * op->cols, decoded);
+  record(s, tokens, decoded);
+  free(decoded);
+  return SY_OK;
 }
 
 static sy_status score_all(scoring *s, sy_error *error) {
@@ -164,16 +148,14 @@ static sy_status score_all(scoring *s, sy_error *error) {
   for (size_t i = 0; i < s->sequences.count; i++) {
     SY_TRY((arithmetic == FLOAT ? score_float : score_integer)(s, &s->sequences.items[i], error));
   }
-  json_t *report = json_pack("{si ss sO}", "format", 1, "arithmetic", s->options[ARITHMETIC].text,
-                             "sequences", s->results);
+  json_auto_t *report = json_pack("{si ss sO}", "format", 1, "arithmetic",
+                                  s->options[ARITHMETIC].text, "sequences", s->results);
   if (report == NULL) return sy_out_of_memory(error);
   sy_print_json(report);
-  json_decref(report);
   return SY_OK;
 }
 
 static const sy_option_table table = {"Options", options, OPTION_COUNT};
-static const sy_option_table *const tables[] = {&table, NULL};
 
 static sy_status execute(const sy_invocation *invocation, sy_error *error) {
   scoring s = {.notices = invocation->notices, .results = json_array()};
@@ -192,6 +174,6 @@ const sy_cli_command sy_score_command = {
     .examples =
         "systole score gpt2 tokens.txt\n"
         "systole score gpt2 tokens.txt --arithmetic float --logits\n",
-    .tables = tables,
+    .tables = SY_TABLE_LIST(&table),
     .execute = execute,
 };

@@ -1,12 +1,9 @@
 // Reads the data files of harness/presets/.
-#include "harness/machine/catalog.h"
-
 #include <math.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "base/json.h"
-#include "base/options/ini.h"
 #include "harness/machine/file.h"
 
 #define REFERENCE_FILE SY_PRESET_FOLDER "/references.conf"
@@ -25,30 +22,23 @@ static sy_status take_about(void *preset, const sy_ini_entry *entry, sy_error *e
   return set ? SY_OK : sy_out_of_memory(error);
 }
 
-static sy_status add_preset(const char *data_dir, const char *name, json_t *presets,
-                            sy_error *error) {
-  json_t *preset = json_pack("{so}", "name", sy_json_text(name));
-  if (json_array_append_new(presets, preset) != 0) return sy_out_of_memory(error);
-  sy_path path;
-  sy_settings settings = {0};
-  sy_machine machine;
-  SY_TRY(sy_path_format(&path, error, "%s/" SY_PRESET_FOLDER "/%s.ini", data_dir, name));
-  SY_TRY(sy_ini_read(path.text, take_about, preset, error));
-  SY_TRY(sy_settings_load(&settings, path.text, data_dir, (sy_notices){0}, error));
-  SY_TRY(sy_settings_resolve(&settings, &machine, error));
-  json_object_set_new(preset, "balance", json_real(balance_of(&machine)));
-  json_object_set_new(preset, "machine", sy_machine_json(&machine));
-  return SY_OK;
-}
-
 sy_status sy_catalog_presets(const char *data_dir, json_t *presets, sy_error *error) {
-  sy_strings names = {0};
-  sy_status status = sy_list_presets(data_dir, &names, error);
-  for (size_t i = 0; i < names.count && status == SY_OK; i++) {
-    status = add_preset(data_dir, names.items[i], presets, error);
+  SY_AUTO(sy_strings) names = {0};
+  SY_TRY(sy_list_presets(data_dir, &names, error));
+  for (char **name = names.items; name && *name; name++) {
+    json_t *preset = json_pack("{so}", "name", sy_json_text(*name));
+    if (json_array_append_new(presets, preset) != 0) return sy_out_of_memory(error);
+    sy_path path;
+    sy_settings settings = {0};
+    sy_machine machine;
+    SY_TRY(sy_path_format(&path, error, "%s/" SY_PRESET_FOLDER "/%s.ini", data_dir, *name));
+    SY_TRY(sy_ini_read(path.text, take_about, preset, error));
+    SY_TRY(sy_settings_load(&settings, path.text, data_dir, (sy_notices){0}, error));
+    SY_TRY(sy_settings_resolve(&settings, &machine, error));
+    json_object_set_new(preset, "balance", json_real(balance_of(&machine)));
+    json_object_set_new(preset, "machine", sy_machine_json(&machine));
   }
-  sy_strings_free(&names);
-  return status;
+  return SY_OK;
 }
 
 // A `name` starts a chip.

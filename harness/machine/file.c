@@ -6,8 +6,6 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/options/ini.h"
-#include "harness/machine/scalesim.h"
 
 #define FORMAT 1
 
@@ -49,47 +47,27 @@ static sy_status take_entry(void *context, const sy_ini_entry *entry, sy_error *
   return SY_OK;
 }
 
-static sy_status read_settings(sy_settings *settings, const sy_ini *ini, sy_notices notices,
-                               sy_error *error) {
-  if (sy_is_scalesim_config(ini)) return sy_scalesim_config_read(settings, ini, notices, error);
-  reading file = {.settings = settings};
-  SY_TRY(sy_ini_visit(ini, take_entry, &file, error));
-  if (file.count > 0) return SY_OK;
-  return sy_fail(error, SY_ERROR_INPUT, "%s has no settings, such as `rows = 32`", ini->path);
-}
-
 static sy_status read_machine(sy_settings *settings, const char *path, sy_notices notices,
                               sy_error *error) {
-  sy_ini ini;
-  sy_status status = sy_ini_load(path, &ini, error);
-  if (status == SY_OK) status = read_settings(settings, &ini, notices, error);
-  sy_ini_free(&ini);
-  return status;
+  SY_AUTO(sy_ini) ini = {0};
+  SY_TRY(sy_ini_load(path, &ini, error));
+  if (sy_is_scalesim_config(&ini)) return sy_scalesim_config_read(settings, &ini, notices, error);
+  reading file = {.settings = settings};
+  SY_TRY(sy_ini_visit(&ini, take_entry, &file, error));
+  if (file.count > 0) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT, "%s has no settings, such as `rows = 32`", path);
 }
 
 sy_status sy_list_presets(const char *data_dir, sy_strings *names, sy_error *error) {
   sy_path folder;
   SY_TRY(sy_path_join(&folder, data_dir, SY_PRESET_FOLDER, error));
-  sy_strings files = {0};
-  const sy_status status = sy_list_directory(folder.text, &files, error);
+  SY_AUTO(sy_strings) files = {0};
+  SY_TRY(sy_list_directory(folder.text, &files, error));
   for (size_t i = 0; i < files.count; i++) {
     if (!sy_ends_with(files.items[i], ".ini")) continue;
     sy_strings_add(names, "%.*s", (int)(strlen(files.items[i]) - strlen(".ini")), files.items[i]);
   }
-  sy_strings_free(&files);
-  return status != SY_OK ? status : sy_strings_status(names, error);
-}
-
-static sy_status unknown_machine(const char *name, const char *data_dir, sy_error *error) {
-  sy_strings presets = {0};
-  sy_list_presets(data_dir, &presets, error);
-  sy_fail(error, SY_ERROR_INPUT, "there is no file or preset called '%.1000s'", name);
-  for (size_t i = 0; i < presets.count; i++) {
-    sy_fail(error, SY_ERROR_INPUT, "%s%s %s", error->message, i ? "," : ". The presets are",
-            presets.items[i]);
-  }
-  sy_strings_free(&presets);
-  return SY_ERROR_INPUT;
+  return sy_strings_status(names, error);
 }
 
 sy_status sy_settings_load(sy_settings *settings, const char *name, const char *data_dir,
@@ -98,6 +76,13 @@ sy_status sy_settings_load(sy_settings *settings, const char *name, const char *
   sy_path preset;
   SY_TRY(sy_path_format(&preset, error, "%s/" SY_PRESET_FOLDER "/%s.ini", data_dir, name));
   if (sy_is_file(preset.text)) return read_machine(settings, preset.text, notices, error);
-  if (access(name, F_OK) != 0) return unknown_machine(name, data_dir, error);
-  return read_machine(settings, name, notices, error);
+  if (access(name, F_OK) == 0) return read_machine(settings, name, notices, error);
+  SY_AUTO(sy_strings) presets = {0};
+  sy_list_presets(data_dir, &presets, error);
+  sy_fail(error, SY_ERROR_INPUT, "there is no file or preset called '%.1000s'", name);
+  for (size_t i = 0; i < presets.count; i++) {
+    sy_fail(error, SY_ERROR_INPUT, "%s%s %s", error->message, i ? "," : ". The presets are",
+            presets.items[i]);
+  }
+  return SY_ERROR_INPUT;
 }

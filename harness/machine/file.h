@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/notices.h"
+#include "base/options/ini.h"
 #include "base/text.h"
 #include "harness/machine/settings.h"
 
@@ -18,5 +19,19 @@ sy_status sy_settings_load(sy_settings *settings, const char *name, const char *
 
 // Adds the presets' names, sorted.
 sy_status sy_list_presets(const char *data_dir, sy_strings *names, sy_error *error);
+
+// SCALE-Sim's configuration files, of versions 1 to 3, are machine files too. Notices say what the
+// memory became, and list the keys that have no counterpart here.
+bool sy_is_scalesim_config(const sy_ini *ini);
+sy_status sy_scalesim_config_read(sy_settings *settings, const sy_ini *ini, sy_notices notices,
+                                  sy_error *error);
+
+// Appends an object for each preset: `name`, the keys of the file's [about], `balance`, and every
+// setting under `machine`.
+sy_status sy_catalog_presets(const char *data_dir, json_t *presets, sy_error *error);
+
+// The same for chips that are no systolic arrays, which are lines on the roofline: `name`,
+// `balance` and `source`.
+sy_status sy_catalog_references(const char *data_dir, json_t *references, sy_error *error);
 
 #endif

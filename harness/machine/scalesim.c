@@ -1,12 +1,11 @@
-// Finds a configuration's keys, and turns their values into settings.
-#include "harness/machine/scalesim.h"
-
+// Finds the keys of a SCALE-Sim configuration, and turns their values into settings.
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/integers.h"
+#include "harness/machine/file.h"
 
 enum { HEIGHT, WIDTH, IFMAP, FILTER, OFMAP, DATAFLOW, INTERFACE, BANDWIDTH, KEY_COUNT };
 enum { INTERFACE_CALC, INTERFACE_USER };
@@ -28,7 +27,7 @@ typedef struct {
   sy_notices notices;
   int64_t numbers[KEY_COUNT];
   int lines[KEY_COUNT];  // 0 for a key that the file lacks
-  sy_text ignored;
+  sy_text *ignored;
 } reading;
 
 // Version 1 writes the sizes of the SRAMs without "kB".
@@ -99,8 +98,8 @@ static sy_status take_rest(void *context, const sy_ini_entry *entry, sy_error *e
   if (key == BANDWIDTH && file->numbers[INTERFACE] == INTERFACE_USER) {
     return take_value(file, key, entry, error);
   }
-  if (key < BANDWIDTH || file->ignored.length > MAX_LISTED_BYTES) return SY_OK;
-  sy_text_printf(&file->ignored, "%s%.40s%s", file->ignored.length ? ", " : "", entry->key,
+  if (key < BANDWIDTH || file->ignored->length > MAX_LISTED_BYTES) return SY_OK;
+  sy_text_printf(file->ignored, "%s%.40s%s", file->ignored->length ? ", " : "", entry->key,
                  key == BANDWIDTH ? " (InterfaceBandwidth is not USER)" : "");
   return SY_OK;
 }
@@ -159,29 +158,23 @@ static sy_status give_dram(const reading *file, int64_t bus, sy_settings *settin
   return SY_OK;
 }
 
-static sy_status convert(reading *file, const sy_ini *ini, sy_settings *settings, sy_error *error) {
-  SY_TRY(sy_ini_visit(ini, take_entry, file, error));
-  SY_TRY(sy_ini_visit(ini, take_rest, file, error));
+sy_status sy_scalesim_config_read(sy_settings *settings, const sy_ini *ini, sy_notices notices,
+                                  sy_error *error) {
+  SY_AUTO(sy_text) ignored = {0};
+  reading file = {.path = ini->path, .notices = notices, .ignored = &ignored};
+  SY_TRY(sy_ini_visit(ini, take_entry, &file, error));
+  SY_TRY(sy_ini_visit(ini, take_rest, &file, error));
   for (int key = HEIGHT; key <= OFMAP; key++) {
-    if (file->lines[key] != 0) continue;
+    if (file.lines[key] != 0) continue;
     return sy_fail(error, SY_ERROR_INPUT, "%s: a SCALE-Sim configuration needs %s", ini->path,
                    keys[key].name);
   }
-  give(settings, SY_SETTING_ROWS, file->numbers[HEIGHT]);
-  give(settings, SY_SETTING_COLS, file->numbers[WIDTH]);
+  give(settings, SY_SETTING_ROWS, file.numbers[HEIGHT]);
+  give(settings, SY_SETTING_COLS, file.numbers[WIDTH]);
   sy_machine machine;
   SY_TRY(sy_settings_resolve(settings, &machine, error));
-  SY_TRY(give_sram(file, &machine.geometry, settings, error));
-  return give_dram(file, machine.geometry.bus_bytes, settings, error);
-}
-
-sy_status sy_scalesim_config_read(sy_settings *settings, const sy_ini *ini, sy_notices notices,
-                                  sy_error *error) {
-  reading file = {.path = ini->path, .notices = notices};
-  const sy_status status = convert(&file, ini, settings, error);
-  if (status == SY_OK && file.ignored.length > 0) {
-    sy_notify(&notices, "%s: ignored %s", ini->path, file.ignored.data);
-  }
-  sy_text_free(&file.ignored);
-  return status;
+  SY_TRY(give_sram(&file, &machine.geometry, settings, error));
+  SY_TRY(give_dram(&file, machine.geometry.bus_bytes, settings, error));
+  if (ignored.length > 0) sy_notify(&notices, "%s: ignored %s", ini->path, ignored.data);
+  return SY_OK;
 }

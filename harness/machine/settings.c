@@ -56,15 +56,6 @@ sy_setting sy_setting_find(const char *key) {
   return (sy_setting)i;
 }
 
-static sy_status unknown_setting(const char *key, sy_error *error) {
-  sy_fail(error, SY_ERROR_INPUT, "unknown setting '%.100s'. The settings are", key);
-  for (int i = 0; i < SY_SETTING_COUNT; i++) {
-    sy_fail(error, SY_ERROR_INPUT, "%s%s %s", error->message, i ? "," : "",
-            sy_setting_options[i].name);
-  }
-  return SY_ERROR_INPUT;
-}
-
 // Returns what the number should be, or NULL if it is that.
 static const char *broken_rule(sy_setting setting, int64_t number) {
   switch (setting) {
@@ -108,8 +99,13 @@ sy_status sy_settings_set(sy_settings *settings, const char *key, const char *va
                           sy_error *error) {
   if (key_is(key, "array")) return set_array(settings, value, error);
   const sy_setting setting = sy_setting_find(key);
-  if (setting == SY_SETTING_COUNT) return unknown_setting(key, error);
-  return set_one(settings, setting, value, error);
+  if (setting != SY_SETTING_COUNT) return set_one(settings, setting, value, error);
+  sy_fail(error, SY_ERROR_INPUT, "unknown setting '%.100s'. The settings are", key);
+  for (int i = 0; i < SY_SETTING_COUNT; i++) {
+    sy_fail(error, SY_ERROR_INPUT, "%s%s %s", error->message, i ? "," : "",
+            sy_setting_options[i].name);
+  }
+  return SY_ERROR_INPUT;
 }
 
 sy_status sy_settings_assign(sy_settings *settings, const char *key_equals_value, sy_error *error) {
@@ -139,12 +135,7 @@ static sy_settings fill_defaults(sy_settings settings) {
 }
 
 static int64_t common_divisor(int64_t a, int64_t b) {
-  while (b != 0) {
-    const int64_t remainder = a % b;
-    a = b;
-    b = remainder;
-  }
-  return a;
+  return b == 0 ? a : common_divisor(b, a % b);
 }
 
 static sy_status check_geometry(const sy_geometry *geometry, sy_error *error) {
@@ -163,56 +154,43 @@ static sy_status check_geometry(const sy_geometry *geometry, sy_error *error) {
   return SY_OK;
 }
 
+// The settings that a machine holds as they are, each with its member.
+#define PLAIN_SETTINGS(X)                \
+  X(ROWS, geometry.rows)                 \
+  X(COLS, geometry.cols)                 \
+  X(BANKS, geometry.banks)               \
+  X(SRAM_KIB, geometry.sram_kib)         \
+  X(ACC_ROWS, geometry.acc_rows)         \
+  X(LANES, geometry.lanes)               \
+  X(BUS_BYTES, geometry.bus_bytes)       \
+  X(WEIGHT_PORTS, geometry.weight_ports) \
+  X(DRAM_LATENCY, dram.latency)          \
+  X(OVERLAP, overlap)                    \
+  X(WEIGHTS, weights_in_sram)            \
+  X(ACTIVATIONS, activations_in_sram)    \
+  X(WEIGHT_BITS, weight_bits)
+#define TO_MACHINE(setting, member) machine->member = n[SY_SETTING_##setting];
+#define FROM_MACHINE(setting, member) n[SY_SETTING_##setting] = machine->member;
+
 sy_status sy_settings_resolve(const sy_settings *settings, sy_machine *machine, sy_error *error) {
   const sy_settings all = fill_defaults(*settings);
   const int64_t *n = all.numbers;
   const int64_t divisor = common_divisor(n[SY_SETTING_DRAM_BYTES_PER_CYCLE], SY_REAL_ONE);
-  *machine = (sy_machine){
-      .geometry = {.rows = n[SY_SETTING_ROWS],
-                   .cols = n[SY_SETTING_COLS],
-                   .banks = n[SY_SETTING_BANKS],
-                   .sram_kib = n[SY_SETTING_SRAM_KIB],
-                   .acc_rows = n[SY_SETTING_ACC_ROWS],
-                   .lanes = n[SY_SETTING_LANES],
-                   .bus_bytes = n[SY_SETTING_BUS_BYTES],
-                   .weight_ports = n[SY_SETTING_WEIGHT_PORTS]},
-      .dram = {.bytes = n[SY_SETTING_DRAM_BYTES_PER_CYCLE] / divisor,
-               .cycles = SY_REAL_ONE / divisor,
-               .latency = n[SY_SETTING_DRAM_LATENCY]},
-      .overlap = n[SY_SETTING_OVERLAP] != 0,
-      .weights_in_sram = n[SY_SETTING_WEIGHTS] != 0,
-      .activations_in_sram = n[SY_SETTING_ACTIVATIONS] != 0,
-      .weight_bits = n[SY_SETTING_WEIGHT_BITS],
-      .clock_mhz = (double)n[SY_SETTING_CLOCK_MHZ] / SY_REAL_ONE,
-  };
+  *machine = (sy_machine){.clock_mhz = (double)n[SY_SETTING_CLOCK_MHZ] / SY_REAL_ONE};
+  machine->dram.bytes = n[SY_SETTING_DRAM_BYTES_PER_CYCLE] / divisor;
+  machine->dram.cycles = SY_REAL_ONE / divisor;
+  PLAIN_SETTINGS(TO_MACHINE)
   return check_geometry(&machine->geometry, error);
 }
 
 // Only rows and cols are marked as given.
 static sy_settings settings_of(const sy_machine *machine) {
-  const sy_geometry *geometry = &machine->geometry;
-  return (sy_settings){
-      .numbers =
-          {
-              [SY_SETTING_ROWS] = geometry->rows,
-              [SY_SETTING_COLS] = geometry->cols,
-              [SY_SETTING_BANKS] = geometry->banks,
-              [SY_SETTING_SRAM_KIB] = geometry->sram_kib,
-              [SY_SETTING_ACC_ROWS] = geometry->acc_rows,
-              [SY_SETTING_LANES] = geometry->lanes,
-              [SY_SETTING_BUS_BYTES] = geometry->bus_bytes,
-              [SY_SETTING_WEIGHT_PORTS] = geometry->weight_ports,
-              [SY_SETTING_DRAM_BYTES_PER_CYCLE] =
-                  machine->dram.bytes * SY_REAL_ONE / machine->dram.cycles,
-              [SY_SETTING_DRAM_LATENCY] = machine->dram.latency,
-              [SY_SETTING_OVERLAP] = machine->overlap,
-              [SY_SETTING_WEIGHTS] = machine->weights_in_sram,
-              [SY_SETTING_ACTIVATIONS] = machine->activations_in_sram,
-              [SY_SETTING_WEIGHT_BITS] = machine->weight_bits,
-              [SY_SETTING_CLOCK_MHZ] = llround(machine->clock_mhz * SY_REAL_ONE),
-          },
-      .given = {[SY_SETTING_ROWS] = true, [SY_SETTING_COLS] = true},
-  };
+  sy_settings settings = {.given = {[SY_SETTING_ROWS] = true, [SY_SETTING_COLS] = true}};
+  int64_t *n = settings.numbers;
+  n[SY_SETTING_CLOCK_MHZ] = llround(machine->clock_mhz * SY_REAL_ONE);
+  n[SY_SETTING_DRAM_BYTES_PER_CYCLE] = machine->dram.bytes * SY_REAL_ONE / machine->dram.cycles;
+  PLAIN_SETTINGS(FROM_MACHINE)
+  return settings;
 }
 
 json_t *sy_machine_json(const sy_machine *machine) {

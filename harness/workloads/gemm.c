@@ -5,10 +5,9 @@
 #include <stdlib.h>
 
 #include "base/files.h"
-#include "base/integers.h"
 #include "base/random.h"
 #include "base/table.h"
-#include "harness/models/matrix/npy.h"
+#include "harness/models/matrix/matrix_file.h"
 #include "harness/workloads/workload.h"
 
 enum { M, N, K, BATCH, A_FILE, W_FILE, BIAS, MULTIPLIER, SHIFT, OPTION_COUNT };

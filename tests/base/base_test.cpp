@@ -90,8 +90,7 @@ TEST_F(Base, AListOfWordsServesAsArguments) {
   sy_strings list = {};
   sy_strings_add_words(&list, " b\ta \n");
   sy_strings_add(&list, "c %d", 1);
-  sy_strings_sort(&list);
-  EXPECT_EQ(Words(list.items, list.items + list.count), (Words{"a", "b", "c 1"}));
+  EXPECT_EQ(Words(list.items, list.items + list.count), (Words{"b", "a", "c 1"}));
   EXPECT_EQ(list.items[list.count], nullptr);
   EXPECT_FALSE(sy_strings_contain(&list, "c"));
   sy_strings_free(&list);

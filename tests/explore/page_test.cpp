@@ -13,7 +13,7 @@
 
 extern "C" {
 #include "harness/report/grid_log.h"
-#include "harness/report/page/history.h"
+#include "harness/report/page/chart.h"
 }
 
 namespace {

@@ -10,7 +10,6 @@
 
 extern "C" {
 #include "base/json.h"
-#include "harness/machine/catalog.h"
 #include "harness/machine/file.h"
 #include "harness/models/layer_list/layer_list.h"
 }

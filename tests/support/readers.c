@@ -15,7 +15,7 @@
 #include "harness/models/checkpoint/tokens.h"
 #include "harness/models/layer_list/layer_list.h"
 #include "harness/models/matrix/matrix_file.h"
-#include "harness/report/page/history.h"
+#include "harness/report/page/chart.h"
 #include "harness/run/spec.h"
 
 static const sy_notices silence;

@@ -1,7 +1,6 @@
 #include "harness/models/checkpoint/checkpoint.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/integers.h"
@@ -49,17 +48,17 @@ static sy_status read_transposed(const sy_checkpoint *checkpoint, name full,
   sy_stored_tensor tensor;
   SY_TRY(sy_safetensors_find(&checkpoint->tensors, full.text, n, k, &tensor, error));
   if (linear->weights == NULL) return SY_OK;
-  float *block = calloc((size_t)(BLOCK * k), sizeof *block);
-  sy_status status = block != NULL ? SY_OK : sy_out_of_memory(error);
-  for (int64_t first = 0; block != NULL && status == SY_OK && first < n; first += BLOCK) {
+  SY_AUTO(sy_arena) arena = {0};
+  float *block = sy_arena_take(&arena, BLOCK * k, sizeof *block);
+  SY_TRY(sy_arena_status(&arena, error));
+  for (int64_t first = 0; first < n; first += BLOCK) {
     const int64_t count = sy_min(BLOCK, n - first);
-    status = sy_safetensors_read(&tensor, first * k, count * k, block, error);
+    SY_TRY(sy_safetensors_read(&tensor, first * k, count * k, block, error));
     for (int64_t i = 0; i < k; i++) {
       for (int64_t j = 0; j < count; j++) linear->weights[i * n + first + j] = block[j * k + i];
     }
   }
-  free(block);
-  return status;
+  return SY_OK;
 }
 
 static sy_status read_linear(const sy_checkpoint *checkpoint, int64_t layer,
@@ -190,11 +189,6 @@ bool sy_checkpoint_has_unused_layers(const sy_checkpoint *checkpoint) {
   return has_layer(checkpoint, checkpoint->transformer.layers);
 }
 
-// Whether any of the tensors that every checkpoint has is found with the present prefix.
-static bool prefix_fits(const sy_checkpoint *checkpoint) {
-  return has(checkpoint, embedding_name(checkpoint, 0)) || has_layer(checkpoint, 0);
-}
-
 sy_status sy_checkpoint_open(const char *folder, sy_checkpoint *checkpoint, sy_error *error) {
   if (!sy_is_directory(folder)) {
     return sy_fail(error, SY_ERROR_INPUT,
@@ -210,8 +204,8 @@ sy_status sy_checkpoint_open(const char *folder, sy_checkpoint *checkpoint, sy_e
   }
   SY_TRY(sy_safetensors_open(folder, &checkpoint->tensors, error));
   checkpoint->prefix = checkpoint->transformer.family->prefix;
-  if (!prefix_fits(checkpoint)) checkpoint->prefix = "";
+  // Without the prefix, if it finds none of the tensors that every checkpoint has.
+  if (!has(checkpoint, embedding_name(checkpoint, 0)) && !has_layer(checkpoint, 0))
+    checkpoint->prefix = "";
   return check_tensors(checkpoint, error);
 }
-
-void sy_checkpoint_close(sy_checkpoint *checkpoint) { sy_safetensors_close(&checkpoint->tensors); }

@@ -1,6 +1,7 @@
-#include "harness/models/checkpoint/float_model.h"
-
+// Runs a checkpoint in floating point.
 #include <string.h>
+
+#include "harness/models/checkpoint/checkpoint.h"
 
 static sy_status prepare(sy_float_model *m, int64_t stage, bool logits, sy_value *last,
                          sy_error *error) {
@@ -17,18 +18,21 @@ static sy_status prepare(sy_float_model *m, int64_t stage, bool logits, sy_value
 
 sy_status sy_float_model_check_memory(const sy_float_model *model, int64_t more, int64_t limit,
                                       const char *what, sy_error *error) {
-  sy_float_model counted = {.layer = model->layer, .pass = model->pass, .arena.counting = true};
+  SY_AUTO(sy_float_model)
+  counted = {.layer = model->layer, .pass = model->pass, .arena.counting = true};
   sy_value last;
-  sy_status status = prepare(&counted, 0, false, &last, error);
-  if (status == SY_OK) status = prepare(&counted, model->layer.model->layers, false, &last, error);
-  if (status == SY_OK) status = sy_check_memory(counted.arena.bytes + more, limit, what, error);
-  sy_float_model_free(&counted);
-  return status;
+  SY_TRY(prepare(&counted, 0, false, &last, error));
+  SY_TRY(prepare(&counted, model->layer.model->layers, false, &last, error));
+  return sy_check_memory(counted.arena.bytes + more, limit, what, error);
 }
 
-// `stream` is the result of the stage before.
-static sy_status run(sy_float_model *m, int64_t stage, bool logits, const float *stream,
-                     sy_error *error) {
+sy_status sy_float_model_run(sy_float_model *m, int64_t stage, bool logits, sy_error *error) {
+  // The stream is the result of the stage before, whose weights must go before these are read.
+  SY_AUTO(sy_text) stream = {0};
+  const int64_t count = m->result ? sy_pass_rows(&m->pass) * m->layer.model->width : 0;
+  sy_text_append(&stream, (const char *)m->result, (size_t)count * sizeof *m->result);
+  SY_TRY(sy_text_status(&stream, error));
+  sy_arena_free(&m->arena);
   sy_value last;
   SY_TRY(prepare(m, stage, logits, &last, error));
   SY_TRY(sy_checkpoint_read(m->checkpoint, stage, &m->stage.graph, error));
@@ -37,23 +41,11 @@ static sy_status run(sy_float_model *m, int64_t stage, bool logits, const float 
     if (stage == SY_EMBEDDING_STAGE) {
       SY_TRY(sy_checkpoint_embed(m->checkpoint, i, &m->pass, m->tokens, in, error));
     } else {
-      memcpy(in, stream, (size_t)(sy_pass_rows(&m->pass) * m->layer.model->width) * sizeof *in);
+      memcpy(in, stream.data, stream.length);
     }
   }
   m->result = sy_reference_run(&m->reference, last, false);
   return SY_OK;
-}
-
-sy_status sy_float_model_run(sy_float_model *m, int64_t stage, bool logits, sy_error *error) {
-  sy_arena kept = {0};
-  const int64_t count = m->result ? sy_pass_rows(&m->pass) * m->layer.model->width : 0;
-  float *stream = sy_arena_take(&kept, count, sizeof *stream);
-  SY_TRY(sy_arena_status(&kept, error));
-  if (m->result) memcpy(stream, m->result, (size_t)count * sizeof *stream);
-  sy_arena_free(&m->arena);
-  const sy_status status = run(m, stage, logits, stream, error);
-  sy_arena_free(&kept);
-  return status;
 }
 
 void sy_float_model_free(sy_float_model *model) {

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/integers.h"
 #include "harness/models/checkpoint/tokens.h"
@@ -22,7 +21,7 @@ sy_status sy_quantized_open(const char *folder, bool int4, bool two_bytes, sy_qu
 }
 
 void sy_quantized_close(sy_quantized *model) {
-  sy_checkpoint_close(&model->checkpoint);
+  sy_safetensors_close(&model->checkpoint.tensors);
   sy_arena_free(&model->arena);
 }
 
@@ -44,43 +43,30 @@ static sy_status check_stream(const sy_float_model *r, int64_t layer, sy_error *
   return SY_OK;
 }
 
-static sy_status calibrate_stages(sy_quantized *model, int64_t only_layer, sy_float_model *sample,
-                                  sy_error *error) {
-  const int64_t layers = model->checkpoint.transformer.layers;
-  for (int64_t i = SY_EMBEDDING_STAGE; i <= (only_layer < 0 ? layers : only_layer); i++) {
-    SY_TRY(sy_float_model_run(sample, i, false, error));
-    if (i >= 0 && i < layers) SY_TRY(check_stream(sample, i, error));
-    if (i < only_layer) continue;
-    sy_coding *codings;
-    SY_TRY(sy_calibrate(&(sy_quantizer){&model->arena, &sample->arena}, &sample->reference,
-                        &codings, error));
-    model->parameters[i] = sample->parameters;
-  }
-  return SY_OK;
-}
-
 sy_status sy_quantized_calibrate(sy_quantized *model, const sy_calibration *calibration,
                                  sy_error *error) {
   const sy_transformer *transformer = &model->checkpoint.transformer;
   const int64_t layer = sy_layer_weight_count(transformer);
   const int64_t all = transformer->layers * layer + transformer->width * transformer->vocabulary;
-  sy_tokens tokens = {0};
-  sy_float_model sample = {.checkpoint = &model->checkpoint, .layer = model->layer};
-  sy_status status = sy_calibration_tokens(&model->checkpoint, calibration->text_path,
-                                           &calibration->notices, &tokens, &sample.pass, error);
+  const int64_t layers = transformer->layers, only = calibration->only_layer;
+  SY_AUTO(sy_tokens) tokens = {0};
+  SY_AUTO(sy_float_model) sample = {.checkpoint = &model->checkpoint, .layer = model->layer};
+  SY_TRY(sy_calibration_tokens(&model->checkpoint, calibration->text_path, &calibration->notices,
+                               &tokens, &sample.pass, error));
   sample.tokens = tokens.items;
-  if (status == SY_OK) {
-    status = sy_float_model_check_memory(&sample, calibration->only_layer < 0 ? all : layer,
-                                         calibration->max_memory, "calibration", error);
+  SY_TRY(sy_float_model_check_memory(&sample, only < 0 ? all : layer, calibration->max_memory,
+                                     "calibration", error));
+  sy_notify(&calibration->notices, "calibrating on %" PRId64 " tokens", sy_pass_rows(&sample.pass));
+  for (int64_t i = SY_EMBEDDING_STAGE; i <= (only < 0 ? layers : only); i++) {
+    SY_TRY(sy_float_model_run(&sample, i, false, error));
+    if (i >= 0 && i < layers) SY_TRY(check_stream(&sample, i, error));
+    if (i < only) continue;
+    sy_coding *codings;
+    SY_TRY(sy_calibrate(&(sy_quantizer){&model->arena, &sample.arena}, &sample.reference, &codings,
+                        error));
+    model->parameters[i] = sample.parameters;
   }
-  if (status == SY_OK) {
-    sy_notify(&calibration->notices, "calibrating on %" PRId64 " tokens",
-              sy_pass_rows(&sample.pass));
-    status = calibrate_stages(model, calibration->only_layer, &sample, error);
-  }
-  sy_float_model_free(&sample);
-  free(tokens.items);
-  return status;
+  return SY_OK;
 }
 
 static sy_status add_embedding(const sy_checkpoint *checkpoint, sy_operator_graph *g, int which,

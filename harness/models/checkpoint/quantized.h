@@ -3,7 +3,7 @@
 #define SY_HARNESS_MODELS_CHECKPOINT_QUANTIZED_H
 
 #include "base/notices.h"
-#include "harness/models/checkpoint/float_model.h"
+#include "harness/models/checkpoint/checkpoint.h"
 
 // clang-format off
 #define SY_CALIBRATION_OPTION                                                                     \

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "base/integers.h"
 #include "base/json.h"
 #include "harness/models/transformer/json_file.h"
@@ -60,14 +61,11 @@ static sy_status read_header(sy_tensor_file *file, int64_t size, sy_error *error
   if (file->data_start > size) {
     return truncated(file, size, "its header", (uint64_t)file->data_start, error);
   }
-  char *text = calloc(length + 1, 1);
-  if (text == NULL) return sy_out_of_memory(error);
-  sy_status status = read_at(file, LENGTH_BYTES, (int64_t)length, text, error);
-  if (status == SY_OK) {
-    status = sy_parse_json_object(file->path.text, text, length, &file->header, error);
-  }
-  free(text);
-  return status;
+  SY_AUTO(sy_arena) arena = {0};
+  char *text = sy_arena_take(&arena, (int64_t)length + 1, 1);
+  SY_TRY(sy_arena_status(&arena, error));
+  SY_TRY(read_at(file, LENGTH_BYTES, (int64_t)length, text, error));
+  return sy_parse_json_object(file->path.text, text, length, &file->header, error);
 }
 
 // -1 for one that is missing or is not an integer.
@@ -115,35 +113,25 @@ static sy_status add_file(sy_safetensors *tensors, const char *name, sy_error *e
   return check_extents(file, facts.st_size, error);
 }
 
-static sy_status list_shards(const char *path, const json_t *index, sy_strings *shards,
-                             sy_error *error) {
+static sy_status add_shards(sy_safetensors *tensors, const char *path, sy_error *error) {
+  json_auto_t *index = NULL;
+  SY_TRY(sy_read_json_object(path, &index, error));
   json_t *map = json_object_get(index, "weight_map"), *value;
-  const char *tensor;
   if (json_object_size(map) == 0) {
     return sy_fail(error, SY_ERROR_INPUT, "%s: \"weight_map\" is missing or empty", path);
   }
+  SY_AUTO(sy_strings) shards = {0};
+  const char *tensor;
   json_object_foreach(map, tensor, value) {
     const char *shard = json_string_value(value);
     if (shard == NULL || strchr(shard, '/') != NULL) {
       return sy_fail(error, SY_ERROR_INPUT, "%s: the shard of %s must be a file in this folder",
                      path, tensor);
     }
-    if (!sy_strings_contain(shards, shard)) sy_strings_add(shards, "%s", shard);
+    if (!sy_strings_contain(&shards, shard)) sy_strings_add(&shards, "%s", shard);
   }
-  return sy_strings_status(shards, error);
-}
-
-static sy_status add_shards(sy_safetensors *tensors, const char *path, sy_error *error) {
-  json_t *index;
-  sy_strings shards = {0};
-  SY_TRY(sy_read_json_object(path, &index, error));
-  sy_status status = list_shards(path, index, &shards, error);
-  for (size_t i = 0; status == SY_OK && i < shards.count; i++) {
-    status = add_file(tensors, shards.items[i], error);
-  }
-  sy_strings_free(&shards);
-  json_decref(index);
-  return status;
+  for (size_t i = 0; i < shards.count; i++) SY_TRY(add_file(tensors, shards.items[i], error));
+  return sy_strings_status(&shards, error);
 }
 
 sy_status sy_safetensors_open(const char *folder, sy_safetensors *tensors, sy_error *error) {
@@ -181,19 +169,14 @@ bool sy_safetensors_has(const sy_safetensors *tensors, const char *name) {
 
 static sy_status check_shape(const sy_stored_tensor *tensor, const json_t *shape, int64_t rows,
                              int64_t cols, sy_error *error) {
-  json_t *wanted = rows > 0 ? json_pack("[II]", (json_int_t)rows, (json_int_t)cols)
-                            : json_pack("[I]", (json_int_t)cols);
-  sy_status status = SY_OK;
-  if (!json_equal(shape, wanted)) {
-    char *found_text = json_dumps(shape, JSON_ENCODE_ANY), *wanted_text = json_dumps(wanted, 0);
-    status = sy_fail(error, SY_ERROR_INPUT, "%s: %s has the shape %s, but config.json needs %s",
-                     tensor->file->path.text, tensor->name, found_text ? found_text : "null",
-                     wanted_text ? wanted_text : "another");
-    free(found_text);
-    free(wanted_text);
-  }
-  json_decref(wanted);
-  return status;
+  json_auto_t *wanted = rows > 0 ? json_pack("[II]", (json_int_t)rows, (json_int_t)cols)
+                                 : json_pack("[I]", (json_int_t)cols);
+  if (json_equal(shape, wanted)) return SY_OK;
+  char found_text[256] = "", wanted_text[64] = "";
+  json_dumpb(shape, found_text, sizeof found_text - 1, JSON_ENCODE_ANY);
+  json_dumpb(wanted, wanted_text, sizeof wanted_text - 1, 0);
+  return sy_fail(error, SY_ERROR_INPUT, "%s: %s has the shape %s, but config.json needs %s",
+                 tensor->file->path.text, tensor->name, shape ? found_text : "null", wanted_text);
 }
 
 sy_status sy_safetensors_find(const sy_safetensors *tensors, const char *name, int64_t rows,

@@ -2,9 +2,6 @@
 // each place. That differs from the model's own tokenizer in some rare words, which does no harm
 // where only the sizes of the activations count.
 #include <ctype.h>
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/integers.h"
 #include "base/random.h"
@@ -54,7 +51,6 @@ static const char built_in_text[] =
     "then almost every choice that we make today is more serious than it seems.\n";
 
 typedef struct {
-  json_t *file;
   const json_t *entries;  // the token of each string; NULL without a vocabulary
   int64_t size;
   bool word_piece;
@@ -79,21 +75,19 @@ static const json_t *entries_of(json_t *model) {
   return json_object_set_new(model, "vocab", entries) == 0 ? entries : NULL;
 }
 
-static sy_status read_vocabulary(const sy_checkpoint *checkpoint, vocabulary *v, sy_error *error) {
+// The entries are borrowed from *file.
+static sy_status read_vocabulary(const sy_checkpoint *checkpoint, json_t **file, vocabulary *v,
+                                 sy_error *error) {
   static const char *const names[] = {"tokenizer.json", "vocab.json"};
   v->size = checkpoint->transformer.vocabulary;
-  for (size_t i = 0; i < SY_LENGTH(names) && v->file == NULL; i++) {
+  for (size_t i = 0; i < SY_LENGTH(names) && *file == NULL; i++) {
     sy_path path;
-    sy_text text = {0};
+    SY_AUTO(sy_text) text = {0};
     SY_TRY(sy_path_join(&path, checkpoint->tensors.folder.text, names[i], error));
     if (!sy_is_file(path.text)) continue;
-    sy_status status = sy_read_file(path.text, VOCABULARY_LIMIT, &text, error);
-    if (status == SY_OK) {
-      status = sy_parse_json_object(path.text, sy_text_string(&text), text.length, &v->file, error);
-    }
-    sy_text_free(&text);
-    SY_TRY(status);
-    v->entries = i == 0 ? entries_of(json_object_get(v->file, "model")) : v->file;
+    SY_TRY(sy_read_file(path.text, VOCABULARY_LIMIT, &text, error));
+    SY_TRY(sy_parse_json_object(path.text, sy_text_string(&text), text.length, file, error));
+    v->entries = i == 0 ? entries_of(json_object_get(*file, "model")) : *file;
   }
   if (json_object_size(v->entries) == 0) v->entries = NULL;
   v->word_piece = token_of(v, "[CLS]") >= 0;
@@ -130,14 +124,19 @@ static void respell(const vocabulary *v, const char *text, sy_text *out) {
 static bool is_letter(char c) { return isalnum((unsigned char)c) || (unsigned char)c >= 128; }
 
 // Characters that the vocabulary lacks are skipped.
-static sy_status match(const vocabulary *v, const sy_text *text, sy_tokens *tokens,
-                       sy_error *error) {
-  for (size_t at = 0; at < text->length && tokens->count < MOST_TOKENS;) {
-    const char *here = text->data + at;
+static sy_status tokenize(const vocabulary *v, const char *path, sy_tokens *tokens,
+                          sy_error *error) {
+  SY_AUTO(sy_text) file = {0};
+  SY_AUTO(sy_text) text = {0};
+  if (path != NULL) SY_TRY(sy_read_text(path, &file, error));
+  respell(v, path != NULL ? sy_text_string(&file) : built_in_text, &text);
+  SY_TRY(sy_text_status(&text, error));
+  for (size_t at = 0; at < text.length && tokens->count < MOST_TOKENS;) {
+    const char *here = text.data + at;
     const char *mark =
         v->word_piece && at > 0 && is_letter(here[-1]) && is_letter(*here) ? "##" : "";
     int64_t token = -1;
-    int length = (int)sy_min(LONGEST_ENTRY, (int64_t)(text->length - at));
+    int length = (int)sy_min(LONGEST_ENTRY, (int64_t)(text.length - at));
     for (; length > 0; length--) {
       char entry[2 + LONGEST_ENTRY + 1];
       snprintf(entry, sizeof entry, "%s%.*s", mark, length, here);
@@ -148,18 +147,6 @@ static sy_status match(const vocabulary *v, const sy_text *text, sy_tokens *toke
     at += (size_t)sy_max(length, 1);
   }
   return SY_OK;
-}
-
-static sy_status tokenize(const vocabulary *v, const char *path, sy_tokens *tokens,
-                          sy_error *error) {
-  sy_text text = {0}, spelled = {0};
-  sy_status status = path != NULL ? sy_read_text(path, &text, error) : SY_OK;
-  if (status == SY_OK) respell(v, path != NULL ? sy_text_string(&text) : built_in_text, &spelled);
-  if (status == SY_OK) status = sy_text_status(&spelled, error);
-  if (status == SY_OK) status = match(v, &spelled, tokens, error);
-  sy_text_free(&text);
-  sy_text_free(&spelled);
-  return status;
 }
 
 static sy_status gather(const sy_checkpoint *checkpoint, const vocabulary *v, const char *path,
@@ -205,10 +192,10 @@ static sy_pass cut(const sy_checkpoint *checkpoint, const vocabulary *v, sy_toke
 sy_status sy_calibration_tokens(const sy_checkpoint *checkpoint, const char *text_path,
                                 const sy_notices *notices, sy_tokens *tokens, sy_pass *pass,
                                 sy_error *error) {
+  json_auto_t *file = NULL;
   vocabulary v = {0};
-  sy_status status = read_vocabulary(checkpoint, &v, error);
-  if (status == SY_OK) status = gather(checkpoint, &v, text_path, notices, tokens, error);
-  if (status == SY_OK) *pass = cut(checkpoint, &v, tokens);
-  json_decref(v.file);
-  return status;
+  SY_TRY(read_vocabulary(checkpoint, &file, &v, error));
+  SY_TRY(gather(checkpoint, &v, text_path, notices, tokens, error));
+  *pass = cut(checkpoint, &v, tokens);
+  return SY_OK;
 }

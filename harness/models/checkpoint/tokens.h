@@ -2,11 +2,14 @@
 #ifndef SY_HARNESS_MODELS_CHECKPOINT_TOKENS_H
 #define SY_HARNESS_MODELS_CHECKPOINT_TOKENS_H
 
+#include <stdlib.h>
+
 #include "base/array.h"
 #include "base/notices.h"
 #include "harness/models/checkpoint/checkpoint.h"
 
-typedef SY_ARRAY(int64_t) sy_tokens;  // the caller frees the items, also after a failure
+typedef SY_ARRAY(int64_t) sy_tokens;  // the caller frees them, also after a failure
+static inline void sy_tokens_free(sy_tokens *tokens) { free(tokens->items); }
 
 // Reads the first `length` bytes: whole numbers between commas, semicolons or spaces, in brackets
 // or not. They must be in the vocabulary. The message of a failure leaves it to the caller to say

@@ -35,6 +35,8 @@ typedef struct {
   sy_layer_columns layout;
 } reading;
 
+static void reading_free(reading *in) { sy_strings_free(&in->header.cells); }
+
 // Each warning is given once, for the first line that earns it.
 static void warn(reading *in, int line, const char *text) {
   sy_strings *warnings = &in->topology->warnings;
@@ -344,33 +346,26 @@ static sy_status take_row(void *context, const sy_sheet_row *row, sy_error *erro
   return SY_OK;
 }
 
-static sy_status read_rows(reading *in, const char *text, sy_error *error) {
-  SY_TRY(sy_sheet_parse(in->path, text, find_header, in, error));
-  SY_TRY(sy_layer_columns_find(&in->header, in->numbers, !in->nameless, &in->layout, error));
-  if (in->layout.overruled) {
-    warn(in, in->header.line,
-         "some titles are unknown, so the columns go by position, against what others say");
-  }
-  if (in->layout.reordered && !in->nameless) warn_of_scale_sim(in);
-  SY_TRY(sy_sheet_parse(in->path, text, take_row, in, error));
-  in->topology->convolutions = in->layout.convolutions;
-  if (in->topology->layers.count > 0) return sy_strings_status(&in->topology->warnings, error);
-  return sy_fail(error, SY_ERROR_INPUT,
-                 "%s has no layers. A row is `name, M, N, K`, or `name, input height, input "
-                 "width, filter height, filter width, channels, filters, stride`",
-                 in->path);
-}
-
 sy_status sy_topology_read(const char *path, int64_t batch, sy_topology *topology,
                            sy_error *error) {
   *topology = (sy_topology){0};
-  sy_text text;
+  SY_AUTO(sy_text) text = {0};
+  SY_AUTO(reading) in = {.path = path, .batch = batch, .topology = topology};
   SY_TRY(sy_read_text(path, &text, error));
-  reading in = {.path = path, .batch = batch, .topology = topology};
-  const sy_status status = read_rows(&in, sy_text_string(&text), error);
-  sy_strings_free(&in.header.cells);
-  sy_text_free(&text);
-  return status;
+  SY_TRY(sy_sheet_parse(path, text.data, find_header, &in, error));
+  SY_TRY(sy_layer_columns_find(&in.header, in.numbers, !in.nameless, &in.layout, error));
+  if (in.layout.overruled) {
+    warn(&in, in.header.line,
+         "some titles are unknown, so the columns go by position, against what others say");
+  }
+  if (in.layout.reordered && !in.nameless) warn_of_scale_sim(&in);
+  SY_TRY(sy_sheet_parse(path, text.data, take_row, &in, error));
+  topology->convolutions = in.layout.convolutions;
+  if (topology->layers.count > 0) return sy_strings_status(&topology->warnings, error);
+  return sy_fail(error, SY_ERROR_INPUT,
+                 "%s has no layers. A row is `name, M, N, K`, or `name, input height, input "
+                 "width, filter height, filter width, channels, filters, stride`",
+                 path);
 }
 
 void sy_topology_free(sy_topology *topology) {

@@ -1,12 +1,12 @@
-// Passes over the titles above a table and a data frame's index, and takes the rest as numbers.
-#include "harness/models/matrix/csv_matrix.h"
-
+// Matrices as spreadsheets, pandas and numpy.savetxt write them. Passes over the titles above a
+// table and a data frame's index, and takes the rest as numbers.
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/text_file.h"
+#include "harness/models/matrix/matrix_file.h"
 #include "harness/models/sheet.h"
 
 typedef struct {
@@ -76,21 +76,16 @@ static sy_status take_cells(reading *in, const sy_strings *cells, sy_error *erro
 static sy_status take_row(void *context, const sy_sheet_row *row, sy_error *error) {
   if (row->is_comment) return SY_OK;
   if (row->cells.count > 1) return take_cells(context, &row->cells, error);
-  sy_strings words = {0};  // numpy.savetxt separates with spaces
+  SY_AUTO(sy_strings) words = {0};  // numpy.savetxt separates with spaces
   sy_strings_add_words(&words, row->cells.items[0]);
-  sy_status status = sy_strings_status(&words, error);
-  if (status == SY_OK) status = take_cells(context, &words, error);
-  sy_strings_free(&words);
-  return status;
+  SY_TRY(sy_strings_status(&words, error));
+  return take_cells(context, &words, error);
 }
 
 sy_status sy_csv_matrix_start(sy_matrix_file *file, sy_error *error) {
-  sy_text text;
+  SY_AUTO(sy_text) text = {0};
   SY_TRY(sy_read_text(file->path, &text, error));
-  reading in = {.file = file};
-  const sy_status status = sy_sheet_parse(file->path, text.data, take_row, &in, error);
-  sy_text_free(&text);
-  SY_TRY(status);
+  SY_TRY(sy_sheet_parse(file->path, text.data, take_row, &(reading){.file = file}, error));
   if (file->rows == 0) return sy_fail(error, SY_ERROR_INPUT, "%s has no numbers", file->path);
   snprintf(file->shape, sizeof file->shape, "(%" PRId64 ", %" PRId64 ")", file->rows, file->cols);
   file->dimensions = 2;

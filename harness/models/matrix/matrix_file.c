@@ -8,14 +8,11 @@
 #include <zip.h>
 
 #include "base/files.h"
-#include "golden/isa/instruction.h"
-#include "harness/models/matrix/csv_matrix.h"
-#include "harness/models/matrix/npy.h"
 
 // Takes the array that is asked for, or else the only one, or else the one named for the role.
 static sy_status find_member(sy_matrix_file *file, const char *asked, zip_stat_t *found,
                              sy_error *error) {
-  sy_text listing = {0};
+  SY_AUTO(sy_text) listing = {0};
   size_t arrays = 0, named = 0;
   zip_stat_t member;
   for (zip_uint64_t i = 0; zip_stat_index(file->archive, i, 0, &member) == 0; i++) {
@@ -27,18 +24,15 @@ static sy_status find_member(sy_matrix_file *file, const char *asked, zip_stat_t
     named += wanted;
     sy_text_printf(&listing, "%s%s", arrays++ ? ", " : "", name);
   }
-  sy_status status = SY_OK;
   if (arrays == 0) {
-    status = sy_fail(error, SY_ERROR_INPUT,
-                     "%s: it is a spreadsheet, or an archive without NumPy arrays. Save a "
-                     "spreadsheet as CSV",
-                     file->path);
-  } else if (named != 1 && (asked || arrays > 1)) {
-    status = sy_fail(error, SY_ERROR_INPUT, "%s: it holds %.1000s. Pick one, as FILE.npz:NAME",
-                     file->path, sy_text_string(&listing));
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "%s: it is a spreadsheet, or an archive without NumPy arrays. Save a "
+                   "spreadsheet as CSV",
+                   file->path);
   }
-  sy_text_free(&listing);
-  return status;
+  if (named == 1 || (!asked && arrays == 1)) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT, "%s: it holds %.1000s. Pick one, as FILE.npz:NAME",
+                 file->path, sy_text_string(&listing));
 }
 
 static sy_status open_npz(sy_matrix_file *file, const char *path, const char *asked,
@@ -68,7 +62,7 @@ sy_status sy_matrix_file_open(const char *path, sy_matrix_role role, sy_matrix_f
   }
   struct stat facts;
   if (!file->stream || fstat(fileno(file->stream), &facts) != 0) {
-    return sy_fail(error, SY_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+    return sy_cannot_read(path, errno, error);
   }
   // A pipe can be read only once, so it must be a .npy.
   if (!S_ISREG(facts.st_mode)) return sy_npy_start(file, -1, error);
@@ -89,9 +83,4 @@ void sy_matrix_file_close(sy_matrix_file *file) {
   if (file->archive) zip_discard(file->archive);
   free(file->cells.items);
   *file = (sy_matrix_file){0};
-}
-
-sy_status sy_matrix_file_read(sy_matrix_file *file, sy_type type, void **data, sy_error *error) {
-  *data = malloc((size_t)(file->rows * file->cols) * (size_t)sy_type_bytes(type));
-  return *data ? sy_npy_read(file, type, *data, error) : sy_out_of_memory(error);
 }

@@ -48,4 +48,14 @@ void sy_matrix_file_close(sy_matrix_file *file);
 // failure. Each keeps as many low bytes as `type` has.
 sy_status sy_matrix_file_read(sy_matrix_file *file, sy_type type, void **data, sy_error *error);
 
+sy_status sy_npy_write(const char *path, sy_type type, int64_t rows, int64_t cols, const void *data,
+                       sy_error *error);
+
+// sy_matrix_file_open goes on with one of these. The first reads the header from the stream or the
+// member, which has that many bytes, or -1 for a pipe. The second reads the whole table into
+// `cells`, and makes them the elements of an int32 array.
+#define SY_NPY_MAGIC "\x93NUMPY"
+sy_status sy_npy_start(sy_matrix_file *file, int64_t bytes, sy_error *error);
+sy_status sy_csv_matrix_start(sy_matrix_file *file, sy_error *error);
+
 #endif

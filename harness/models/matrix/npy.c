@@ -1,7 +1,6 @@
 // A .npy file is a magic string, a version, the length of a header, the header as a Python
-// dictionary, and the elements.
-#include "harness/models/matrix/npy.h"
-
+// dictionary, and the elements. Formats 1 to 3 are read, with integers or floats of any width, byte
+// order and memory order.
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -13,6 +12,7 @@
 #include "base/integers.h"
 #include "golden/isa/instruction.h"
 #include "golden/matrix.h"
+#include "harness/models/matrix/matrix_file.h"
 
 #define MAGIC_BYTES 6
 #define MAX_HEADER_BYTES 65535
@@ -172,9 +172,10 @@ static sy_status refuse_element(const sy_matrix_file *file, int64_t index, doubl
                 row, index % file->cols, looks_whole ? 17 : 7, value);
 }
 
-sy_status sy_npy_read(sy_matrix_file *file, sy_type type, uint8_t *data, sy_error *error) {
-  uint8_t block[1 << 16];
+sy_status sy_matrix_file_read(sy_matrix_file *file, sy_type type, void **array, sy_error *error) {
   const int64_t count = file->rows * file->cols, size = file->item_bytes;
+  uint8_t block[1 << 16], *data = *array = malloc((size_t)count * (size_t)sy_type_bytes(type));
+  if (!data) return sy_out_of_memory(error);
   file->low = INT64_MAX;
   file->high = INT64_MIN;
   for (int64_t done = 0; done < count;) {

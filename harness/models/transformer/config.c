@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/integers.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "harness/models/transformer/json_file.h"
 #include "harness/models/transformer/transformer.h"
@@ -171,12 +172,6 @@ static sy_status read_arithmetic(const reader *in, sy_transformer *out) {
   return require_flag(in, "is_causal", out->attention.causal);
 }
 
-// Whether the value is other than null, false, 0 or empty.
-static bool is_on(const json_t *value) {
-  return json_is_true(value) || json_number_value(value) != 0 || json_string_length(value) > 0 ||
-         json_array_size(value) > 0 || json_object_size(value) > 0;
-}
-
 // Settings that make it another model, whichever "model_type" it claims.
 static sy_status refuse_variants(const reader *in) {
   static const char *const switches[] = {
@@ -201,7 +196,7 @@ static sy_status refuse_variants(const reader *in) {
   static const char *const factors[] = {"embedding_multiplier", "residual_multiplier",
                                         "logits_scaling", "logit_scale", "scale_emb"};
   for (size_t i = 0; i < SY_LENGTH(switches); i++) {
-    if (is_on(look_up(in, switches[i]))) return unsupported(in, switches[i]);
+    if (sy_json_holds(look_up(in, switches[i]))) return unsupported(in, switches[i]);
   }
   for (size_t i = 0; i < SY_LENGTH(factors); i++) {
     const json_t *factor = look_up(in, factors[i]);
@@ -281,7 +276,8 @@ static sy_status read_rope(const reader *outer, sy_transformer *out) {
                    out->attention.head_width);
   }
   SY_TRY(read_rope_base(outer, rope));
-  const char *key = is_on(look_up(outer, "rope_scaling")) ? "rope_scaling" : "rope_parameters";
+  const char *key =
+      sy_json_holds(look_up(outer, "rope_scaling")) ? "rope_scaling" : "rope_parameters";
   const reader in = {outer->path, look_up(outer, key), outer->error};
   if (in.object == NULL) return SY_OK;
   if (!json_is_object(in.object)) return refuse(outer, key, "but must be an object");
@@ -301,20 +297,15 @@ static sy_status read_rope(const reader *outer, sy_transformer *out) {
   return read_real(&in, "factor", &rope->stretch);
 }
 
-static sy_status read_config(const reader *in, sy_transformer *out) {
-  SY_TRY(read_family(in, out));
-  SY_TRY(refuse_variants(in));
-  SY_TRY(read_sizes(in, out));
-  SY_TRY(read_arithmetic(in, out));
-  SY_TRY(read_windows(in, out));
-  return out->rope.base > 0 ? read_rope(in, out) : SY_OK;
-}
-
 sy_status sy_transformer_read(const char *config_path, sy_transformer *transformer,
                               sy_error *error) {
-  json_t *object;
+  json_auto_t *object = NULL;
   SY_TRY(sy_read_json_object(config_path, &object, error));
-  const sy_status status = read_config(&(reader){config_path, object, error}, transformer);
-  json_decref(object);
-  return status;
+  const reader in = {config_path, object, error};
+  SY_TRY(read_family(&in, transformer));
+  SY_TRY(refuse_variants(&in));
+  SY_TRY(read_sizes(&in, transformer));
+  SY_TRY(read_arithmetic(&in, transformer));
+  SY_TRY(read_windows(&in, transformer));
+  return transformer->rope.base > 0 ? read_rope(&in, transformer) : SY_OK;
 }

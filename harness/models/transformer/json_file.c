@@ -48,14 +48,10 @@ sy_status sy_parse_json_object(const char *path, const char *bytes, size_t count
   *object = NULL;
   SY_TRY(sy_refuse_lfs_pointer(path, bytes, count, error));
   json_error_t fault;
-  sy_text text = {0};
+  SY_AUTO(sy_text) text = {0};
   from_python(bytes, count, &text);
-  const sy_status status = sy_text_status(&text, error);
-  if (status == SY_OK) {
-    *object = json_loadb(sy_text_string(&text), text.length, JSON_REJECT_DUPLICATES, &fault);
-  }
-  sy_text_free(&text);
-  SY_TRY(status);
+  SY_TRY(sy_text_status(&text, error));
+  *object = json_loadb(sy_text_string(&text), text.length, JSON_REJECT_DUPLICATES, &fault);
   if (*object == NULL) {
     return sy_fail(error, SY_ERROR_INPUT, "%s:%d: not valid JSON: %s", path, fault.line,
                    fault.text);
@@ -67,11 +63,8 @@ sy_status sy_parse_json_object(const char *path, const char *bytes, size_t count
 }
 
 sy_status sy_read_json_object(const char *path, json_t **object, sy_error *error) {
-  sy_text text = {0};
+  SY_AUTO(sy_text) text = {0};
   *object = NULL;
-  sy_status status = sy_read_text(path, &text, error);
-  if (status == SY_OK)
-    status = sy_parse_json_object(path, sy_text_string(&text), text.length, object, error);
-  sy_text_free(&text);
-  return status;
+  SY_TRY(sy_read_text(path, &text, error));
+  return sy_parse_json_object(path, sy_text_string(&text), text.length, object, error);
 }

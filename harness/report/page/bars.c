@@ -7,7 +7,7 @@
 #include "base/table.h"
 #include "harness/report/limit.h"
 #include "harness/report/page/chart.h"
-#include "harness/report/page/views.h"
+#include "harness/report/page/page.h"
 
 // Picojoules at 45 nm. docs/lessons.md has the source.
 #define MAC_ENERGY 0.3          // an 8-bit multiply and a 32-bit add
@@ -41,10 +41,9 @@ static json_t *new_chart(const char *title, const char *unit, json_t *parts) {
 // Takes each part's value from the member of its name, times `factor`. Owns the label and the note.
 static void add_bar(json_t *chart, json_t *label, const json_t *values, double factor,
                     json_t *note) {
-  json_t *ends = json_array(), *part = NULL;
+  json_t *ends = json_array();
   double sum = 0;
-  size_t i = 0;
-  json_array_foreach(json_object_get(chart, "parts"), i, part) {
+  SY_JSON_EACH(part, json_object_get(chart, "parts")) {
     const double value = factor * sy_json_number_at(values, sy_json_string_at(part, "name"));
     if (value > 0) json_object_set_new(part, "used", json_true());
     sum += fmax(0, value);
@@ -99,9 +98,8 @@ json_t *sy_chart_ops(const json_t *summary) {
   json_t *chart = new_chart("Where the cycles went, by op", "cycles", sy_state_parts());
   const double least = least_cycles(ops);
   size_t room = take(chart, ops, MOST_BARS);
-  for (size_t i = 0; i < json_array_size(ops) && room > 0; i++) {
-    const json_t *op = json_array_get(ops, i);
-    if (sy_json_number_at(op, "cycles") < least) continue;
+  SY_JSON_EACH(op, ops) {
+    if (room == 0 || sy_json_number_at(op, "cycles") < least) continue;
     const double utilization = 100 * sy_json_number_at(op, "utilization");
     add_bar(chart, json_string(sy_json_string_at(op, "name")),
             json_object_get(op, "cycles_by_state"), 1,
@@ -113,10 +111,8 @@ json_t *sy_chart_ops(const json_t *summary) {
 
 json_t *sy_chart_states(const json_t *runs, const json_t *beside) {
   bool shares = beside != NULL;  // cycles compare only between runs that do the same work
-  for (size_t i = 1; i < json_array_size(runs); i++) {
-    shares |= sy_json_integer_at(json_array_get(runs, i), "macs") !=
-              sy_json_integer_at(json_array_get(runs, 0), "macs");
-  }
+  const int64_t macs = sy_json_integer_at(json_array_get(runs, 0), "macs");
+  SY_JSON_EACH(run, runs) shares |= sy_json_integer_at(run, "macs") != macs;
   json_t *parts = sy_state_parts();
   json_array_append_new(parts, new_part("other", "#6b7280"));  // which others' figures may have
   json_t *chart = new_chart("Where the cycles went", shares ? "% of the cycles" : "cycles", parts);
@@ -139,8 +135,6 @@ json_t *sy_chart_states(const json_t *runs, const json_t *beside) {
   return chart;
 }
 
-static double macs_of(const json_t *summary) { return fmax(1, sy_json_number_at(summary, "macs")); }
-
 json_t *sy_chart_traffic(const json_t *runs) {
   json_t *parts =
       json_pack("[oooo]", new_part("weights", "#e4572e"), new_part("kv_cache", "#5b2a86"),
@@ -149,7 +143,7 @@ json_t *sy_chart_traffic(const json_t *runs) {
   for (size_t i = 0, count = take(chart, runs, MOST_BARS); i < count; i++) {
     const json_t *run = json_array_get(runs, i);
     const json_t *bytes = json_object_get(run, "dram_bytes_by_class");
-    const double factor = 1000 / macs_of(run);
+    const double factor = 1000 / fmax(1, sy_json_number_at(run, "macs"));
     add_bar(chart, sy_view_label(run, NULL), bytes, factor,
             json_sprintf("%.1f", factor * sum_of(bytes)));
   }
@@ -169,13 +163,12 @@ json_t *sy_chart_energy(const json_t *runs) {
         sy_json_number_at(run, "sram_read_bytes") + sy_json_number_at(run, "sram_write_bytes");
     const double dram =
         sy_json_number_at(run, "dram_read_bytes") + sy_json_number_at(run, "dram_write_bytes");
-    json_t *energy =
+    json_auto_t *energy =
         json_pack("{sfsfsf}", "arithmetic", MAC_ENERGY * sy_json_number_at(run, "macs"), "SRAM",
                   SRAM_BYTE_ENERGY * sram, "DRAM", DRAM_BYTE_ENERGY * dram);
     const double microjoules = sum_of(energy) / 1e6;
-    add_bar(chart, sy_view_label(run, NULL), energy, 1 / macs_of(run),
+    add_bar(chart, sy_view_label(run, NULL), energy, 1 / fmax(1, sy_json_number_at(run, "macs")),
             json_sprintf("%.*f µJ in all", microjoules < 100 ? 2 : 0, microjoules));
-    json_decref(energy);
   }
   return chart;
 }

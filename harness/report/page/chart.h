@@ -6,11 +6,17 @@
 #include <jansson.h>
 
 #include "base/error.h"
-#include "harness/report/page/history.h"
+#include "golden/isa/table.h"
 
 // Has gnuplot write chart.svg and chart.png in a folder that holds nothing else of value. The
 // chart gains the SVG element as `drawing`.
 sy_status sy_chart_draw(json_t *chart, const char *data_dir, const char *folder, sy_error *error);
+
+// A machine's peak MACs and DRAM bytes in a cycle, neither of them 0.
+typedef struct {
+  double peak, bandwidth;
+} sy_roof;
+sy_roof sy_roof_of(const json_t *summary);
 
 // A new array with the `name` and the `color` of each state.
 json_t *sy_state_parts(void);
@@ -29,6 +35,25 @@ json_t *sy_chart_scaling(const json_t *runs);
 json_t *sy_chart_area(const json_t *runs, const json_t *syntheses);
 // Of several runs, or of the ops of one.
 json_t *sy_chart_roofline(const json_t *runs, json_t *references);
+
+// cycles.csv, of any length, summed into a few hundred spans of time.
+#define SY_MAX_SPANS 240
+#define SY_MAX_BANKS 64
+
+typedef struct {
+  double cycles, macs, dram_bytes;
+  double states[SY_STATE_COUNT];  // cycles in each
+  double banks[SY_MAX_BANKS];     // cycles of each at work
+} sy_span;
+
+typedef struct {
+  int64_t span_cycles;  // the last span may have fewer
+  size_t count, banks;
+  sy_span spans[SY_MAX_SPANS];
+} sy_history;
+
+// `cycles` is the run's length. The history must start as {0}.
+sy_status sy_history_read(const char *path, int64_t cycles, sy_history *history, sy_error *error);
 
 json_t *sy_chart_time(const json_t *summary, const sy_history *history);
 json_t *sy_chart_banks(const sy_history *history);

@@ -1,16 +1,17 @@
-// Streams cycles.csv through libcsv. Columns are found by their titles.
-#include "harness/report/page/history.h"
-
+// The charts that follow a run through time. cycles.csv is streamed through libcsv, and its columns
+// are found by their titles.
 #include <csv.h>
 #include <errno.h>
+#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/files.h"
 #include "base/integers.h"
-#include "base/text.h"
 #include "harness/report/limit.h"
+#include "harness/report/page/chart.h"
 
 enum { MAX_COLUMNS = 128 };
 
@@ -105,7 +106,7 @@ static bool parse(FILE *stream, reader *in) {
 
 sy_status sy_history_read(const char *path, int64_t cycles, sy_history *history, sy_error *error) {
   FILE *stream = fopen(path, "rb");
-  if (!stream) return sy_fail(error, SY_ERROR_INPUT, "cannot read %s: %s", path, strerror(errno));
+  if (!stream) return sy_cannot_read(path, errno, error);
   reader in = {.history = history,
                .cycles = sy_clamp(cycles, 1, INT64_MAX / 4),
                .state_column = MAX_COLUMNS};
@@ -116,4 +117,61 @@ sy_status sy_history_read(const char *path, int64_t cycles, sy_history *history,
   if (parsed && found == (double)cycles) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT, "%s holds %.0f cycles, but its summary has %.0f", path,
                  found, (double)cycles);
+}
+
+static double percent(double part, const sy_span *span) {
+  return 100 * part / fmax(1, span->cycles);
+}
+
+// The cycle at which a span starts, or for the one past the last, at which the run ends.
+static double start_of(const sy_history *history, size_t span) {
+  const size_t last = history->count - 1;
+  if (span <= last) return (double)span * (double)history->span_cycles;
+  return (double)last * (double)history->span_cycles + fmax(1, history->spans[last].cycles);
+}
+
+static json_t *new_chart(const char *script, const char *title, const sy_history *history) {
+  return json_pack("{sssssfsIsis[]}", "script", script, "title", title, "cycles",
+                   start_of(history, history->count), "span_cycles",
+                   (json_int_t)history->span_cycles, "banks", (int)history->banks, "rows");
+}
+
+json_t *sy_chart_time(const json_t *summary, const sy_history *history) {
+  if (history->count == 0) return NULL;
+  const sy_roof roof = sy_roof_of(summary);
+  json_t *chart = new_chart("time.gp", "Utilization and bandwidth over time", history);
+  json_t *parts = sy_state_parts();
+  // A row for each end of each span: the time, the two utilizations, and the states' running sums.
+  for (size_t end = 0; end < 2 * history->count; end++) {
+    const sy_span *span = &history->spans[end / 2];
+    json_t *row =
+        json_pack("[fff]", start_of(history, (end + 1) / 2), percent(span->macs / roof.peak, span),
+                  percent(span->dram_bytes / roof.bandwidth, span));
+    double sum = 0;
+    for (size_t state = 0; state < SY_STATE_COUNT; state++) {
+      if (span->states[state] > 0)
+        json_object_set_new(json_array_get(parts, state), "used", json_true());
+      sum += span->states[state];
+      json_array_append_new(row, json_real(percent(sum, span)));
+    }
+    json_array_append_new(json_object_get(chart, "rows"), row);
+  }
+  json_object_set_new(chart, "parts", parts);
+  return chart;
+}
+
+json_t *sy_chart_banks(const sy_history *history) {
+  if (history->count == 0 || history->banks == 0) return NULL;
+  json_t *chart = new_chart("banks.gp", "SRAM bank activity", history);
+  // An image needs two pixels each way; the extra ones lie outside the ranges.
+  for (size_t bank = 0; bank <= history->banks; bank++) {
+    for (size_t i = 0; i <= history->count; i++) {
+      const bool inside = bank < history->banks && i < history->count;
+      const double busy = inside ? percent(history->spans[i].banks[bank], &history->spans[i]) : 0;
+      json_array_append_new(
+          json_object_get(chart, "rows"),
+          json_pack("[fif]", ((double)i + 0.5) * (double)history->span_cycles, (int)bank, busy));
+    }
+  }
+  return chart;
 }

@@ -2,9 +2,9 @@
 #include "harness/report/page/page.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/arena.h"
 #include "base/files.h"
 #include "base/integers.h"
 #include "base/json.h"
@@ -13,8 +13,6 @@
 #include "harness/report/grid_log.h"
 #include "harness/report/page/chart.h"
 #include "harness/report/page/template.h"
-#include "harness/report/page/views.h"
-#include "harness/report/summary.h"
 
 #define FIGURE "<figure class=\"card\" id=\""  // what to look for before the name of a page's chart
 enum { MOST_SECTIONS = 8 };                    // for single runs among several
@@ -26,8 +24,7 @@ typedef struct {
   sy_subject subject;
   sy_results results;  // only its staging folder is used
   json_t *view;        // for page.html
-  sy_text html;
-  sy_strings files;  // that are staged
+  sy_strings files;    // that are staged
   // For the charts that are added next
   json_t *charts;   // the array of the view that takes them
   char prefix[32];  // of their names
@@ -39,8 +36,7 @@ static sy_status move_file(const char *from_folder, const char *from, const char
   sy_path source, target;
   SY_TRY(sy_path_join(&source, from_folder, from, error));
   SY_TRY(sy_path_join(&target, to_folder, to, error));
-  if (rename(source.text, target.text) == 0) return SY_OK;
-  return sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot write %s: %s", target.text, strerror(errno));
+  return rename(source.text, target.text) == 0 ? SY_OK : sy_cannot_write(target.text, errno, error);
 }
 
 // Takes over the chart, which is NULL if it has nothing to show.
@@ -61,36 +57,14 @@ static sy_status add_chart(page *self, const char *name, json_t *chart, sy_error
 
 // Only a file that the summary lists belongs to its run.
 static bool find_file(const page *self, const json_t *summary, const char *name, sy_path *path) {
-  const json_t *files = json_object_get(summary, "files");
   sy_error ignored;
-  for (size_t i = 0; i < json_array_size(files); i++) {
-    const char *listed = json_string_value(json_array_get(files, i));
-    if (!listed || strcmp(listed, name) != 0) continue;
+  SY_JSON_EACH(listed, json_object_get(summary, "files")) {
+    if (!json_is_string(listed) || strcmp(json_string_value(listed), name) != 0) continue;
     return sy_path_format(path, &ignored, "%s/%s/%s", self->request->folder,
                           sy_json_string_at(summary, "folder"), name) == SY_OK &&
            sy_is_file(path->text);
   }
   return false;
-}
-
-static sy_status add_history(page *self, const json_t *summary, const char *path, sy_error *error) {
-  sy_history *history = calloc(1, sizeof *history);
-  if (!history) return sy_out_of_memory(error);
-  sy_status status = sy_history_read(path, sy_json_integer_at(summary, "cycles"), history, error);
-  if (status == SY_OK) status = add_chart(self, "time", sy_chart_time(summary, history), error);
-  if (status == SY_OK) status = add_chart(self, "banks", sy_chart_banks(history), error);
-  free(history);
-  return status;
-}
-
-// The recording is JSON of numbers alone. Anything that could end its element is left out.
-static sy_status add_wavefront(json_t *section, const char *path, sy_error *error) {
-  sy_text text = {0};
-  SY_TRY(sy_read_file(path, SY_TEXT_FILE_LIMIT, &text, error));
-  const char *recording = sy_text_string(&text);
-  json_object_set_new(section, "recording", json_stringn(recording, strcspn(recording, "<")));
-  sy_text_free(&text);
-  return SY_OK;
 }
 
 static sy_status add_section(page *self, json_t *summary, sy_error *error) {
@@ -100,35 +74,40 @@ static sy_status add_section(page *self, json_t *summary, sy_error *error) {
   self->charts = json_object_get(section, "charts");
   self->predicted = sy_summary_predicted(summary);
   SY_TRY(add_chart(self, "ops", sy_chart_ops(summary), error));
-  json_t *alone = json_pack("[O]", summary);
-  json_t *roofline = sy_chart_roofline(alone, self->subject.references);
-  json_decref(alone);
-  SY_TRY(add_chart(self, "roofline", roofline, error));
+  json_auto_t *alone = json_pack("[O]", summary);
+  SY_TRY(add_chart(self, "roofline", sy_chart_roofline(alone, self->subject.references), error));
   sy_path path;
   if (find_file(self, summary, "cycles.csv", &path)) {
     json_object_set_new(section, "traced", json_true());
-    SY_TRY(add_history(self, summary, path.text, error));
+    SY_AUTO(sy_arena) arena = {0};
+    sy_history *history = sy_arena_take(&arena, 1, sizeof *history);
+    SY_TRY(sy_arena_status(&arena, error));
+    SY_TRY(sy_history_read(path.text, sy_json_integer_at(summary, "cycles"), history, error));
+    SY_TRY(add_chart(self, "time", sy_chart_time(summary, history), error));
+    SY_TRY(add_chart(self, "banks", sy_chart_banks(history), error));
   }
   if (!find_file(self, summary, SY_GRID_LOG_FILE, &path)) return SY_OK;
-  return add_wavefront(section, path.text, error);
+  // The recording is JSON of numbers alone. Anything that could end its element is left out.
+  SY_AUTO(sy_text) text = {0};
+  SY_TRY(sy_read_file(path.text, SY_TEXT_FILE_LIMIT, &text, error));
+  const char *recording = sy_text_string(&text);
+  json_object_set_new(section, "recording", json_stringn(recording, strcspn(recording, "<")));
+  return SY_OK;
 }
 
 // Runs with files of their own get a section each. If none has any, the longest gets one.
 static sy_status add_sections(page *self, const json_t *passed, sy_error *error) {
-  size_t longest = 0, sections = 0;
+  const json_t *longest = json_array_get(passed, 0);
   bool with_files = false;
-  for (size_t i = 0; i < json_array_size(passed); i++) {
-    const json_t *summary = json_array_get(passed, i);
-    with_files |= json_object_get(summary, "folder") != NULL;
-    if (sy_json_integer_at(summary, "cycles") >
-        sy_json_integer_at(json_array_get(passed, longest), "cycles"))
-      longest = i;
+  SY_JSON_EACH(run, passed) {
+    with_files |= json_object_get(run, "folder") != NULL;
+    if (sy_json_integer_at(run, "cycles") > sy_json_integer_at(longest, "cycles")) longest = run;
   }
-  for (size_t i = 0; i < json_array_size(passed) && sections < MOST_SECTIONS; i++) {
-    json_t *summary = json_array_get(passed, i);
-    if (with_files ? !json_object_get(summary, "folder") : i != longest) continue;
+  size_t sections = 0;
+  SY_JSON_EACH(run, passed) {
+    if (with_files ? !json_object_get(run, "folder") : run != longest) continue;
     snprintf(self->prefix, sizeof self->prefix, "run%zu-", ++sections);
-    SY_TRY(add_section(self, summary, error));
+    if (sections <= MOST_SECTIONS) SY_TRY(add_section(self, run, error));
   }
   return SY_OK;
 }
@@ -153,7 +132,7 @@ static sy_status add_charts(page *self, const json_t *passed, sy_error *error) {
 // The earlier page names its charts, so no other file is touched.
 static void remove_earlier_charts(const char *folder) {
   sy_path path;
-  sy_text earlier = {0};
+  SY_AUTO(sy_text) earlier = {0};
   sy_error ignored;
   if (sy_path_join(&path, folder, SY_PAGE_FILE, &ignored) == SY_OK)
     sy_read_file(path.text, SY_TEXT_FILE_LIMIT, &earlier, &ignored);
@@ -166,16 +145,15 @@ static void remove_earlier_charts(const char *folder) {
         remove(path.text);
     }
   }
-  sy_text_free(&earlier);
 }
 
 static sy_status publish(page *self, sy_error *error) {
   const char *staging = self->results.staging.text, *folder = self->request->folder;
   sy_path path;
-  SY_TRY(sy_template_fill(self->request->data_dir, "page.html", SY_HTML, self->view, &self->html,
-                          error));
+  SY_AUTO(sy_text) html = {0};
+  SY_TRY(sy_template_fill(self->request->data_dir, "page.html", SY_HTML, self->view, &html, error));
   SY_TRY(sy_path_join(&path, staging, SY_PAGE_FILE, error));
-  SY_TRY(sy_write_file(path.text, self->html.data, self->html.length, error));
+  SY_TRY(sy_write_file(path.text, html.data, html.length, error));
   remove_earlier_charts(folder);
   for (size_t i = 0; i < self->files.count; i++) {
     SY_TRY(move_file(staging, self->files.items[i], folder, self->files.items[i], error));
@@ -183,10 +161,10 @@ static sy_status publish(page *self, sy_error *error) {
   return move_file(staging, SY_PAGE_FILE, folder, SY_PAGE_FILE, error);
 }
 
-static sy_status write_page(page *self, json_t *passed, sy_error *error) {
+static sy_status write_page(page *self, sy_error *error) {
   SY_TRY(sy_subject_read(self->request, &self->subject, error));
-  for (size_t i = 0; i < json_array_size(self->subject.runs); i++) {
-    json_t *summary = json_array_get(self->subject.runs, i);
+  json_auto_t *passed = json_array();
+  SY_JSON_EACH(summary, self->subject.runs) {
     if (!sy_summary_failed(summary)) json_array_append(passed, summary);
   }
   sy_path gnuplot;
@@ -203,12 +181,9 @@ static sy_status write_page(page *self, json_t *passed, sy_error *error) {
 
 sy_status sy_page_write(const sy_report_request *request, sy_error *error) {
   page self = {.request = request};
-  json_t *passed = json_array();
-  const sy_status status = write_page(&self, passed, error);
-  json_decref(passed);
+  const sy_status status = write_page(&self, error);
   json_decref(self.view);
   sy_strings_free(&self.files);
-  sy_text_free(&self.html);
   sy_results_close(&self.results);
   sy_subject_free(&self.subject);
   return status;

@@ -1,45 +1,49 @@
-#include "harness/report/page/plot.h"
-
+// The charts of points in series: utilization beside latency along one axis of a sweep, throughput
+// against the logic cells that `make synth` counted, and the roofline.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
-#include "harness/report/page/views.h"
+#include "harness/report/page/chart.h"
+#include "harness/report/page/page.h"
 
-bool sy_value_on(const json_t *summary, const char *axis, double *value) {
+enum { MOST_SERIES = 16, MOST_OPS = 14 };
+
+// Gives false for an item that has no place in the chart.
+typedef bool (*locator)(const json_t *item, const void *context, double *x, double *y);
+
+// Gives false unless the run's value on that axis is a number.
+static bool value_on(const json_t *summary, const char *axis, double *value) {
   const char *text = sy_json_string_at(json_object_get(summary, "point"), axis);
   char *end = NULL;
   *value = strtod(text, &end);
   return end != text && *end == '\0' && isfinite(*value);
 }
 
-json_t *sy_values_on(const json_t *runs, const char *axis) {
-  json_t *values = json_array(), *seen = json_object();
-  for (size_t i = 0; i < json_array_size(runs); i++) {
+// A new array of the distinct values of an axis. It is empty unless all are numbers.
+static json_t *values_on(const json_t *runs, const char *axis) {
+  json_auto_t *values = json_array(), *seen = json_object();
+  SY_JSON_EACH(run, runs) {
     double value = 0;
-    if (!sy_value_on(json_array_get(runs, i), axis, &value)) {
-      json_array_clear(values);
-      break;
-    }
+    if (!value_on(run, axis, &value)) return json_array();
     char key[32];
     snprintf(key, sizeof key, "%.9g", value);
     if (!json_object_get(seen, key)) json_array_append_new(values, json_real(value));
     json_object_set_new(seen, key, json_true());
   }
-  json_decref(seen);
-  return values;
+  return json_incref(values);
 }
 
-const char *sy_main_axis(const json_t *runs) {
+// The batch if it was swept, or else the numeric axis with the most values. NULL if there is none.
+static const char *main_axis(const json_t *runs) {
   const char *best = NULL, *axis = NULL;
   size_t most = 0;
   json_t *ignored = NULL;
   json_object_foreach(json_object_get(json_array_get(runs, 0), "point"), axis, ignored) {
-    json_t *values = sy_values_on(runs, axis);
+    json_auto_t *values = values_on(runs, axis);
     size_t count = json_array_size(values);
-    json_decref(values);
     if (count > 0 && strcmp(axis, "batch") == 0) count = SIZE_MAX;
     if (count <= most) continue;
     most = count;
@@ -50,21 +54,21 @@ const char *sy_main_axis(const json_t *runs) {
 
 // A label shortens paths, so two groups could share one. The later then gets its number too.
 static json_t *add_group(json_t *groups, const json_t *summary, const char *axis) {
-  json_t *label = sy_view_label(summary, axis), *group = json_array();
-  json_t *numbered =
+  json_t *group = json_array();
+  json_auto_t *label = sy_view_label(summary, axis);
+  json_auto_t *numbered =
       json_sprintf("%s (%zu)", json_string_value(label), json_object_size(groups) + 1);
   const bool taken = json_object_get(groups, json_string_value(label)) != NULL;
   json_object_set(groups, json_string_value(taken ? numbered : label), group);
-  json_decref(label);
-  json_decref(numbered);
   return group;
 }
 
-json_t *sy_group_runs(const json_t *runs, const char *axis) {
-  json_t *groups = json_object(), *by_values = json_object();
-  for (size_t i = 0; i < json_array_size(runs); i++) {
-    json_t *summary = json_array_get(runs, i);
-    json_t *others = json_copy(json_object_get(summary, "point"));
+// A new object with an array for each label. Runs that differ only in `axis`, which may be NULL,
+// form a group.
+static json_t *group_runs(const json_t *runs, const char *axis) {
+  json_auto_t *groups = json_object(), *by_values = json_object();
+  SY_JSON_EACH(summary, runs) {
+    json_auto_t *others = json_copy(json_object_get(summary, "point"));
     if (axis) json_object_del(others, axis);
     char *values = json_dumps(others, JSON_COMPACT);
     const char *key = values ? values : "";
@@ -72,23 +76,23 @@ json_t *sy_group_runs(const json_t *runs, const char *axis) {
       json_object_set_new(by_values, key, add_group(groups, summary, axis));
     json_array_append(json_object_get(by_values, key), summary);
     free(values);
-    json_decref(others);
   }
-  json_decref(by_values);
-  return groups;
+  return json_incref(groups);
 }
 
-json_t *sy_plot_series(json_t *groups, sy_locator locate, const void *context, bool joined) {
+// A new object for series.gp: the first MOST_SERIES groups, and the bounds of their points. NULL
+// if there is no point. Points that are `joined` by lines go in the order of x.
+static json_t *plot_series(json_t *groups, locator locate, const void *context, bool joined) {
   double least_x = INFINITY, most_x = -INFINITY, least_y = INFINITY, most_y = -INFINITY;
   json_t *series = json_array(), *items = NULL;
   const char *label = NULL;
   int index = 0;
   json_object_foreach(groups, label, items) {
-    if (index == SY_MAX_SERIES) break;
+    if (index == MOST_SERIES) break;
     json_t *points = json_array();
-    for (size_t i = 0; i < json_array_size(items); i++) {
+    SY_JSON_EACH(item, items) {
       double x = 0, y = 0;
-      if (!locate(json_array_get(items, i), context, &x, &y)) continue;
+      if (!locate(item, context, &x, &y)) continue;
       size_t at = json_array_size(points);
       while (joined && at > 0 && sy_json_number_at(json_array_get(points, at - 1), "x") > x) at--;
       json_array_insert_new(points, at, json_pack("{sfsf}", "x", x, "y", y));
@@ -107,4 +111,138 @@ json_t *sy_plot_series(json_t *groups, sy_locator locate, const void *context, b
   const int all = (int)json_object_size(groups);
   return json_pack("{sosisfsfsfsf}", "series", series, "cut_from", all > index ? all : 0, "least_x",
                    least_x, "most_x", most_x, "least_y", least_y, "most_y", most_y);
+}
+
+// Padding that a workload added is no useful work.
+static bool locate_utilization(const json_t *summary, const void *axis, double *x, double *y) {
+  const bool by_model = json_object_get(summary, "model_utilization") != NULL;
+  *y = 100 * sy_json_number_at(summary, by_model ? "model_utilization" : "utilization");
+  return value_on(summary, axis, x);
+}
+
+static bool locate_latency(const json_t *summary, const void *axis, double *x, double *y) {
+  *y = 1e6 * sy_json_number_at(summary, "seconds");
+  return value_on(summary, axis, x) && *y > 0;
+}
+
+json_t *sy_chart_scaling(const json_t *runs) {
+  const char *axis = main_axis(runs);
+  if (!axis) return NULL;
+  json_auto_t *groups = group_runs(runs, axis);
+  json_t *latency = plot_series(groups, locate_latency, axis, true);
+  if (!latency) return NULL;
+  return json_pack("{sssssssososo}", "script", "scaling.gp", "title", "Utilization and latency",
+                   "axis", axis, "values", values_on(runs, axis), "plot", latency, "utilization",
+                   plot_series(groups, locate_utilization, axis, true));
+}
+
+static bool is_of_machine(const json_t *synthesis, const json_t *machine) {
+  json_t *geometry = json_object_get(synthesis, "machine"), *value = NULL;
+  const char *setting = NULL;
+  json_object_foreach(geometry, setting, value) {
+    if (!json_equal(value, json_object_get(machine, setting))) return false;
+  }
+  return json_object_size(geometry) > 0;
+}
+
+static bool locate_area(const json_t *summary, const void *syntheses, double *x, double *y) {
+  const double cycles = sy_json_number_at(summary, "cycles");
+  SY_JSON_EACH(synthesis, syntheses) {
+    if (cycles <= 0 || !is_of_machine(synthesis, json_object_get(summary, "machine"))) continue;
+    *x = sy_json_number_at(json_object_get(synthesis, "total"), "cells");
+    *y = sy_json_number_at(summary, "macs") / cycles;
+    return *x > 0;
+  }
+  return false;
+}
+
+// Each array's name goes on the upper edge once, at the cells of its first run.
+static json_t *name_arrays(const json_t *runs, const json_t *syntheses) {
+  json_auto_t *arrays = json_array(), *named = json_object();
+  SY_JSON_EACH(run, runs) {
+    const json_t *machine = json_object_get(run, "machine");
+    double x = 0, y = 0;
+    char name[48];
+    snprintf(name, sizeof name, "%gx%g", sy_json_number_at(machine, "rows"),
+             sy_json_number_at(machine, "cols"));
+    if (!locate_area(run, syntheses, &x, &y) || json_object_get(named, name)) continue;
+    json_object_set_new(named, name, json_true());
+    json_array_append_new(arrays, json_pack("{sssf}", "name", name, "cells", x));
+  }
+  return json_incref(arrays);
+}
+
+json_t *sy_chart_area(const json_t *runs, const json_t *syntheses) {
+  json_auto_t *groups = group_runs(runs, "array");
+  json_t *plot = plot_series(groups, locate_area, syntheses, true);
+  if (!plot) return NULL;
+  return json_pack("{sssssoso}", "script", "area.gp", "title", "Throughput against area", "plot",
+                   plot, "arrays", name_arrays(runs, syntheses));
+}
+
+// Takes a summary or an op.
+static bool locate_intensity(const json_t *item, const void *context, double *x, double *y) {
+  (void)context;
+  const double macs = sy_json_number_at(item, "macs"), cycles = sy_json_number_at(item, "cycles");
+  const double bytes = sy_json_number_at(item, "dram_bytes") +
+                       sy_json_number_at(item, "dram_read_bytes") +
+                       sy_json_number_at(item, "dram_write_bytes");
+  const bool is_run = json_object_get(item, "ops") != NULL;
+  if (macs <= 0 || cycles <= 0 || (bytes <= 0 && !is_run)) return false;
+  *x = macs / fmax(bytes, 1);
+  *y = macs / cycles;
+  return true;
+}
+
+static json_t *group_ops(const json_t *summary) {
+  json_t *groups = json_pack("{s[O]}", "whole run", summary);
+  const json_t *ops = json_object_get(summary, "ops");
+  if (json_array_size(ops) < 2) return groups;
+  SY_JSON_EACH(op, ops) {
+    double x = 0, y = 0;
+    if (!locate_intensity(op, NULL, &x, &y)) continue;
+    const char *name = sy_json_string_at(op, "name");
+    if (!json_object_get(groups, name) && json_object_size(groups) > MOST_OPS) name = "other ops";
+    if (!json_object_get(groups, name)) json_object_set_new(groups, name, json_array());
+    json_array_append(json_object_get(groups, name), op);
+  }
+  return groups;
+}
+
+sy_roof sy_roof_of(const json_t *summary) {
+  const json_t *machine = json_object_get(summary, "machine");
+  return (sy_roof){fmax(1, sy_json_number_at(machine, "rows") * sy_json_number_at(machine, "cols")),
+                   fmax(0.01, sy_json_number_at(machine, "dram_bytes_per_cycle"))};
+}
+
+// A roof is drawn once, in the colour of the first series under it.
+static void add_roof(json_t *roofs, sy_roof roof, int series) {
+  SY_JSON_EACH(other, roofs) {
+    if (sy_json_number_at(other, "peak") == roof.peak &&
+        sy_json_number_at(other, "bandwidth") == roof.bandwidth)
+      return;
+  }
+  if (json_array_size(roofs) == MOST_SERIES) return;
+  json_array_append_new(roofs, json_pack("{sfsfsi}", "peak", roof.peak, "bandwidth", roof.bandwidth,
+                                         "series", series));
+}
+
+json_t *sy_chart_roofline(const json_t *runs, json_t *references) {
+  const bool single = json_array_size(runs) == 1;
+  json_auto_t *groups =
+      single ? group_ops(json_array_get(runs, 0)) : group_runs(runs, main_axis(runs));
+  json_t *plot = plot_series(groups, locate_intensity, NULL, false);
+  if (!plot) return NULL;
+  json_t *roofs = json_array(), *items = NULL;
+  const char *label = NULL;
+  int series = 0;
+  json_object_foreach(groups, label, items) {
+    SY_JSON_EACH(run, items) add_roof(roofs, sy_roof_of(run), series);
+    if (single || ++series == MOST_SERIES) break;
+  }
+  bool no_traffic = false;
+  SY_JSON_EACH(run, runs) no_traffic |= !json_is_number(json_object_get(run, "macs_per_dram_byte"));
+  return json_pack("{sssssososOsbsb}", "script", "roofline.gp", "title", "Roofline", "plot", plot,
+                   "roofs", roofs, "references", references, "single", single, "without_traffic",
+                   no_traffic);
 }

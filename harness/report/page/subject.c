@@ -1,14 +1,12 @@
 // Finds and checks the files that a report is made from.
-#include "harness/report/page/subject.h"
-
 #include <string.h>
 
 #include "base/files.h"
 #include "base/json.h"
 #include "base/workers/journal.h"
-#include "harness/machine/catalog.h"
+#include "harness/machine/file.h"
 #include "harness/report/limit.h"
-#include "harness/report/summary.h"
+#include "harness/report/page/page.h"
 
 #define DEFAULT_SYNTHESIS_DIR "out/synth"
 #define SYNTHESIS_FILE "synth.json"
@@ -39,18 +37,12 @@ static sy_status add_summary(const char *path, json_t *summary, json_t *runs, sy
 }
 
 static sy_status read_summaries(const char *path, json_t *runs, sy_error *error) {
-  json_t *value = NULL;
+  json_auto_t *value = NULL;
   SY_TRY(load(path, &value, error));
-  sy_status status = SY_OK;
-  if (json_is_object(value)) {
-    json_object_set_new(value, "folder", json_string("."));
-    status = add_summary(path, value, runs, error);
-  }
-  for (size_t i = 0; i < json_array_size(value) && status == SY_OK; i++) {
-    status = add_summary(path, json_array_get(value, i), runs, error);
-  }
-  json_decref(value);
-  return status;
+  SY_JSON_EACH(summary, value) SY_TRY(add_summary(path, summary, runs, error));
+  if (!json_is_object(value)) return SY_OK;
+  json_object_set_new(value, "folder", json_string("."));
+  return add_summary(path, value, runs, error);
 }
 
 // Takes a file of a subfolder, which is called `name`.
@@ -58,30 +50,24 @@ typedef sy_status (*visitor)(const char *path, const char *name, json_t *list, s
 
 static sy_status visit_subfolders(const char *folder, const char *file, visitor visit, json_t *list,
                                   sy_error *error) {
-  sy_strings names = {0};
-  sy_status status = sy_list_directory(folder, &names, error);
-  for (size_t i = 0; i < names.count && status == SY_OK; i++) {
+  SY_AUTO(sy_strings) names = {0};
+  SY_TRY(sy_list_directory(folder, &names, error));
+  for (size_t i = 0; i < names.count; i++) {
     sy_path path;
-    status = sy_path_format(&path, error, "%s/%s/%s", folder, names.items[i], file);
-    if (status == SY_OK && sy_is_file(path.text))
-      status = visit(path.text, names.items[i], list, error);
+    SY_TRY(sy_path_format(&path, error, "%s/%s/%s", folder, names.items[i], file));
+    if (sy_is_file(path.text)) SY_TRY(visit(path.text, names.items[i], list, error));
   }
-  sy_strings_free(&names);
-  return status;
+  return SY_OK;
 }
 
 // Other commands' summaries are passed over.
 static sy_status add_subfolder(const char *path, const char *name, json_t *runs, sy_error *error) {
-  json_t *summary = NULL;
+  json_auto_t *summary = NULL;
   SY_TRY(load(path, &summary, error));
-  sy_status status = SY_OK;
-  if (json_object_get(summary, "ops")) {
-    json_object_set_new(summary, "folder", sy_json_text(name));
-    json_object_set_new(summary, "point", json_pack("{so}", "run", sy_json_text(name)));
-    status = add_summary(path, summary, runs, error);
-  }
-  json_decref(summary);
-  return status;
+  if (!json_object_get(summary, "ops")) return SY_OK;
+  json_object_set_new(summary, "folder", sy_json_text(name));
+  json_object_set_new(summary, "point", json_pack("{so}", "run", sy_json_text(name)));
+  return add_summary(path, summary, runs, error);
 }
 
 static sy_status read_runs(const char *folder, json_t *runs, sy_error *error) {
@@ -119,11 +105,15 @@ static sy_status read_syntheses(const char *chosen, json_t *syntheses, sy_error 
                  folder);
 }
 
-static sy_status check_beside(const char *path, const json_t *bars, sy_error *error) {
-  bool fit = json_array_size(bars) > 0;
-  for (size_t i = 0; i < json_array_size(bars); i++) {
+static sy_status read_beside(const char *path, json_t **bars, sy_error *error) {
+  json_auto_t *file = NULL;
+  SY_TRY(load(path, &file, error));
+  SY_TRY(check_format(path, file, FORMAT, error));
+  *bars = json_incref(json_object_get(file, "bars"));
+  bool fit = json_array_size(*bars) > 0;
+  SY_JSON_EACH(bar, *bars) {
     const char *state = NULL;
-    json_t *states = json_object_get(json_array_get(bars, i), "cycles_by_state"), *cycles = NULL;
+    json_t *states = json_object_get(bar, "cycles_by_state"), *cycles = NULL;
     fit &= json_object_size(states) > 0;
     json_object_foreach(states, state, cycles) {
       bool known = strcmp(state, "other") == 0;
@@ -136,15 +126,6 @@ static sy_status check_beside(const char *path, const json_t *bars, sy_error *er
   if (fit) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT,
                  "%s needs `bars`: a list of objects with `name` and `cycles_by_state`", path);
-}
-
-static sy_status read_beside(const char *path, json_t **bars, sy_error *error) {
-  json_t *file = NULL;
-  SY_TRY(load(path, &file, error));
-  *bars = json_incref(json_object_get(file, "bars"));
-  const sy_status status = check_format(path, file, FORMAT, error);
-  json_decref(file);
-  return status == SY_OK ? check_beside(path, *bars, error) : status;
 }
 
 sy_status sy_subject_read(const sy_report_request *request, sy_subject *subject, sy_error *error) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/json.h"
 #include "base/table.h"
 
 #define FOLDER "harness/report/page/templates"  // in the data folder
@@ -52,11 +53,6 @@ static const json_t *look_up(const json_t *item, char *path) {
   for (char *key = strtok_r(path, ".", &rest); key; key = strtok_r(NULL, ".", &rest))
     item = json_object_get(item, key);
   return item;
-}
-
-static bool holds(const json_t *value) {
-  return json_is_true(value) || json_number_value(value) != 0 || json_string_length(value) > 0 ||
-         json_array_size(value) > 0 || json_object_size(value) > 0;
 }
 
 static void write_value(const char *form, const json_t *value, sy_language language, sy_text *out) {
@@ -108,12 +104,12 @@ static sy_status fill(cursor *in, const json_t *item, sy_text *out, sy_error *er
     if (!opens) {
       if (out) write_value(space ? tag : "", value, in->language, out);
     } else if (each && out && json_array_size(value) > 0) {
-      for (size_t i = 0; i < json_array_size(value); i++) {
+      SY_JSON_EACH(member, value) {
         in->at = body;
-        SY_TRY(fill(in, json_array_get(value, i), out, error));
+        SY_TRY(fill(in, member, out, error));
       }
     } else {
-      SY_TRY(fill(in, each ? value : item, holds(value) != unless ? out : NULL, error));
+      SY_TRY(fill(in, each ? value : item, sy_json_holds(value) != unless ? out : NULL, error));
     }
   }
   if (out) sy_text_append(out, in->at, strlen(in->at));
@@ -123,12 +119,11 @@ static sy_status fill(cursor *in, const json_t *item, sy_text *out, sy_error *er
 sy_status sy_template_fill(const char *data_dir, const char *name, sy_language language,
                            const json_t *item, sy_text *out, sy_error *error) {
   sy_path path;
-  sy_text source = {0};
+  SY_AUTO(sy_text) source = {0};
   SY_TRY(sy_path_format(&path, error, "%s/" FOLDER "/%s", data_dir, name));
   if (sy_read_file(path.text, SY_TEXT_FILE_LIMIT, &source, error) != SY_OK)
     return SY_ERROR_ENVIRONMENT;
   cursor in = {data_dir, sy_text_string(&source), sy_text_string(&source), language};
-  const sy_status status = fill(&in, item, out, error);
-  sy_text_free(&source);
-  return status == SY_OK ? sy_text_status(out, error) : status;
+  SY_TRY(fill(&in, item, out, error));
+  return sy_text_status(out, error);
 }

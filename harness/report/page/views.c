@@ -1,14 +1,12 @@
-#include "harness/report/page/views.h"
-
+// What the templates show of summaries, beside the charts.
 #include <math.h>
-#include <string.h>
 
 #include "base/files.h"
 #include "base/integers.h"
 #include "base/json.h"
 #include "harness/report/page/chart.h"
+#include "harness/report/page/page.h"
 #include "harness/report/points.h"
-#include "harness/report/summary.h"
 
 enum { MOST_ROWS = 1000, MOST_DETAILED_POINTS = 200, MOST_OPS_OF_A_POINT = 64, MOST_FAILURES = 20 };
 
@@ -36,18 +34,15 @@ static void describe_member(const char *separator, const char *key, const json_t
 
 // The workload with its options, but for those that were swept.
 static void name_workload(const json_t *summary, sy_text *text) {
-  static const char *const plain_at_one[] = {"batch", "bucket", "experts", "top_k"};
   json_t *workload = json_object_get(summary, "workload"), *value = NULL;
   sy_text_printf(text, "%s", sy_json_string_at(workload, "name"));
   const size_t before = text->length;
   const char *key = NULL;
   json_object_foreach(workload, key, value) {
-    bool shown = strcmp(key, "name") != 0 && strcmp(key, "probability_bits") != 0 &&
-                 !json_object_get(json_object_get(summary, "point"), key);
-    for (size_t i = 0; i < SY_LENGTH(plain_at_one); i++) {
-      shown &= strcmp(key, plain_at_one[i]) != 0 || json_integer_value(value) != 1;
-    }
-    if (shown) describe_member(text->length > before ? ", " : ": ", key, value, text);
+    if (sy_is_one_of(key, "name|probability_bits")) continue;
+    if (json_object_get(json_object_get(summary, "point"), key)) continue;
+    if (sy_is_one_of(key, "batch|bucket|experts|top_k") && json_integer_value(value) == 1) continue;
+    describe_member(text->length > before ? ", " : ": ", key, value, text);
   }
 }
 
@@ -68,10 +63,9 @@ static json_t *origin_of(const json_t *summary) {
 
 // A table's row for a run or an op, with the share of each state that is wide enough to see.
 static json_t *row_of(json_t *figures) {
-  json_t *states = sy_state_parts(), *state = NULL;
+  json_t *states = sy_state_parts();
   const json_t *cycles = json_object_get(figures, "cycles_by_state");
-  size_t i = 0;
-  json_array_foreach(states, i, state) {
+  SY_JSON_EACH(state, states) {
     const double share = 100 * sy_json_number_at(cycles, sy_json_string_at(state, "name")) /
                          fmax(1, sy_json_number_at(figures, "cycles"));
     if (share >= 0.05) json_object_set_new(state, "share", json_real(share));
@@ -106,14 +100,13 @@ json_t *sy_view_page(const json_t *runs, const json_t *passed) {
   } else {
     sy_text_printf(&title, "%zu runs", count);
   }
-  json_t *failures = json_array(), *points = json_array(), *run = NULL;
+  json_t *failures = json_array(), *points = json_array();
   bool predicted = false;
-  size_t i = 0;
-  json_array_foreach(runs, i, run) {
+  SY_JSON_EACH(run, runs) {
     predicted |= sy_summary_predicted(run);
     if (sy_summary_failed(run) && json_array_size(failures) < MOST_FAILURES)
       json_array_append_new(failures, view_run(run, 0));
-    if (count > 1 && failed < count && i < MOST_ROWS)
+    if (count > 1 && failed < count && json_array_size(points) < MOST_ROWS)
       json_array_append_new(points,
                             view_run(run, count <= MOST_DETAILED_POINTS ? MOST_OPS_OF_A_POINT : 0));
   }
