@@ -1,4 +1,3 @@
 .PHONY: bench
-bench: setup-bench ## Measure simulation speed, beside SCALE-Sim; ARGS=--help for its parts
-	@$(MAKE) $(PARALLEL) programs
+bench: setup-bench all ## Measure simulation speed, beside SCALE-Sim; ARGS=--help for its parts
 	@$(VENV)/bin/python scripts/bench.py --systole $(SYSTOLE) $(ARGS)

@@ -7,13 +7,11 @@ REGRESS_OPTIONS = $(call option,machine,$(MACHINE)) $(call option,array,$(ARRAY)
   $(call option,seed,$(SEED)) $(JOBS_OPTION) $(ARGS)
 
 .PHONY: check regress
-check: setup-sim ## Gate an RTL change: the quick regression, against golden/baseline.txt
-	@$(MAKE) $(PARALLEL) programs
+check: setup-sim all ## Gate an RTL change: the quick regression, against golden/baseline.txt
 	$(if $(BASELINE),,@echo 'check: no baseline for this machine or seed. BASELINE=FILE names one' >&2)
 	@$(SYSTOLE) regress --quick $(call option,baseline,$(BASELINE)) $(REGRESS_OPTIONS)
 
-regress: setup-sim ## Run the whole regression; ARGS="--cases 2000" for more random cases
-	@$(MAKE) $(PARALLEL) programs
+regress: setup-sim all ## Run the whole regression; ARGS="--cases 2000" for more random cases
 	@$(SYSTOLE) regress $(REGRESS_OPTIONS)
 
 # The outside oracle for golden's rounding. Only Debian packages it: elsewhere its tests are skipped.

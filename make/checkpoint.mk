@@ -12,17 +12,14 @@ unexport PROMPT
 generate: export SYSTOLE_PROMPT = $(value PROMPT)
 
 .PHONY: generate check-generate accuracy
-generate: setup-sim setup-generate ## Write text with a real model on the RTL: MODEL= PROMPT= TOKENS= CHAT=1
-	@$(MAKE) $(PARALLEL) programs
+generate: setup-sim setup-generate all ## Write text with a real model on the RTL: MODEL= PROMPT= TOKENS= CHAT=1
 	@$(VENV)/bin/python scripts/generate.py $(CHECKPOINT_OPTIONS) --prompt="$$SYSTOLE_PROMPT" \
 	  $(call option,model,$(or $(MODEL),openai-community/gpt2)) $(call option,generate,$(TOKENS)) \
 	  $(if $(filter-out 0,$(CHAT)),--chat) $(OPTIONS)
 
-check-generate: setup-sim setup-generate ## Test make generate, also with a real model on the RTL
-	@$(MAKE) $(PARALLEL) programs
+check-generate: setup-sim setup-generate all ## Test make generate, also with a real model on the RTL
 	@SYSTOLE=$(SYSTOLE) PYTHONPATH=scripts $(VENV)/bin/python tests/transformer/generate_checks.py
 
-accuracy: setup-build setup-generate setup-accuracy ## Compare the int8 models with transformers in float32
-	@$(MAKE) $(PARALLEL) programs
+accuracy: setup-generate setup-accuracy all ## Compare the int8 models with transformers in float32
 	@$(VENV)/bin/python scripts/accuracy.py $(CHECKPOINT_OPTIONS) --cache $(BUILD)/prose \
 	  $(call option,model,$(MODEL)) $(ARGS)

@@ -16,18 +16,14 @@ REPORT = $(if $(filter command,$(origin DIR)),$(SYSTOLE) report $(call quote,$(D
   $(if $(ASKS_FOR_SWEEP)$(if $(DIR),,none),$(SWEEP) --report,$(SYSTOLE) report $(call quote,$(DIR))))
 
 .PHONY: sweep report lessons test-slurm
-sweep: setup-sim ## Sweep arrays and batches; ARRAY= and BATCH= take lists, WORKLOAD= a workload
-	@$(MAKE) $(PARALLEL) programs
+sweep: setup-sim all ## Sweep arrays and batches; ARRAY= and BATCH= take lists, WORKLOAD= a workload
 	$(SWEEP)
 
-report: setup-sim setup-report ## Write report.html for DIR=, the newest results, or a new sweep
-	@$(MAKE) $(PARALLEL) programs
+report: setup-sim setup-report all ## Write report.html for DIR=, the newest results, or a new sweep
 	$(strip $(REPORT))
 
-lessons: setup-sim setup-report ## Run the commands of docs/lessons.md, and renew its plots
-	@$(MAKE) $(PARALLEL) programs
+lessons: setup-sim setup-report all ## Run the commands of docs/lessons.md, and renew its plots
 	scripts/lessons $(SYSTOLE) $(ONLY)
 
-test-slurm: setup-sim setup-slurm ## Test the job arrays against a private single-node Slurm
-	@$(MAKE) $(PARALLEL) programs
+test-slurm: setup-sim setup-slurm all ## Test the job arrays against a private single-node Slurm
 	tests/cluster/slurm-test $(SYSTOLE)

@@ -1,12 +1,10 @@
 # How good the regression is. Both take minutes, and stay out of CI.
 
 .PHONY: coverage mutate
-coverage: setup-grade ## Measure the line, toggle and functional coverage of the quick regression
-	@$(MAKE) $(PARALLEL) programs
+coverage: setup-grade all ## Measure the line, toggle and functional coverage of the quick regression
 	@python3 scripts/measure_coverage.py --systole $(SYSTOLE) --jobs $(JOBS) $(ARGS)
 
-mutate: setup-grade ## Plant 400 faults in the RTL, and count those that `make check` catches
-	@$(MAKE) $(PARALLEL) programs
+mutate: setup-grade all ## Plant 400 faults in the RTL, and count those that `make check` catches
 	@python3 scripts/mutate.py --systole $(SYSTOLE) --jobs $(JOBS) $(call option,seed,$(SEED)) $(ARGS)
 
 .PHONY: test-scripts

@@ -1,4 +1,3 @@
 .PHONY: sim
-sim: setup-sim ## Run a matmul and a transformer layer through the RTL, checked and measured
-	@$(MAKE) $(PARALLEL) programs
+sim: setup-sim all ## Run a matmul and a transformer layer through the RTL, checked and measured
 	$(SYSTOLE) demo $(OPTIONS)

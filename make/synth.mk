@@ -1,6 +1,5 @@
 .PHONY: synth fusesoc
-synth: setup-synth ## Count a machine's gates, flip-flops and memory by unit, with Yosys
-	@$(MAKE) $(PARALLEL) programs
+synth: setup-synth all ## Count a machine's gates, flip-flops and memory by unit, with Yosys
 	@python3 scripts/synth.py --systole $(SYSTOLE) $(call option,machine,$(MACHINE)) \
 	  $(call option,array,$(ARRAY)) $(ARGS)
 
