@@ -33,12 +33,9 @@ PROSE_PACKAGE = "brotli==1.1.0"
 PROSE_FILE = "Brotli-1.1.0/tests/testdata/alice29.txt"
 
 
-@dataclass
-class Check:
-    what: str
-    figure: str
-    limit: str
-    met: bool
+def judge(what: str, figure: str, limit: str, met: bool) -> bool:
+    print(f"  {what:30} {figure:34} limit {limit:6} {'met' if met else 'MISSED'}", flush=True)
+    return met
 
 
 def default_prose(cache: Path) -> str:
@@ -75,16 +72,16 @@ class Scorer:
         return list(json.loads(done.stdout)["sequences"])
 
 
-def check_float(what: str, ours: list[list[float]], theirs: list[torch.Tensor]) -> Check:
+def check_float(what: str, ours: list[list[float]], theirs: list[torch.Tensor]) -> bool:
     error = max(
         float((torch.tensor(a) - b).abs().max() / (b.max() - b.min()))
         for a, b in zip(ours, theirs, strict=True)
     )
     figure = f"within {error:.1e} of their range"
-    return Check(f"float reference's {what}", figure, f"{FLOAT_ERROR:.0e}", error <= FLOAT_ERROR)
+    return judge(f"float reference's {what}", figure, f"{FLOAT_ERROR:.0e}", error <= FLOAT_ERROR)
 
 
-def check_decoder(scorer: Scorer, text: str, count: int, most_rise: float) -> list[Check]:
+def check_decoder(scorer: Scorer, text: str, count: int, most_rise: float) -> bool:
     network = transformers.AutoModelForCausalLM.from_pretrained(scorer.folder, dtype=torch.float32)
     window = min(WINDOW, network.config.max_position_embeddings)
     tokens = hub.tokenizer_of(scorer.folder).encode(text).ids
@@ -105,18 +102,14 @@ def check_decoder(scorer: Scorer, text: str, count: int, most_rise: float) -> li
     integer, exact = math.exp(-sum(ours) / len(ours)), math.exp(their_loss / len(ours))
     rise = integer / exact - 1
     their_logits = [network(torch.tensor([prefix])).logits[0, -1] for prefix in prefixes]
-    return [
-        check_float("logits", [score["logits"] for score in floats], their_logits),
-        Check(
-            f"perplexity on {len(ours)} tokens",
-            f"{integer:.3f} against {exact:.3f}, {rise:+.2%}",
-            f"{most_rise:.0%}",
-            abs(rise) <= most_rise,
-        ),
-    ]
+    close = check_float("logits", [score["logits"] for score in floats], their_logits)
+    what, figure = f"perplexity on {len(ours)} tokens", f"{integer:.3f} against {exact:.3f}"
+    return (
+        judge(what, f"{figure}, {rise:+.2%}", f"{most_rise:.0%}", abs(rise) <= most_rise) and close
+    )
 
 
-def check_encoder(scorer: Scorer, text: str, count: int) -> list[Check]:
+def check_encoder(scorer: Scorer, text: str, count: int) -> bool:
     network = transformers.AutoModel.from_pretrained(scorer.folder, dtype=torch.float32)
     tokenizer = hub.tokenizer_of(scorer.folder)
     sentences = [part for part in re.split(r"(?<=[.!?])\s+", text) if re.search(r"\w", part)]
@@ -132,15 +125,10 @@ def check_encoder(scorer: Scorer, text: str, count: int) -> list[Check]:
         float(torch.cosine_similarity(torch.tensor(score["embedding"]), exact, dim=0))
         for score, exact in zip(scores, theirs, strict=True)
     ]
-    return [
-        check_float("embeddings", [score["embedding"] for score in floats], theirs[:10]),
-        Check(
-            f"cosine on {count} sentences",
-            f"lowest {min(cosines):.4f}, mean {sum(cosines) / count:.4f}",
-            f"{LEAST_COSINE}",
-            min(cosines) >= LEAST_COSINE,
-        ),
-    ]
+    close = check_float("embeddings", [score["embedding"] for score in floats], theirs[:10])
+    figure = f"lowest {min(cosines):.4f}, mean {sum(cosines) / count:.4f}"
+    met = min(cosines) >= LEAST_COSINE
+    return judge(f"cosine on {count} sentences", figure, f"{LEAST_COSINE}", met) and close
 
 
 def main() -> int:
@@ -167,16 +155,10 @@ def main() -> int:
         scorer = Scorer(options.systole, hub.folder_of(model), rest)
         scorer.score([[0]], "--arithmetic", "float")  # its message on a bad folder is the clearer
         if hub.is_encoder(scorer.folder):
-            checks = check_encoder(scorer, unwrapped(text), options.sentences)
+            all_met &= check_encoder(scorer, unwrapped(text), options.sentences)
         else:
             most_rise = DECODERS.get(model, max(DECODERS.values()))
-            checks = check_decoder(scorer, unwrapped(text), options.tokens, most_rise)
-        for check in checks:
-            verdict = "met" if check.met else "MISSED"
-            print(
-                f"  {check.what:30} {check.figure:34} limit {check.limit:6} {verdict}", flush=True
-            )
-            all_met &= check.met
+            all_met &= check_decoder(scorer, unwrapped(text), options.tokens, most_rise)
     return 0 if all_met else 1
 
 

@@ -163,8 +163,7 @@ def main() -> int:
         try:
             for name in arguments.only or PARTS:
                 print(f"\n{PARTS[name].__doc__}", flush=True)
-                table = PARTS[name](bench)
-                print_table(table, right=range(1, len(table[0])))
+                print_table(PARTS[name](bench))
         except (ToolError, OSError) as error:
             print(f"bench: {error}", file=sys.stderr)
             return 1

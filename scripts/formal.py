@@ -39,13 +39,6 @@ class Proof:
     zero_state: bool = False  # registers start at 0, and not with any value
 
 
-@dataclass(frozen=True)
-class Outcome:
-    good: bool
-    text: str
-    seconds: float
-
-
 def read_proofs() -> list[Proof]:
     table = tomllib.loads((PROOFS / "proofs.toml").read_text(encoding="utf-8"))
     return [
@@ -115,7 +108,8 @@ def solve(engine: str, folder: Path) -> tuple[str, list[str]]:
     raise ToolError(f"the solver gave no verdict; see {folder / 'solver.log'}")
 
 
-def run_job(proof: Proof, fault: Fault | None, rtl: Path, folder: Path) -> Outcome:
+def run_job(proof: Proof, fault: Fault | None, rtl: Path, folder: Path) -> tuple[bool, str]:
+    """Whether the verdict is the expected one, and the time and the verdict in words."""
     start = time.monotonic()
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(rtl, folder / "rtl")
@@ -126,14 +120,14 @@ def run_job(proof: Proof, fault: Fault | None, rtl: Path, folder: Path) -> Outco
         write_circuit(proof, [f"*{fault.breaks}"] if fault else proof.assertions, folder)
         text, broken = solve(proof.engine, folder)
     except ToolError as error:
-        return Outcome(False, str(error), time.monotonic() - start)
+        return False, f"{time.monotonic() - start:5.1f} s  {error}"
     fails = text.startswith("fails")
     good = fault.breaks in broken if fault else not fails
     if fails:
         text += f": {', '.join(broken)}" + ("" if good else f"; see {folder / 'trace.vcd'}")
     if fault and not good:
         text += f", but should break {fault.breaks}"
-    return Outcome(good, text, time.monotonic() - start)
+    return good, f"{time.monotonic() - start:5.1f} s  {text}"
 
 
 def main() -> int:
@@ -157,10 +151,9 @@ def main() -> int:
                 jobs[name] = pool.submit(run_job, proof, fault, arguments.rtl, arguments.out / name)
         width = max(map(len, jobs))
         for name, job in jobs.items():
-            outcome = job.result()
-            verdict = "ok  " if outcome.good else "FAIL"
-            print(f"{verdict}  {name:{width}} {outcome.seconds:5.1f} s  {outcome.text}", flush=True)
-    return 0 if all(job.result().good for job in jobs.values()) else 1
+            good, text = job.result()
+            print(f"{'ok  ' if good else 'FAIL'}  {name:{width}} {text}", flush=True)
+    return 0 if all(job.result()[0] for job in jobs.values()) else 1
 
 
 if __name__ == "__main__":

@@ -3,20 +3,18 @@
 Other options go to `systole regress`.
 """
 
-import argparse
 import json
 import os
 import re
 import shutil
 import subprocess
-import sys
 import tomllib
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from coverage_data import LINES_FORMAT, count_blocks, merge_counts, merge_toggles
-from rtl_tools import ROOT, ToolError, print_table, unit_of
+from rtl_tools import ROOT, ToolError, exit_by, new_parser, print_table, unit_of
 
 FORMAT = 1
 GOALS = {"line": 98, "toggle": 90, "functional": 100}  # percent
@@ -128,12 +126,15 @@ def report(items: list[Item], out: Path) -> bool:
             rows.append([name, *sums, *shares, f"{goal}%" if name == kind else ""])
         good &= percent(mine) >= goal
     print()
-    print_table(rows, right=range(1, 7))
+    print_table(rows)
     print(f"{'PASS' if good else 'FAIL'}: every hole and waiver is in {out / 'holes.txt'}")
     return good
 
 
-def measure(arguments: argparse.Namespace, options: list[str]) -> bool:
+def main() -> bool:
+    parser = new_parser(__doc__, Path("out/coverage"))
+    parser.add_argument("--report-only", action="store_true", help="reuse the last run's counts")
+    arguments, options = parser.parse_known_args()
     out, rtl, raw = arguments.out, arguments.rtl, arguments.out / "raw"
     if not arguments.report_only:
         for folder in (raw, out / "regress"):
@@ -150,18 +151,5 @@ def measure(arguments: argparse.Namespace, options: list[str]) -> bool:
     return report([*items, functional_item(out / "regress/summary.json")], out)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--report-only", action="store_true", help="reuse the last run's counts")
-    parser.add_argument("--rtl", type=Path, default=ROOT / "rtl", help="an edited copy of rtl/")
-    parser.add_argument("--systole", type=Path, default=ROOT / "build/systole")
-    parser.add_argument("--out", type=Path, default=Path("out/coverage"))
-    try:
-        return 0 if measure(*parser.parse_known_args()) else 1
-    except ToolError as error:
-        print(f"coverage: {error}", file=sys.stderr)
-        return 2
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_by("coverage", main)

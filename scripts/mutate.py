@@ -1,11 +1,8 @@
 """Measures how many seeded faults in the RTL `make check` catches."""
 
-import argparse
 import hashlib
 import json
-import os
 import shutil
-import signal
 import subprocess
 import sys
 import tomllib
@@ -15,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mutants import SELECTOR_FILE, SELECTOR_PACKAGE, Mutant, find_mutants, plant
-from rtl_tools import ROOT, ToolError, print_table, read_sources, unit_of
+from rtl_tools import ROOT, ToolError, exit_by, new_parser, print_table, read_sources, unit_of
 
 FORMAT = 1
 LEAST_CAUGHT, LEAST_CAUGHT_IN_A_UNIT = 95, 90  # percent
@@ -43,20 +40,14 @@ class Gate:
         (folder / SELECTOR_FILE).write_text(f"{number}\n", encoding="utf-8")
         command = [str(self.systole), "regress", "--quick", "--stop", "--json", "--out", "results"]
         command += ["--rtl", str(self.out / "rtl"), "--baseline", str(self.baseline), *options]
-        pipe = subprocess.PIPE
-        with subprocess.Popen(
-            command, cwd=folder, stdout=pipe, stderr=pipe, text=True, start_new_session=True
-        ) as process:
-            try:
-                output, messages = process.communicate(timeout=SECONDS if number else None)
-            except (subprocess.TimeoutExpired, KeyboardInterrupt):
-                os.killpg(process.pid, signal.SIGKILL)
-                raise ToolError(
-                    f"the regression was ended before its verdict, in {folder}"
-                ) from None
+        limit = SECONDS if number else None
+        try:
+            process = subprocess.run(command, cwd=folder, capture_output=True, timeout=limit)
+        except subprocess.TimeoutExpired:
+            raise ToolError(f"the regression was ended before its verdict, in {folder}") from None
         if process.returncode not in (0, 1):
-            raise ToolError(f"the regression could not run in {folder}:\n{messages}")
-        cases = json.loads(output)["cases"]
+            raise ToolError(f"the regression could not run in {folder}:\n{process.stderr.decode()}")
+        cases = json.loads(process.stdout)["cases"]
         if number != 0 or process.returncode == 0:
             shutil.rmtree(folder)
         if process.returncode == 0:
@@ -136,7 +127,7 @@ def print_scores(results: list[Result]) -> bool:
         met &= caught >= (LEAST_CAUGHT if unit == "all" else LEAST_CAUGHT_IN_A_UNIT)
         counts = [tally[status] for status in STATUSES]
         rows.append([unit, tally.total(), *counts, f"{named:.1f}%", f"{caught:.1f}%"])
-    print_table(rows, right=range(1, 8))
+    print_table(rows)
     kinds = Counter(result.killed_by for result in results if result.status == "killed")
     print("\nKilled by:", ", ".join(f"{kind} {count}" for kind, count in kinds.most_common()))
     return met
@@ -163,7 +154,14 @@ def report(results: list[Result], seed: int, path: Path) -> bool:
     return good
 
 
-def mutate(arguments: argparse.Namespace) -> bool:
+def main() -> bool:
+    parser = new_parser(__doc__, ROOT / "out/mutate")
+    parser.add_argument("--seed", type=int, default=1, help="picks the mutants")
+    parser.add_argument("--per-unit", type=int, default=80, help="mutants in each unit")
+    parser.add_argument("--only", action="append", default=[], help="files with this in their path")
+    parser.add_argument("--baseline", type=Path, default=ROOT / "golden/baseline.txt")
+    parser.add_argument("--jobs", type=int, default=1)
+    arguments = parser.parse_args()
     mutants = choose(arguments.rtl, arguments.seed, arguments.per_unit, arguments.only)
     numbers = {mutant: number for number, mutant in enumerate(mutants, 1)}
     equivalents = read_equivalents()
@@ -182,22 +180,5 @@ def mutate(arguments: argparse.Namespace) -> bool:
     return report(results, arguments.seed, gate.out / "mutants.json")
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--seed", type=int, default=1, help="picks the mutants")
-    parser.add_argument("--per-unit", type=int, default=80, help="mutants in each unit")
-    parser.add_argument("--only", action="append", default=[], help="files with this in their path")
-    parser.add_argument("--rtl", type=Path, default=ROOT / "rtl", help="an edited copy of rtl/")
-    parser.add_argument("--baseline", type=Path, default=ROOT / "golden/baseline.txt")
-    parser.add_argument("--systole", type=Path, default=ROOT / "build/systole")
-    parser.add_argument("--out", type=Path, default=ROOT / "out/mutate")
-    parser.add_argument("--jobs", type=int, default=1)
-    try:
-        return 0 if mutate(parser.parse_args()) else 1
-    except ToolError as error:
-        print(f"mutate: {error}", file=sys.stderr)
-        return 2
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_by("mutate", main)

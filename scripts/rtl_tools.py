@@ -1,8 +1,11 @@
-"""What the scripts that work on the RTL share: its list of sources, edits to a copy, and Yosys."""
+"""What the scripts that work on the RTL share: its list of sources, Yosys, and a command line."""
 
+import argparse
 import subprocess
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NoReturn
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -46,13 +49,26 @@ def run_yosys(commands: Sequence[str], folder: Path, name: str) -> str:
     return run_logged(["yosys", "-s", f"{name}.ys"], folder, f"{name}.log")
 
 
-def print_table(rows: Sequence[Sequence[object]], right: Sequence[int] = ()) -> None:
-    """Prints aligned columns; `right` lists those that hold numbers."""
-    texts = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
-    for row in texts:
-        cells = [
-            cell.rjust(widths[i]) if i in right else cell.ljust(widths[i])
-            for i, cell in enumerate(row)
-        ]
-        print("  ".join(cells).rstrip())
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    """Prints names in the first column, and figures aligned right in the others."""
+    first, *others = (max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True))
+    for name, *figures in rows:
+        cells = map(str.rjust, map(str, figures), others)
+        print("  ".join([str(name).ljust(first), *cells]).rstrip())
+
+
+def new_parser(description: str | None, out: Path) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, allow_abbrev=False)
+    parser.add_argument("--rtl", type=Path, default=ROOT / "rtl", help="an edited copy of rtl/")
+    parser.add_argument("--systole", type=Path, default=ROOT / "build/systole")
+    parser.add_argument("--out", type=Path, default=out, help="the folder for results")
+    return parser
+
+
+def exit_by(name: str, main: Callable[[], bool]) -> NoReturn:
+    """With 0 if the goal is met, 1 if it is missed, and 2 if there is no verdict."""
+    try:
+        sys.exit(0 if main() else 1)
+    except ToolError as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -3,7 +3,6 @@
 Other options choose the machine, as for `systole run`: --machine, --array and --set.
 """
 
-import argparse
 import hashlib
 import json
 import re
@@ -14,7 +13,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from rtl_tools import ROOT, ToolError, print_table, read_sources, run_yosys, unit_of
+from rtl_tools import ToolError, exit_by, new_parser, print_table, read_sources, run_yosys, unit_of
 
 FORMAT = 1
 SETTINGS = ("rows", "cols", "banks", "sram_kib", "acc_rows", "lanes", "bus_bytes", "weight_ports")
@@ -99,7 +98,8 @@ def complaints(total: Counter[str], machine: dict[str, int], folder: Path) -> li
     return found
 
 
-def run(arguments: argparse.Namespace, options: list[str]) -> bool:
+def main() -> bool:
+    arguments, options = new_parser(__doc__, Path("out/synth")).parse_known_args()
     scratch = arguments.out / f"machine-{hashlib.sha256(str(options).encode()).hexdigest()[:8]}"
     machine = resolve_machine(arguments.systole, options, scratch)
     name = f"{machine['rows']}x{machine['cols']}"
@@ -110,7 +110,7 @@ def run(arguments: argparse.Namespace, options: list[str]) -> bool:
 
     rows = [[unit, *(f"{size[m]:,}" for m in MEASURES)] for unit, size in units.items()]
     rows.append(["total", *(f"{total[m]:,}" for m in MEASURES)])
-    print_table([["unit", "cells", "flip-flops", "memory bits"], *rows], right=range(1, 4))
+    print_table([["unit", "cells", "flip-flops", "memory bits"], *rows])
     if found := complaints(total, machine, folder):
         print("FAIL:", "\n".join(found))
         return False
@@ -125,17 +125,5 @@ def run(arguments: argparse.Namespace, options: list[str]) -> bool:
     return True
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("--rtl", type=Path, default=ROOT / "rtl", help="an edited copy of rtl/")
-    parser.add_argument("--systole", type=Path, default=ROOT / "build/systole")
-    parser.add_argument("--out", type=Path, default=Path("out/synth"), help="gets a subfolder")
-    try:
-        return 0 if run(*parser.parse_known_args()) else 1
-    except ToolError as error:
-        print(f"synth: {error}", file=sys.stderr)
-        return 2
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    exit_by("synth", main)
