@@ -365,6 +365,7 @@ TEST(CsvMatrix, ReadsAlikeHoweverItWasSaved) {
            utf16("1\t-2\r\n3\t4"),
            "# saved\n1.000000e+00 -2.000000e+00\n3.000000e+00 4.000000e+00\n"s,
            "1.000, -2.0\n+3, 4. # last\n"s,
+           "w;x;y;z\n1,0;-2,0;3,00;4,0\n"s,
            ",0,1\n0,1,-2\n1,3,4\n"s,
            ",x,y\nfirst,1,-2\nsecond,3,4\n"s,
            "```csv\nx,y\n1,−2\n3,4\n```\n"s,
@@ -380,6 +381,9 @@ TEST(CsvMatrix, FaultsAndDoubtsAreNamed) {
   const std::pair<std::string, const char *> cases[] = {
       {"1,2\n3,4.5\n", ":2: column 2 is '4.5', which is not a whole number"},
       {"1,5;2\n3;4,5\n", ":1: column 1 is '1,5'"},
+      {"1,5;2,5;3,5;4,5\n1;2;3;4\n", ":1: column 1 is '1,5'"},
+      {"1 000;(2)\n3;4\n", ":1: column 1 is '1 000'"},
+      {"3;1,000\n3;4\n", ":1: column 2 is '1,000'"},
       {",2\n3,4\n", ":1: column 1 is ''"},
       {"1,2\n#REF!,4\n", ":2: column 1 is '#REF!'"},
       {"1,2\n3,128\n", ":2: column 2 is 128, which is out of range: weights are int8"},

@@ -17,7 +17,12 @@ typedef struct {
 static sy_status take_cell(sy_matrix_file *file, const char *cell, size_t column, sy_error *error) {
   const sy_matrix_role *role = &file->role;
   long double value = 0;
-  if (!sy_parse_real(cell, &value) || value != floorl(value)) {
+  // A decimal comma is a point, unless three digits follow, as after one for thousands.
+  char number[512];
+  snprintf(number, sizeof number, "%s", cell);
+  char *comma = strchr(number, ',');
+  if (comma && strspn(comma + 1, "0123456789") != 3) *comma = '.';
+  if (!sy_parse_real(number, &value) || value != floorl(value)) {
     return sy_fail(error, SY_ERROR_INPUT, "column %zu is '%.100s', which is not a whole number",
                    column + 1, cell);
   }
@@ -34,18 +39,21 @@ static sy_status take_cell(sy_matrix_file *file, const char *cell, size_t column
   return SY_PUSH(&file->cells, (int32_t)value, error);
 }
 
-// Titles have no numbers, or else are pandas' 0, 1, 2 behind the empty title of its index.
+// Titles have no numbers, or else are pandas' 0, 1, 2 behind the empty title of its index. A row of
+// figures such as `1 000` or `(2)` is data, so that it is refused and not lost.
 static bool take_titles(reading *in, const sy_strings *cells) {
   const bool indexed = cells->items[0][0] == '\0';
-  size_t numbers = 0, counting = 0;
+  size_t numbers = 0, counting = 0, figures = 0;
   for (size_t i = indexed; i < cells->count; i++) {
+    const char *cell = cells->items[i];
     long double value = 0;
-    const bool numeric = sy_parse_real(cells->items[i], &value);
-    numbers += numeric || sy_sheet_is_gap(cells->items[i]);
+    const bool numeric = sy_parse_real(cell, &value);
+    numbers += numeric || sy_sheet_is_gap(cell);
+    figures += strpbrk(cell, "0123456789") && !cell[strspn(cell, "0123456789+-.,'()% ")];
     counting += numeric && value == (long double)(i - indexed);
   }
   const bool counts = counting + indexed == cells->count;
-  if (numbers > 0 && !(indexed && counts)) {
+  if ((numbers > 0 || figures == cells->count) && !(indexed && counts)) {
     if (counts && counting > 1) {
       in->file->doubt = "its first row, 0, 1 and so on, is taken as data and not as titles";
     }
