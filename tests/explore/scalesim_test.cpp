@@ -95,6 +95,9 @@ TEST(Topology, TitlesDecideWithANoteIfScaleSimWouldDiffer) {
       {sides + "Filter #,Chanels,Strides\nc,8,8,3,3,32,16,1", "c 36x32x144;"},
       {"name,H,W,C,K,R,S,stride\nc,56,56,3,16,3,3,1", "c 2916x16x27;"},
       {"name,N,M,C,H,W,R,S,U,E,F\nc,2,16,3,9,11,3,5,2,4,4", "c 32x16x45;"},
+      {"name,in_chans,out_chans,H,W,R,S\nc,4,16,8,8,3,3", "c 36x16x36;"},
+      {"name,H,W,in_filter,out_filter,hkernel,wkernel\nc,8,8,4,16,3,1", "c 48x16x12;"},
+      {"name,in_planes,out_planes,ksize,stride,pad,resolution\nc,4,16,3,1,1,8", "c 64x16x36;"},
       {"name,K,C,R,S,P,Q\nc,16,3,3,5,7,9", "c 63x16x45;"},
       {"name,Cin,Cout,H,W,K,S,P\nc,3,16,8,10,3,2,1", "c 20x16x27;"},
       {"in_channels,out_channels,kernel_size,stride,padding,input_size,name\n"
@@ -123,6 +126,8 @@ TEST(Topology, PositionsDecideAmongUnknownTitles) {
   EXPECT_PRED2(contains,
                layers_of("Layer,Hight,Widht,R,S,Filters,Channels,Stride\nc,4,4,1,1,2,3,1"),
                "c 16x3x2;/t.csv:1: some titles are unknown, so the columns go by position");
+  EXPECT_PRED2(contains, layers_of("space,Cin,Cout,kernel,pad,stride\n8,4,16,3,1,1"),
+               "is empty. Some titles are unknown, so columns go by position");
   EXPECT_PRED2(contains, layers_of("Layer,H,W,R,S,C,K,Stride,Input size\nc,4,4,1,1,2,3,1,32"),
                "c 16x3x2;/t.csv:2: the column 'Input size' is unknown");
 }

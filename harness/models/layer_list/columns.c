@@ -16,7 +16,7 @@
 #define INPUT "input|in|ifmap|ifm|image|img|activation|feature_?map|i"
 #define OUTPUT "output|out|ofmap|ofm|o"
 #define FILTER "filter|filt|kernel|weight|f|k"
-#define CHANNEL "channels?|chan|ch|c|features|depth"
+#define CHANNEL "channels?|chans?|ch|c|features|planes|depth"
 #define STRIDE "strides?|s"
 #define PADDING "padding|pads?|p"
 #define TALL "height|h|rows?|y|vertical"
@@ -87,10 +87,11 @@ static const struct rule {
     {CONVOLUTION, BIT(OUT_HEIGHT), "p_", .needs = BIT(OUT_WIDTH)},
     {CONVOLUTION, BIT(HEIGHT), .pattern = BOTH(INPUT, TALL) "|" WORD(TALL)},
     {CONVOLUTION, BIT(WIDTH), .pattern = BOTH(INPUT, WIDE) "|" WORD(WIDE)},
-    {CONVOLUTION, SIDES(HEIGHT), .pattern = WORD(INPUT) WORD(SIZE)},
-    {CONVOLUTION, BIT(CHANNELS), .pattern = NUMBER_OF(BOTH(INPUT, CHANNEL) "|" CHANNEL)},
+    {CONVOLUTION, SIDES(HEIGHT), .pattern = WORD(INPUT) WORD(SIZE) "|resolution_"},
+    {CONVOLUTION, BIT(CHANNELS),
+     .pattern = NUMBER_OF(BOTH(INPUT, CHANNEL) "|" CHANNEL) "|in_?filters?_"},
     {CONVOLUTION, BIT(FILTERS),
-     .pattern = NUMBER_OF(BOTH(OUTPUT, CHANNEL) "|filters?|kernels?") "|nf_|m_"},
+     .pattern = NUMBER_OF(BOTH(OUTPUT, CHANNEL) "|filters?|kernels?") "|out_?filters?_|nf_|m_"},
     {CONVOLUTION, BIT(FILTERS), "[kf]_", .needs = BIT(FILTER_HEIGHT)},
     {CONVOLUTION, SIDES(FILTER_HEIGHT), .pattern = "k_"},
     {CONVOLUTION, BIT(FILTERS), .pattern = "[nf]_"},

@@ -359,7 +359,12 @@ sy_status sy_topology_read(const char *path, int64_t batch, sy_topology *topolog
          "some titles are unknown, so the columns go by position, against what others say");
   }
   if (in.layout.reordered && !in.nameless) warn_of_scale_sim(&in);
-  SY_TRY(sy_sheet_parse(path, text.data, take_row, &in, error));
+  const sy_status status = sy_sheet_parse(path, text.data, take_row, &in, error);
+  if (status != SY_OK) {
+    return sy_fail(
+        error, status, "%s%s", error->message,
+        in.layout.overruled ? ". Some titles are unknown, so columns go by position" : "");
+  }
   topology->convolutions = in.layout.convolutions;
   if (topology->layers.count > 0) return sy_strings_status(&topology->warnings, error);
   return sy_fail(error, SY_ERROR_INPUT,
