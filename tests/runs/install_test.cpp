@@ -71,7 +71,7 @@ TEST_F(Installation, ExportsOnlyThePublicFunctions) {
 }
 
 TEST_F(Installation, HasAManPageAndCompletion) {
-  EXPECT_HAS(output_of(R"(cat "$prefix/share/man/man1/systole.1")"), "\\-\\-a\\-file A.npy");
+  EXPECT_HAS(output_of(R"(cat "$prefix/share/man/man1/systole.1")"), "\\-\\-a\\-file FILE");
   EXPECT_EQ(output_of(R"(
     source "$prefix/share/bash-completion/completions/systole"; set +e
     for line in ru 'run gem' 'run gemm --mu' 'run layer --phase d' 'demo --grid f' 'demo --set ba'; do
