@@ -47,8 +47,9 @@ lint-rtl: setup-lint
 	@scripts/lint-rtl
 
 # A source is checked again only when its object is rebuilt, which follows its headers.
-lint-c: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(MAIN))
-	@:
+lint-c: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(MAIN)) $(ARCHIVE)
+	@# Of two functions with one name, the linker takes one from the archive and says nothing.
+	@! nm -g $(ARCHIVE) | awk '$$2 == "T" { print "defined twice:", $$3 }' | sort | uniq -d | grep .
 
 $(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy | setup-lint
 	@mkdir -p $(@D)

@@ -58,6 +58,11 @@ static sy_status shape_from_options(const sy_option_value *values, sy_gemm *gemm
 
 static bool is_vector(const sy_matrix_file *file) { return file->rows == 1 || file->cols == 1; }
 
+// A table cannot say that it is a vector, but an array of two dimensions says that it is none.
+static bool may_turn(const sy_matrix_file *file) {
+  return is_vector(file) && (file->dimensions < 2 || file->cells.count > 0);
+}
+
 static sy_status shape_from_files(const sy_option_value *values, operands *self, sy_error *error) {
   const sy_matrix_file *a = &self->files[A_FILE], *w = &self->files[W_FILE];
   if (!a->path || !w->path) {
@@ -66,9 +71,9 @@ static sy_status shape_from_files(const sy_option_value *values, operands *self,
   // A vector may have been saved as a row or as a column. Where it does not fit as it stands, it is
   // A's one row or W's one column, as in numpy.matmul.
   int64_t m = a->rows, k = a->cols, n = w->cols;
-  if (k != w->rows && is_vector(w) && k == w->rows * w->cols) {
+  if (k != w->rows && may_turn(w) && k == w->rows * w->cols) {
     n = 1;
-  } else if (k != w->rows && is_vector(a) && m * k == w->rows) {
+  } else if (k != w->rows && may_turn(a) && m * k == w->rows) {
     m = 1;
     k = w->rows;
   } else if (k != w->rows) {

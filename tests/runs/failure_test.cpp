@@ -98,7 +98,7 @@ TEST(BadInput, GetsExit2AndLeavesNoResults) {
   folder.write("a.npy", npy("|i1", "(1, 2)", {1, 2}));
   folder.write("w.npy", npy("|i1", "(2, 1)", {1, 20}));
   folder.write("mixed.npy", npy("<i8", "(1, 2)", {-1, 200}));
-  folder.write("float.npy", npy("<f4", "(1, 2)", {0, 0}));
+  folder.write("float.npy", npy("<f4", "(1, 2)", {0, 0x3f000000}));
   folder.write("vector.npy", npy("|i1", "(2,)", {1, 2}));
   const std::pair<const char *, const char *> cases[] = {
       {"", "no command"},
@@ -114,11 +114,10 @@ TEST(BadInput, GetsExit2AndLeavesNoResults) {
       {"run gemm --a-file a.npy", "go together"},
       {"run gemm --a-file a.npy --w-file none.npy", "cannot read none.npy"},
       {"run gemm --a-file a.npy --w-file a.npy", "Does W need transposing?"},
-      {"run gemm --a-file vector.npy --w-file w.npy", "Reshape it"},
-      {"run gemm --a-file float.npy --w-file w.npy", "floating-point"},
+      {"run gemm --a-file float.npy --w-file w.npy", "[0, 1] is 0.5"},
       {"run gemm --a-file mixed.npy --w-file w.npy", "from -1 to 200"},
       {"run gemm --a-file a.npy --w-file w.npy --k 3", "the files make it 2"},
-      {"run gemm --a-file a.npy --w-file w.npy --bias vector.npy", "for each column: (1,)"},
+      {"run gemm --a-file a.npy --w-file w.npy --bias vector.npy", "one for each column: (1,)"},
       {"run gemm --a-file a.npy --w-file w.npy --set weight_bits=4", "[1, 0] is 20"},
   };
   for (const auto &[line, cause] : cases) {
