@@ -25,6 +25,8 @@ lint-format: setup-lint
 	@clang-format --dry-run --Werror $(C_FILES)
 
 lint-includes: setup-lint
+	@! grep -rnE 'include "csim/(device|predict|verilator)' harness/machine harness/workloads || \
+	  { echo 'machines and workloads know nothing of back ends' >&2; exit 1; }
 	@! grep -rnE 'golden/float/operations|graph/reference' harness/compiler || \
 	  { echo 'the compiler may share no arithmetic with the float reference' >&2; exit 1; }
 	@$(VENV)/bin/python scripts/check_includes.py $(filter-out examples/% tests/%,$(C_FILES))
@@ -45,8 +47,9 @@ lint-rtl: setup-lint
 	@scripts/lint-rtl
 
 # A source is checked again only when its object is rebuilt, which follows its headers.
-lint-c: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(MAIN))
-	@:
+lint-c: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(MAIN)) $(ARCHIVE)
+	@# Of two functions with one name, the linker takes one from the archive and says nothing.
+	@! nm -g $(ARCHIVE) | awk '$$2 == "T" { print "defined twice:", $$3 }' | sort | uniq -d | grep .
 
 $(BUILD)/tidy/%.ok: %.c $(BUILD)/obj/%.o .clang-tidy | setup-lint
 	@mkdir -p $(@D)

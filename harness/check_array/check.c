@@ -1,11 +1,8 @@
-// Checks somebody else's array.
 #include "harness/check_array/check.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/files.h"
-#include "harness/check_array/hints.h"
 
 // When Verilator points into the adapter, as for a port that the array lacks, the adapter is at
 // fault. Only its line and the cause are kept: the column and the quoted text are generated code's.
@@ -91,7 +88,7 @@ static sy_status explain(sy_driver_setup setup, int tiles, sy_array_verdict *ver
   SY_TRY(sy_find_adapter_change(&setup, tiles, &verdict->change, error));
   if (verdict->change.length > 0 || !series->failure.has_values) return SY_OK;
   setup.latency = series->latency;
-  return sy_find_suspect(&setup, &verdict->suspect, error);
+  return sy_find_array_suspect(&setup, &verdict->suspect, error);
 }
 
 sy_status sy_check_array(const sy_array_check *check, sy_array_verdict *verdict, sy_error *error) {

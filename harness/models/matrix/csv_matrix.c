@@ -1,12 +1,12 @@
-// Passes over the titles above a table and a data frame's index, and takes the rest as numbers.
-#include "harness/models/matrix/csv_matrix.h"
-
+// Matrices as spreadsheets, pandas and numpy.savetxt write them. Passes over the titles above a
+// table and a data frame's index, and takes the rest as numbers.
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/text_file.h"
+#include "harness/models/matrix/matrix_file.h"
 #include "harness/models/sheet.h"
 
 typedef struct {
@@ -17,7 +17,12 @@ typedef struct {
 static sy_status take_cell(sy_matrix_file *file, const char *cell, size_t column, sy_error *error) {
   const sy_matrix_role *role = &file->role;
   long double value = 0;
-  if (!sy_parse_real(cell, &value) || value != floorl(value)) {
+  // A decimal comma is a point, unless three digits follow, as after one for thousands.
+  char number[512];
+  snprintf(number, sizeof number, "%s", cell);
+  char *comma = strchr(number, ',');
+  if (comma && strspn(comma + 1, "0123456789") != 3) *comma = '.';
+  if (!sy_parse_real(number, &value) || value != floorl(value)) {
     return sy_fail(error, SY_ERROR_INPUT, "column %zu is '%.100s', which is not a whole number",
                    column + 1, cell);
   }
@@ -34,18 +39,21 @@ static sy_status take_cell(sy_matrix_file *file, const char *cell, size_t column
   return SY_PUSH(&file->cells, (int32_t)value, error);
 }
 
-// Titles have no numbers, or else are pandas' 0, 1, 2 behind the empty title of its index.
+// Titles have no numbers, or else are pandas' 0, 1, 2 behind the empty title of its index. A row of
+// figures such as `1 000` or `(2)` is data, so that it is refused and not lost.
 static bool take_titles(reading *in, const sy_strings *cells) {
   const bool indexed = cells->items[0][0] == '\0';
-  size_t numbers = 0, counting = 0;
+  size_t numbers = 0, counting = 0, figures = 0;
   for (size_t i = indexed; i < cells->count; i++) {
+    const char *cell = cells->items[i];
     long double value = 0;
-    const bool numeric = sy_parse_real(cells->items[i], &value);
-    numbers += numeric || sy_sheet_is_gap(cells->items[i]);
+    const bool numeric = sy_parse_real(cell, &value);
+    numbers += numeric || sy_sheet_is_gap(cell);
+    figures += strpbrk(cell, "0123456789") && !cell[strspn(cell, "0123456789+-.,'()% ")];
     counting += numeric && value == (long double)(i - indexed);
   }
   const bool counts = counting + indexed == cells->count;
-  if (numbers > 0 && !(indexed && counts)) {
+  if ((numbers > 0 || figures == cells->count) && !(indexed && counts)) {
     if (counts && counting > 1) {
       in->file->doubt = "its first row, 0, 1 and so on, is taken as data and not as titles";
     }
@@ -76,21 +84,16 @@ static sy_status take_cells(reading *in, const sy_strings *cells, sy_error *erro
 static sy_status take_row(void *context, const sy_sheet_row *row, sy_error *error) {
   if (row->is_comment) return SY_OK;
   if (row->cells.count > 1) return take_cells(context, &row->cells, error);
-  sy_strings words = {0};  // numpy.savetxt separates with spaces
+  SY_AUTO(sy_strings) words = {0};  // numpy.savetxt separates with spaces
   sy_strings_add_words(&words, row->cells.items[0]);
-  sy_status status = sy_strings_status(&words, error);
-  if (status == SY_OK) status = take_cells(context, &words, error);
-  sy_strings_free(&words);
-  return status;
+  SY_TRY(sy_strings_status(&words, error));
+  return take_cells(context, &words, error);
 }
 
 sy_status sy_csv_matrix_start(sy_matrix_file *file, sy_error *error) {
-  sy_text text;
+  SY_AUTO(sy_text) text = {0};
   SY_TRY(sy_read_text(file->path, &text, error));
-  reading in = {.file = file};
-  const sy_status status = sy_sheet_parse(file->path, text.data, take_row, &in, error);
-  sy_text_free(&text);
-  SY_TRY(status);
+  SY_TRY(sy_sheet_parse(file->path, text.data, take_row, &(reading){.file = file}, error));
   if (file->rows == 0) return sy_fail(error, SY_ERROR_INPUT, "%s has no numbers", file->path);
   snprintf(file->shape, sizeof file->shape, "(%" PRId64 ", %" PRId64 ")", file->rows, file->cols);
   file->dimensions = 2;
