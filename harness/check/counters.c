@@ -15,7 +15,6 @@ void sy_probe_sums_add(sy_probe_sums *sums, const sy_probe *cycles, size_t count
     op->cycles++;
     op->cycles_by_state[cycle->state]++;
     op->macs += (uint64_t)cycle->row_macs;
-    op->dram_bytes += (uint64_t)(cycle->dram_read_bytes + cycle->dram_write_bytes);
     local.active_pes += (uint64_t)cycle->active_pes;
     local.dram_read_bytes += (uint64_t)cycle->dram_read_bytes;
     local.dram_write_bytes += (uint64_t)cycle->dram_write_bytes;

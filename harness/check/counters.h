@@ -15,7 +15,7 @@
 typedef struct {
   uint64_t cycles, macs;
   uint64_t cycles_by_state[SY_STATE_COUNT];
-  uint64_t dram_bytes;  // that crossed the bus during its cycles, whichever op they are for
+  uint64_t dram_bytes;  // that are for it, which the program tells and not the probe
 } sy_op_figures;
 
 // The probe's samples, summed. Starts as zeros, with room for the ops.

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/array.h"
 #include "base/error.h"
 #include "csim/device/device.h"
 #include "golden/isa/instruction.h"
@@ -18,11 +19,19 @@ typedef struct {
 } sy_home;
 
 typedef struct {
+  int64_t address, end;
+} sy_dram_range;
+
+typedef struct {
   sy_home *homes;         // one for each tensor, with unused bytes between and around them
   int64_t spill_address;  // from here to data_bytes lie the compiler's own temporaries
   int64_t data_bytes;     // where the tensors end and the program may begin: a multiple of 256
   bool counters_wait;     // the program starts the counters with a barrier
+  SY_ARRAY(sy_dram_range) spills;  // only of a user's program: its temporaries, wherever they lie
 } sy_layout;
+
+// The end of the temporaries around an address, or 0 if it lies in none.
+int64_t sy_spill_end(const sy_layout *layout, int64_t address);
 
 static inline bool sy_counters_wait(const sy_machine *machine) {
   return machine->weights_in_sram || machine->activations_in_sram;
@@ -57,6 +66,9 @@ typedef struct {
 // depends on its address. Refuses an image of more than max_bytes before allocating it.
 sy_status sy_image_build(const sy_kernel_graph *graph, const sy_machine *machine, int64_t max_bytes,
                          sy_image *image, sy_error *error);
+// The same without a program, for an image that has only its layout so far.
+sy_status sy_image_place(const sy_kernel_graph *graph, int64_t max_bytes, sy_image *image,
+                         sy_error *error);
 void sy_image_free(sy_image *image);
 
 // Replaces everything from layout.data_bytes on with a program, and canaries after it.

@@ -7,10 +7,9 @@
 #include "base/text.h"
 #include "golden/isa/table.h"
 #include "harness/machine/machine.h"
+#include "harness/run/result.h"
 
-// The bus is a limit that has no state of its own. Its name follows those of the states.
-#define SY_LIMIT_BUS SY_STATE_COUNT
-extern const char *const sy_state_names[SY_LIMIT_BUS + 1];
+extern const char *const sy_state_names[SY_STATE_COUNT];
 
 // The state with the most cycles. Ties go to the earlier state.
 sy_state sy_commonest_state(const uint64_t cycles_by_state[SY_STATE_COUNT]);
@@ -19,8 +18,12 @@ sy_state sy_commonest_state(const uint64_t cycles_by_state[SY_STATE_COUNT]);
 double sy_utilization(const sy_machine *machine, uint64_t macs, uint64_t cycles);
 double sy_dram_utilization(const sy_machine *machine, const uint64_t *counters);
 
-// Returns the state that stands for the limit, or SY_LIMIT_BUS, and appends one sentence on it.
-// docs/outputs.md gives the rule.
-sy_state sy_explain_limit(const sy_machine *machine, const uint64_t *counters, sy_text *sentence);
+// What limits some of a run's cycles, which are all of them or an op's: a state, "bus", or NULL if
+// there are none. docs/outputs.md gives the rule.
+const char *sy_limit_name(const sy_machine *machine, const sy_run_result *result,
+                          const uint64_t cycles_by_state[SY_STATE_COUNT]);
+
+// Appends what limits the run, how far it is from its floor and why, and which settings would help.
+void sy_explain_limit(const sy_machine *machine, const sy_run_result *result, sy_text *text);
 
 #endif

@@ -119,14 +119,24 @@ static void put_ratios(json_t *summary, const sy_machine *machine, const uint64_
   put(summary, "utilization", json_real(sy_utilization(machine, macs, cycles)));
   put(summary, "dram_utilization", json_real(sy_dram_utilization(machine, counters)));
   put(summary, "macs_per_dram_byte", bytes ? json_real((double)macs / (double)bytes) : json_null());
-  sy_text sentence = {0};
-  const char *limit =
-      cycles ? sy_state_names[sy_explain_limit(machine, counters, &sentence)] : NULL;
-  put(summary, "limited_by", sy_json_text_or_null(limit));
-  put_text(summary, "explanation", &sentence);
 }
 
-static json_t *op_json(const sy_machine *machine, const sy_op_total *total) {
+static void put_explanation(json_t *summary, const sy_machine *machine,
+                            const sy_run_result *result) {
+  put(summary, "floor_cycles",
+      json_pack("{sIsIsI}", "array", (json_int_t)result->floor.array, "vector",
+                (json_int_t)result->floor.vector, "dram", (json_int_t)result->floor.dram));
+  put(summary, "spilled_bytes", json_integer(result->spilled_bytes));
+  put(summary, "reloaded_bytes", json_integer(sy_reloaded_bytes(result)));
+  const uint64_t *states = &result->counters[SY_COUNTER_STATE_COMPUTE];
+  put(summary, "limited_by", sy_json_text_or_null(sy_limit_name(machine, result, states)));
+  sy_text words = {0};
+  if (result->counters[SY_COUNTER_CYCLES] > 0) sy_explain_limit(machine, result, &words);
+  put_text(summary, "explanation", &words);
+}
+
+static json_t *op_json(const sy_machine *machine, const sy_run_result *result,
+                       const sy_op_total *total) {
   const sy_op_figures *figures = &total->figures;
   json_t *object = json_object();
   put(object, "name", sy_json_text(total->op.name));
@@ -140,6 +150,8 @@ static json_t *op_json(const sy_machine *machine, const sy_op_total *total) {
   put(object, "utilization", json_real(sy_utilization(machine, figures->macs, figures->cycles)));
   put_count(object, "dram_bytes", figures->dram_bytes);
   put(object, "cycles_by_state", states_json(figures->cycles_by_state));
+  put(object, "limited_by",
+      sy_json_text_or_null(sy_limit_name(machine, result, figures->cycles_by_state)));
   return object;
 }
 
@@ -158,17 +170,15 @@ json_t *sy_summary_of_run(const sy_run_spec *spec, const sy_run_result *result) 
   put_known(summary, "wrapped_sums", !predicted, (int64_t)result->wrapped_sums);
   put_counters(summary, result->counters);
   if (predicted) put(summary, sy_counter_names[SY_COUNTER_SATURATIONS], json_null());
-  put(summary, "floor_cycles",
-      json_pack("{sIsIsI}", "array", (json_int_t)result->floor.array, "vector",
-                (json_int_t)result->floor.vector, "dram", (json_int_t)result->floor.dram));
   put_ratios(summary, &spec->machine, result->counters);
+  put_explanation(summary, &spec->machine, result);
   put(summary, "sim_seconds", json_real(result->sim_seconds));
   put(summary, "golden_seconds", json_real(result->golden_seconds));
   json_object_update_recursive(summary, result->findings.fields);
   json_object_set(summary, "notes", result->findings.lines);
   json_object_set(summary, "warnings", result->findings.warnings);
   for (size_t i = 0; i < result->ops.count; i++) {
-    json_array_append_new(ops, op_json(&spec->machine, &result->ops.items[i]));
+    json_array_append_new(ops, op_json(&spec->machine, result, &result->ops.items[i]));
   }
   put(summary, "ops", ops);
   return summary;

@@ -7,7 +7,6 @@
 
 #include "base/json.h"
 #include "base/table.h"
-#include "harness/report/limit.h"
 #include "harness/report/summary.h"
 
 static sy_cell count_at(const json_t *object, const char *key) {
@@ -41,16 +40,6 @@ static sy_cell title_of(const json_t *summary) {
   return sy_printable(title);
 }
 
-static const char *commonest_state(const json_t *figures) {
-  uint64_t cycles[SY_STATE_COUNT];
-  for (int i = 0; i < SY_STATE_COUNT; i++) {
-    cycles[i] = (uint64_t)sy_json_integer_at(json_object_get(figures, "cycles_by_state"),
-                                             sy_state_names[i]);
-  }
-  const sy_state state = sy_commonest_state(cycles);
-  return cycles[state] > 0 ? sy_state_names[state] : "";
-}
-
 // `figures` is a summary or one of its ops, and `shape` is an op with M, N and K, or neither.
 static void add_row(sy_table *table, const char *indent, const char *name, const json_t *shape,
                     const json_t *figures, int64_t dram_bytes) {
@@ -63,7 +52,7 @@ static void add_row(sy_table *table, const char *indent, const char *name, const
   sy_table_row(table, "%s%s\t%s\t%s\t%s\t%.1f%%\t%s\t%s", indent, sy_printable(name).text, extents,
                count_at(figures, "cycles").text, count_at(figures, "macs").text,
                100 * sy_json_number_at(figures, "utilization"), sy_grouped(dram_bytes).text,
-               commonest_state(figures));
+               sy_json_string_at(figures, "limited_by"));
 }
 
 static void add_run(sy_table *table, const json_t *summary) {
@@ -154,7 +143,7 @@ void sy_describe_runs(const json_t *summaries, sy_text *text) {
     for (size_t i = 0; i < count; i++) add_run(&table, json_array_get(summaries, i));
     sy_table_render(&table, text);
     if (ops_overlap(summaries)) {
-      sy_text_printf(text, "Ops overlap, so an op's cycles and bytes may count under another.\n");
+      sy_text_printf(text, "Ops overlap, so an op's cycles may count under another.\n");
     }
     sy_text_printf(text, "\n");
     for (size_t i = 0; i < count; i++) describe_run(json_array_get(summaries, i), count == 1, text);

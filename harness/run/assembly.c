@@ -2,6 +2,7 @@
 #include "harness/run/assembly.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,23 +12,97 @@
 #include "golden/isa/text.h"
 #include "harness/check/counters.h"
 #include "harness/check/outputs.h"
+#include "harness/compiler/operands.h"
+#include "harness/compiler/target.h"
 
 #define PROGRAM_ALIGNMENT 256  // bytes
 
+// The words that stand for a tensor in a dump's opening comments.
+typedef struct {
+  char text[160];
+} label;
+
+static label label_of(const sy_tensor *tensor) {
+  label words;
+  snprintf(words.text, sizeof words.text, "%.*s: %" PRId64 " x %" PRId64 " %s",
+           (int)strcspn(tensor->name, "\r\n"), tensor->name, tensor->rows, tensor->cols,
+           tensor->int4 ? "int4" : sy_type_names[tensor->type]);
+  return words;
+}
+
+static void describe_home(const sy_tensor *tensor, sy_home home, sy_text *text) {
+  if (!home.in_dram) return;
+  sy_text_printf(text, "# %s at dram=%" PRId64 " dram_pitch=%" PRId64 "\n", label_of(tensor).text,
+                 home.address, home.pitch);
+}
+
 sy_status sy_assembly_dump(const sy_kernel_graph *graph, const sy_image *image, sy_text *text,
                            sy_error *error) {
+  const sy_layout *layout = &image->layout;
   for (size_t i = 0; i < graph->tensor_count; i++) {
-    const sy_tensor *tensor = &graph->tensors[i];
-    const sy_home *home = &image->layout.homes[i];
-    if (!home->in_dram) continue;
-    sy_text_printf(
-        text, "# %.*s: %" PRId64 " x %" PRId64 " %s at dram=%" PRId64 " dram_pitch=%" PRId64 "\n",
-        (int)strcspn(tensor->name, "\r\n"), tensor->name, tensor->rows, tensor->cols,
-        tensor->int4 ? "int4" : sy_type_names[tensor->type], home->address, home->pitch);
+    describe_home(&graph->tensors[i], layout->homes[i], text);
   }
+  const int64_t spilled = layout->data_bytes - PROGRAM_ALIGNMENT - layout->spill_address;
+  describe_home(&(sy_tensor){"intermediates", 1, spilled, .type = SY_TYPE_U8},
+                (sy_home){spilled > 0, layout->spill_address, spilled}, text);
   const void *words = image->bytes + image->program_address;
   SY_TRY(sy_program_print(words, image->program_words, text, error));
   return sy_text_status(text, error);
+}
+
+// Returns whether the line at `text` is a comment that places a tensor.
+static bool read_home(const char *text, label *words, int64_t *rows, sy_home *home) {
+  char line[256], name[64], type[8], number[4][16];
+  snprintf(line, sizeof line, "%.*s", (int)strcspn(text, "\n"), text);
+  if (sscanf(line, "# %63[^:]: %15[0-9] x %15[0-9] %7s at dram=%15[0-9] dram_pitch=%15[0-9]", name,
+             number[0], number[1], type, number[2], number[3]) != 6) {
+    return false;
+  }
+  snprintf(words->text, sizeof words->text, "%s: %s x %s %s", name, number[0], number[1], type);
+  *rows = strtoll(number[0], NULL, 10);
+  *home = (sy_home){true, strtoll(number[2], NULL, 10), strtoll(number[3], NULL, 10)};
+  return true;
+}
+
+static size_t skip_temporaries(const sy_kernel_graph *graph, size_t tensor) {
+  while (tensor < graph->tensor_count && graph->tensors[tensor].role == SY_ROLE_TEMPORARY) tensor++;
+  return tensor;
+}
+
+// The opening comments place the workload's tensors in their order, and any other tensor among them
+// is the program's own. *missing is the first that they do not place, or the number of tensors.
+static sy_status read_layout(const sy_assembly *source, const sy_kernel_graph *graph,
+                             sy_layout *layout, size_t *missing, sy_error *error) {
+  layout->homes = calloc(graph->tensor_count + 1, sizeof *layout->homes);
+  if (!layout->homes) return sy_out_of_memory(error);
+  *missing = skip_temporaries(graph, 0);
+  int64_t end = 0;
+  for (const char *at = source->text; *(at += strspn(at, " \t\r\n")) == '#';
+       at += strcspn(at, "\n")) {
+    label words;
+    int64_t rows = 0;
+    sy_home home;
+    if (!read_home(at, &words, &rows, &home)) continue;
+    const sy_tensor *next = &graph->tensors[*missing];
+    const bool wanted = *missing < graph->tensor_count && !strcmp(words.text, label_of(next).text);
+    if (home.address < end || (wanted && home.pitch < sy_row_bytes(next))) {
+      return sy_fail(
+          error, SY_ERROR_INPUT,
+          "%s: the comment on '%s' lets its rows overlap, or starts it before the end of "
+          "the tensor above",
+          source->name, words.text);
+    }
+    end = home.address + sy_times(rows, home.pitch);
+    if (wanted) {
+      layout->homes[*missing] = home;
+      *missing = skip_temporaries(graph, *missing + 1);
+    } else {
+      SY_TRY(SY_PUSH(&layout->spills, ((sy_dram_range){home.address, end}), error));
+    }
+  }
+  layout->data_bytes = sy_round_up(end, PROGRAM_ALIGNMENT) + PROGRAM_ALIGNMENT;
+  layout->spill_address = layout->data_bytes;
+  return SY_OK;
 }
 
 typedef struct {
@@ -104,9 +179,9 @@ static sy_status check_tensors(const sy_kernel_graph *graph, const sy_image *ima
   return status;
 }
 
-sy_status sy_assembly_substitute(const sy_assembly *source, const sy_kernel_graph *graph,
-                                 const sy_geometry *geometry, void *const *expected,
-                                 sy_image *image, sy_error *error) {
+static sy_status load_and_vet(const sy_assembly *source, const sy_kernel_graph *graph,
+                              const sy_geometry *geometry, void *const *expected, sy_image *image,
+                              sy_error *error) {
   SY_TRY(load(source, image->layout.data_bytes, image, error));
   sy_image after;
   sy_status status = interpret(source->name, geometry, image, &after, error);
@@ -115,6 +190,23 @@ sy_status sy_assembly_substitute(const sy_assembly *source, const sy_kernel_grap
   if (status != SY_ERROR_HARDWARE) return status;
   return sy_fail(error, SY_ERROR_INPUT, "%s does not compute this workload: %s", source->name,
                  error->message);
+}
+
+sy_status sy_assembly_build_image(const sy_assembly *source, const sy_kernel_graph *graph,
+                                  const sy_machine *machine, int64_t max_bytes,
+                                  void *const *expected, sy_image *image, sy_error *error) {
+  size_t missing = 0;
+  SY_TRY(read_layout(source, graph, &image->layout, &missing, error));
+  const bool placed = missing == graph->tensor_count;
+  if (!placed) sy_image_free(image);
+  SY_TRY(placed ? sy_image_place(graph, max_bytes, image, error)
+                : sy_image_build(graph, machine, max_bytes, image, error));
+  const sy_status status = load_and_vet(source, graph, &machine->geometry, expected, image, error);
+  if (placed || status != SY_ERROR_INPUT) return status;
+  return sy_fail(error, status,
+                 "%s\nno opening comment places '%s', so the tensors lie where the compiler would "
+                 "put them, which a dump of the program shows",
+                 error->message, label_of(&graph->tensors[missing]).text);
 }
 
 static sy_status run_and_compare(sy_device *device, sy_job job, const sy_image *image,

@@ -20,10 +20,12 @@ typedef struct {
 sy_status sy_assembly_dump(const sy_kernel_graph *graph, const sy_image *image, sy_text *text,
                            sy_error *error);
 
-// Puts the user's program in place of the compiled one. It must compute the `expected` tensors.
-sy_status sy_assembly_substitute(const sy_assembly *source, const sy_kernel_graph *graph,
-                                 const sy_geometry *geometry, void *const *expected,
-                                 sy_image *image, sy_error *error);
+// Builds an image around the user's program, which must compute the `expected` tensors. They lie
+// where its opening comments say, or else where the compiler would put them. The image starts as
+// zeros, and is freed also after a failure.
+sy_status sy_assembly_build_image(const sy_assembly *source, const sy_kernel_graph *graph,
+                                  const sy_machine *machine, int64_t max_bytes,
+                                  void *const *expected, sy_image *image, sy_error *error);
 
 // Runs a program on the caller's DRAM, and checks every byte and the counters. `job` gives the
 // DRAM, the timing and the observer. The DRAM changes only if the run passes.

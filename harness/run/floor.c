@@ -33,14 +33,13 @@ static int64_t array_cycles(const sy_kernel *kernel, const sy_geometry *geometry
 
 // A step takes a cycle for each group of lanes. Rows could share a group, unless each has sums, a
 // reduction or a value of its own. A lone move could be left to the kernel before it.
-static double vector_cycles(const sy_kernel *kernel, const sy_geometry *geometry) {
+static double vector_cycles(const sy_kernel *kernel, int64_t lanes) {
   const bool product = kernel->k > 0;
   if (!product && kernel->steps == 1 && kernel->step[0].function == SY_FUNCTION_MOV) return 0;
   bool by_rows = product || kernel->reduction != SY_REDUCTION_NONE;
   for (size_t i = 0; i < kernel->inputs; i++) {
     by_rows |= kernel->in[i].kind == SY_VIEW_PER_ROW && kernel->cols > 1;
   }
-  const int64_t lanes = product ? sy_min(geometry->lanes, geometry->cols) : geometry->lanes;
   const double groups =
       (double)pieces(&kernel->mask, kernel->rows, kernel->cols, by_rows ? lanes : 1);
   return groups * (double)kernel->steps / (double)(by_rows ? 1 : lanes);
@@ -65,12 +64,21 @@ static void add_dram(sy_floor *total, const sy_kernel_graph *graph, const sy_mac
   total->read_bytes += read;
 }
 
-void sy_floor_add(sy_floor *total, const sy_kernel_graph *graph, const sy_machine *machine) {
-  double vector = 0;
+static int64_t vector_floor(const sy_kernel_graph *graph, int64_t lanes, int64_t cols) {
+  double cycles = 0;
   for (const sy_kernel *k = graph->kernels; k != graph->kernels + graph->kernel_count; k++) {
-    total->array += (k->repeats + 1) * array_cycles(k, &machine->geometry);
-    vector += (double)(k->repeats + 1) * vector_cycles(k, &machine->geometry);
+    cycles += (double)(k->repeats + 1) * vector_cycles(k, k->k > 0 ? sy_min(lanes, cols) : lanes);
   }
-  total->vector += llround(vector);
+  return llround(cycles);
+}
+
+void sy_floor_add(sy_floor *total, const sy_kernel_graph *graph, const sy_machine *machine) {
+  const sy_geometry *geometry = &machine->geometry;
+  for (const sy_kernel *k = graph->kernels; k != graph->kernels + graph->kernel_count; k++) {
+    total->array += (k->repeats + 1) * array_cycles(k, geometry);
+  }
+  total->vector += vector_floor(graph, geometry->lanes, geometry->cols);
+  total->more_lanes += vector_floor(graph, 2 * geometry->lanes, geometry->cols);
+  total->wider += vector_floor(graph, 2 * geometry->lanes, 2 * geometry->cols);
   add_dram(total, graph, machine);
 }

@@ -9,6 +9,7 @@
 
 typedef struct {
   int64_t array, vector, dram;  // cycles
+  int64_t more_lanes, wider;    // `vector` with twice the lanes, and with twice the columns too
   int64_t read_bytes;           // of the inputs and the KV cache that start in DRAM
 } sy_floor;
 

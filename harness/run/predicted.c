@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "csim/device/chip_model.h"
 #include "csim/predict/validated.h"
+#include "harness/run/traffic.h"
 
 enum { INSTRUCTIONS_PER_LOOK = 64 };  // at the clock, which costs a tenth of an instruction
 
@@ -16,10 +17,11 @@ typedef struct {
   const sy_machine *machine;
   sy_plan plan;
   sy_progress *progress;
-  sy_progress before;  // this graph, whose program may be asked for twice
   const sy_sink *predictor;
   const int64_t *times;
   unsigned passed;
+  sy_layout layout;
+  sy_traffic_sums traffic;
 } relay;
 
 static sy_status pass_on(void *context, const sy_instruction *instruction, sy_error *error) {
@@ -33,6 +35,7 @@ static sy_status pass_on(void *context, const sy_instruction *instruction, sy_er
   if (self->passed++ % INSTRUCTIONS_PER_LOOK == 0) {
     sy_progress_report(self->progress, "predicted", "instructions", sy_clock_seconds());
   }
+  SY_TRY(sy_traffic_add(&self->traffic, instruction, times, error));
   return self->predictor->put(self->predictor->context, instruction, error);
 }
 
@@ -40,17 +43,12 @@ static sy_status compile(void *context, const sy_sink *sink, int64_t *times, sy_
   relay *self = context;
   self->predictor = sink;
   self->times = times;
-  self->progress->steps = self->before.steps;
-  self->progress->macs = self->before.macs;
-  sy_layout layout;
-  const sy_status status = sy_compile_timing(self->graph, self->machine, &self->plan,
-                                             &(sy_sink){pass_on, self}, times, &layout, error);
-  free(layout.homes);
-  return status;
+  return sy_compile_timing(self->graph, self->machine, &self->plan, &(sy_sink){pass_on, self},
+                           times, &self->layout, error);
 }
 
 static sy_op_figures figures_of(const sy_predicted_op *op) {
-  sy_op_figures figures = {.macs = op->macs, .dram_bytes = op->dram_bytes};
+  sy_op_figures figures = {.macs = op->macs};
   for (int state = 0; state < SY_STATE_COUNT; state++) {
     figures.cycles += figures.cycles_by_state[state] = op->cycles_by_state[state];
   }
@@ -62,20 +60,20 @@ static sy_status predict(const sy_kernel_graph *graph, const sy_machine *machine
                          sy_simulation_result *result, sy_error *error) {
   *result = (sy_simulation_result){.ops = calloc(graph->op_count + 1, sizeof *result->ops)};
   if (!result->ops) return sy_out_of_memory(error);
-  sy_plan plan;
-  SY_TRY(sy_plan_search(graph, machine, &plan, error));
+  relay self = {
+      .graph = graph,
+      .machine = machine,
+      .progress = progress,
+      .traffic = {machine, &self.layout, graph->op_count, .counting = !sy_counters_wait(machine)}};
+  SY_TRY(sy_plan_search(graph, machine, &self.plan, error));
   const sy_prediction_job job = {.geometry = machine->geometry,
                                  .timing = machine->dram,
                                  .predictor = *predictor,
                                  .counters_wait = sy_counters_wait(machine),
                                  .op_count = graph->op_count,
-                                 .expected_cycles = plan.cycles,
+                                 .expected_cycles = self.plan.cycles,
                                  .write = compile,
-                                 .context = &(relay){.graph = graph,
-                                                     .machine = machine,
-                                                     .plan = plan,
-                                                     .progress = progress,
-                                                     .before = *progress}};
+                                 .context = &self};
   const double started = sy_clock_seconds();
   sy_prediction prediction;
   const sy_status status = sy_predict(&job, &prediction, error);
@@ -84,7 +82,10 @@ static sy_status predict(const sy_kernel_graph *graph, const sy_machine *machine
     result->outcome.sim_seconds = sy_clock_seconds() - started;
     memcpy(result->outcome.counters, prediction.counters, sizeof prediction.counters);
     for (size_t i = 0; i < graph->op_count; i++) result->ops[i] = figures_of(&prediction.ops[i]);
+    sy_traffic_report(&self.traffic, result);
   }
+  free(self.traffic.ops);
+  free(self.layout.homes);
   free(prediction.ops);
   return status;
 }

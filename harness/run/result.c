@@ -29,6 +29,8 @@ sy_status sy_run_result_add(sy_run_result *total, const sy_kernel_graph *graph,
                             const sy_simulation_result *part, bool join, sy_error *error) {
   for (int i = 0; i < SY_COUNTER_COUNT; i++) total->counters[i] += part->outcome.counters[i];
   total->elapsed_cycles += part->outcome.elapsed_cycles;
+  total->spilled_bytes += part->spilled_bytes;
+  total->loaded_bytes += part->loaded_bytes;
   total->checked_elements += part->checked_elements;
   total->wrapped_sums += part->wrapped_sums;
   total->sim_seconds += part->outcome.sim_seconds;

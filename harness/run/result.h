@@ -3,6 +3,7 @@
 #define SY_HARNESS_RUN_RESULT_H
 
 #include "base/array.h"
+#include "base/integers.h"
 #include "csim/predict/predict.h"
 #include "harness/check/lockstep/divergence.h"
 #include "harness/run/floor.h"
@@ -23,6 +24,7 @@ typedef struct {
   uint64_t counters[SY_COUNTER_COUNT];
   uint64_t elapsed_cycles;  // also those in which the counters were stopped
   sy_floor floor;
+  int64_t spilled_bytes, loaded_bytes;
   SY_ARRAY(sy_op_total) ops;
   uint64_t checked_elements, wrapped_sums, output_hash;
   double sim_seconds, golden_seconds;
@@ -32,6 +34,10 @@ typedef struct {
   sy_failure failure;
   sy_divergence divergence;
 } sy_run_result;
+
+static inline int64_t sy_reloaded_bytes(const sy_run_result *result) {
+  return sy_max(result->loaded_bytes - result->floor.read_bytes, 0);
+}
 
 // With `join`, an op joins one of its name from an earlier graph. Those of one graph stay apart.
 sy_status sy_run_result_add(sy_run_result *total, const sy_kernel_graph *graph,

@@ -7,9 +7,11 @@
 
 #include "base/clock.h"
 #include "base/integers.h"
+#include "csim/device/walk.h"
 #include "harness/check/lockstep/lockstep.h"
 #include "harness/check/outputs.h"
 #include "harness/graph/evaluate.h"
+#include "harness/run/traffic.h"
 
 #define MIB (1024.0 * 1024.0)
 
@@ -75,6 +77,20 @@ static sy_status simulate(const sy_simulation *simulation, sy_lockstep **lockste
   return status;
 }
 
+static sy_status count_traffic(const sy_simulation *simulation, const sy_image *image,
+                               sy_simulation_result *result, sy_error *error) {
+  sy_traffic_sums sums = {simulation->machine, &image->layout, simulation->graph->op_count,
+                          .counting = !image->layout.counters_wait};
+  const uint8_t *program = image->bytes + image->program_address;
+  sy_instruction instruction;
+  for (size_t at = 0; sy_next_instruction(program, image->program_words, &at, &instruction);) {
+    SY_TRY(sy_traffic_add(&sums, &instruction, 1, error));
+  }
+  sy_traffic_report(&sums, result);
+  free(sums.ops);
+  return SY_OK;
+}
+
 static void hash_outputs(const sy_kernel_graph *graph, sy_simulation_result *result) {
   for (size_t i = 0; i < graph->tensor_count; i++) {
     if (!result->outputs[i]) continue;
@@ -92,11 +108,8 @@ static sy_status run_and_check(const sy_simulation *simulation, sy_lockstep **lo
   sy_failure *failure = &result->failure;
   sy_probe_watcher seen = {.sums = {.ops = result->ops, .op_count = graph->op_count},
                            .last_op = SIZE_MAX};
-  if (simulation->assembly.text) {
-    SY_TRY(sy_assembly_substitute(&simulation->assembly, graph, &simulation->machine->geometry,
-                                  golden->data, image, error));
-  }
   SY_TRY(simulate(simulation, lockstep, image, &seen, result, error));
+  SY_TRY(count_traffic(simulation, image, result, error));
   SY_TRY(sy_read_outputs(graph, image, result->outputs, error));
   hash_outputs(graph, result);
   SY_TRY(sy_check_outputs(graph, golden->data, result->outputs, failure, error));
@@ -118,12 +131,18 @@ static sy_status compile_and_run(const sy_simulation *simulation, sy_lockstep **
 
   sy_image image = {0};
   sy_values golden = {0};
+  const int64_t room = limit - bytes_needed(graph, false);
+  const sy_assembly *own = &simulation->assembly;
   sy_status status =
-      sy_image_build(graph, simulation->machine, limit - bytes_needed(graph, false), &image, error);
+      own->text ? SY_OK : sy_image_build(graph, simulation->machine, room, &image, error);
   const double started = sy_clock_seconds();
   if (status == SY_OK) status = sy_evaluate(graph, false, &golden, error);
   result->golden_seconds = sy_clock_seconds() - started;
   result->wrapped_sums = golden.wrapped_sums;
+  if (status == SY_OK && own->text) {
+    status =
+        sy_assembly_build_image(own, graph, simulation->machine, room, golden.data, &image, error);
+  }
   if (status == SY_OK) status = run_and_check(simulation, lockstep, &image, &golden, result, error);
   sy_values_free(&golden);
   sy_image_free(&image);

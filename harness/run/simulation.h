@@ -38,7 +38,9 @@ typedef struct {
 
 typedef struct {
   sy_outcome outcome;
-  sy_op_figures *ops;  // one for each of the graph's ops
+  sy_op_figures *ops;     // one for each of the graph's ops
+  int64_t spilled_bytes;  // of intermediates, to DRAM and back
+  int64_t loaded_bytes;   // of all other tensors
   // By tensor: what the chip left in each output and state tensor, dense and row-major, or NULL.
   void **outputs;
   size_t tensor_count;

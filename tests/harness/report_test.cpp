@@ -153,13 +153,18 @@ TEST_F(Reports, OpsOfOneNameJoinOnlyAcrossGraphs) {
 }
 
 TEST_F(Reports, ASaturatedDramOutranksTheCommonestState) {
-  sy_text sentence = {};
-  EXPECT_EQ(sy_explain_limit(&support::kDefault, outcome.counters, &sentence),
-            SY_STATE_WEIGHT_FETCH);
-  EXPECT_PRED2(support::contains, sentence.data, "waiting for weights");
+  sy_run_result result = {};
+  std::copy_n(outcome.counters, SY_COUNTER_COUNT, result.counters);
+  const uint64_t *states = &result.counters[SY_COUNTER_STATE_COMPUTE];
+  EXPECT_STREQ(sy_limit_name(&support::kDefault, &result, states), "drain");
+  const uint64_t unhindered[SY_STATE_COUNT] = {9}, hidden[SY_STATE_COUNT] = {};
+  EXPECT_STREQ(sy_limit_name(&support::kDefault, &result, unhindered), "compute");
+  EXPECT_EQ(sy_limit_name(&support::kDefault, &result, hidden), nullptr);
   sy_machine faster = support::kDefault;
   faster.dram.bytes = 32;
-  EXPECT_EQ(sy_explain_limit(&faster, outcome.counters, &sentence), SY_STATE_COMPUTE);
+  EXPECT_STREQ(sy_limit_name(&faster, &result, states), "compute");
+  sy_text sentence = {};
+  sy_explain_limit(&faster, &result, &sentence);
   EXPECT_PRED2(support::contains, sentence.data, "67% of the cycles, but K and N fill only 5%");
   sy_text_free(&sentence);
 }

@@ -145,7 +145,14 @@ sy_status sy_image_build(const sy_kernel_graph *graph, const sy_machine *machine
   return status;
 }
 
+sy_status sy_image_place(const sy_kernel_graph *graph, int64_t max_bytes, sy_image *image,
+                         sy_error *error) {
+  SY_TRY(check_tensors(graph, max_bytes, error));
+  return fill(image, graph, &(collector){.max_bytes = max_bytes}, error);
+}
+
 void sy_image_free(sy_image *image) {
+  free(image->layout.spills.items);
   free(image->layout.homes);
   free(image->bytes);
   *image = (sy_image){0};
@@ -166,12 +173,24 @@ void sy_image_read(const sy_image *image, const sy_kernel_graph *graph, size_t t
   }
 }
 
+int64_t sy_spill_end(const sy_layout *layout, int64_t address) {
+  if (address >= layout->spill_address && address < layout->data_bytes) return layout->data_bytes;
+  for (size_t i = 0; i < layout->spills.count; i++) {
+    const sy_dram_range *spill = &layout->spills.items[i];
+    if (address >= spill->address && address < spill->end) return spill->end;
+  }
+  return 0;
+}
+
 // Both leave *at and *expected at the damaged byte, if they find one.
 static bool canaries_damaged(const sy_image *image, int64_t from, int64_t to, int64_t *at,
                              uint8_t *expected) {
   for (*at = from; *at < to; ++*at) {
     *expected = canary(*at);
-    if (image->bytes[*at] != *expected) return true;
+    if (image->bytes[*at] == *expected) continue;
+    const int64_t end = sy_spill_end(&image->layout, *at);
+    if (end == 0) return true;
+    *at = end - 1;
   }
   return false;
 }
