@@ -13,8 +13,7 @@ enum {
   MOST_PLANS = 64,
   FEWEST_PLANS = 8,
   REHEARSED_INSTRUCTIONS = 400000,  // that the search may spend, at about two million a second
-  GAIN_SHARE =
-      300,  // a step must gain this share of the time, which is beyond the estimates' noise
+  GAIN_SHARE = 300,  // of the time, that a step must gain: more than the estimates' noise
   MOST_JUDGED = 8,
   JUDGED_CYCLES = 1000000,  // that the cycle model may spend, at about 15 million a second
 };
@@ -148,6 +147,7 @@ static void search_bands(search *s) {
               bands->query_rows > 0 ? bands->query_rows : sy_min(band_rows(s), tokens));
     try_form(s, SY_FORM_PIPELINED);
     try_plan(s, resized(s, ROWS, 4 * rows));
+    if (tokens == 1) try_plan(s, resized(s, KV_HEADS, sy_max(kv_heads / 8, 1)));
     vary_size(s, KV_HEADS, bands->kv_heads > 0 ? bands->kv_heads : tokens == 1 ? kv_heads : 1);
     vary_tactics(s);
     if (!try_plan(s, resized(s, ROWS, band_rows(s) * 3 / 4)))

@@ -53,7 +53,6 @@ typedef struct {
   bool w_transposed;
   sy_scale bias, multiplier, shift;
   int64_t padding_macs;  // multiply-accumulates that the model itself would not need
-  bool short_steps;      // its steps leave the arguments that they ignore at 0
 } sy_matmul_form;
 
 #define SY_MAX_OPERANDS 4

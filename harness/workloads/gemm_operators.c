@@ -29,7 +29,7 @@ sy_value sy_gemm_add(sy_operator_graph *g, const sy_gemm *gemm) {
                                               .traffic = SY_TRAFFIC_WEIGHTS,
                                               .int4 = gemm->w_int4,
                                               .data = (void *)gemm->w});
-  sy_matmul_form form = {.count = count, .short_steps = true};
+  sy_matmul_form form = {.count = count};
   form.bias = add_scale(g, "bias", gemm->n, gemm->bias);
   form.multiplier = add_scale(g, "multiplier", gemm->n, gemm->multiplier);
   form.shift = add_scale(g, "shift", gemm->n, gemm->shift);

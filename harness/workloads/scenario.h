@@ -8,6 +8,9 @@
 #include "harness/models/transformer/transformer.h"
 #include "harness/workloads/workload.h"
 
+// Of seeded data, whose values differ in sign, so that P * V stays far inside int32.
+#define SY_MAX_CONTEXT 262144
+
 // The first rows of a workload's table, in the order of the enumeration below.
 // clang-format off
 #define SY_SCENARIO_OPTIONS                                                                       \
@@ -17,7 +20,7 @@
    .help = "Read a whole prompt, or add one token to each sequence"},                             \
   {.name = "seq", .kind = SY_OPTION_INTEGER, .form = "S", .fallback = "128",                      \
    .help = "Tokens in each prompt, or in decode the tokens already in each KV cache",             \
-   .low = 1, .high = SY_MAX_SUM_LENGTH - 1},                                                      \
+   .low = 1, .high = SY_MAX_CONTEXT - 1},                                                         \
   {.name = "batch", .kind = SY_OPTION_INTEGER, .form = "B", .fallback = "1",                      \
    .help = "Sequences", .low = 1, .high = 65536}
 

@@ -18,7 +18,7 @@ static const sy_option options[] = {
      .fallback = "1",
      .help = "Pad each sequence to a multiple of this many tokens",
      .low = 1,
-     .high = SY_MAX_SUM_LENGTH},
+     .high = SY_MAX_CONTEXT},
     {.name = "experts",
      .kind = SY_OPTION_INTEGER,
      .form = "E",
@@ -76,9 +76,9 @@ static sy_status open_tiles(sy_request *request, sy_error *error) {
   const int64_t context = sy_pass_context(&state->padded);
   const int64_t padding = sy_round_up(context, request->options[BUCKET].number) - context;
   *(state->scenario.decode ? &state->padded.past : &state->padded.tokens) += padding;
-  if (context + padding > SY_MAX_SUM_LENGTH) {
+  if (context + padding > SY_MAX_CONTEXT) {
     return sy_fail(error, SY_ERROR_INPUT, "--bucket pads a sequence to more than %d tokens",
-                   SY_MAX_SUM_LENGTH);
+                   SY_MAX_CONTEXT);
   }
   state->experts = request->options[EXPERTS].number;
   state->top_k = request->options[TOP_K].number;

@@ -68,6 +68,9 @@ sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_sp
 // Emits the kernels that make the int8 rows of a quantize, for these columns.
 sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols);
 
+// Emits what an operator does at its own place in the order, for the rows that are being lowered.
+void sy_lower_operator(sy_lowering *l, sy_value value);
+
 void sy_lower_matmul(sy_lowering *l, sy_value value);
 void sy_lower_linear(sy_lowering *l, sy_value value);
 // Its result plus `addend`, which may be none.

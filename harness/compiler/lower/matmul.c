@@ -17,7 +17,6 @@ static sy_slice part_of(const sy_lowering *l, sy_value value, int64_t index, int
 void sy_lower_matmul(sy_lowering *l, sy_value value) {
   const sy_operator *op = sy_operator_at(l->graph, value);
   const sy_matmul_form *form = &op->matmul;
-  const sy_term ignored = form->short_steps ? sy_array_sum() : sy_constant(0);
   const int64_t k = sy_operator_at(l->graph, op->in[0])->cols;
   int64_t macs = 0;  // the kernels' check refuses a product that overflows
   if (__builtin_mul_overflow(op->rows, op->cols * k, &macs)) macs = 0;
@@ -27,11 +26,11 @@ void sy_lower_matmul(sy_lowering *l, sy_value value) {
     sy_draft d = sy_draft_matmul(&l->b, part_of(l, op->in[0], i, form->count),
                                  part_of(l, op->in[1], i, form->count), form->w_transposed);
     sy_term x = sy_array_sum();
-    if (form->bias.present) x = sy_step_of(&d, SY_FUNCTION_ADD, x, term_of(l, form->bias), ignored);
+    if (form->bias.present) x = sy_step_add(&d, x, term_of(l, form->bias));
     if (form->multiplier.present) {
       x = sy_step_mul(&d, x, term_of(l, form->multiplier), term_of(l, form->shift));
     }
-    if (d.kernel.steps == 0) x = sy_step_of(&d, SY_FUNCTION_MOV, x, ignored, ignored);
+    if (d.kernel.steps == 0) x = sy_step_of(&d, SY_FUNCTION_MOV, x, x, x);
     sy_store_term(&d, x, part_of(l, op->in[2], i, form->count));
     sy_emit(&l->b, &d);
   }

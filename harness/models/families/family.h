@@ -5,7 +5,7 @@
 
 #include "harness/graph/operators.h"
 
-// The longest sum that int32 holds whatever its terms, and so the limit on every width and context.
+// The longest sum that int32 holds whatever its terms, and so the limit on every width.
 #define SY_MAX_SUM_LENGTH 65536
 
 // One member of a family.

@@ -1,0 +1,255 @@
+// Lowers one operator, and itself those that work on each element or row.
+#include <math.h>
+
+#include "base/integers.h"
+#include "harness/compiler/lower/lowering.h"
+
+static const sy_operator *at(const sy_lowering *l, sy_value value) {
+  return sy_operator_at(l->graph, value);
+}
+
+static sy_span all_of(const sy_operator *op) { return (sy_span){0, op->cols}; }
+
+static bool is_stored(const sy_lowering *l, sy_value value) {
+  const sy_lowered *lowered = &l->lowered[value];
+  const int64_t first = l->rows.first - lowered->first_row;
+  return lowered->stored.rows > 0 && first >= 0 && first + l->rows.count <= lowered->stored.rows;
+}
+
+sy_slice sy_stored_rows(const sy_lowering *l, sy_value value) {
+  const sy_lowered *lowered = &l->lowered[value];
+  if (l->rows.count == 0) return lowered->stored;
+  return sy_rows_of(lowered->stored, l->rows.first - lowered->first_row, l->rows.count);
+}
+
+// The same of a vector with a value for each row of a result.
+static sy_slice of_these_rows(const sy_lowering *l, sy_value value, sy_slice vector) {
+  if (l->rows.count == 0) return vector;
+  return sy_cols_of(vector, l->rows.first - l->lowered[value].first_row, l->rows.count);
+}
+
+sy_slice sy_stored_peaks(const sy_lowering *l, sy_value value) {
+  return of_these_rows(l, value, l->lowered[value].peaks);
+}
+
+sy_slice sy_own_buffer(sy_lowering *l, sy_slice slice) {
+  if (!sy_has_form(l, SY_FORM_ALIASES) || l->b.graph->out_of_memory) return slice;
+  const sy_tensor *tensor = &l->b.graph->tensors[slice.tensor];
+  const bool in_dram = tensor->role != SY_ROLE_TEMPORARY && !sy_is_pinned(l->machine, tensor);
+  return in_dram ? sy_alias(&l->b, slice) : slice;
+}
+
+typedef sy_term opener(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
+static opener open_norm, open_activation, open_add, open_mean, open_linear;
+
+// The kinds that are fused into their reader.
+static opener *const openers[SY_OPERATOR_COUNT] = {
+    [SY_OPERATOR_LINEAR] = open_linear,
+    [SY_OPERATOR_NORM] = open_norm,
+    [SY_OPERATOR_ACTIVATION] = open_activation,
+    [SY_OPERATOR_ADD] = open_add,
+    [SY_OPERATOR_MEAN] = open_mean,
+};
+
+// Gives a result a tensor. If a norm of the same layer follows, its first sum is found on the way.
+static sy_slice stored(sy_lowering *l, sy_value value) {
+  sy_lowered *lowered = &l->lowered[value];
+  if (is_stored(l, value)) return sy_stored_rows(l, value);
+  const sy_operator *op = at(l, value),
+                    *next = at(l, value < l->graph->operators.count ? value + 1 : 0);
+  sy_draft d;
+  const sy_term x = openers[op->kind](l, value, all_of(op), &d);
+  lowered->stored = sy_store_new(&l->b, &d, x, "stream");
+  lowered->first_row = l->rows.first;
+  if (next->kind == SY_OPERATOR_NORM && next->in[0] == value && next->scope == op->scope) {
+    lowered->total = sy_reduce_for_norm(&l->b, &d, x, next->norm);
+  }
+  sy_emit(&l->b, &d);
+  return lowered->stored;
+}
+
+sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_span cols,
+                sy_draft *d) {
+  const sy_operator *op = at(l, value);
+  const bool whole_rows = op->kind == SY_OPERATOR_NORM || op->kind == SY_OPERATOR_MEAN;
+  if (!is_stored(l, value) && (cols.count == op->cols || !whole_rows)) {
+    return openers[op->kind](l, value, cols, d);
+  }
+  const sy_slice slice = sy_cols_of(stored(l, value), cols.first, cols.count);
+  sy_charge(&l->b, reader->name);
+  *d = sy_draft_over(&l->b, slice);
+  return sy_each(slice);
+}
+
+static sy_term open_norm(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+  (void)cols;
+  const sy_operator *op = at(l, value);
+  const sy_slice rows = sy_own_buffer(l, stored(l, op->in[0]));
+  sy_reduced total = l->lowered[op->in[0]].total;
+  sy_charge(&l->b, op->name);
+  if (value == op->in[0] + 1 && openers[at(l, op->in[0])->kind] && total.mantissa.rows > 0) {
+    total = (sy_reduced){of_these_rows(l, op->in[0], total.mantissa),
+                         of_these_rows(l, op->in[0], total.exponent)};
+  } else {
+    *d = sy_draft_over(&l->b, rows);
+    total = sy_reduce_for_norm(&l->b, d, sy_each(rows), op->norm);
+    sy_emit(&l->b, d);
+  }
+  l->b.origin = value;
+  return sy_normalize(&l->b, d, rows, total, op->norm, &op->parameters->affine);
+}
+
+static sy_term open_activation(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+  const sy_operator *op = at(l, value);
+  const sy_term x = sy_step_activate(&l->b, d, sy_open(l, op, op->in[0], cols, d), op->activation);
+  if (!op->in[1]) return x;
+  const sy_slice gate = sy_store_new(&l->b, d, x, "gate");
+  sy_emit(&l->b, d);
+  const sy_term up = sy_open(l, op, op->in[1], cols, d);
+  return sy_step_mul(d, up, sy_each(gate), sy_constant(op->parameters->affine.shift));
+}
+
+static sy_term open_add(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+  const sy_operator *op = at(l, value);
+  const sy_slice y = sy_cols_of(stored(l, op->in[1]), cols.first, cols.count);
+  if (at(l, op->in[0])->kind == SY_OPERATOR_LINEAR && !is_stored(l, op->in[0])) {
+    return sy_open_linear(l, op->in[0], cols, y, d);
+  }
+  return sy_step_add(d, sy_open(l, op, op->in[0], cols, d), sy_each(y));
+}
+
+// Reductions run along rows, so the last rows are added onto the first until one is left. That
+// overwrites them, so rows that anything else may need are copied first.
+static sy_term open_mean(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+  (void)cols;
+  const sy_operator *op = at(l, value);
+  sy_slice rows = stored(l, op->in[0]);
+  sy_charge(&l->b, op->name);
+  if (at(l, op->in[0])->readers > 1 ||
+      (!l->b.graph->out_of_memory && l->b.graph->tensors[rows.tensor].role != SY_ROLE_TEMPORARY)) {
+    const sy_slice shared = rows;
+    rows = sy_temporary(&l->b, "sums", rows.rows, rows.cols, SY_TYPE_S32);
+    sy_copy(&l->b, shared, rows);
+  }
+  for (int64_t left = rows.rows; left > 1; left -= left / 2) {
+    const sy_slice first = sy_rows_of(rows, 0, left / 2);
+    const sy_slice last = sy_rows_of(rows, left - left / 2, left / 2);
+    *d = sy_draft_over(&l->b, first);
+    sy_store_term(d, sy_step_add(d, sy_each(first), sy_each(last)), first);
+    sy_emit(&l->b, d);
+  }
+  *d = sy_draft_over(&l->b, sy_rows_of(rows, 0, 1));
+  const sy_term share = sy_constant(llround(ldexp(1, 30) / (double)rows.rows));
+  return sy_step_mul(d, sy_each(rows), share, sy_constant(30));
+}
+
+static sy_term open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+  return sy_open_linear(l, value, cols, (sy_slice){0}, d);
+}
+
+static bool is_hidden(const sy_lowering *l, const sy_operator *quantize) {
+  return at(l, quantize->in[0])->kind == SY_OPERATOR_ACTIVATION;
+}
+
+static void lower_strip(sy_lowering *l, sy_value value, sy_span cols, sy_peaked out) {
+  const sy_operator *op = at(l, value);
+  const bool rescales = sy_quantize_rescales(l->graph, op);
+  const bool ready = !rescales && is_stored(l, op->in[0]);
+  sy_draft d;
+  sy_term x = sy_open(l, op, op->in[0], cols, &d);
+  if (rescales) x = sy_step_affine(&d, x, &l->lowered[value].affine, cols.first);
+  sy_peaked rows = {.peaks = out.peaks};
+  rows.values = ready ? sy_cols_of(stored(l, op->in[0]), cols.first, cols.count)
+                      : sy_store_new(&l->b, &d, x, is_hidden(l, op) ? "hidden" : "smoothed");
+  sy_reduce_into(&l->b, &d, SY_REDUCTION_ABSMAX, x, out.peaks);
+  sy_emit(&l->b, &d);
+  sy_charge(&l->b, op->name);
+  sy_quantize_rows(&l->b, rows, out.values);
+}
+
+// Rows that come from no product can go through in strips at no cost, so that their int32 form
+// needs little SRAM.
+sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols) {
+  const sy_operator *op = at(l, value), *source = at(l, op->in[0]);
+  const sy_span band = l->rows;
+  const int64_t rows = band.count > 0 ? band.count : op->rows;
+  const bool is_norm = source->kind == SY_OPERATOR_NORM;
+  const bool in_strips = band.count > 0 && l->bands.norm_rows > 0 &&
+                         (is_stored(l, op->in[0]) ? sy_quantize_rescales(l->graph, op) : is_norm);
+  const int64_t most = in_strips ? l->bands.norm_rows : rows;
+  if (is_norm && !is_stored(l, op->in[0])) stored(l, source->in[0]);
+  sy_peaked out;
+  out.values = sy_temporary(&l->b, "int8 rows", rows, cols.count, SY_TYPE_S8);
+  if (source->kind == SY_OPERATOR_ATTENTION && l->lowered[op->in[0]].peaks.rows > 0 &&
+      !sy_quantize_rescales(l->graph, op)) {
+    out.peaks = sy_stored_peaks(l, op->in[0]);
+    sy_charge(&l->b, op->name);
+    sy_quantize_rows(&l->b, (sy_peaked){stored(l, op->in[0]), out.peaks}, out.values);
+    return out;
+  }
+  out.peaks = sy_temporary(&l->b, "peaks", 1, rows, SY_TYPE_S32);
+  for (int64_t first = 0; first < rows; first += most) {
+    const int64_t count = sy_min(most, rows - first);
+    if (in_strips) l->rows = (sy_span){band.first + first, count};
+    lower_strip(
+        l, value, cols,
+        (sy_peaked){sy_rows_of(out.values, first, count), sy_cols_of(out.peaks, first, count)});
+  }
+  l->rows = band;
+  return out;
+}
+
+// With outliers, the linear that reads it asks for one part after the other.
+static void lower_quantize(sy_lowering *l, sy_value value) {
+  const sy_operator *op = at(l, value);
+  sy_lowered *lowered = &l->lowered[value];
+  if (sy_quantize_rescales(l->graph, op)) {
+    lowered->affine = sy_add_affine(&l->b, is_hidden(l, op) ? "hidden" : "smoothing",
+                                    &op->parameters->affine, op->cols);
+  }
+  if (op->outliers > 0) return;
+  const sy_peaked rows = sy_lower_int8(l, value, all_of(op));
+  lowered->stored = rows.values;
+  lowered->peaks = rows.peaks;
+  lowered->first_row = l->rows.first;
+}
+
+static void lower_tensor(sy_lowering *l, sy_value value) {
+  l->lowered[value] =
+      (sy_lowered){.stored = sy_declare(&l->b, at(l, value)->name, at(l, value)->tensor)};
+}
+
+static void lower_last_row(sy_lowering *l, sy_value value) {
+  const sy_slice rows = stored(l, at(l, value)->in[0]);
+  l->lowered[value].stored = sy_rows_of(rows, rows.rows - 1, 1);
+}
+
+static void lower_store(sy_lowering *l, sy_value value) {
+  const sy_operator *op = at(l, value);
+  const sy_slice place = stored(l, op->in[1]);
+  l->lowered[value] = l->lowered[op->in[1]];
+  sy_draft d;
+  sy_store_term(&d, sy_open(l, op, op->in[0], all_of(op), &d), place);
+  sy_emit(&l->b, &d);
+}
+
+// What each kind does at its own place in the order. RoPE is part of the attention that reads it.
+static void (*const lowerings[SY_OPERATOR_COUNT])(sy_lowering *, sy_value) = {
+    [SY_OPERATOR_TENSOR] = lower_tensor,
+    [SY_OPERATOR_CACHE] = sy_lower_cache,
+    [SY_OPERATOR_POSITIONS] = sy_lower_positions,
+    [SY_OPERATOR_MATMUL] = sy_lower_matmul,
+    [SY_OPERATOR_QUANTIZE] = lower_quantize,
+    [SY_OPERATOR_LINEAR] = sy_lower_linear,
+    [SY_OPERATOR_ATTENTION] = sy_lower_attention,
+    [SY_OPERATOR_LAST_ROW] = lower_last_row,
+    [SY_OPERATOR_STORE] = lower_store,
+};
+
+void sy_lower_operator(sy_lowering *l, sy_value value) {
+  const sy_operator *op = at(l, value);
+  l->b.scope = op->scope;
+  l->b.origin = value;
+  if (lowerings[op->kind]) lowerings[op->kind](l, value);
+  if (op->readers > 1 && openers[op->kind]) stored(l, value);
+}
