@@ -1,0 +1,77 @@
+// However a layer is cut into bands, its program gives the bits of the plain lowering.
+#include <gtest/gtest.h>
+
+#include "tests/compiler/random_graph.h"
+#include "tests/compiler/trial.h"
+#include "tests/support/system.h"
+
+extern "C" {
+#include "harness/compiler/block/mapping.h"
+#include "harness/models/transformer/seeded.h"
+#include "harness/models/transformer/transformer.h"
+}
+
+namespace {
+
+// One or two seeded layers of any family, in either phase.
+struct RandomLayers {
+  sy_transformer model{};
+  sy_seeded_layer seeded{};
+  sy_operator_graph g{};
+  sy_kernel_graph kernels{};
+
+  RandomLayers(Dice &dice, int64_t array_cols) {
+    const char *const names[] = {"tiny", "tiny-bert", "tiny-llama"};
+    sy_error error;
+    support::check(sy_transformer_find(names[dice.range(0, 2)], &model, &error), error);
+    const bool decode = sy_is_decoder(&model) && dice.one_in(3);
+    const int64_t length = dice.range(1, 40), batch = dice.pick({1, 1, 2, 3, 5});
+    g.pass = decode ? sy_pass{batch, 1, length} : sy_pass{batch, length, 0};
+    g.with_data = true;
+    sy_layer layer{&model};
+    layer.int4 = dice.one_in(4);
+    layer.two_bytes = dice.one_in(3);
+    support::check(sy_seed_layer(&layer, &g.pass, 1, &seeded, &error), error);
+    const int64_t rows = sy_pass_rows(&g.pass);
+    sy_value x = sy_reals(&g, "input", rows, model.width, SY_ROLE_INPUT, seeded.input);
+    layer.positions = sy_add_positions(&g, &model);
+    for (int64_t left = dice.pick({1, 1, 2}); left > 0; left--) {
+      if (dice.one_in(2) || left > 1) sy_set_scope(&g, "layer %d ", static_cast<int>(left));
+      const sy_value out = sy_reals(&g, "output", rows, model.width, SY_ROLE_OUTPUT, nullptr);
+      if (sy_is_decoder(&model)) layer.cache = sy_cache(&g, model.attention, seeded.cache);
+      x = sy_store(&g, sy_add_stage(&g, &layer, 0, &seeded.parameters, &x), out);
+    }
+    support::check(sy_lower(&g, array_cols, false, &kernels, &error), error);
+  }
+  RandomLayers(const RandomLayers &) = delete;
+  RandomLayers &operator=(const RandomLayers &) = delete;
+  ~RandomLayers() {
+    sy_kernel_graph_free(&kernels);
+    sy_operator_graph_free(&g);
+    sy_arena_free(&seeded.arena);
+  }
+};
+
+sy_plan random_plan(Dice &dice, int64_t kv_heads) {
+  const auto size = [&](int64_t most) { return dice.one_in(3) ? 0 : dice.range(1, most); };
+  sy_plan plan{};
+  plan.bands = {size(60), size(20), size(20), size(10), size(kv_heads)};
+  plan.bands.forms = static_cast<unsigned>(dice.range(0, 2 * SY_FORM_FILLS_ATTENTION - 1));
+  plan.tactics = static_cast<unsigned>(dice.range(0, SY_TACTIC_END - 1));
+  return plan;
+}
+
+TEST(Bands, AnyPlanGivesThePlainLoweringsBits) {
+  for (uint64_t seed = 0; seed < seed_count(60); seed++) {
+    Dice dice(seed);
+    sy_machine machine = random_machine(dice);
+    if (machine.geometry.sram_kib < 1024) {
+      machine.weights_in_sram = machine.activations_in_sram = false;
+    }
+    const RandomLayers layers(dice, machine.geometry.cols);
+    const sy_plan plan = random_plan(dice, layers.model.attention.kv_heads);
+    EXPECT_EQ(Trial(layers.kernels, machine, plan).run(), "") << "seed " << seed;
+  }
+}
+
+}  // namespace
