@@ -14,10 +14,9 @@ sy_target sy_target_of(const sy_machine *machine) {
   const int64_t latency = machine->dram.latency + PIPELINE_CYCLES;
   // A transfer has the lowest priority at the SRAM's banks.
   const int64_t beat_lines = sy_ceil_div(geometry->bus_bytes, sy_line_bytes(geometry));
-  const int64_t port_time = 65536 * sy_ceil_div(beat_lines, geometry->banks) +
-                            65536 * sy_min(4 * beat_lines, geometry->banks) / geometry->banks;
-  const int64_t beat_time = sy_max(port_time, sy_times(latency, 65536 / SY_OPEN_LOAD_BEATS));
-  const int64_t dram_time = sy_times(machine->dram.cycles, 65536) / machine->dram.bytes;
+  const double port = (double)sy_ceil_div(beat_lines, geometry->banks) +
+                      fmin(2.0 * (double)beat_lines / (double)geometry->banks, 1);
+  const double byte = (double)machine->dram.cycles / (double)machine->dram.bytes;
   return (sy_target){
       .machine = machine,
       .geometry = *geometry,
@@ -25,8 +24,10 @@ sy_target sy_target_of(const sy_machine *machine) {
       .sram_bytes = geometry->sram_kib * 1024,
       .line = sy_line_bytes(geometry),
       .half = sizes.acc_half,
-      .byte_time = sy_max(dram_time, beat_time / geometry->bus_bytes),
-      .port_bound = port_time / geometry->bus_bytes > dram_time,
+      .byte_cycles = byte,
+      .beat_cycles = fmax(port, (double)latency / SY_OPEN_LOAD_BEATS),
+      .word_cycles = SY_WORD_BYTES * fmax(byte, 1 / (double)geometry->bus_bytes),
+      .port_bound = port > byte * (double)geometry->bus_bytes,
       .array_latency = sy_array_depth(&sizes) + PIPELINE_CYCLES - 1,
       .dram_latency = latency,
   };
@@ -102,12 +103,6 @@ static double port_cycles(const row_accesses *row, double banks, double pressure
                            row->row_writes * single);
 }
 
-// Short queues join the stages, so two that are nearly as slow hold each other up.
-static double slower_stage(double a, double b) {
-  const double slower = fmax(a, b), ratio = fmin(a, b) / slower;
-  return slower * (1 + ratio * ratio * ratio * ratio / 16);
-}
-
 int64_t sy_strip_cycles(const sy_target *target, const sy_kernel *kernel, int64_t rows,
                         int64_t cols, sy_strip_context context) {
   const bool across = sy_runs_across_lanes(kernel);
@@ -147,9 +142,9 @@ int64_t sy_strip_cycles(const sy_target *target, const sy_kernel *kernel, int64_
   const double banks = (double)target->geometry.banks;
   const double count = (double)(across ? parts : rows * parts);
   const double alone = count * fmax(work, port_cycles(&row, banks, 0));
-  const double beside = count * slower_stage(work, port_cycles(&row, banks, context.pressure));
+  const double beside = count * sy_slower_stage(work, port_cycles(&row, banks, context.pressure));
   const double shared = fmin(context.array_cycles < 0 ? alone : context.array_cycles, beside);
-  return (int64_t)fmin(filling + alone + shared * (1 - alone / beside), 0x1p56);
+  return sy_whole_cycles(filling + alone + shared * (1 - alone / beside));
 }
 
 int64_t sy_vector_cycles(const sy_target *target, const sy_kernel *kernel, int64_t rows,
@@ -166,12 +161,25 @@ int64_t sy_vector_cycles(const sy_target *target, const sy_kernel *kernel, int64
   return sy_strip_cycles(target, kernel, rows, cols, context);
 }
 
+double sy_row_cycles(const sy_target *target, int64_t row_bytes, int64_t piece_bytes, bool loads) {
+  double cycles = 0;
+  for (int64_t done = 0; done < row_bytes;) {
+    const int64_t bytes = sy_min(sy_min(piece_bytes, row_bytes - done), INT32_MAX);
+    const int64_t count = sy_min((row_bytes - done) / bytes, INT32_MAX);
+    const sy_outline pieces = {.unit = loads ? SY_UNIT_LOAD : SY_UNIT_STORE,
+                               .transfer = {.dram = (uint64_t)done,
+                                            .dram_pitch = (uint64_t)bytes,
+                                            .rows = (uint32_t)count,
+                                            .bytes = (uint32_t)bytes}};
+    const sy_volume volume = sy_volume_of(&target->sizes, &pieces);
+    cycles += fmax(fmax((double)volume.dram_bytes * target->byte_cycles,
+                        (double)volume.work * target->beat_cycles),
+                   (double)volume.bursts * (double)target->dram_latency / SY_OPEN_BURSTS);
+    done += count * bytes;
+  }
+  return cycles;
+}
+
 int64_t sy_transfer_cycles(const sy_target *target, int64_t rows, int64_t row_bytes) {
-  const int64_t bus = target->geometry.bus_bytes;
-  // A row that starts or ends inside a beat pays for part of the rest.
-  const bool ragged = (row_bytes & (bus - 1)) != 0 && row_bytes != sy_power_of_two_from(row_bytes);
-  const int64_t charged = row_bytes + (ragged ? sy_min(row_bytes, bus) / 2 : 0);
-  const int64_t burst_time = sy_max(65536, sy_times(target->dram_latency, 65536 / SY_OPEN_BURSTS));
-  const int64_t row_time = sy_max(sy_times(charged, target->byte_time), burst_time);
-  return (sy_times(rows, row_time >> 8) + 255) >> 8;
+  return sy_whole_cycles((double)rows * sy_row_cycles(target, row_bytes, row_bytes, true));
 }

@@ -20,7 +20,9 @@ typedef struct {
   sy_sizes sizes;
   int64_t sram_bytes, line;
   int64_t half;           // accumulator rows in each half
-  int64_t byte_time;      // of DRAM, in 1/65536 cycles
+  double byte_cycles;     // of the DRAM
+  double beat_cycles;     // of a DMA, with the banks that it loses
+  double word_cycles;     // of the DRAM, to fetch a word of the program
   bool port_bound;        // the SRAM's banks limit transfers before the DRAM does
   int64_t array_latency;  // from a matmul's last row to its retirement
   int64_t dram_latency;   // from a transfer's last request to its retirement
@@ -42,8 +44,25 @@ static inline int64_t sy_times(int64_t a, int64_t b) {
   return __builtin_mul_overflow(a, b, &product) || product > limit ? limit : product;
 }
 
+static inline int64_t sy_whole_cycles(double cycles) {
+  return cycles < 0x1p56 ? (int64_t)(cycles + 0.5) : INT64_C(1) << 56;
+}
+
+// The time of two stages that overlap. Queues are short, so one that is nearly as slow as the other
+// holds it up.
+static inline double sy_slower_stage(double a, double b) {
+  const double slower = a > b ? a : b, ratio = (a > b ? b : a) / slower;
+  return slower * (1 + ratio * ratio * ratio * ratio / 16);
+}
+
 static inline int64_t sy_power_of_two_from(int64_t x) {
   return x <= 1 ? 1 : INT64_C(2) << (63 - __builtin_clzll((unsigned long long)x - 1));
+}
+
+// The next below x of 1, 2, 3, 4, 6, 8, 12 and so on.
+static inline int64_t sy_step_down(int64_t x) {
+  const int64_t power = sy_power_of_two_from(x) / 2;
+  return power + power / 2 < x ? power + power / 2 : power;
 }
 
 // No row crosses more lines than it must. Rows that feed the array lie an odd number of lines
@@ -75,6 +94,9 @@ int64_t sy_tile_cycles(const sy_target *target, int64_t m, bool transposed);
 // The same as sy_strip_cycles, in the context that is usual for the kernel.
 int64_t sy_vector_cycles(const sy_target *target, const sy_kernel *kernel, int64_t rows,
                          int64_t cols);
+
+// To load or store one row that starts on a beat, in pieces.
+double sy_row_cycles(const sy_target *target, int64_t row_bytes, int64_t piece_bytes, bool loads);
 int64_t sy_transfer_cycles(const sy_target *target, int64_t rows, int64_t row_bytes);
 
 // Whether the kernel has one value for each row, so that its rows can lie across the lanes.

@@ -1,12 +1,17 @@
 // Chooses a kernel's blocks and loop order: it lists a few dozen that fit, and takes the cheapest.
 #include "harness/compiler/block/blocking.h"
 
+#include <math.h>
+#include <xxhash.h>
+
 enum {
   A = 0,  // operands of a product
   W = 1,
-  STRIP_CYCLES = 2048,     // long enough to pay for its fetch, short enough to let a drain in
-  CHUNK_FETCH_BYTES = 64,  // a matmul and a load
-  HIDDEN_SHARE = 8,        // time that hides behind other work still costs this share of itself
+  STRIP_CYCLES = 2048,  // long enough to pay for its fetch, short enough to let a drain in
+  CHUNK_WORDS = 8,      // a matmul and a load
+  WASTE_SHARE = 64,     // of a row, below which its waste is not worth a search
+  VECTOR_WEIGHT = 3,    // hidden vector time counts this much more, as other kernels want it
+  HIDDEN_SHARE = 8,     // time that hides behind other work still costs this share of itself
 };
 
 // The smallest multiple of `unit` that cuts `total` into as few parts as `most` does.
@@ -27,43 +32,59 @@ static sy_area part(const sy_problem *problem, size_t operand, int64_t rows, int
   return sy_operand_bytes(&problem->operands.items[operand], (sy_area){0, 0, rows, cols}, 0, k);
 }
 
-static int64_t move_cycles(const sy_problem *problem, size_t operand, int64_t rows, int64_t cols,
-                           int64_t k) {
+// DRAM time of the operand's part of rows x cols of the kernel, when blocks and chunks cut it up.
+static double move_cycles(const sy_problem *problem, size_t operand, int64_t rows, int64_t cols,
+                          const sy_blocking *blocking) {
   if (!problem->loads[operand]) return 0;
-  const sy_area area = part(problem, operand, rows, cols, k);
-  return sy_transfer_cycles(problem->target, sy_height(area), sy_width(area));
+  const sy_area area = part(problem, operand, rows, cols, problem->kernel->k);
+  const sy_area piece = part(problem, operand, blocking->strip, blocking->n, blocking->k);
+  return (double)sy_height(area) *
+         sy_row_cycles(problem->target, sy_width(area), sy_width(piece),
+                       !sy_operand_writes(&problem->operands.items[operand]));
 }
 
-static bool strip_fits(const sy_problem *problem, int64_t rows, int64_t cols) {
+static int64_t strip_bytes(const sy_problem *problem, int64_t rows, int64_t cols) {
   int64_t bytes = 0;
   for (size_t i = problem->operands.first_vector; i < problem->operands.count; i++) {
     if (!problem->resident[i])
       bytes += piece_bytes(problem->target, part(problem, i, rows, cols, 0), false);
   }
-  return bytes <= problem->task_bytes;
+  return bytes;
+}
+
+static bool strip_fits(const sy_problem *problem, int64_t rows, int64_t cols) {
+  return strip_bytes(problem, rows, cols) <= problem->task_bytes;
 }
 
 // The rows of a strip, or 0 if not even one fits.
 static int64_t choose_strip(const sy_problem *problem, int64_t rows, int64_t cols) {
   while (rows > 1 &&
-         (sy_vector_cycles(problem->target, problem->kernel, rows, cols) > 2 * STRIP_CYCLES ||
-          !strip_fits(problem, rows, cols))) {
+         (!strip_fits(problem, rows, cols) ||
+          sy_vector_cycles(problem->target, problem->kernel, rows, cols) > 2 * STRIP_CYCLES)) {
     rows = sy_power_of_two_from(rows) / 2;
   }
   return strip_fits(problem, rows, cols) ? rows : 0;
 }
 
-// DRAM time of one strip: its instructions, and the operands of its steps. A resident operand other
-// than a matrix moves once for many strips, and is left out.
-static int64_t strip_traffic(const sy_problem *problem, int64_t rows, int64_t cols) {
-  int64_t words = 6 + (int64_t)(problem->kernel->inputs + problem->kernel->steps);
-  int64_t cycles = 0;
+static double count_of(int64_t total, int64_t part) { return (double)sy_ceil_div(total, part); }
+
+// DRAM time of all strips: their instructions, and the operands of their steps. A resident operand
+// other than a matrix moves once for many strips, and is left out.
+static double strip_traffic(const sy_problem *problem, const sy_blocking *blocking) {
+  const sy_kernel *kernel = problem->kernel;
+  const double down = (double)sy_tile_count(kernel->rows, blocking->m, blocking->strip);
+  const double across = count_of(kernel->cols, blocking->n);
+  size_t words = 6 + kernel->inputs + kernel->steps;
+  double cycles = 0;
   for (size_t i = problem->operands.first_vector; i < problem->operands.count; i++) {
-    if (problem->resident[i] && problem->operands.items[i].view.kind != SY_VIEW_MATRIX) continue;
-    cycles += move_cycles(problem, i, rows, cols, 0);
+    const sy_view_kind kind = problem->operands.items[i].view.kind;
+    if (problem->resident[i] && kind != SY_VIEW_MATRIX) continue;
+    const double passes = (kind == SY_VIEW_MATRIX || kind == SY_VIEW_PER_ROW ? 1 : down) *
+                          (kind == SY_VIEW_MATRIX || kind == SY_VIEW_PER_COL ? 1 : across);
+    cycles += passes * move_cycles(problem, i, kernel->rows, kernel->cols, blocking);
     words += problem->loads[i] ? 4 : 0;
   }
-  return cycles + sy_transfer_cycles(problem->target, 1, 8 * words);
+  return cycles + down * across * (double)words * problem->target->word_cycles;
 }
 
 sy_blocking sy_block_steps(const sy_problem *problem, int64_t grain, bool sideways) {
@@ -73,15 +94,12 @@ sy_blocking sy_block_steps(const sy_problem *problem, int64_t grain, bool sidewa
   const int64_t rows =
       sy_min(kernel->rows, sideways ? SY_MAX_EXTENT : sy_min(grain, SY_MAX_EXTENT));
   const int64_t m = choose_strip(problem, rows, n);
-  const int64_t blocks = sy_times(sy_ceil_div(kernel->rows, m), sy_ceil_div(kernel->cols, n));
-  const int64_t traffic = sy_times(blocks, strip_traffic(problem, m, n));
-  const int64_t cycles = sy_times(blocks, sy_vector_cycles(problem->target, kernel, m, n));
-  return (sy_blocking){.panel_rows = m,
-                       .panel_cols = n,
-                       .m = m,
-                       .n = n,
-                       .strip = m,
-                       .cost = sy_max(cycles, traffic) + traffic / HIDDEN_SHARE};
+  sy_blocking blocking = {.panel_rows = m, .panel_cols = n, .m = m, .n = n, .strip = m};
+  const double traffic = strip_traffic(problem, &blocking);
+  const double cycles = count_of(kernel->rows, m) * count_of(kernel->cols, n) *
+                        (double)sy_vector_cycles(problem->target, kernel, m, n);
+  blocking.cost = sy_whole_cycles(fmax(cycles, traffic) + traffic / HIDDEN_SHARE);
+  return blocking;
 }
 
 // One size of block, with what all of its loop orders have in common.
@@ -89,28 +107,39 @@ typedef struct {
   const sy_problem *problem;
   sy_blocking shape;
   int64_t rows_of_blocks, columns_of_blocks;
-  int64_t drain_cycles, drain_traffic;  // of one block
+  double drain_traffic;  // of all blocks
   sy_blocking *best;
 } trial;
 
+static const sy_reuse_buffers *buffers_of(const sy_blocking *blocking, size_t operand) {
+  return operand == A ? &blocking->a : &blocking->w;
+}
+
 static bool is_kept(const sy_problem *problem, const sy_blocking *blocking, size_t operand) {
-  return problem->resident[operand] || (operand == A ? blocking->a.count : blocking->w.count) > 0;
+  return problem->resident[operand] || buffers_of(blocking, operand)->count > 0;
+}
+
+// What a chunk takes of the ring.
+static int64_t chunk_bytes(const sy_problem *problem, const sy_blocking *blocking, int64_t k) {
+  int64_t bytes = 0;
+  for (size_t operand = A; operand <= W; operand++) {
+    if (is_kept(problem, blocking, operand)) continue;
+    bytes +=
+        piece_bytes(problem->target, part(problem, operand, blocking->m, blocking->n, k), true);
+  }
+  return bytes;
 }
 
 // What a chunk loads must fit one task if it goes through the ring. If it does not, the same limit
 // still lets the array start on part of it.
 static bool chunk_fits(const sy_problem *problem, const sy_blocking *blocking, int64_t k) {
-  int64_t streamed = 0;
   int64_t kept = 0;
   for (size_t operand = A; operand <= W; operand++) {
+    if (!is_kept(problem, blocking, operand) || !problem->loads[operand]) continue;
     const sy_area area = part(problem, operand, blocking->m, blocking->n, k);
-    if (!is_kept(problem, blocking, operand)) {
-      streamed += piece_bytes(problem->target, area, true);
-    } else if (problem->loads[operand]) {
-      kept += sy_height(area) * sy_width(area);
-    }
+    kept += sy_height(area) * sy_width(area);
   }
-  return streamed <= problem->task_bytes &&
+  return chunk_bytes(problem, blocking, k) <= problem->task_bytes &&
          (kept <= problem->task_bytes || k <= problem->target->geometry.rows);
 }
 
@@ -126,17 +155,46 @@ static int64_t choose_chunk(const sy_problem *problem, const sy_blocking *blocki
   return whole && longer < most && chunk_fits(problem, blocking, longer) ? longer : k;
 }
 
-static int64_t array_cycles(const sy_problem *problem, const sy_blocking *blocking) {
+static double array_cycles(const sy_problem *problem, const sy_blocking *blocking) {
   const sy_kernel *kernel = problem->kernel;
   const sy_target *target = problem->target;
-  const int64_t m = blocking->m;
+  const int64_t m = blocking->m, rest = kernel->rows % m;
   const int64_t n = sy_unmasked(&kernel->mask, kernel->cols, kernel->rows, m);
   const int64_t k = sy_unmasked(&kernel->a_zeros, kernel->k, kernel->rows, m);
-  const int64_t tiles = sy_times(sy_tile_count(n, blocking->n, target->geometry.cols),
-                                 sy_tile_count(k, blocking->k, target->geometry.rows));
-  const int64_t rest = kernel->rows % m;
-  return sy_times(tiles, kernel->rows / m * sy_tile_cycles(target, m, kernel->w_transposed) +
-                             (rest ? sy_tile_cycles(target, rest, kernel->w_transposed) : 0));
+  const int64_t tile = kernel->rows / m * sy_tile_cycles(target, m, kernel->w_transposed) +
+                       (rest ? sy_tile_cycles(target, rest, kernel->w_transposed) : 0);
+  return (double)sy_tile_count(n, blocking->n, target->geometry.cols) *
+         (double)sy_tile_count(k, blocking->k, target->geometry.rows) * (double)tile;
+}
+
+// How far apart the rows of A or W lie in SRAM.
+static int64_t pitch_of(const sy_problem *problem, const sy_blocking *blocking, size_t operand) {
+  const sy_kernel *kernel = problem->kernel;
+  if (buffers_of(blocking, operand)->count > 0) return buffers_of(blocking, operand)->pitch;
+  const sy_area area = problem->resident[operand]
+                           ? part(problem, operand, kernel->rows, kernel->cols, kernel->k)
+                           : part(problem, operand, blocking->m, blocking->n, blocking->k);
+  return sy_sram_pitch(problem->target, sy_width(area), true);
+}
+
+// Of all blocks' drains, while the array runs for `array` cycles.
+static double drain_cycles(const sy_problem *problem, const sy_blocking *blocking, double array) {
+  const sy_kernel *kernel = problem->kernel;
+  const int64_t strips = sy_tile_count(kernel->rows, blocking->m, blocking->strip);
+  const int64_t height = sy_ceil_div(kernel->rows, strips), rest = kernel->cols % blocking->n;
+  const int64_t whole = kernel->cols / blocking->n;
+  const double down = (double)kernel->rows / (double)height;
+  sy_strip_context context = {
+      .pressure = sy_array_pressure(problem->target, blocking->m, pitch_of(problem, blocking, A),
+                                    pitch_of(problem, blocking, W)),
+      .array_cycles = array / down * (double)blocking->n / (double)kernel->cols};
+  for (size_t i = 0; i < problem->operands.count; i++) {
+    const sy_kernel_operand *operand = &problem->operands.items[i];
+    if (operand->kind == SY_OPERAND_OUT) context.out_bytes = operand->bits / 8;
+  }
+  const int64_t last = rest ? sy_strip_cycles(problem->target, kernel, height, rest, context) : 0;
+  const int64_t each = sy_strip_cycles(problem->target, kernel, height, blocking->n, context);
+  return down * ((double)whole * (double)each + (double)last);
 }
 
 // How often each byte of A and of W is loaded.
@@ -155,79 +213,119 @@ static int64_t w_passes(const trial *t, const sy_blocking *blocking) {
   return blocking->panel_cols >= kernel->cols ? 1 : sy_ceil_div(kernel->rows, blocking->panel_rows);
 }
 
+// The times of an average block.
+typedef struct {
+  double a, w;  // to load
+  double array, drain, drain_traffic;
+  double period;  // from one block to the next, if no load were late
+} block_times;
+
 // How far the loads fall behind the array at the start. The first row or column of blocks loads one
 // operand once and the other for every block, and the next begins with the first operand again.
-// `a` and `w` are one block's loads.
-static int64_t start_lag(const trial *t, const sy_blocking *blocking, int64_t block_cycles,
-                         int64_t a, int64_t w) {
-  const int64_t across = sy_ceil_div(blocking->panel_cols, blocking->n);
-  const int64_t blocks = across > 1 ? across : sy_ceil_div(blocking->panel_rows, blocking->m);
-  const int64_t spare = block_cycles - t->drain_traffic;  // DRAM time that a block's drain leaves
-  const int64_t first = a + w - block_cycles;
-  const int64_t sweep =
-      first + sy_times(blocks - 1, across > 1 ? w : a) - sy_times(blocks - 1, sy_max(spare, 0));
-  const bool more = sy_times(t->rows_of_blocks, t->columns_of_blocks) > blocks;
-  const int64_t next = more ? sweep + (across > 1 ? a : w) - spare : 0;
-  return sy_max(sy_max(first, sweep), next);
+static double start_lag(const trial *t, const sy_blocking *blocking, const block_times *block) {
+  const bool by_rows = blocking->panel_cols > blocking->n;
+  const double blocks = by_rows ? count_of(blocking->panel_cols, blocking->n)
+                                : count_of(blocking->panel_rows, blocking->m);
+  const double spare = block->period - block->drain_traffic;  // DRAM time that a drain leaves
+  const double first = block->a + block->w - block->period;
+  const double sweep = first + (blocks - 1) * ((by_rows ? block->w : block->a) - fmax(spare, 0));
+  const bool more = (double)t->rows_of_blocks * (double)t->columns_of_blocks > blocks;
+  const double next = more ? sweep + (by_rows ? block->a : block->w) - spare : 0;
+  return fmax(fmax(first, sweep), next);
 }
 
-// Cycles in which the array waits for loads that cannot begin earlier: those of the first blocks,
-// and those into a reuse buffer that is still being read.
-static int64_t stall_cycles(const trial *t, const sy_blocking *blocking, int64_t block_cycles,
-                            int64_t a, int64_t w) {
+// Cycles in which the array waits for loads into a reuse buffer that is still being read. A buffer
+// of one block is free chunk by chunk, and each chunk then has to come all the way from DRAM.
+static double refill_cycles(const trial *t, const sy_blocking *blocking, const block_times *block,
+                            size_t operand) {
   const sy_kernel *kernel = t->problem->kernel;
-  int64_t stall = sy_max(start_lag(t, blocking, block_cycles, a, w) - t->problem->head_start, 0);
-  if (blocking->a.count == 1 && blocking->a.extent < kernel->rows) {
-    stall += sy_times(sy_times(t->rows_of_blocks, a_passes(t, blocking)),
-                      sy_max(a - block_cycles / 2, 0));
+  const sy_reuse_buffers *buffers = buffers_of(blocking, operand);
+  if (buffers->count == 0 || buffers->extent >= (operand == A ? kernel->rows : kernel->cols))
+    return 0;
+  const double load = operand == A ? block->a : block->w;
+  const double fills = (double)(operand == A ? t->rows_of_blocks * a_passes(t, blocking)
+                                             : t->columns_of_blocks * w_passes(t, blocking));
+  double stall = buffers->count == 1 ? load - block->period / 2 : 0;
+  if (buffers->extent == (operand == A ? blocking->m : blocking->n)) {
+    const double uses = (double)t->rows_of_blocks * (double)t->columns_of_blocks / fills;
+    const double away =
+        (double)(t->problem->target->dram_latency + t->problem->target->array_latency) +
+        (load + block->array) / count_of(kernel->k, blocking->k);
+    stall = fmax(stall, away - block->period * (buffers->count == 1 ? 1 : 1 + uses));
   }
-  if (blocking->w.count == 1 && blocking->w.extent < kernel->cols) {
-    stall += sy_times(sy_times(t->columns_of_blocks, w_passes(t, blocking)),
-                      sy_max(w - block_cycles / 2, 0));
-  }
-  return stall;
+  return fills * fmax(stall, 0);
+}
+
+// The least time of a block that the ring allows. A task holds its bytes from the start of its
+// loads until it retires or its stores do, and only so many tasks fit.
+static double ring_cycles(const sy_problem *problem, const sy_blocking *blocking,
+                          const block_times *block) {
+  const double chunks = count_of(problem->kernel->k, blocking->k);
+  const double strips = count_of(blocking->m, blocking->strip);
+  const double latency = (double)problem->target->dram_latency;
+  const int64_t chunk = chunk_bytes(problem, blocking, blocking->k);
+  const int64_t strip = strip_bytes(problem, blocking->strip, blocking->n);
+  const double summing = (blocking->a.count ? 0 : block->a) + (blocking->w.count ? 0 : block->w) +
+                         block->array + chunks * (latency + (double)problem->target->array_latency);
+  const double draining = block->drain + block->drain_traffic + strips * latency;
+  const int64_t ring = problem->ring_bytes;
+  return (chunk ? summing / (double)(int64_t)(ring / chunk) : 0) +
+         (strip ? draining / (double)(int64_t)(ring / strip) : 0);
 }
 
 // Cycles that the loads of W lose to the weight port, where they have none to spare. Both go
 // through the banks in step, and so hardly ever meet, if each row of W starts one bank after the
 // last.
-static int64_t collision_cycles(const sy_problem *problem, const sy_blocking *blocking,
-                                int64_t loading) {
+static double collision_cycles(const sy_problem *problem, const sy_blocking *blocking,
+                               double loading) {
   const sy_target *target = problem->target;
-  if (!target->port_bound || problem->resident[W] || blocking->w.count > 0) return 0;
-  const sy_area chunk = part(problem, W, blocking->m, blocking->n, blocking->k);
-  const int64_t lines = sy_ceil_div(sy_sram_pitch(target, sy_width(chunk), true), target->line);
+  if (!target->port_bound || is_kept(problem, blocking, W)) return 0;
+  const int64_t lines = sy_ceil_div(pitch_of(problem, blocking, W), target->line);
   const int64_t banks = target->geometry.banks;
-  return (lines - 1) % banks == 0 ? 0 : loading / banks;
+  return (lines - 1) % banks == 0 ? 0 : loading / (double)banks;
 }
 
 static void estimate(const trial *t, sy_blocking *blocking) {
   const sy_problem *problem = t->problem;
   const sy_kernel *kernel = problem->kernel;
-  const int64_t blocks = sy_times(t->rows_of_blocks, t->columns_of_blocks);
-  const int64_t chunks = sy_ceil_div(kernel->k, blocking->k);
-  const int64_t chunk_a = move_cycles(problem, A, blocking->m, blocking->n, blocking->k);
-  const int64_t chunk_w = move_cycles(problem, W, blocking->m, blocking->n, blocking->k);
-  const int64_t a = sy_times(chunk_a, kernel->k) / blocking->k;
-  const int64_t w = sy_times(chunk_w, kernel->k) / blocking->k;
-  const int64_t fetch = sy_times(chunks, sy_transfer_cycles(problem->target, 1, CHUNK_FETCH_BYTES));
-  const int64_t all_a = sy_times(sy_times(a, a_passes(t, blocking)), kernel->rows) / blocking->m;
-  const int64_t all_w = sy_times(sy_times(w, w_passes(t, blocking)), kernel->cols) / blocking->n;
-  const int64_t traffic = all_a + all_w + collision_cycles(problem, blocking, all_w) +
-                          sy_times(blocks, fetch + t->drain_traffic);
+  const double blocks = (double)t->rows_of_blocks * (double)t->columns_of_blocks;
+  const double chunks = count_of(kernel->k, blocking->k);
+  const double a = move_cycles(problem, A, kernel->rows, kernel->cols, blocking);
+  const double w = move_cycles(problem, W, kernel->rows, kernel->cols, blocking);
+  const double all_w = w * (double)w_passes(t, blocking);
+  const double traffic = a * (double)a_passes(t, blocking) + all_w +
+                         collision_cycles(problem, blocking, all_w) + t->drain_traffic +
+                         blocks * chunks * CHUNK_WORDS * problem->target->word_cycles;
+  const double array = array_cycles(problem, blocking);
+  if (fmax(array, traffic) + (array + traffic) / HIDDEN_SHARE >= (double)t->best->cost) return;
 
-  const int64_t array = array_cycles(problem, blocking);
-  const int64_t vector = sy_times(blocks, t->drain_cycles);
+  const double vector = drain_cycles(problem, blocking, array);
+  block_times block = {.a = a / (double)t->rows_of_blocks,
+                       .w = w / (double)t->columns_of_blocks,
+                       .array = array / blocks,
+                       .drain = vector / blocks,
+                       .drain_traffic = t->drain_traffic / blocks};
   // Each half of the accumulators is filled, waited for and drained in turn.
-  const int64_t turns = array + vector + sy_times(blocks, problem->target->array_latency);
-  const int64_t busy = blocking->both_halves ? turns : sy_max(sy_max(array, vector), turns / 2);
-  const int64_t stall = stall_cycles(t, blocking, busy / blocks, a, w);
-  const int64_t tail = sy_max(t->drain_cycles, problem->last ? t->drain_traffic : 0);
+  const double turn = block.array + block.drain + (double)problem->target->array_latency;
+  block.period = blocking->both_halves ? turn : fmax(fmax(block.array, block.drain), turn / 2);
+  const double busy = blocks * block.period + refill_cycles(t, blocking, &block, A) +
+                      refill_cycles(t, blocking, &block, W) +
+                      fmax(start_lag(t, blocking, &block) - (double)problem->head_start, 0);
+  const double ring = blocks * ring_cycles(problem, blocking, &block);
+  // The last block's sums and drain overlap nothing. Where the DRAM is the limit, its last chunk
+  // starts late, and the stores are part of the traffic.
+  const double tail = fmax(block.drain, problem->last ? block.drain_traffic : 0);
+  const double late = block.array / chunks / 2 + fmax(block.drain - block.drain_traffic, 0);
+  const double cycles = sy_slower_stage(fmax(busy + tail, traffic + late), ring);
   const int64_t grain = sy_min(sy_blocking_grain(blocking, kernel), kernel->rows);
-  const int64_t exposed = sy_times(problem->neighbour_cycles, grain) / kernel->rows / 2;
-  blocking->spare_dram = sy_max(busy + stall - traffic, 0);
+  const double exposed =
+      (double)problem->neighbour_cycles * (double)grain / (double)kernel->rows / 2;
+  blocking->spare_dram = sy_whole_cycles(fmax(busy - traffic, 0));
+  blocking->cramped = a_passes(t, blocking) + w_passes(t, blocking) > 2 || 2 * ring > cycles ||
+                      blocking->k < sy_min(kernel->k, problem->target->geometry.rows);
   blocking->cost =
-      sy_max(busy + stall, traffic) + tail + exposed + (traffic + array) / HIDDEN_SHARE;
+      sy_whole_cycles(cycles + exposed + (traffic + array + VECTOR_WEIGHT * vector) / HIDDEN_SHARE);
+  if (blocking->cost < t->best->cost) *t->best = *blocking;
 }
 
 static sy_reuse_buffers make_buffers(const trial *t, size_t operand, int64_t count,
@@ -248,12 +346,33 @@ static bool buffers_fit(const sy_problem *problem, const sy_blocking *blocking) 
          blocking->w.pitch <= SY_MATMUL_W_PITCH_MAX;
 }
 
+// A read of part of a beat carries a power of two of bytes. A row that is cut after this many of
+// its elements wastes fewer, which can be worth tiles that are partly empty.
+static int64_t without_waste(const sy_problem *problem, size_t operand, int64_t elements) {
+  const int64_t tail =
+      elements % (problem->target->geometry.bus_bytes * 8 / problem->operands.items[operand].bits);
+  const int64_t power = sy_power_of_two_from(tail);
+  return problem->loads[operand] && (power - tail) * WASTE_SHARE > elements && tail > 0
+             ? elements - tail + power / 2
+             : elements;
+}
+
+// A chunk of one whole tile may take more of the ring than a task should.
 static void consider(const trial *t, sy_blocking blocking) {
-  if (!buffers_fit(t->problem, &blocking)) return;
-  blocking.k = choose_chunk(t->problem, &blocking);
-  if (blocking.k == 0) return;
-  estimate(t, &blocking);
-  if (blocking.cost < t->best->cost) *t->best = blocking;
+  const sy_problem *problem = t->problem;
+  if (!buffers_fit(problem, &blocking)) return;
+  const int64_t tile = sy_min(problem->kernel->k, problem->target->geometry.rows);
+  blocking.k = choose_chunk(problem, &blocking);
+  if (blocking.k > 0) estimate(t, &blocking);
+  const int64_t whole = blocking.k < tile ? tile : blocking.k;
+  const int64_t others[] = {whole,
+                            whole == problem->kernel->k ? without_waste(problem, A, whole) : whole};
+  for (size_t i = 0; i < SY_LENGTH(others); i++) {
+    if (others[i] == blocking.k || chunk_bytes(problem, &blocking, others[i]) > problem->ring_bytes)
+      continue;
+    blocking.k = others[i];
+    estimate(t, &blocking);
+  }
 }
 
 // Row by row: one row of A's blocks is held, and W streams past it.
@@ -265,38 +384,36 @@ static void try_rows(const trial *t, int64_t a_count) {
   if (a_count == 0 || blocking.a.count == a_count) consider(t, blocking);
 }
 
-// As many rows of A as fit are held, up to `down` blocks, and meet one column of W's blocks at a
-// time.
-static void try_row_panels(const trial *t, int64_t down, int64_t a_count, int64_t w_count) {
+// A panel of so many blocks of A's rows is held, and meets one column of W's blocks at a time. Or
+// the same with A and W exchanged.
+static sy_blocking with_panel(const trial *t, size_t held, int64_t blocks, const int counts[2]) {
   sy_blocking blocking = t->shape;
-  blocking.panel_cols = blocking.n;
-  blocking.w = make_buffers(t, W, w_count, blocking.n);
-  for (; down > 1; down = down * 3 / 4) {
-    down = even_part(t->rows_of_blocks, down, 1);
-    blocking.panel_rows = down * blocking.m;
-    blocking.a = make_buffers(t, A, a_count, blocking.panel_rows);
-    if (!buffers_fit(t->problem, &blocking)) continue;
-    consider(t, blocking);
-    return;
-  }
+  blocking.panel_rows = (held == A ? blocks : t->rows_of_blocks) * blocking.m;
+  blocking.panel_cols = (held == A ? 1 : blocks) * blocking.n;
+  blocking.a = make_buffers(t, A, held == A || blocks > 1 ? counts[A] : 0,
+                            held == A ? blocking.panel_rows : blocking.m);
+  blocking.w = make_buffers(t, W, counts[W], blocking.panel_cols);
+  return blocking;
 }
 
-// As many columns of W as fit are held, and meet one row of A's blocks at a time.
-static void try_column_panels(const trial *t, int64_t a_count, int64_t w_count) {
-  sy_blocking blocking = t->shape;
-  blocking.panel_rows = t->rows_of_blocks * blocking.m;
-  for (int64_t across = t->columns_of_blocks; across > 0; across = across * 3 / 4) {
-    across = even_part(t->columns_of_blocks, across, 1);
-    blocking.panel_cols = across * blocking.n;
-    blocking.a = make_buffers(t, A, across > 1 ? a_count : 0, blocking.m);
-    blocking.w = make_buffers(t, W, w_count, blocking.panel_cols);
-    if (!buffers_fit(t->problem, &blocking)) continue;
-    consider(t, blocking);
-    return;
+// The fewest panels that fit, of `most` blocks or less.
+static void try_panels(const trial *t, size_t held, int64_t most, int a_count, int w_count) {
+  const int counts[] = {a_count, w_count};
+  int64_t fit = 0;
+  for (int64_t blocks = most; fit < most; blocks = (fit + most + 1) / 2) {
+    const sy_blocking blocking = with_panel(t, held, blocks, counts);
+    if (buffers_fit(t->problem, &blocking)) {
+      fit = blocks;
+    } else {
+      most = blocks - 1;
+    }
   }
+  if (fit < (held == A ? 2 : 1)) return;
+  const int64_t all = held == A ? t->rows_of_blocks : t->columns_of_blocks;
+  consider(t, with_panel(t, held, even_part(all, fit, 1), counts));
 }
 
-static void try_block(const sy_problem *problem, int64_t m, int64_t n, sy_blocking *best) {
+static void try_orders(const sy_problem *problem, int64_t m, int64_t n, sy_blocking *best) {
   const sy_kernel *kernel = problem->kernel;
   const int64_t acc_rows = m * sy_ceil_div(n, problem->target->geometry.cols);
   trial t = {
@@ -305,25 +422,30 @@ static void try_block(const sy_problem *problem, int64_t m, int64_t n, sy_blocki
       .rows_of_blocks = sy_ceil_div(kernel->rows, m),
       .columns_of_blocks = sy_ceil_div(kernel->cols, n),
       .best = best};
-  if (array_cycles(problem, &t.shape) >= best->cost) return;
+  const double array = array_cycles(problem, &t.shape);
+  if (array + array / HIDDEN_SHARE >= (double)best->cost) return;
   t.shape.strip = choose_strip(problem, m, n);
   if (t.shape.strip == 0) return;
-  const int64_t strip = t.shape.strip;
-  t.drain_cycles = sy_vector_cycles(problem->target, kernel, strip, n) * m / strip;
-  t.drain_traffic = sy_times(strip_traffic(problem, strip, n), m) / strip;
+  t.drain_traffic = strip_traffic(problem, &t.shape);
 
   for (int64_t a_count = 0; a_count <= 2; a_count++) try_rows(&t, a_count);
   if (t.rows_of_blocks == 1) return;
   // Where both are resident, the one choice left is the order in which they first load.
   const bool choice = !problem->resident[A] || !problem->resident[W];
-  for (int64_t reuse = 4; reuse >= (choice ? 2 : 4); reuse--) {
-    try_row_panels(&t, t.rows_of_blocks, reuse / 2, (reuse + 1) / 2);
-    try_row_panels(&t, sy_ceil_div(t.rows_of_blocks, 2), reuse / 2, (reuse + 1) / 2);
+  for (int reuse = 4; reuse >= (choice ? 2 : 4); reuse--) {
+    try_panels(&t, A, t.rows_of_blocks, reuse / 2, (reuse + 1) / 2);
+    try_panels(&t, A, sy_ceil_div(t.rows_of_blocks, 2), reuse / 2, (reuse + 1) / 2);
   }
-  for (int64_t w_count = 2; w_count > 0 && !problem->resident[W]; w_count--) {
-    try_column_panels(&t, 0, w_count);
-    if (!problem->resident[A]) try_column_panels(&t, 2, w_count);
+  for (int w_count = 2; w_count > 0 && !problem->resident[W]; w_count--) {
+    try_panels(&t, W, t.columns_of_blocks, 0, w_count);
+    if (!problem->resident[A]) try_panels(&t, W, t.columns_of_blocks, 2, w_count);
   }
+}
+
+static void try_block(const sy_problem *problem, int64_t m, int64_t n, sy_blocking *best) {
+  sy_blocking own = *best;
+  try_orders(problem, m, n, &own);
+  if (own.cost > problem->above) *best = own;
 }
 
 // Blocks of m rows that take at most `acc_rows`, from the widest down. They get narrower than the
@@ -333,24 +455,26 @@ static void try_widths(const sy_problem *problem, int64_t m, int64_t acc_rows, s
   const int64_t cols = problem->kernel->cols;
   const int64_t unit = problem->operands.items[W].bits == 4 ? 2 : 1;  // a block starts on a byte
   const int64_t most = sy_min(acc_rows / m, SY_MAX_EXTENT / geometry->cols) * geometry->cols;
+  const int64_t thrifty = without_waste(problem, W, cols);
+  if (thrifty < cols && thrifty <= most) try_block(problem, m, thrifty, best);
   for (int64_t n = sy_min(most, cols); n > 0;) {
     const int64_t width = n == cols ? n : n / unit * unit;
     if (width > 0) try_block(problem, m, width, best);
     const int64_t tiles = sy_ceil_div(n, geometry->cols);
     if (acc_rows > problem->target->half) return;
     if (tiles == 1 && best->k >= sy_min(problem->kernel->k, geometry->rows)) return;
-    n = tiles > 1 ? sy_power_of_two_from(tiles) / 2 * geometry->cols : sy_power_of_two_from(n) / 2;
+    n = tiles > 1 ? sy_step_down(tiles) * geometry->cols : sy_power_of_two_from(n) / 2;
   }
 }
 
-sy_blocking sy_block_product(const sy_problem *problem) {
+static sy_blocking choose_blocking(const sy_problem *problem) {
   const sy_target *target = problem->target;
   const int64_t rows = problem->kernel->rows;
   sy_blocking best = {.cost = INT64_MAX};
   for (int64_t most = sy_min(rows, target->half); most > 0;) {
     const int64_t m = even_part(rows, most, most >= 32 ? 8 : 1);
     try_widths(problem, m, target->half, &best);
-    if (!target->machine->overlap && best.m == m) break;
+    if (!target->machine->overlap && best.m == m && !best.cramped) break;
     most = sy_power_of_two_from(m) / 2;
   }
   if (rows > target->half) {
@@ -358,4 +482,49 @@ sy_blocking sy_block_product(const sy_problem *problem) {
     try_widths(problem, even_part(rows, sy_min(acc_rows, SY_MAX_EXTENT), 1), acc_rows, &best);
   }
   return best;
+}
+
+// Everything that the choice depends on. Where the operands lie is not among it.
+static uint64_t hash_of(const sy_problem *problem) {
+  const sy_kernel *kernel = problem->kernel;
+  const sy_mask *mask = &kernel->mask, *zeros = &kernel->a_zeros;
+  const int64_t fields[] = {kernel->rows,
+                            kernel->cols,
+                            kernel->k,
+                            (int64_t)kernel->steps,
+                            mask->on,
+                            mask->length,
+                            mask->step,
+                            zeros->on,
+                            zeros->length,
+                            zeros->step,
+                            problem->task_bytes,
+                            problem->ring_bytes,
+                            problem->room,
+                            problem->neighbour_cycles,
+                            problem->head_start,
+                            problem->last,
+                            problem->above};
+  uint64_t hash = XXH3_64bits(fields, sizeof fields);
+  for (size_t i = 0; i < problem->operands.count; i++) {
+    const sy_kernel_operand *operand = &problem->operands.items[i];
+    const int64_t more[] = {operand->kind,
+                            operand->bits,
+                            operand->view.kind,
+                            operand->view.fold,
+                            operand->view.col * operand->bits % 8,
+                            problem->resident[i],
+                            problem->loads[i]};
+    hash = XXH3_64bits_withSeed(more, sizeof more, hash);
+  }
+  return hash;
+}
+
+sy_blocking sy_block_product(const sy_problem *problem) {
+  sy_known_blockings *known = problem->known;
+  const uint64_t hash = hash_of(problem);
+  const size_t slot = hash % SY_LENGTH(known->hashes);
+  if (known->hashes[slot] != hash) known->blockings[slot] = choose_blocking(problem);
+  known->hashes[slot] = hash;
+  return known->blockings[slot];
 }

@@ -23,28 +23,39 @@ typedef struct {
   int64_t panel_rows, panel_cols;  // multiples of m and n
   int64_t m, n, k, strip;
   bool both_halves;  // a block needs more than half of the accumulators
+  bool cramped;      // the room or the ring may have held it back
   sy_reuse_buffers a, w;
   int64_t cost;        // estimated cycles, plus a share of what they hide, to settle ties
   int64_t spare_dram;  // cycles in which it leaves the DRAM idle
 } sy_blocking;
 
+// The latest answers for one target, since a graph repeats a few shapes. It starts as zeros.
+typedef struct {
+  uint64_t hashes[256];
+  sy_blocking blockings[256];
+} sy_known_blockings;
+
 // What to block: a kernel, and what the kernels around it leave to it.
 typedef struct {
   const sy_target *target;
+  sy_known_blockings *known;
   const sy_kernel *kernel;
   sy_kernel_operands operands;
   bool resident[SY_MAX_USES];  // by operand: its tensor has a place in SRAM
   bool loads[SY_MAX_USES];     // by operand: its bytes move between DRAM and SRAM at least once
+  int64_t ring_bytes;          // at least
   int64_t task_bytes;          // of the ring, for one chunk or strip
   int64_t room;                // for reuse buffers
   int64_t neighbour_cycles;    // of vector kernels that can overlap it only row by row
   int64_t head_start;          // DRAM time that its loads can have before it starts
+  int64_t above;               // sizes of block that can cost this or less are passed over
   bool last;                   // no later product hides its last stores
 } sy_problem;
 
 // Any problem has a blocking when a task may use this much of the ring.
 #define SY_MIN_TASK_BYTES 128
 
+// The cost is INT64_MAX if every size is passed over.
 sy_blocking sy_block_product(const sy_problem *problem);
 
 // For a kernel without a product. Blocks stay within `grain` rows, or columns when `sideways`.

@@ -10,6 +10,7 @@ enum {
   TASK_BYTES = 64 * 1024,   // beyond which larger tasks only start later and end later
   TASK_TILES = 8,           // the same for a large array
   SMALL_SHARE = 64,         // a tensor below this share of the buffers' SRAM always comes first
+  CLOSE_SHARE = 16,         // of a cost, by which its estimate may be off
   PRODUCTS_OVERLAPPED = 6,  // that of a head of attention and its projections
 };
 
@@ -30,6 +31,7 @@ typedef struct {
   sy_error *error;
   int64_t bottom, limit;  // of the SRAM for buffers
   sy_allocator allocator;
+  sy_known_blockings *known;
   candidate *candidates;
   size_t candidate_count;
   double *time;              // by kernel: roughly when it starts, if none overlapped
@@ -92,16 +94,49 @@ static void survey_pinned(mapper *p) {
   }
 }
 
-static void reserve_ring(mapper *p) {
+static void pose_problem(const mapper *p, size_t index, sy_problem *problem);
+
+static void set_ring(mapper *p, int64_t bytes) {
   const sy_target *target = p->target;
-  const int64_t spare = target->sram_bytes - p->bottom;
-  const int64_t tile = target->geometry.rows * target->line;
+  const int64_t ring = sy_max(bytes, SY_MIN_TASK_BYTES);
+  const int64_t tasks = ring < 8 * target->geometry.rows * target->line ? 2 : TASKS_IN_RING;
+  p->mapping->task_bytes = sy_max(ring / tasks, SY_MIN_TASK_BYTES);
+  p->limit = target->sram_bytes - sy_round_up(ring, target->line);
+}
+
+// What a graph of nothing but products costs with this ring, or 0 for any other graph.
+static int64_t try_ring(mapper *p, int64_t bytes, bool *cramped) {
+  set_ring(p, bytes);
+  int64_t cost = 0;
+  for (size_t i = 0; i < p->graph->kernel_count; i++) {
+    if (p->graph->kernels[i].k == 0) return 0;
+    sy_problem problem;
+    pose_problem(p, i, &problem);
+    const sy_blocking blocking = sy_block_product(&problem);
+    *cramped |= blocking.cramped;
+    cost = sy_times(cost + sy_times(blocking.cost, problem.kernel->repeats + 1), 1);
+  }
+  return cost;
+}
+
+// Where only reuse buffers compete with the ring, and SRAM is short, the blockings rank its sizes.
+static void reserve_ring(mapper *p) {
+  const int64_t spare = p->target->sram_bytes - p->bottom;
+  const int64_t tile = p->target->geometry.rows * p->target->line;
   const int64_t least = sy_min(spare * 3 / 4, TASKS_IN_RING * sy_max(4 * tile, 1024));
   const int64_t most = TASKS_IN_RING * sy_max(TASK_BYTES, TASK_TILES * tile);
-  const int64_t share = p->tactics & SY_TACTIC_SMALL_RING ? 8 : 4;
-  const int64_t ring = sy_max(sy_clamp(spare / share, least, most), SY_MIN_TASK_BYTES);
-  p->mapping->task_bytes = sy_max(ring / (ring < 8 * tile ? 2 : TASKS_IN_RING), SY_MIN_TASK_BYTES);
-  p->limit = target->sram_bytes - sy_round_up(ring, target->line);
+  const int64_t halved = p->tactics & SY_TACTIC_SMALL_RING ? 2 : 1;
+  int64_t best = sy_clamp(spare / 4 / halved, least, most);
+  bool cramped = false;
+  int64_t best_cost = try_ring(p, best, &cramped);
+  for (int64_t ring = sy_min(spare, most); cramped && best_cost > 0 && ring > spare / 32;
+       ring = sy_step_down(ring)) {
+    const int64_t cost = try_ring(p, ring, &cramped);
+    if (cost >= best_cost) continue;
+    best_cost = cost;
+    best = ring / halved;
+  }
+  set_ring(p, best);
 }
 
 static int compare_candidates(const void *left, const void *right) {
@@ -210,6 +245,8 @@ static sy_status place_tensors(mapper *p, int64_t large_room) {
 static void pose_problem(const mapper *p, size_t index, sy_problem *problem) {
   *problem = (sy_problem){.target = p->target,
                           .kernel = &p->graph->kernels[index],
+                          .known = p->known,
+                          .ring_bytes = p->target->sram_bytes - p->limit,
                           .task_bytes = p->mapping->task_bytes,
                           .room = p->limit - p->bottom,
                           .last = index == p->mapping->last_product};
@@ -301,6 +338,14 @@ static sy_status map_product(mapper *p, size_t index) {
     problem.head_start = p->mapping->kernels[p->previous_product[index]].blocking.spare_dram;
   }
   *mapping = choose_reuse(p, &problem, index);
+  const int64_t close = mapping->blocking.cost + mapping->blocking.cost / CLOSE_SHARE +
+                        2 * (p->target->dram_latency + p->target->array_latency);
+  for (unsigned rank = p->tactics / SY_TACTIC_RUNNER_UP; rank > 0; rank--) {
+    problem.above = mapping->blocking.cost;
+    const sy_kernel_mapping next = choose_reuse(p, &problem, index);
+    if (next.blocking.cost <= close) *mapping = next;
+  }
+  problem.above = 0;
   if (!buffers_fit(p, mapping, 1)) *mapping = choose_crowded(p, &problem, index);
   return mapping->range.bytes > 0 ? sy_allocator_add(&p->allocator, &mapping->range, p->error)
                                   : SY_OK;
@@ -387,11 +432,13 @@ sy_status sy_mapping_make(const sy_kernel_graph *graph, const sy_target *target,
                           sy_mapping *mapping, sy_error *error) {
   *mapping = (sy_mapping){.tensors = calloc(graph->tensor_count + 1, sizeof *mapping->tensors),
                           .kernels = calloc(graph->kernel_count + 1, sizeof *mapping->kernels)};
+  sy_known_blockings known = {.hashes = {0}};
   mapper p = {.graph = graph,
               .target = target,
               .tactics = tactics,
               .mapping = mapping,
               .error = error,
+              .known = &known,
               .candidates = calloc(graph->tensor_count + 1, sizeof *p.candidates),
               .time = calloc(graph->kernel_count + 1, sizeof *p.time),
               .previous_product = calloc(graph->kernel_count + 1, sizeof *p.previous_product)};

@@ -27,6 +27,9 @@ typedef enum {
   SY_TACTIC_SPARE_EIGHTH = 8,  // keep this much of the buffers' SRAM from large tensors
   SY_TACTIC_SPARE_HALF = 16,
   SY_TACTIC_END = 32,
+  // Its multiples take the second best size of block, the third and so on, as far as they are
+  // close.
+  SY_TACTIC_RUNNER_UP = SY_TACTIC_END,
 } sy_tactic;
 
 typedef struct {
