@@ -80,7 +80,8 @@ static cause cause_of_waiting(const diagnosis *d, double waiting) {
   const int64_t spare = d->machine->dram.bytes - width * d->machine->dram.cycles;
   const bool narrower = spare > 0 || (spare == 0 && width == WIDEST_BUS);
   const bool dram_is_full = d->dram >= SATURATED && d->dram > d->bus / 0.99;
-  if (fmax(d->dram, d->bus) >= waiting / 2) return narrower && !dram_is_full ? BUS : BANDWIDTH;
+  const double enough = latency > HIDDEN_LATENCY ? SATURATED * waiting : waiting / 2;
+  if (fmax(d->dram, d->bus) >= enough) return narrower && !dram_is_full ? BUS : BANDWIDTH;
   // At most, each load waits once for the latency. About one instruction in four is a load.
   const double late = (double)latency * (3 + count(d, SY_COUNTER_INSTRUCTIONS) / 4) / d->cycles;
   return latency > HIDDEN_LATENCY || late > waiting / 2 ? LATENCY : BUS;
@@ -146,12 +147,13 @@ const char *sy_limit_name(const sy_machine *machine, const sy_run_result *result
   return d.cause == BUS ? "bus" : sy_state_names[d.state];
 }
 
-// Whether the compiler cut tiles smaller than K and N would, for lack of room.
+// Whether many cycles go to tiles that the compiler cut shorter than K and N, for lack of room.
 static bool sram_cuts_tiles(const diagnosis *d) {
   double macs = 0;
   for (size_t i = 0; i < d->result->ops.count; i++) macs += (double)d->result->ops.items[i].op.macs;
-  return ratio(count(d, SY_COUNTER_MACS), count(d, SY_COUNTER_STATE_COMPUTE)) <
-         (1 - NOTABLE) * ratio(macs, (double)d->result->floor.array);
+  const double rows = count(d, SY_COUNTER_STATE_COMPUTE), fewest = (double)d->result->floor.array;
+  return rows - fewest >= NOTABLE / 2 * d->cycles &&
+         ratio(count(d, SY_COUNTER_MACS), rows) < (1 - NOTABLE) * ratio(macs, fewest);
 }
 
 static double needless_bytes(const diagnosis *d) {
@@ -216,7 +218,7 @@ static void describe_floor(const diagnosis *d, sy_text *text) {
   const double excess = busy - (double)least / d->cycles;
   const bool moves_more = needless_bytes(d) >= NOTABLE && d->cause >= BANDWIDTH;
   const bool near = d->cycles < NEAR_FLOOR * (double)least;
-  if (sram_cuts_tiles(d)) {
+  if (sram_cuts_tiles(d) && !(dram && moves_more)) {
     sy_text_printf(text, ", as the SRAM is too small for whole tiles");
   } else if (!near &&
              (moves_more || (dram && excess > 1 - busy && needless_bytes(d) > excess / 2))) {
@@ -271,7 +273,7 @@ static void describe_remedies(const diagnosis *d, sy_text *text) {
   const bool lanes_and_cols = (double)(floor->vector - floor->wider) >= 0.08 * d->cycles;
   const bool ports = geometry->weight_ports < sy_min(geometry->rows, geometry->banks / 2);
   const bool conflicts = count(d, SY_COUNTER_BANK_CONFLICTS) >= d->cycles / 2;
-  const bool few_sums = geometry->acc_rows < geometry->rows + geometry->cols;
+  const bool few_sums = geometry->acc_rows < sy_min(geometry->rows + geometry->cols, floor->array);
   const struct {
     bool helps;
     const char *words;
