@@ -29,6 +29,7 @@ PROGRAMS = {
     "tiles": "tiles --model tiny --seq 3",
     "llama": "layer --model tiny-llama --seq 5",
     "topology": "topology layers-utf-8.csv",
+    "spills": f"checkpoint checkpoint --tokens 3,1,4,1 --generate 1 {SMALL}",
 }
 RUNS = {
     **PROGRAMS,
