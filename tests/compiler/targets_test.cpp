@@ -44,6 +44,36 @@ TEST(PredictedLayers, CachesDoNotCrowdOutALargeBatch) {
   EXPECT_LE(cycles(decode + "64") / cycles(decode + "32"), 2.1);
 }
 
+// The floors are the rows that must enter the array, and the bytes that must move once.
+TEST(PredictedLayers, LongPromptsAndSharedHeadsStayNearTheirFloors) {
+  const std::string layer = "layer --machine tpu-v5e --model ";
+  EXPECT_LE(cycles(layer + "llama2-7b --seq 2048"), 1.1 * 105512960);
+  EXPECT_LE(cycles(layer + "smollm2-135m --phase decode --seq 1024 --batch 32"), 1.1 * 477466);
+  EXPECT_GE(utilization(layer + "gpt2 --seq 4096"), 0.55);
+}
+
+TEST(PredictedLayers, ABatchOfPromptsIsNoSlowerForEachToken) {
+  const std::string prefill = "layer --model gpt2 --machine tpu-v5e --seq 512 --batch ";
+  EXPECT_LE(cycles(prefill + "8"), 8 * cycles(prefill + "1") * 1.03);
+}
+
+TEST(PredictedLayers, AShorterPromptIsNeverNotablySlower) {
+  const std::string prefill = "layer --model bert-base --machine tpu-v1 --seq ";
+  const double middle = cycles(prefill + "768");
+  EXPECT_LE(cycles(prefill + "767"), middle * 1.03);
+  EXPECT_LE(middle, cycles(prefill + "769") * 1.03);
+}
+
+TEST(PredictedLayers, EachKvHeadIsReadOnce) {
+  const support::Result run = support::systole(support::words(
+      "run layer --model smollm2-135m --phase decode --seq 8191 --backend predict --json"));
+  json_t *summary = json_loads(run.out.c_str(), 0, nullptr);
+  const json_t *bytes = json_object_get(summary, "dram_bytes_by_class");
+  // Three heads of 64 keys, 64 values and a 4-byte peak for each token.
+  EXPECT_NEAR(json_number_value(json_object_get(bytes, "kv_cache")) / (8192 * 3 * 132), 1, 0.01);
+  json_decref(summary);
+}
+
 TEST(PredictedProducts, ALargeArrayStaysBusyWhenItsOperandsDoNotFit) {
   EXPECT_GE(
       utilization("gemm --m 1024 --n 1024 --k 1024 --array 128x128 --set dram_bytes_per_cycle=128"),
