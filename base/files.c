@@ -157,6 +157,14 @@ sy_status sy_write_file(const char *path, const void *bytes, size_t count, sy_er
   return sy_output_commit(&output, error);
 }
 
+sy_status sy_write_text(const char *folder, const char *name, const sy_text *text,
+                        sy_error *error) {
+  sy_path path;
+  SY_TRY(sy_text_status(text, error));
+  if (folder) SY_TRY(sy_path_join(&path, folder, name, error));
+  return sy_write_file(folder ? path.text : name, sy_text_string(text), text->length, error);
+}
+
 sy_status sy_make_directories(const char *path, sy_error *error) {
   sy_path part;
   SY_TRY(sy_path_format(&part, error, "%s", path));

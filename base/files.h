@@ -53,6 +53,8 @@ void sy_output_discard(sy_output *output);                       // does nothing
 
 // Writes a whole file in that way.
 sy_status sy_write_file(const char *path, const void *bytes, size_t count, sy_error *error);
+// The same for a text, unless that ran out of memory. `folder` may be NULL if `name` is a path.
+sy_status sy_write_text(const char *folder, const char *name, const sy_text *text, sy_error *error);
 
 sy_status sy_make_directories(const char *path, sy_error *error);  // like mkdir -p
 sy_status sy_remove_tree(const char *path, sy_error *error);       // like rm -rf

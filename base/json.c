@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include <string.h>
+
 #include "base/files.h"
 #include "base/text_file.h"
 
@@ -13,6 +15,12 @@ json_t *sy_json_text(const char *string) {
 
 json_t *sy_json_text_or_null(const char *string) {
   return string && string[0] ? sy_json_text(string) : json_null();
+}
+
+json_t *sy_take_text(sy_text *text) {
+  json_t *string = sy_json_text(sy_text_string(text));
+  sy_text_free(text);
+  return string;
 }
 
 sy_status sy_json_write(const char *path, const json_t *value, sy_error *error) {
@@ -37,6 +45,10 @@ int64_t sy_json_integer_at(const json_t *object, const char *key) {
 
 double sy_json_number_at(const json_t *object, const char *key) {
   return json_number_value(json_object_get(object, key));
+}
+
+bool sy_member_is(const json_t *object, const char *key, const char *string) {
+  return strcmp(sy_json_string_at(object, key), string) == 0;
 }
 
 bool sy_json_holds(const json_t *value) {

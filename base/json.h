@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "base/text.h"
 
 // Indented, and with reals short enough to read.
 #define SY_JSON_FLAGS (JSON_INDENT(2) | JSON_REAL_PRECISION(15))
@@ -14,6 +14,7 @@
 // A string from any bytes. json_string gives NULL for those that are not UTF-8, as a path may be.
 json_t *sy_json_text(const char *string);
 json_t *sy_json_text_or_null(const char *string);  // null for NULL and ""
+json_t *sy_take_text(sy_text *text);               // and frees the text
 
 // Writes the file whole or not at all.
 sy_status sy_json_write(const char *path, const json_t *value, sy_error *error);
@@ -22,9 +23,10 @@ sy_status sy_json_write(const char *path, const json_t *value, sy_error *error);
 const char *sy_json_string_at(const json_t *object, const char *key);
 int64_t sy_json_integer_at(const json_t *object, const char *key);
 double sy_json_number_at(const json_t *object, const char *key);
+bool sy_member_is(const json_t *object, const char *key, const char *string);
 
-bool sy_json_holds(
-    const json_t *value);  // whether it is other than missing, null, false, 0 or empty
+// Whether it is other than missing, null, false, 0 or empty.
+bool sy_json_holds(const json_t *value);
 
 // Loops over an array, and declares `item` for its body.
 #define SY_JSON_EACH(item, array)                                                        \

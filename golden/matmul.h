@@ -19,4 +19,8 @@ typedef struct {
 // Writes C[m x n], dense, with each sum modulo 2^32. Returns how many sums did not fit int32.
 uint64_t sy_multiply_matrices(const sy_product *product, int32_t *c);
 
+// For other people's arrays, whose operands and sums may be wider than the chip's:
+// c[m][n] = a[m][k] * w[k][n], exactly, for operands of up to 16 bits.
+void sy_wide_matmul(const int64_t *a, const int64_t *w, int m, int n, int k, int64_t *c);
+
 #endif

@@ -8,16 +8,10 @@
 enum { JOBS, SHARD };
 
 static const sy_option options[] = {
-    [JOBS] = {.name = "jobs",
-              .kind = SY_OPTION_INTEGER,
-              .form = "N",
-              .help = "Processes at once (default: one on each core)",
-              .low = 1,
-              .high = 512},
-    [SHARD] = {.name = "shard",
-               .kind = SY_OPTION_TEXT,
-               .form = "I/N",
-               .help = "Do only share I of N, counted from 0. `systole merge` joins the shares"},
+    {"jobs", SY_OPTION_INTEGER, "N", NULL, "Processes at once (default: one on each core)",
+     .low = 1, .high = 512},
+    {"shard", SY_OPTION_TEXT, "I/N",
+     .help = "Do only share I of N, counted from 0. `systole merge` joins the shares"},
 };
 
 const sy_option_table sy_batch_options = {"Processes and shards", options, SY_LENGTH(options)};

@@ -82,16 +82,14 @@ static void add_bench(const sy_device_config *config, const sy_strings *paramete
 
 static sy_status load(const sy_device_config *config, sy_model_spec *spec, sy_model *model,
                       sy_error *error) {
-  sy_strings parameters = {0};
-  sy_text text = {0};
-  sy_status status = list_parameters(config, &parameters, error);
-  if (status == SY_OK) status = write_parameter_file(&parameters, &text, error);
+  SY_AUTO(sy_strings) parameters = {0};
+  SY_AUTO(sy_text) text = {0};
+  SY_TRY(list_parameters(config, &parameters, error));
+  SY_TRY(write_parameter_file(&parameters, &text, error));
   spec->generated_name = PARAMETER_FILE;
   spec->generated_text = text.data;
   add_bench(config, &parameters, spec);
-  if (status == SY_OK) status = sy_model_load(spec, model, error);
-  sy_strings_free(&parameters);
-  sy_text_free(&text);
+  const sy_status status = sy_model_load(spec, model, error);
   if (status != SY_ERROR_HARDWARE) return status;
   if (config->parameter_count > 0 && strstr(error->message, PARAMETER_FILE)) {
     return sy_fail(error, SY_ERROR_INPUT, "the module systole does not take a given --param. %s",
@@ -122,10 +120,9 @@ static sy_status add_sources(const sy_device_config *config, sy_path *rtl_dir, s
 
 sy_status sy_hash_chip_sources(const sy_device_config *config, sy_digest *hash, sy_error *error) {
   sy_path rtl_dir;
-  sy_model_spec spec = {.title = "the RTL"};
+  SY_AUTO(sy_model_spec) spec = {.title = "the RTL"};
   sy_status status = add_sources(config, &rtl_dir, &spec, error);
   if (status == SY_OK) status = sy_model_survey(&spec, hash, NULL, error);
-  sy_model_spec_free(&spec);
   // The predictor needs neither Verilator nor a cache, and stands for the RTL it was validated on.
   if (status != SY_ERROR_ENVIRONMENT || config->backend != SY_BACKEND_PREDICT) return status;
   *hash = (sy_digest){SY_PREDICTOR_RTL_HASH};
@@ -140,19 +137,18 @@ sy_status sy_load_chip_model(const sy_device_config *config, bool coverage, sy_m
            config->geometry.rows, config->geometry.cols, flat ? "flat" : "cells",
            systemc ? " SystemC" : "", config->monitor ? " for lockstep" : "",
            config->waves ? " with waves" : "", coverage ? " with coverage" : "");
-  sy_model_spec spec = {.title = title,
-                        .data_dir = config->data_dir,
-                        .vectorize = flat,
-                        // Junk from a random start would pass for toggles.
-                        .random_state = config->monitor && !coverage,
-                        .waves = config->waves,
-                        .coverage = coverage,
-                        .systemc = systemc,
-                        .notices = config->notices,
-                        .before_build = flat ? sy_compare_grids : NULL};
+  SY_AUTO(sy_model_spec)
+  spec = {.title = title,
+          .data_dir = config->data_dir,
+          .vectorize = flat,
+          // Junk from a random start would pass for toggles.
+          .random_state = config->monitor && !coverage,
+          .waves = config->waves,
+          .coverage = coverage,
+          .systemc = systemc,
+          .notices = config->notices,
+          .before_build = flat ? sy_compare_grids : NULL};
   sy_path rtl_dir;
-  sy_status status = add_sources(config, &rtl_dir, &spec, error);
-  if (status == SY_OK) status = load(config, &spec, model, error);
-  sy_model_spec_free(&spec);
-  return status;
+  SY_TRY(add_sources(config, &rtl_dir, &spec, error));
+  return load(config, &spec, model, error);
 }

@@ -7,7 +7,6 @@
 #include "base/integers.h"
 #include "csim/device/frames.h"
 #include "csim/device/walk.h"
-#include "csim/device/watchdog.h"
 #include "golden/isa/format.h"
 
 static int64_t as_cycle(uint64_t cycle) { return cycle > INT64_MAX ? INT64_MAX : (int64_t)cycle; }

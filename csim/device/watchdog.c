@@ -1,9 +1,9 @@
-#include "csim/device/watchdog.h"
-
+// Tells a hang from a long instruction.
 #include <inttypes.h>
 
 #include "base/integers.h"
 #include "base/text.h"
+#include "csim/device/driver.h"
 #include "csim/device/walk.h"
 #include "golden/isa/format.h"
 
@@ -111,15 +111,14 @@ static void describe_unit(const sy_job *job, const sy_progress_registers *regist
 
 static sy_status hang(const sy_watchdog *watchdog, const sy_progress_registers *registers,
                       int64_t cycle, const char *cause, sy_error *error) {
-  sy_text text = {0};
+  SY_AUTO(sy_text) text = {0};
   for (int unit = 0; unit < SY_UNIT_COUNT; unit++) {
     describe_unit(watchdog->job, registers, unit, &text);
   }
-  sy_fail(error, SY_ERROR_HARDWARE,
-          "the chip hangs: by cycle %" PRId64 " it has dispatched %" PRIu32 " instructions, %s%s",
-          cycle, registers->dispatched, cause, sy_text_string(&text));
-  sy_text_free(&text);
-  return SY_ERROR_HARDWARE;
+  return sy_fail(error, SY_ERROR_HARDWARE,
+                 "the chip hangs: by cycle %" PRId64 " it has dispatched %" PRIu32
+                 " instructions, %s%s",
+                 cycle, registers->dispatched, cause, sy_text_string(&text));
 }
 
 sy_status sy_watchdog_look(sy_watchdog *watchdog, const sy_progress_registers *registers,

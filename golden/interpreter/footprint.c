@@ -120,16 +120,9 @@ static bool walk_vector(const walk *w, const sy_instruction *x) {
 bool sy_walk_footprint(const sy_instruction *instruction, const sy_geometry *geometry,
                        sy_access_visitor *visit, void *context) {
   const walk w = {geometry, visit, context};
-  switch (instruction->header.opcode) {
-    case SY_OPCODE_LOAD:
-      return walk_transfer(&w, &instruction->transfer, true);
-    case SY_OPCODE_STORE:
-      return walk_transfer(&w, &instruction->transfer, false);
-    case SY_OPCODE_MATMUL:
-      return walk_matmul(&w, &instruction->matmul);
-    case SY_OPCODE_VECTOR:
-      return walk_vector(&w, instruction);
-    default:
-      return true;
-  }
+  const int64_t opcode = instruction->header.opcode;
+  if (opcode == SY_OPCODE_MATMUL) return walk_matmul(&w, &instruction->matmul);
+  if (opcode == SY_OPCODE_VECTOR) return walk_vector(&w, instruction);
+  if (opcode != SY_OPCODE_LOAD && opcode != SY_OPCODE_STORE) return true;
+  return walk_transfer(&w, &instruction->transfer, opcode == SY_OPCODE_LOAD);
 }

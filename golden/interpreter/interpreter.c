@@ -33,15 +33,12 @@ sy_status sy_interpreter_open(const sy_geometry *geometry, const sy_boot *boot,
   self->counting = !boot->counters_wait;
   self->state.geometry = *geometry;
   self->state.memories[SY_MEMORY_DRAM] = boot->dram;
-  sy_status status = sy_hazards_open(&self->hazards, geometry, boot->dram_bytes, error);
-  for (int memory = 0; memory < SY_MEMORY_DRAM && status == SY_OK; memory++) {
+  SY_TRY(sy_hazards_open(&self->hazards, geometry, boot->dram_bytes, error));
+  for (int memory = 0; memory < SY_MEMORY_DRAM; memory++) {
     self->state.memories[memory] = calloc(self->hazards.bytes[memory], 1);
-    if (!self->state.memories[memory]) status = sy_out_of_memory(error);
+    if (!self->state.memories[memory]) return sy_out_of_memory(error);
   }
-  if (status == SY_OK) return SY_OK;
-  sy_interpreter_close(self);
-  *interpreter = NULL;
-  return status;
+  return SY_OK;
 }
 
 void sy_interpreter_close(sy_interpreter *interpreter) {

@@ -62,7 +62,7 @@ typedef struct {
 
 sy_status sy_interpreter_open(const sy_geometry *geometry, const sy_boot *boot,
                               sy_interpreter **interpreter, sy_error *error);
-void sy_interpreter_close(sy_interpreter *interpreter);
+void sy_interpreter_close(sy_interpreter *interpreter);  // also after a failure
 
 // Runs the next instruction. `effect` may be NULL.
 sy_status sy_interpreter_step(sy_interpreter *interpreter, sy_effect *effect, sy_error *error);

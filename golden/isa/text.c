@@ -14,8 +14,7 @@ enum { FIRST_LINE_PARTS = 2 };
 
 // These follow from the lines themselves, and are never written out.
 static bool is_implied(const sy_field *field) {
-  return !strcmp(field->name, "opcode") || !strcmp(field->name, "words") ||
-         !strcmp(field->name, "inputs") || !strcmp(field->name, "steps");
+  return sy_is_one_of(field->name, "opcode|words|inputs|steps");
 }
 
 static int64_t default_value(const sy_field *field) {
@@ -24,13 +23,9 @@ static int64_t default_value(const sy_field *field) {
 
 // A few fields read better when they are always there.
 static bool is_shown(const sy_field *field, int64_t value) {
-  static const char *const always[] = {"dram", "sram", "traffic", "a",       "w",
-                                       "acc",  "type", "address", "function"};
   if (is_implied(field)) return false;
-  for (size_t i = 0; i < sizeof always / sizeof *always; i++) {
-    if (!strcmp(field->name, always[i])) return true;
-  }
-  return value != default_value(field);
+  return value != default_value(field) ||
+         sy_is_one_of(field->name, "dram|sram|traffic|a|w|acc|type|address|function");
 }
 
 static void print_fields(const sy_instruction *instruction, const sy_part *part, sy_text *text) {

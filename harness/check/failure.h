@@ -17,4 +17,9 @@ typedef struct {
   int64_t expected, actual;
 } sy_failure;
 
+static inline sy_failure sy_wrong_value(const char *kind, int64_t expected, int64_t actual) {
+  sy_failure failure = {.kind = kind, .has_values = true, .expected = expected, .actual = actual};
+  return failure;
+}
+
 #endif

@@ -24,8 +24,7 @@ sy_status sy_read_outputs(const sy_kernel_graph *graph, const sy_image *image, v
 typedef struct {
   size_t tensor;
   int64_t count;  // of wrong elements in the tensor
-  int64_t row, col;
-  int32_t expected, actual;
+  sy_failure first;
   size_t kernel;  // the last that writes the element, or the number of kernels if none does
 } mismatch;
 
@@ -52,12 +51,11 @@ static mismatch compare(const sy_kernel_graph *graph, size_t index, const uint8_
     const int32_t right = sy_element_read(expected + i * size, tensor->type);
     const int32_t got = sy_element_read(actual + i * size, tensor->type);
     if (right == got || found.count++ > 0) continue;
-    found.row = i / tensor->cols;
-    found.col = i % tensor->cols;
-    found.expected = right;
-    found.actual = got;
+    found.first = sy_wrong_value("mismatch", right, got);
+    found.first.row = i / tensor->cols;
+    found.first.col = i % tensor->cols;
   }
-  found.kernel = last_writer(graph, index, found.row, found.col);
+  found.kernel = last_writer(graph, index, found.first.row, found.first.col);
   return found;
 }
 
@@ -74,12 +72,7 @@ static bool reads_only_inputs(const sy_kernel_graph *graph, const sy_kernel *ker
 static sy_status explain(const sy_kernel_graph *graph, const mismatch *found, sy_failure *failure,
                          sy_error *error) {
   const sy_tensor *tensor = &graph->tensors[found->tensor];
-  *failure = (sy_failure){.kind = "mismatch",
-                          .row = found->row,
-                          .col = found->col,
-                          .has_values = true,
-                          .expected = found->expected,
-                          .actual = found->actual};
+  *failure = found->first;
   snprintf(failure->tensor, sizeof failure->tensor, "%s", tensor->name);
   const sy_kernel *writer =
       found->kernel < graph->kernel_count ? &graph->kernels[found->kernel] : NULL;
@@ -92,10 +85,10 @@ static sy_status explain(const sy_kernel_graph *graph, const mismatch *found, sy
     where = "or before op ";
   }
   return sy_fail(error, SY_ERROR_HARDWARE,
-                 "mismatch in %s%s: element %s[%" PRId64 ", %" PRId64 "] is %" PRId32
-                 ", expected %" PRId32 " (%" PRId64 " of its %" PRId64 " elements differ)",
-                 where, op, tensor->name, found->row, found->col, found->actual, found->expected,
-                 found->count, tensor->rows * tensor->cols);
+                 "mismatch in %s%s: element %s[%" PRId64 ", %" PRId64 "] is %" PRId64
+                 ", expected %" PRId64 " (%" PRId64 " of its %" PRId64 " elements differ)",
+                 where, op, tensor->name, failure->row, failure->col, failure->actual,
+                 failure->expected, found->count, tensor->rows * tensor->cols);
 }
 
 sy_status sy_check_outputs(const sy_kernel_graph *graph, void *const *expected, void *const *actual,
@@ -115,10 +108,7 @@ sy_status sy_check_canaries(const sy_kernel_graph *graph, const sy_image *image,
   int64_t address = 0;
   uint8_t expected = 0;
   if (!sy_image_find_damage(image, graph, &address, &expected)) return SY_OK;
-  *failure = (sy_failure){.kind = "stray_write",
-                          .has_values = true,
-                          .expected = expected,
-                          .actual = image->bytes[address]};
+  *failure = sy_wrong_value("stray_write", expected, image->bytes[address]);
   sy_fail(error, SY_ERROR_HARDWARE,
           "stray write outside the outputs: DRAM byte 0x%" PRIx64 " is %d, expected %d",
           (uint64_t)address, image->bytes[address], expected);

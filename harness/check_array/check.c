@@ -27,7 +27,7 @@ static sy_status load_model(const sy_array_check *check, const sy_ports *ports, 
                             sy_error *error) {
   const sy_adapter *adapter = check->adapter;
   const char *top = adapter->values[SY_ARRAY_SECTION][SY_KEY_TOP].text;
-  sy_text wrapper = {0};
+  SY_AUTO(sy_text) wrapper = {0};
   sy_write_wrapper(adapter, ports, &wrapper);
   sy_model_spec spec = {.title = top,
                         .top = SY_WRAPPER_TOP,
@@ -47,19 +47,15 @@ static sy_status load_model(const sy_array_check *check, const sy_ports *ports, 
   if (status == SY_OK) status = sy_model_load(&spec, model, error);
   sy_strings_free(&spec.bench);
   sy_strings_free(&spec.flags);
-  sy_text_free(&wrapper);
   return status == SY_ERROR_HARDWARE ? blame_build(adapter, error) : status;
 }
 
 static sy_status measure_ports(const sy_driver_setup *setup, sy_ports *ports, sy_error *error) {
-  sy_driver driver;
-  sy_status status = sy_driver_open(&driver, setup, error);
+  SY_AUTO_CLOSE(sy_driver) driver = {0};
+  const sy_status status = sy_driver_open(&driver, setup, error);
   // An assertion that fails in reset will fail again, in the series.
-  if (status != SY_ERROR_ENVIRONMENT) {
-    status = sy_ports_measure(setup->adapter, driver.outputs, ports, error);
-  }
-  sy_driver_close(&driver);
-  return status;
+  if (status == SY_ERROR_ENVIRONMENT) return status;
+  return sy_ports_measure(setup->adapter, driver.outputs, ports, error);
 }
 
 // Tracing is slow, so the waves come from a second run.

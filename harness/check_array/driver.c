@@ -347,17 +347,14 @@ static int best_latency(const sy_adapter *adapter, const sy_array_tile *tile, co
 
 sy_status sy_find_latency(sy_driver_setup setup, int *latency, sy_error *error) {
   setup.waves = NULL;
-  sy_driver driver;
+  SY_AUTO_CLOSE(sy_driver) driver = {0};
   sy_array_tile tile;
   sy_tile_result result;
-  sy_status status = sy_driver_open(&driver, &setup, error);
-  if (status == SY_OK)
-    status = sy_make_array_tile(setup.adapter, setup.seed, 0, &tile, &driver.arena, error);
-  if (status == SY_OK)
-    status = run_passage(&driver, &tile, NULL, true, &result, &driver.arena, error);
-  if (status == SY_OK) *latency = best_latency(setup.adapter, &tile, result.sums);
-  sy_driver_close(&driver);
-  return status;
+  SY_TRY(sy_driver_open(&driver, &setup, error));
+  SY_TRY(sy_make_array_tile(setup.adapter, setup.seed, 0, &tile, &driver.arena, error));
+  SY_TRY(run_passage(&driver, &tile, NULL, true, &result, &driver.arena, error));
+  *latency = best_latency(setup.adapter, &tile, result.sums);
+  return SY_OK;
 }
 
 static sy_status reset(sy_driver *driver, sy_error *error) {

@@ -29,7 +29,7 @@ static sy_status add_binding(const sy_ini_entry *entry, sy_bindings *bindings, s
 // Only the adapter's own text is a pattern, and not the folder that it lies in.
 static sy_status add_matches(sy_adapter *adapter, const char *folder, const char *pattern,
                              sy_error *error) {
-  sy_text whole = {0};
+  SY_AUTO(sy_text) whole = {0};
   for (const char *c = folder; pattern[0] != '/' && *c; c++) {
     sy_text_printf(&whole, "%s%c%s", strchr("*?[\\", *c) ? "\\" : "", *c, c[1] ? "" : "/");
   }
@@ -39,7 +39,6 @@ static sy_status add_matches(sy_adapter *adapter, const char *folder, const char
   for (size_t i = 0; any && i < found.gl_pathc; i++)
     sy_strings_add(&adapter->sources, "%s", found.gl_pathv[i]);
   globfree(&found);
-  sy_text_free(&whole);
   if (any) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT,
                  "no file matches '%s'. Paths start at the adapter's folder, %s, and each has a "

@@ -19,9 +19,7 @@ static json_t *replay_json(const sy_array_check *check, const char *program) {
   sy_text_printf(&command, " check-array ");
   sy_text_quote(&command, resolved ? absolute.text : check->adapter->path);
   sy_text_printf(&command, " --tiles %d --seed %" PRIu64, check->random_tiles, check->seed);
-  json_t *replay = sy_json_text(sy_text_string(&command));
-  sy_text_free(&command);
-  return replay;
+  return sy_take_text(&command);
 }
 
 static json_t *index_json(int index) { return index < 0 ? json_null() : json_integer(index); }

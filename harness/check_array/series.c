@@ -36,8 +36,7 @@ static sy_status check_latency(const sy_adapter *adapter, const sy_tile_result *
   const int stated = sy_adapter_get(adapter, SY_SUMS, SY_KEY_LATENCY);
   const int seen = result->least_latency != stated ? result->least_latency : result->most_latency;
   if (seen == stated) return SY_OK;
-  *failure =
-      (sy_failure){.kind = "latency", .has_values = true, .expected = stated, .actual = seen};
+  *failure = sy_wrong_value("latency", stated, seen);
   return sy_fail(error, SY_ERROR_HARDWARE, "the latency is %d cycles, and %s:%d says %d", seen,
                  adapter->path, adapter->lines[SY_SUMS][SY_KEY_LATENCY], stated);
 }

@@ -124,7 +124,7 @@ sy_status sy_find_array_suspect(const sy_driver_setup *setup, sy_array_suspect *
                                 sy_error *error) {
   *suspect = (sy_array_suspect){.row = -1, .column = -1};
   evidence e = {.adapter = setup->adapter};
-  sy_driver driver;
+  SY_AUTO_CLOSE(sy_driver) driver = {0};
   sy_status status = sy_driver_open(&driver, setup, error);
   for (int i = 0; status == SY_OK && i < SY_PROBE_TILES; i++) {
     status = sy_make_probe_tile(setup->adapter, setup->seed, i, &e.tiles[i], &driver.arena, error);
@@ -132,7 +132,6 @@ sy_status sy_find_array_suspect(const sy_driver_setup *setup, sy_array_suspect *
       status = sy_driver_run(&driver, &e.tiles[i], NULL, &e.results[i], &driver.arena, error);
   }
   if (status == SY_OK) judge(&e, suspect);
-  sy_driver_close(&driver);
   // An array that hangs on the probes only leaves the fault without a place.
   return status == SY_ERROR_HARDWARE ? SY_OK : status;
 }

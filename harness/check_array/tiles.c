@@ -2,7 +2,7 @@
 
 #include "base/integers.h"
 #include "base/random.h"
-#include "golden/wide_matmul.h"
+#include "golden/matmul.h"
 
 typedef enum { RANDOM, ZERO, LOWEST, HIGHEST, ONES, DIAGONAL, CHECKERS, WALKING, EXTREMES } pattern;
 

@@ -38,7 +38,7 @@ static void write_index(sy_text *text, const char *name, int dimension, int size
 // name. So an output is read inside the array, and an input gets a pattern of its elements.
 static void write_unpacked(writer *w, const sy_port *port, const char *wire, const char *name) {
   const int outer = port->lanes / port->inner;
-  sy_text element = {0};
+  SY_AUTO(sy_text) element = {0};
   if (port->is_output) {
     sy_text_printf(&element, "dut.%s[$low(dut.%s) + j]", name, name);
   } else {
@@ -58,7 +58,6 @@ static void write_unpacked(writer *w, const sy_port *port, const char *wire, con
   snprintf(lane, sizeof lane, "(i * %d + j)", port->inner);
   write_assignment(w->source, port, sy_text_string(&element), lane, port->bits);
   w->source->failed |= element.failed;
-  sy_text_free(&element);
 }
 
 static void write_pattern(const sy_port *port, const char *wire, sy_text *text) {
@@ -95,7 +94,7 @@ static void write_connections(writer *w, const sy_port *port, const char *wire) 
 static void write_port(writer *w, sy_section section, sy_key key, const sy_port *port) {
   char wire[64];
   snprintf(wire, sizeof wire, "%s_%s", sy_section_names[section], sy_adapter_keys[key].option.name);
-  sy_text name = {0};
+  SY_AUTO(sy_text) name = {0};
   sy_port_name(port, 0, &name);
   point_at(w->adapter, w->adapter->lines[section][key], w->source);
   point_at(w->adapter, w->adapter->lines[section][key], &w->connections);
@@ -113,7 +112,6 @@ static void write_port(writer *w, sy_section section, sy_key key, const sy_port 
   sy_text_printf(w->source, "%d * $bits(dut.%s);",
                  port->shape == SY_PORT_SEPARATE ? port->lanes : 1, sy_text_string(&name));
   w->source->failed |= name.failed;
-  sy_text_free(&name);
 }
 
 static void write_bindings(const sy_adapter *adapter, const sy_bindings *bindings, bool comma_first,

@@ -59,10 +59,9 @@ static void print_summary(const json_t *summary, bool json, const char *folder) 
     sy_print_json(summary);
     return;
   }
-  sy_text text = {0};
+  SY_AUTO(sy_text) text = {0};
   sy_regress_render(summary, &text);
-  sy_text_printf(&text, "Results: %s\n", folder);
-  sy_print_text(&text);
+  printf("%sResults: %s\n", sy_text_string(&text), folder);
 }
 
 sy_status sy_regress_report_merged(const sy_journal *journal, const char *out_dir, bool json,

@@ -6,7 +6,7 @@
 
 void sy_csv_append_text(sy_text *row, const char *field) {
   const char first = field[strspn(field, " \t\r\n")];
-  sy_text cell = {0};
+  SY_AUTO(sy_text) cell = {0};
   sy_text_printf(&cell, "%s%s", first && strchr("=+-@", first) ? "'" : "", field);
   const size_t most = 2 * cell.length + 2;
   char *quoted = malloc(most);
@@ -17,5 +17,4 @@ void sy_csv_append_text(sy_text *row, const char *field) {
     sy_text_append(row, cell.data, cell.length);
   }
   free(quoted);
-  sy_text_free(&cell);
 }

@@ -73,8 +73,7 @@ static sy_status flush(sy_cycle_log *log, sy_error *error) {
   const size_t count = (size_t)(log->end - log->buffer);
   log->end = log->buffer;
   if (fwrite(log->buffer, 1, count, log->output.stream) == count) return SY_OK;
-  return sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot write %s: %s", log->output.path.text,
-                 strerror(errno));
+  return sy_cannot_write(log->output.path.text, errno, error);
 }
 
 static inline sy_status end_row(sy_cycle_log *log, char *end, uint64_t cycles, sy_error *error) {
@@ -145,11 +144,10 @@ sy_status sy_cycle_log_name_ops(sy_cycle_log *log, const sy_kernel_graph *graph,
   for (size_t i = 0; i < graph->op_count; i++) {
     char name[MAX_NAME_BYTES];
     snprintf(name, sizeof name, "%s", graph->ops[i].name);
-    sy_text field = {0};
+    SY_AUTO(sy_text) field = {0};
     sy_csv_append_text(&field, name);
     sy_strings_add(&log->names, "%s", sy_text_string(&field));
     log->names.failed |= field.failed;
-    sy_text_free(&field);
   }
   return sy_strings_status(&log->names, error);
 }

@@ -56,7 +56,7 @@ void sy_results_warn_of_report(const char *folder, const sy_notices *notices) {
 
 // Removes what killed runs left behind.
 static void remove_abandoned(const char *folder) {
-  sy_strings names = {0};
+  SY_AUTO(sy_strings) names = {0};
   sy_error ignored;
   sy_list_directory(folder, &names, &ignored);
   for (size_t i = 0; i < names.count; i++) {
@@ -70,7 +70,6 @@ static void remove_abandoned(const char *folder) {
       sy_remove_tree(path.text, &ignored);
     }
   }
-  sy_strings_free(&names);
 }
 
 // A step that changes the folder is not interrupted halfway.
@@ -106,50 +105,44 @@ static json_t *load_summary(const sy_path *folder) {
   sy_path path;
   sy_error ignored;
   if (sy_path_join(&path, folder->text, SY_SUMMARY_FILE, &ignored) != SY_OK) return NULL;
-  json_t *value = sy_is_file(path.text) ? json_load_file(path.text, 0, NULL) : NULL;
-  if (json_is_integer(json_object_get(value, "format")) && json_object_get(value, "replay") &&
-      json_object_get(value, "status")) {
-    return value;
-  }
-  json_decref(value);
-  return NULL;
+  json_auto_t *value = sy_is_file(path.text) ? json_load_file(path.text, 0, NULL) : NULL;
+  const bool ours = json_is_integer(json_object_get(value, "format")) &&
+                    json_object_get(value, "replay") && json_object_get(value, "status");
+  return ours ? json_incref(value) : NULL;
 }
 
 // Adds the names of the results in a folder. The summary comes first, so that it goes first and
 // never describes another run's files.
 static sy_status list_results(const sy_path *folder, sy_strings *names, sy_error *error) {
-  json_t *summary = load_summary(folder);
+  json_auto_t *summary = load_summary(folder);
   if (summary) sy_strings_add(names, SY_SUMMARY_FILE);
-  const json_t *files = json_object_get(summary, "files");
-  for (size_t i = 0; i < json_array_size(files); i++) {
-    const char *name = json_string_value(json_array_get(files, i));
+  SY_JSON_EACH(file, json_object_get(summary, "files")) {
+    const char *name = json_string_value(file);
     sy_path path;
     if (name && !strchr(name, '/') && sy_path_join(&path, folder->text, name, error) == SY_OK &&
         sy_is_file(path.text)) {
       sy_strings_add(names, "%s", name);
     }
   }
-  json_decref(summary);
   return sy_strings_status(names, error);
 }
 
 // `staging` may be NULL.
 static sy_status check_folder(const sy_path *folder, const sy_path *staging, const char *input,
                               sy_error *error) {
-  sy_strings names = {0};
-  sy_status status = list_results(folder, &names, error);
-  if (status == SY_OK && staging) status = sy_list_directory(staging->text, &names, error);
-  for (size_t i = 0; status == SY_OK && i < names.count; i++) {
+  SY_AUTO(sy_strings) names = {0};
+  SY_TRY(list_results(folder, &names, error));
+  if (staging) SY_TRY(sy_list_directory(staging->text, &names, error));
+  for (size_t i = 0; i < names.count; i++) {
     sy_path path;
-    status = sy_path_join(&path, folder->text, names.items[i], error);
-    if (status != SY_OK || !sy_is_same_file(path.text, input)) continue;
-    status = sy_fail(error, SY_ERROR_INPUT,
-                     "%s is an input of this run, and its results could replace it. Choose "
-                     "another folder with --out",
-                     input);
+    SY_TRY(sy_path_join(&path, folder->text, names.items[i], error));
+    if (!sy_is_same_file(path.text, input)) continue;
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "%s is an input of this run, and its results could replace it. Choose "
+                   "another folder with --out",
+                   input);
   }
-  sy_strings_free(&names);
-  return status;
+  return SY_OK;
 }
 
 sy_status sy_results_check_input(const sy_results *results, const char *input, sy_error *error) {
@@ -173,7 +166,7 @@ static sy_status name_backup(const sy_path *path, sy_path *backup, sy_error *err
 
 static sy_status rename_file(const sy_path *source, const sy_path *target, sy_error *error) {
   if (rename(source->text, target->text) == 0 || errno == ENOENT) return SY_OK;
-  return sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot write %s: %s", target->text, strerror(errno));
+  return sy_cannot_write(target->text, errno, error);
 }
 
 // Removes the file if `to` is NULL. It never overwrites one.
@@ -190,19 +183,15 @@ static sy_status move(const char *name, const sy_path *from, const sy_path *to, 
 }
 
 static sy_status move_results(const sy_path *from, const sy_path *to, sy_error *error) {
-  sy_strings names = {0};
-  sy_status status = list_results(from, &names, error);
-  for (size_t i = 0; status == SY_OK && i < names.count; i++) {
-    status = move(names.items[i], from, to, error);
-  }
-  sy_strings_free(&names);
-  return status;
+  SY_AUTO(sy_strings) names = {0};
+  SY_TRY(list_results(from, &names, error));
+  for (size_t i = 0; i < names.count; i++) SY_TRY(move(names.items[i], from, to, error));
+  return SY_OK;
 }
 
 static sy_status make_way(const sy_path *folder, const json_t *summary, sy_error *error) {
-  json_t *earlier = load_summary(folder);
+  json_auto_t *earlier = load_summary(folder);
   const bool keep = earlier && sy_summary_failed(summary) && !sy_summary_failed(earlier);
-  json_decref(earlier);
   if (!keep) return move_results(folder, NULL, error);
   sy_path previous;
   SY_TRY(sy_path_join(&previous, folder->text, PREVIOUS, error));
@@ -213,21 +202,19 @@ static sy_status make_way(const sy_path *folder, const json_t *summary, sy_error
 
 static sy_status warn_of_backups(const sy_path *folder, const sy_strings *names, json_t *warnings,
                                  sy_error *error) {
-  sy_strings earlier = {0};
-  sy_status status = list_results(folder, &earlier, error);
-  for (size_t i = 0; status == SY_OK && i < names->count; i++) {
+  SY_AUTO(sy_strings) earlier = {0};
+  SY_TRY(list_results(folder, &earlier, error));
+  for (size_t i = 0; i < names->count; i++) {
     const char *name = names->items[i];
     sy_path path, backup;
-    status = sy_path_join(&path, folder->text, name, error);
-    if (status != SY_OK || !exists(path.text) || sy_strings_contain(&earlier, name)) continue;
-    status = name_backup(&path, &backup, error);
-    if (status != SY_OK) continue;
+    SY_TRY(sy_path_join(&path, folder->text, name, error));
+    if (!exists(path.text) || sy_strings_contain(&earlier, name)) continue;
+    SY_TRY(name_backup(&path, &backup, error));
     json_array_append_new(warnings,
                           json_sprintf("the folder's %s was no run's result, and is now %s", name,
                                        sy_base_name(backup.text)));
   }
-  sy_strings_free(&earlier);
-  return status;
+  return SY_OK;
 }
 
 static sy_status publish(const sy_results *results, sy_strings *names, json_t *summary,
@@ -252,11 +239,10 @@ static sy_status publish(const sy_results *results, sy_strings *names, json_t *s
 }
 
 sy_status sy_results_commit(sy_results *results, json_t *summary, sy_error *error) {
-  sy_strings names = {0};
+  SY_AUTO(sy_strings) names = {0};
   const sigset_t before = hold_signals();
   const sy_status status = publish(results, &names, summary, error);
   sigprocmask(SIG_SETMASK, &before, NULL);
-  sy_strings_free(&names);
   return status;
 }
 

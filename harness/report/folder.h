@@ -5,7 +5,6 @@
 
 #include <dirent.h>
 #include <jansson.h>
-#include <stdbool.h>
 
 #include "base/error.h"
 #include "base/files.h"

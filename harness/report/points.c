@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/integers.h"
 #include "base/json.h"
 #include "base/table.h"
 #include "harness/machine/settings.h"
@@ -50,13 +51,12 @@ static void append_value(const json_t *value, sy_text *text) {
 
 static sy_strings values_of_setting(const json_t *summaries, const char *setting) {
   sy_strings values = {0};
-  for (size_t i = 0; i < json_array_size(summaries) && values.count <= MOST_LISTED_VALUES; i++) {
-    sy_text value = {0};
-    append_value(json_object_get(json_object_get(json_array_get(summaries, i), "machine"), setting),
-                 &value);
+  SY_JSON_EACH(summary, summaries) {
+    if (values.count > MOST_LISTED_VALUES) break;
+    SY_AUTO(sy_text) value = {0};
+    append_value(json_object_get(json_object_get(summary, "machine"), setting), &value);
     if (value.length > 0 && !sy_strings_contain(&values, value.data))
       sy_strings_add(&values, "%s", value.data);
-    sy_text_free(&value);
   }
   return values;
 }
@@ -70,20 +70,19 @@ void sy_describe_derived_settings(const json_t *summaries, sy_text *text) {
     const char *setting = sy_setting_options[i].name;
     const bool is_side = i == SY_SETTING_ROWS || i == SY_SETTING_COLS;
     if (json_object_get(axes, setting) || (is_side && json_object_get(axes, "array"))) continue;
-    sy_strings values = values_of_setting(summaries, setting);
+    SY_AUTO(sy_strings) values = values_of_setting(summaries, setting);
     for (size_t v = 0; values.count > 1 && v < values.count; v++) {
       if (v == 0) sy_text_printf(text, "%s %s (", text->length > before ? "," : lead, setting);
       sy_text_printf(text, "%s%s", v == MOST_LISTED_VALUES ? "..." : values.items[v],
                      v + 1 < values.count ? ", " : ")");
     }
-    sy_strings_free(&values);
   }
   if (text->length > before) sy_text_printf(text, ".");
 }
 
 // `summary` is NULL for the heading.
 static void add_row(sy_table *table, json_t *axes, const json_t *summary) {
-  sy_text row = {0};
+  SY_AUTO(sy_text) row = {0};
   const char *name = NULL;
   json_t *value = NULL;
   size_t shown = 0;
@@ -105,31 +104,26 @@ static void add_row(sy_table *table, json_t *axes, const json_t *summary) {
                    sy_json_string_at(summary, "limited_by"), sy_json_string_at(summary, "status"));
   }
   sy_table_row(table, "%s", sy_text_string(&row));
-  sy_text_free(&row);
 }
 
 static void describe_table(const json_t *summaries, sy_text *text) {
   json_t *axes = point_of(json_array_get(summaries, 0));
   char alignment[MOST_AXES_SHOWN + sizeof "rrrrll"];
-  const size_t shown =
-      json_object_size(axes) < MOST_AXES_SHOWN ? json_object_size(axes) : MOST_AXES_SHOWN;
+  const size_t shown = (size_t)sy_min((int64_t)json_object_size(axes), MOST_AXES_SHOWN);
   memset(alignment, 'r', shown);
   memcpy(alignment + shown, "rrrrll", sizeof "rrrrll");
   sy_table table = {.alignment = alignment};
   add_row(&table, axes, NULL);
-  for (size_t i = 0; i < json_array_size(summaries); i++)
-    add_row(&table, axes, json_array_get(summaries, i));
+  SY_JSON_EACH(summary, summaries) add_row(&table, axes, summary);
   sy_table_render(&table, text);
   sy_text_printf(text, "\n");
 }
 
 static void describe_troubles(const json_t *summaries, sy_text *text) {
-  json_t *seen = json_object();
-  for (size_t i = 0; i < json_array_size(summaries); i++) {
-    const json_t *summary = json_array_get(summaries, i);
-    const json_t *warnings = json_object_get(summary, "warnings");
-    for (size_t w = 0; w < json_array_size(warnings); w++) {
-      const char *warning = json_string_value(json_array_get(warnings, w));
+  json_auto_t *seen = json_object();
+  SY_JSON_EACH(summary, summaries) {
+    SY_JSON_EACH(item, json_object_get(summary, "warnings")) {
+      const char *warning = json_string_value(item);
       if (!warning || json_object_get(seen, warning)) continue;
       json_object_set_new(seen, warning, json_true());
       sy_text_printf(text, "Warning: %s\n", warning);
@@ -142,15 +136,14 @@ static void describe_troubles(const json_t *summaries, sy_text *text) {
     const char *replay = sy_json_string_at(summary, "replay");
     if (*replay) sy_text_printf(text, "  Replay: %s\n", replay);
   }
-  json_decref(seen);
 }
 
 static void describe_verdict(const json_t *summaries, sy_text *text) {
   const size_t count = json_array_size(summaries);
   size_t failed = 0, predicted = 0;
-  for (size_t i = 0; i < count; i++) {
-    failed += sy_summary_failed(json_array_get(summaries, i));
-    predicted += sy_summary_predicted(json_array_get(summaries, i));
+  SY_JSON_EACH(summary, summaries) {
+    failed += sy_summary_failed(summary);
+    predicted += sy_summary_predicted(summary);
   }
   if (failed > 0) sy_text_printf(text, "FAIL: %zu of %zu points failed.\n", failed, count);
   if (predicted > 0) {
@@ -222,28 +215,19 @@ static void append_row(json_t *columns, const json_t *row, sy_text *text) {
 }
 
 sy_status sy_points_write_csv(const json_t *summaries, const char *folder, sy_error *error) {
-  sy_path path;
-  SY_TRY(sy_path_join(&path, folder, SY_POINTS_FILE, error));
-  sy_text text = {0};
-  json_t *columns = json_object();
+  SY_AUTO(sy_text) text = {0};
+  json_auto_t *columns = json_object();
   // A point without figures would put its few columns first.
   for (int failed = 0; failed <= 1; failed++) {
-    for (size_t i = 0; i < json_array_size(summaries); i++) {
-      if (sy_summary_failed(json_array_get(summaries, i)) != failed) continue;
-      json_t *row = flatten(json_array_get(summaries, i));
-      json_object_update_missing(columns, row);
-      json_decref(row);
+    SY_JSON_EACH(summary, summaries) {
+      if (sy_summary_failed(summary) != failed) continue;
+      json_object_update_missing_new(columns, flatten(summary));
     }
   }
   append_row(columns, NULL, &text);
-  for (size_t i = 0; i < json_array_size(summaries); i++) {
-    json_t *row = flatten(json_array_get(summaries, i));
+  SY_JSON_EACH(summary, summaries) {
+    json_auto_t *row = flatten(summary);
     append_row(columns, row, &text);
-    json_decref(row);
   }
-  json_decref(columns);
-  const sy_status status = text.failed ? sy_out_of_memory(error)
-                                       : sy_write_file(path.text, text.data, text.length, error);
-  sy_text_free(&text);
-  return status;
+  return sy_write_text(folder, SY_POINTS_FILE, &text, error);
 }

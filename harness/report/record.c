@@ -35,40 +35,31 @@ static sy_status begin(void *context, const char **folder, sy_error *error) {
 }
 
 // A workload's later graphs get program-2.txt and so on.
-static sy_status name_file(sy_path *path, const char *folder, const char *stem, size_t index,
-                           sy_error *error) {
-  return index == 0 ? sy_path_format(path, error, "%s/%s.txt", folder, stem)
-                    : sy_path_format(path, error, "%s/%s-%zu.txt", folder, stem, index + 1);
+static sy_status write_listing(const char *folder, const char *stem, size_t index,
+                               const sy_text *text, sy_error *error) {
+  char name[64];
+  snprintf(name, sizeof name, index == 0 ? "%s.txt" : "%s-%zu.txt", stem, index + 1);
+  return sy_write_text(folder, name, text, error);
 }
 
 static sy_status end_graph(void *context, size_t index, const sy_graphs *graphs, sy_error *error) {
   const recorder *self = context;
   if (!self->spec->dump_graph) return SY_OK;
-  sy_path path;
-  SY_TRY(name_file(&path, self->results.staging.text, "graph", index, error));
-  sy_text text = {0};
+  SY_AUTO(sy_text) text = {0};
   sy_text_printf(&text, "# Operators\n");
   sy_print_operators(&graphs->operators, &text);
   sy_text_printf(&text, "\n# Kernels\n");
   sy_print_kernels(&graphs->kernels, &text);
-  sy_status status = sy_text_status(&text, error);
-  if (status == SY_OK) status = sy_write_file(path.text, text.data, text.length, error);
-  sy_text_free(&text);
-  return status;
+  return write_listing(self->results.staging.text, "graph", index, &text, error);
 }
 
 // The user's own program is kept as it was written, since it may be the very file that these
 // results replace.
 static sy_status write_program(const char *folder, const sy_graph_start *start, sy_error *error) {
-  sy_path path;
-  SY_TRY(name_file(&path, folder, "program", start->index, error));
+  SY_AUTO(sy_text) text = {0};
   const sy_text *own = start->assembly;
-  if (own) return sy_write_file(path.text, own->data, own->length, error);
-  sy_text text = {0};
-  sy_status status = sy_assembly_dump(start->graph, start->image, &text, error);
-  if (status == SY_OK) status = sy_write_file(path.text, text.data, text.length, error);
-  sy_text_free(&text);
-  return status;
+  if (!own) SY_TRY(sy_assembly_dump(start->graph, start->image, &text, error));
+  return write_listing(folder, "program", start->index, own ? own : &text, error);
 }
 
 static sy_status start_graph(void *context, const sy_graph_start *start, sy_job *job,

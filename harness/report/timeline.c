@@ -109,9 +109,8 @@ sy_status sy_timeline_name_ops(sy_timeline *timeline, const sy_kernel_graph *gra
   end_graph(timeline);
   sy_strings_free(&timeline->names);
   for (size_t i = 0; i < graph->op_count; i++) {
-    json_t *name = sy_json_text(graph->ops[i].name);
+    json_auto_t *name = sy_json_text(graph->ops[i].name);
     char *quoted = json_dumps(name, JSON_ENCODE_ANY);
-    json_decref(name);
     if (!quoted) return sy_out_of_memory(error);
     sy_strings_add(&timeline->names, "%s", quoted);
     free(quoted);

@@ -16,28 +16,15 @@
 enum { FOLDER, TOKENS, GENERATE, STOP, LAYER, CALIBRATION, PROBABILITY_BITS };
 
 static const sy_option options[] = {
-    {.name = "folder",
-     .kind = SY_OPTION_PATH,
-     .form = "DIR",
-     .help = "A Hugging Face folder: config.json and safetensors",
+    {"folder", SY_OPTION_PATH, "DIR", .help = "A Hugging Face folder: config.json and safetensors",
      .positional = true},
-    {.name = "tokens",
-     .kind = SY_OPTION_TEXT,
-     .form = "T,T,...",
-     .help = "The prompt, as the numbers of its tokens"},
-    {.name = "generate",
-     .kind = SY_OPTION_INTEGER,
-     .form = "N",
-     .help = "Tokens that a decoder writes. The prefill gives the first, which is the default",
+    {"tokens", SY_OPTION_TEXT, "T,T,...", .help = "The prompt, as the numbers of its tokens"},
+    {"generate", SY_OPTION_INTEGER, "N", NULL,
+     "Tokens that a decoder writes. The prefill gives the first, which is the default",
      .high = SY_MAX_SUM_LENGTH},
-    {.name = "stop",
-     .kind = SY_OPTION_TEXT,
-     .form = "T,T,...",
-     .help = "End early after writing one of these tokens"},
-    {.name = "layer",
-     .kind = SY_OPTION_INTEGER,
-     .form = "I",
-     .help = "Run only this layer, from 0, on what the float model gives it for the prompt",
+    {"stop", SY_OPTION_TEXT, "T,T,...", .help = "End early after writing one of these tokens"},
+    {"layer", SY_OPTION_INTEGER, "I", NULL,
+     "Run only this layer, from 0, on what the float model gives it for the prompt",
      .high = INT32_MAX},
     SY_CALIBRATION_OPTION,
     SY_PROBABILITY_BITS_OPTION("16"),
@@ -231,7 +218,7 @@ static void report_embedding(const int32_t *values, int64_t width, sy_findings *
 
 static void report_tokens(const checkpoint_state *s, sy_findings *findings) {
   json_t *list = json_array();
-  sy_text text = {0};
+  SY_AUTO(sy_text) text = {0};
   for (size_t i = (size_t)s->prompt; i < s->tokens.count; i++) {
     json_array_append_new(list, json_integer(s->tokens.items[i]));
     sy_text_printf(&text, "%s%" PRId64, text.length > 0 ? "," : "", s->tokens.items[i]);
@@ -240,7 +227,6 @@ static void report_tokens(const checkpoint_state *s, sy_findings *findings) {
   if (text.length > 0 && !findings->again) {
     sy_findings_say(findings->lines, "The model wrote the tokens %s.", text.data);
   }
-  sy_text_free(&text);
 }
 
 // A program that started this one, as scripts/generate.py does, gets the bare number at once.

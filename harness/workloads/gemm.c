@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "base/files.h"
-#include "base/random.h"
 #include "base/table.h"
 #include "harness/models/matrix/matrix_file.h"
 #include "harness/workloads/workload.h"

@@ -3,7 +3,6 @@
 #define SY_HARNESS_WORKLOADS_GEMM_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 #include "base/random.h"

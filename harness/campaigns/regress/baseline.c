@@ -45,27 +45,23 @@ static sy_status read_lines(char *text, size_t *line, json_t **baseline, sy_erro
     next = strchr(text, '\n');
     if (next) *next++ = '\0';
     text[strcspn(text, "#")] = '\0';
-    sy_strings words = {0};
+    SY_AUTO(sy_strings) words = {0};
     sy_strings_add_words(&words, text);
-    sy_status status = sy_strings_status(&words, error);
-    if (status == SY_OK && words.count > 0) {
-      status = *baseline ? read_case(&words, *baseline, error) : read_head(&words, error);
-      if (!*baseline) *baseline = json_object();
-    }
-    sy_strings_free(&words);
-    SY_TRY(status);
+    SY_TRY(sy_strings_status(&words, error));
+    if (words.count == 0) continue;
+    SY_TRY(*baseline ? read_case(&words, *baseline, error) : read_head(&words, error));
+    if (!*baseline) *baseline = json_object();
   }
   *line = 1;
   return *baseline ? SY_OK : read_head(&(sy_strings){0}, error);
 }
 
 sy_status sy_baseline_read(const char *path, json_t **baseline, sy_error *error) {
-  sy_text text = {0};
+  SY_AUTO(sy_text) text = {0};
   *baseline = NULL;
   SY_TRY(sy_read_text(path, &text, error));
   size_t line = 1;
   const sy_status status = read_lines(text.data, &line, baseline, error);
-  sy_text_free(&text);
   if (status == SY_OK) return SY_OK;
   json_decref(*baseline);
   *baseline = NULL;
@@ -79,8 +75,7 @@ sy_status sy_baseline_write(const char *path, const json_t *cases, sy_error *err
           HEAD " " VERSION
                "\n# Written by `systole regress --update-baseline`.\n%-28s %9s  %-16s  %s\n",
           "# case", "cycles", "outputs", "activity");
-  for (size_t i = 0; i < json_array_size(cases); i++) {
-    const json_t *result = json_array_get(cases, i);
+  SY_JSON_EACH(result, cases) {
     if (!sy_has_status(result, "pass")) continue;
     fprintf(output.stream, "%-28s %9" PRId64 "  %s  %s\n", sy_json_string_at(result, "name"),
             sy_json_integer_at(result, "cycles"), sy_json_string_at(result, "hash"),

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/json.h"
 #include "csim/device/walk.h"
 #include "golden/interpreter/footprint.h"
 
@@ -273,9 +273,7 @@ static json_t *bin_name(group g, size_t bin) {
     sy_text_printf(&text, "%s %s", i ? "," : ":", choices->choices[bin % choices->count]);
     bin /= choices->count;
   }
-  json_t *name = json_string(sy_text_string(&text));
-  sy_text_free(&text);
-  return name;
+  return sy_take_text(&text);
 }
 
 json_t *sy_coverage_report(const sy_coverage *coverage) {

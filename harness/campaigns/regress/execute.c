@@ -89,21 +89,15 @@ static sy_status compare_op(const char *op, const sy_op_figures *predicted,
 static sy_status check_graph_prediction(const sy_kernel_graph *graph, const sy_machine *machine,
                                         const sy_simulation_result *measured, sy_verdict *verdict,
                                         sy_error *error) {
-  sy_simulation_result result;
-  sy_status status =
-      sy_predict_graph(graph, machine, &(sy_predictor){SY_PREDICTOR_FLOW}, &result, error);
-  verdict->predicted.flow = result.outcome.counters[SY_COUNTER_CYCLES];
-  sy_simulation_result_free(&result);
-  SY_TRY(status);
-  status = sy_predict_graph(graph, machine, &(sy_predictor){SY_PREDICTOR_CYCLE}, &result, error);
-  if (status == SY_OK) {
-    status = compare_counters(result.outcome.counters, measured->outcome.counters, verdict, error);
+  SY_AUTO(sy_simulation_result) flow = {0}, cycle = {0};
+  SY_TRY(sy_predict_graph(graph, machine, &(sy_predictor){SY_PREDICTOR_FLOW}, &flow, error));
+  verdict->predicted.flow = flow.outcome.counters[SY_COUNTER_CYCLES];
+  SY_TRY(sy_predict_graph(graph, machine, &(sy_predictor){SY_PREDICTOR_CYCLE}, &cycle, error));
+  SY_TRY(compare_counters(cycle.outcome.counters, measured->outcome.counters, verdict, error));
+  for (size_t i = 0; i < graph->op_count; i++) {
+    SY_TRY(compare_op(graph->ops[i].name, &cycle.ops[i], &measured->ops[i], verdict, error));
   }
-  for (size_t i = 0; status == SY_OK && i < graph->op_count; i++) {
-    status = compare_op(graph->ops[i].name, &result.ops[i], &measured->ops[i], verdict, error);
-  }
-  sy_simulation_result_free(&result);
-  return status;
+  return SY_OK;
 }
 
 // Random programs have millions of op numbers, so all become op 0.
@@ -185,7 +179,7 @@ static sy_status simulate(execution *e, const sy_kernel_graph *graph, const sy_m
                                     .job = job_for(e),
                                     .prepare = cover_image,
                                     .context = e};
-  sy_simulation_result result;
+  SY_AUTO(sy_simulation_result) result = {0};
   sy_status status = sy_simulate_in_lockstep(&simulation, &result, &e->verdict->divergence, error);
   if (status == SY_OK && e->test->predicted) {
     status = check_graph_prediction(graph, machine, &result, e->verdict, error);
@@ -194,7 +188,6 @@ static sy_status simulate(execution *e, const sy_kernel_graph *graph, const sy_m
   note_outcome(e->verdict, outcome);
   e->verdict->hash = result.output_hash;
   sy_cover_run(&e->verdict->coverage, &simulation.job, outcome, result.wrapped_sums);
-  sy_simulation_result_free(&result);
   return status;
 }
 
@@ -264,22 +257,16 @@ static sy_status run_workload(execution *e, sy_error *error) {
   const sy_workload *workload = sy_workload_find(e->test->workload);
   const sy_option_table table = {workload->name, workload->options, workload->option_count};
   const sy_option_table *const tables[] = {&table, NULL};
-  sy_text command = {0};
-  sy_strings words = {0};
-  sy_arguments arguments = {0};
+  SY_AUTO(sy_text) command = {0};
+  SY_AUTO(sy_strings) words = {0};
+  SY_AUTO(sy_arguments) arguments = {0};
   sy_option_value options[SY_MAX_OPTIONS];
   sy_case_command(e->test, &command);
   sy_strings_add_words(&words, sy_text_string(&command));
-  sy_status status = sy_strings_status(&words, error);
-  if (status == SY_OK) {
-    status = sy_arguments_split((int)words.count, words.items, tables, &arguments, error);
-  }
-  if (status == SY_OK) status = sy_arguments_read(&arguments, &table, options, error);
-  if (status == SY_OK) status = build_and_run(e, workload, options, error);
-  free(arguments.items);
-  sy_strings_free(&words);
-  sy_text_free(&command);
-  return status;
+  SY_TRY(sy_strings_status(&words, error));
+  SY_TRY(sy_arguments_split((int)words.count, words.items, tables, &arguments, error));
+  SY_TRY(sy_arguments_read(&arguments, &table, options, error));
+  return build_and_run(e, workload, options, error);
 }
 
 void sy_case_run(const sy_case *test, const sy_testbench *testbench, sy_verdict *verdict) {

@@ -27,36 +27,27 @@ static sy_status make_folder(investigation *self, const char *out_dir, sy_error 
   return SY_OK;
 }
 
-// Frees the text.
-static sy_status write_text(const investigation *self, const char *name, sy_text *text,
-                            sy_path *path, sy_error *error) {
-  sy_status status = sy_text_status(text, error);
-  if (status == SY_OK) status = sy_path_join(path, self->folder.text, name, error);
-  if (status == SY_OK) status = sy_write_file(path->text, text->data, text->length, error);
-  sy_text_free(text);
-  return status;
-}
-
 static sy_status write_replay(const investigation *self, const char *replay, sy_error *error) {
-  sy_text text = {0};
+  SY_AUTO(sy_text) text = {0};
   sy_path path;
   sy_text_printf(&text, "#!/bin/sh\nexec %s \"$@\"\n", replay);
-  SY_TRY(write_text(self, "replay.sh", &text, &path, error));
+  SY_TRY(sy_path_join(&path, self->folder.text, "replay.sh", error));
+  SY_TRY(sy_write_text(NULL, path.text, &text, error));
   chmod(path.text, 0755);  // without it, `sh replay.sh` still works
   return SY_OK;
 }
 
-// Leaves the path empty unless the whole program has a text form.
+// Gives the path only if the whole program has a text form.
 static sy_status write_program(const investigation *self, sy_path *path, sy_error *error) {
   const sy_words *words = &self->test.program;
-  sy_text text = {0};
+  SY_AUTO(sy_text) text = {0};
   sy_error illegal;
   const bool whole = sy_program_print(words->items, words->count, &text, &illegal) == SY_OK;
   if (!whole) sy_text_printf(&text, "# %s\n", illegal.message);
-  SY_TRY(write_text(self, "program.txt", &text, path, error));
-  if (whole) return sy_path_resolve(path, path->text, error);
-  path->text[0] = '\0';
-  return SY_OK;
+  SY_TRY(sy_write_text(self->folder.text, "program.txt", &text, error));
+  if (!whole) return SY_OK;
+  SY_TRY(sy_path_join(path, self->folder.text, "program.txt", error));
+  return sy_path_resolve(path, path->text, error);
 }
 
 // A case that needs no stress can be run by itself, and edited. Returns null for any other.
@@ -88,7 +79,7 @@ static json_t *direct_command(const investigation *self, const char *program_pat
 static sy_status shrink_and_report(investigation *self, sy_error *error) {
   const sy_testbench testbench = sy_suite_testbench(self->suite, self->task);
   sy_verdict *verdict = &self->verdict;
-  sy_text report = {0};
+  SY_AUTO(sy_text) report = {0};
   sy_case_describe(&self->test, &report);
   sy_text_printf(&report, "\n%s\n\nShrunk to ", verdict->error.message);
   sy_shrink(&self->test, &testbench, verdict);
@@ -101,8 +92,8 @@ static sy_status shrink_and_report(investigation *self, sy_error *error) {
   json_t *shrunk = json_pack("{soso}", "description", sy_take_text(&description), "failure",
                              sy_verdict_failure_json(verdict));
   json_object_set_new(self->found, "shrunk", shrunk);
-  sy_path path;
-  SY_TRY(write_text(self, "report.txt", &report, &path, error));
+  sy_path path = {""};
+  SY_TRY(sy_write_text(self->folder.text, "report.txt", &report, error));
   if (!self->test.workload) SY_TRY(write_program(self, &path, error));
   json_object_set_new(shrunk, "replay", direct_command(self, path.text));
   return SY_OK;

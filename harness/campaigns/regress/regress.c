@@ -61,7 +61,7 @@ static json_t *result_of(const regression_run *self, size_t task, const sy_verdi
 static json_t *run_case(void *context, size_t task) {
   const regression_run *self = context;
   const double started = sy_clock_seconds();
-  sy_case test;
+  SY_AUTO(sy_case) test = {0};
   sy_verdict verdict;
   sy_suite_run(&self->suite, task, &test, &verdict);
   json_t *result = result_of(self, task, &verdict);
@@ -76,7 +76,6 @@ static json_t *run_case(void *context, size_t task) {
   json_object_set_new(result, "description", sy_take_text(&description));
   json_object_set_new(result, "build", json_string(self->build));
   json_object_set_new(result, "seconds", json_real(sy_clock_seconds() - started));
-  sy_case_free(&test);
   return result;
 }
 
@@ -92,13 +91,13 @@ static sy_status keep_result(void *context, size_t task, json_t *result, const c
   if (json_object_get(result, "environment")) {
     return sy_fail(error, SY_ERROR_ENVIRONMENT, "%s", sy_json_string_at(result, "environment"));
   }
-  json_t *kept = result ? json_incref(result)
-                        : failed_result(self, task, "fail",
-                                        json_pack("{ssss}", "kind", "crash", "message", death));
+  json_auto_t *kept = json_incref(result);
+  if (!kept)
+    kept =
+        failed_result(self, task, "fail", json_pack("{ssss}", "kind", "crash", "message", death));
   self->finished++;
   self->failed += sy_has_status(kept, "fail");
   const sy_status status = sy_journal_add(&self->journal, task, kept, error);
-  json_decref(kept);
   if (sy_clock_seconds() >= self->next_notice) {
     self->next_notice = sy_clock_seconds() + SECONDS_BETWEEN_NOTICES;
     sy_notify(&self->regression->spec->device.notices, "%zu of %zu cases run, %zu failed",
@@ -109,12 +108,11 @@ static sy_status keep_result(void *context, size_t task, json_t *result, const c
 
 static sy_status hash_build(regression_run *self, sy_error *error) {
   sy_path path;
-  sy_text program = {0};
+  SY_AUTO(sy_text) program = {0};
   SY_TRY(sy_locate_self(&path, error));
   SY_TRY(sy_read_file(path.text, (size_t)1 << 30, &program, error));
   snprintf(self->build, sizeof self->build, "%016" PRIx64,
            (uint64_t)XXH64(program.data, program.length, 0));
-  sy_text_free(&program);
   return SY_OK;
 }
 
@@ -179,25 +177,23 @@ static bool has_passed(const void *build, const json_t *result) {
 
 // The journal holds the baseline itself, so that a merge needs nothing but the shards' folders.
 static sy_status open_journal(regression_run *self, const char *rtl_hash, sy_error *error) {
-  sy_batch batch = {.command = "regress",
-                    .rtl_hash = rtl_hash,
-                    .request = request_of(&self->suite),
-                    .tasks = self->suite.entries.count,
-                    .shard = self->regression->shard,
-                    .passed = has_passed,
-                    .context = self->build};
-  sy_status status = SY_OK;
+  json_auto_t *request = request_of(&self->suite), *criteria = NULL, *notes = NULL;
   if (self->baseline) {
-    batch.criteria = json_pack("{sOsi}", "baseline", self->baseline, "cycles_rule",
-                               (int)self->regression->cycles_rule);
-    status = batch.criteria ? notes_of(&self->suite, self->baseline, &batch.notes, error)
-                            : sy_out_of_memory(error);
+    criteria = json_pack("{sOsi}", "baseline", self->baseline, "cycles_rule",
+                         (int)self->regression->cycles_rule);
+    if (!criteria) return sy_out_of_memory(error);
+    SY_TRY(notes_of(&self->suite, self->baseline, &notes, error));
   }
-  if (status == SY_OK) status = sy_journal_open(self->out_dir, &batch, &self->journal, error);
-  json_decref(batch.criteria);
-  json_decref(batch.request);
-  json_decref(batch.notes);
-  return status;
+  const sy_batch batch = {.command = "regress",
+                          .rtl_hash = rtl_hash,
+                          .request = request,
+                          .criteria = criteria,
+                          .notes = notes,
+                          .tasks = self->suite.entries.count,
+                          .shard = self->regression->shard,
+                          .passed = has_passed,
+                          .context = self->build};
+  return sy_journal_open(self->out_dir, &batch, &self->journal, error);
 }
 
 static sy_status run_cases(regression_run *self, sy_error *error) {
@@ -250,7 +246,7 @@ static void pick(regression_run *self, const json_t *summary, const char *status
 }
 
 static sy_status investigate_first(regression_run *self, sy_error *error) {
-  json_t *summary = NULL;
+  json_auto_t *summary = NULL;
   SY_TRY(sy_regress_summarize(&self->journal, &summary, error));
   pick(self, summary, "fail", MOST_INVESTIGATED);
   pick(self, summary, "moved", 1);
@@ -260,9 +256,7 @@ static sy_status investigate_first(regression_run *self, sy_error *error) {
   }
   const sy_pool pool = {
       self->regression->jobs, self->suspicious_count, NULL, investigate, keep_findings, self};
-  const sy_status status = sy_pool_run(&pool, error);
-  json_decref(summary);
-  return status;
+  return sy_pool_run(&pool, error);
 }
 
 // RTL of which no model builds is reported like a case, so that CI shows it.
@@ -319,7 +313,7 @@ static sy_status run_fresh_cases(const regression_run *self, json_t *summary, sy
                         first + count - 1));
   sy_notify(&fresh.spec->device.notices,
             "running %" PRId64 " fresh random cases before the baseline is accepted", count);
-  json_t *theirs = NULL;
+  json_auto_t *theirs = NULL;
   const sy_status status = sy_regress(&fresh, folder.text, &theirs, error);
   if (!theirs) return status;
   sy_text replay = {0};
@@ -330,14 +324,11 @@ static sy_status run_fresh_cases(const regression_run *self, json_t *summary, sy
       summary, "fresh",
       json_pack("{sIsIsOso}", "seed", (json_int_t)first, "cases", (json_int_t)count, "passed",
                 json_object_get(theirs, "passed"), "replay", sy_take_text(&replay)));
-  const json_t *cases = json_object_get(theirs, "cases");
-  for (size_t i = 0; i < json_array_size(cases); i++) {
-    json_t *result = json_array_get(cases, i);
+  SY_JSON_EACH(result, json_object_get(theirs, "cases")) {
     if (sy_has_status(result, "fail")) json_array_append(json_object_get(summary, "cases"), result);
   }
   json_object_set(summary, "status", json_object_get(theirs, "status"));
   json_object_set(summary, "failed", json_object_get(theirs, "failed"));
-  json_decref(theirs);
   return SY_OK;
 }
 
@@ -378,13 +369,11 @@ static sy_status read_baseline(regression_run *self, sy_error *error) {
 // One that cannot be read, as after a conflict in a merge, may be replaced.
 static sy_status spare_foreign_baseline(const regression_run *self, sy_error *error) {
   const char *path = self->regression->baseline_path;
-  json_t *earlier = NULL;
+  json_auto_t *earlier = NULL;
   sy_error ignored;
   if (!self->regression->update_baseline || sy_baseline_read(path, &earlier, &ignored) != SY_OK)
     return SY_OK;
-  const bool foreign = is_foreign_baseline(&self->suite, earlier);
-  json_decref(earlier);
-  if (!foreign) return SY_OK;
+  if (!is_foreign_baseline(&self->suite, earlier)) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT,
                  "most cases of %s are not in this regression, and would be lost. Name another "
                  "baseline, or remove that one first",
@@ -417,11 +406,11 @@ sy_status sy_regress(const sy_regression *regression, const char *out_dir, json_
 }
 
 sy_status sy_regress_list(const sy_regression *regression, sy_text *text, sy_error *error) {
-  sy_suite suite;
-  const sy_status status = sy_suite_open(regression, &suite, error);
-  for (size_t task = 0; status == SY_OK && task < suite.entries.count; task++) {
+  SY_AUTO_CLOSE(sy_suite) suite = {0};
+  SY_TRY(sy_suite_open(regression, &suite, error));
+  for (size_t task = 0; task < suite.entries.count; task++) {
     if (!sy_shard_owns(regression->shard, task)) continue;
-    sy_case test;
+    SY_AUTO(sy_case) test = {0};
     sy_error refusal;
     sy_text_printf(text, "%-28s ", sy_suite_name(&suite, task).text);
     if (sy_suite_make(&suite, task, &test, &refusal) == SY_OK) {
@@ -430,8 +419,6 @@ sy_status sy_regress_list(const sy_regression *regression, sy_text *text, sy_err
       sy_text_printf(text, "%s", refusal.message);
     }
     sy_text_printf(text, "\n");
-    sy_case_free(&test);
   }
-  sy_suite_close(&suite);
-  return status;
+  return SY_OK;
 }

@@ -102,21 +102,18 @@ static void shrink_extents(shrinker *s, sy_instruction *x) {
 
 static sy_status split_program(shrinker *s, sy_error *error) {
   const sy_words *words = &s->test->program;
-  sy_hazards limits;
-  sy_status status = sy_hazards_open(&limits, &s->test->machine.geometry, SY_DATA_BYTES, error);
+  SY_AUTO_CLOSE(sy_hazards) limits = {0};
+  SY_TRY(sy_hazards_open(&limits, &s->test->machine.geometry, SY_DATA_BYTES, error));
   sy_instruction x;
   sy_memory memory = SY_MEMORY_SRAM;
   size_t at = 0;
-  for (size_t next = 0;
-       status == SY_OK && sy_next_instruction(words->items, words->count, &next, &x) &&
-       sy_hazards_in_range(&limits, &x, &memory);
+  for (size_t next = 0; sy_next_instruction(words->items, words->count, &next, &x) &&
+                        sy_hazards_in_range(&limits, &x, &memory);
        at = next) {
-    status = SY_PUSH(&s->instructions, x, error);
+    SY_TRY(SY_PUSH(&s->instructions, x, error));
   }
-  for (; status == SY_OK && at < words->count; at++)
-    status = SY_PUSH(&s->tail, words->items[at], error);
-  sy_hazards_close(&limits);
-  return status;
+  for (; at < words->count; at++) SY_TRY(SY_PUSH(&s->tail, words->items[at], error));
+  return SY_OK;
 }
 
 static void shrink_program(shrinker *s) {

@@ -41,11 +41,9 @@ static sy_status open_program(sy_suite *suite, sy_error *error) {
   const sy_run_spec *spec = suite->regression->spec;
   const char *path = suite->regression->program_path;
   const sy_sink sink = {put_words, &suite->program};
-  sy_text text = {0};
+  SY_AUTO(sy_text) text = {0};
   SY_TRY(sy_read_text(path, &text, error));
-  const sy_status status = sy_program_parse(text.data, text.length, path, &sink, error);
-  sy_text_free(&text);
-  SY_TRY(status);
+  SY_TRY(sy_program_parse(text.data, text.length, path, &sink, error));
   SY_TRY(vet_program(suite, error));
   suite->machines[suite->machine_count++].machine = spec->machine;
   return SY_PUSH(&suite->entries, ((sy_entry){0, &own, (int64_t)spec->seed}), error);

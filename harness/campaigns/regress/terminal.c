@@ -53,10 +53,10 @@ static bool is_unbuilt(const json_t *result) {
 static void render_unbuilt(const json_t *cases, sy_text *text) {
   const json_t *first = NULL;
   size_t others = 0;
-  for (size_t i = json_array_size(cases); i-- > 0;) {
-    if (!is_unbuilt(json_array_get(cases, i))) continue;
+  SY_JSON_EACH(result, cases) {
+    if (!is_unbuilt(result)) continue;
     others += first != NULL;
-    first = json_array_get(cases, i);
+    if (!first) first = result;
   }
   if (!first) return;
   sy_text_printf(text, "FAIL %s", sy_json_string_at(first, "name"));
@@ -68,8 +68,7 @@ static void render_unbuilt(const json_t *cases, sy_text *text) {
 // The first few in full, and then only by name.
 static void render_failures(const json_t *cases, sy_text *text) {
   size_t failures = 0;
-  for (size_t i = 0; i < json_array_size(cases); i++) {
-    const json_t *result = json_array_get(cases, i);
+  SY_JSON_EACH(result, cases) {
     if (!sy_has_status(result, "fail") || is_unbuilt(result) || ++failures > MOST_LISTED) continue;
     sy_text_printf(text, "FAIL %s (%s)\n", sy_json_string_at(result, "name"),
                    sy_json_string_at(json_object_get(result, "failure"), "kind"));
@@ -91,8 +90,7 @@ static void render_moves(const json_t *summary, sy_text *text) {
   sy_table_row(&table, "case\twhat moved\tbaseline cycles\tcycles now");
   const json_t *investigated = NULL;
   size_t moves = 0;
-  for (size_t i = 0; i < json_array_size(cases); i++) {
-    const json_t *result = json_array_get(cases, i);
+  SY_JSON_EACH(result, cases) {
     if (!sy_has_status(result, "moved")) continue;
     if (!investigated && json_object_get(result, "folder")) investigated = result;
     if (++moves > MOST_LISTED) continue;

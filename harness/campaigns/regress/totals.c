@@ -42,8 +42,7 @@ static void mark_moved(json_t *result, const char *how, const json_t *before, co
 // `complete`: every case has a result, so one that only the baseline has is gone.
 static void compare(json_t *cases, json_t *baseline, sy_cycles_rule rule, const json_t *notes,
                     bool complete) {
-  for (size_t i = 0; i < json_array_size(cases); i++) {
-    json_t *result = json_array_get(cases, i);
+  SY_JSON_EACH(result, cases) {
     const char *name = sy_json_string_at(result, "name");
     const json_t *before = json_object_get(baseline, name);
     const char *how = sy_has_status(result, "pass") ? difference(before, result, rule) : NULL;
@@ -63,8 +62,7 @@ static void compare(json_t *cases, json_t *baseline, sy_cycles_rule rule, const 
 
 static json_int_t count(const json_t *cases, const char *status) {
   json_int_t found = 0;
-  for (size_t i = 0; i < json_array_size(cases); i++)
-    found += sy_has_status(json_array_get(cases, i), status);
+  SY_JSON_EACH(result, cases) found += sy_has_status(result, status);
   return found;
 }
 
@@ -84,8 +82,8 @@ static json_t *gather(const sy_journal *journal, sy_coverage *coverage) {
 static json_t *errors_of(const json_t *results, const char *model) {
   double sum = 0, largest = 0;
   size_t count = 0;
-  for (size_t i = 0; i < json_array_size(results); i++) {
-    const json_t *cycles = json_object_get(json_array_get(results, i), "counted_cycles");
+  SY_JSON_EACH(result, results) {
+    const json_t *cycles = json_object_get(result, "counted_cycles");
     const double measured = sy_json_number_at(cycles, "rtl");
     if (measured == 0) continue;
     const double share = fabs(sy_json_number_at(cycles, model) - measured) / measured;
@@ -120,7 +118,7 @@ sy_status sy_regress_summarize(const sy_journal *journal, json_t **summary, sy_e
   const char *baseline_path = json_string_value(json_object_get(notes, "baseline"));
   const json_t *criteria = json_object_get(header, "criteria");
   const sy_cycles_rule rule = (sy_cycles_rule)sy_json_integer_at(criteria, "cycles_rule");
-  json_t *baseline = json_copy(json_object_get(criteria, "baseline"));
+  json_auto_t *baseline = json_copy(json_object_get(criteria, "baseline"));
   if (baseline_path && !baseline) {
     return sy_fail(error, SY_ERROR_INPUT, "%s does not hold the baseline that it names",
                    journal->path.text);
@@ -131,7 +129,6 @@ sy_status sy_regress_summarize(const sy_journal *journal, json_t **summary, sy_e
   const bool complete = json_array_size(cases) == json_array_size(journal->results) &&
                         !json_is_true(json_object_get(notes, "filtered"));
   if (baseline) compare(cases, baseline, rule, notes, complete);
-  json_decref(baseline);
 
   const json_int_t failed = count(cases, "fail");
   const json_int_t moved = count(cases, "moved");
@@ -160,10 +157,10 @@ static json_t *test_case(const json_t *result) {
   const char *name = sy_json_string_at(result, "name"), *last = strrchr(name, '/');
   const char *element = sy_has_status(result, "skipped") ? "skipped" : "failure";
   const char *kind = sy_json_string_at(json_object_get(result, "failure"), "kind");
-  sy_text text = {0};
+  SY_AUTO(sy_text) text = {0};
   sy_regress_explain(result, &text);
   const char *words = sy_text_string(&text);
-  json_t *item = json_pack(
+  return json_pack(
       "{so so so ss so so so}", "class",
       xml_text(name, last ? (size_t)(last - name) : strlen(name)), "name",
       xml_text(name, strlen(name)), "seconds",
@@ -171,38 +168,30 @@ static json_t *test_case(const json_t *result) {
       sy_has_status(result, "pass") ? "" : element, "type",
       sy_has_status(result, "moved") ? json_string("baseline") : xml_text(kind, strlen(kind)),
       "message", xml_text(words, strcspn(words, "\n")), "text", xml_text(words, text.length));
-  sy_text_free(&text);
-  return item;
 }
 
 sy_status sy_regress_write_junit(const json_t *summary, const char *path, sy_error *error) {
   sy_path data_dir;
   SY_TRY(sy_locate_data(&data_dir, error));
-  const json_t *results = json_object_get(summary, "cases");
   json_t *cases = json_array();
-  for (size_t i = 0; i < json_array_size(results); i++) {
-    json_array_append_new(cases, test_case(json_array_get(results, i)));
+  SY_JSON_EACH(result, json_object_get(summary, "cases")) {
+    json_array_append_new(cases, test_case(result));
   }
   const json_int_t failures =
       sy_json_integer_at(summary, "failed") + sy_json_integer_at(summary, "moved");
-  json_t *suite = json_pack("{so sI sO}", "cases", cases, "failures", failures, "skipped",
-                            json_object_get(summary, "skipped"));
-  sy_text xml = {0};
-  sy_status status = sy_template_fill(data_dir.text, "junit.xml", SY_HTML, suite, &xml, error);
-  if (status == SY_OK) status = sy_write_file(path, xml.data, xml.length, error);
-  sy_text_free(&xml);
-  json_decref(suite);
-  return status;
+  json_auto_t *suite = json_pack("{so sI sO}", "cases", cases, "failures", failures, "skipped",
+                                 json_object_get(summary, "skipped"));
+  SY_AUTO(sy_text) xml = {0};
+  SY_TRY(sy_template_fill(data_dir.text, "junit.xml", SY_HTML, suite, &xml, error));
+  return sy_write_text(NULL, path, &xml, error);
 }
 
 sy_status sy_regress_check_folder(const char *out_dir, sy_error *error) {
   sy_path path;
   SY_TRY(sy_path_join(&path, out_dir, "summary.json", error));
   if (!sy_is_file(path.text)) return SY_OK;
-  json_t *earlier = json_load_file(path.text, 0, NULL);
-  const bool ours = sy_member_is(earlier, "command", "regress");
-  json_decref(earlier);
-  if (ours) return SY_OK;
+  json_auto_t *earlier = json_load_file(path.text, 0, NULL);
+  if (sy_member_is(earlier, "command", "regress")) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT,
                  "%s is not a regression's, and would be lost. Choose another --out", path.text);
 }

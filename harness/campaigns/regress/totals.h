@@ -24,19 +24,8 @@ void sy_regress_render(const json_t *summary, sy_text *text);  // terminal.c
 // Appends what went wrong with a case that failed or moved, and how to run it again.
 void sy_regress_explain(const json_t *result, sy_text *text);
 
-static inline bool sy_member_is(const json_t *object, const char *key, const char *value) {
-  return strcmp(sy_json_string_at(object, key), value) == 0;
-}
-
 static inline bool sy_has_status(const json_t *result, const char *status) {
   return sy_member_is(result, "status", status);
-}
-
-// Makes a string of the text, and frees the text.
-static inline json_t *sy_take_text(sy_text *text) {
-  json_t *string = sy_json_text(sy_text_string(text));
-  sy_text_free(text);
-  return string;
 }
 
 #endif

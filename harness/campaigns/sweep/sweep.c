@@ -31,17 +31,13 @@ typedef struct {
 // A machine file's notices were given once, when the axes were read.
 static sy_status read_point(const sy_sweep *sweep, size_t point, sy_run_spec *spec,
                             sy_error *error) {
-  sy_arguments arguments = {0};
-  *spec = (sy_run_spec){0};
-  sy_status status = sy_axes_arguments(sweep->axes, point, &arguments, error);
-  if (status == SY_OK) {
-    status = sy_run_spec_read(sweep->workload, &arguments, sweep->data_dir, (sy_notices){0}, spec,
-                              error);
-  }
+  SY_AUTO(sy_arguments) arguments = {0};
+  SY_TRY(sy_axes_arguments(sweep->axes, point, &arguments, error));
+  SY_TRY(
+      sy_run_spec_read(sweep->workload, &arguments, sweep->data_dir, (sy_notices){0}, spec, error));
   spec->executable = sweep->executable;
   spec->device.notices = sweep->notices;
-  free(arguments.items);
-  return status;
+  return SY_OK;
 }
 
 static bool same_model(const sy_device_config *a, const sy_device_config *b) {
@@ -53,7 +49,7 @@ sy_status sy_sweep_build(const sy_sweep *sweep, sy_error *error) {
   SY_ARRAY(sy_device_config) built = {0};
   sy_status status = SY_OK;
   for (size_t point = 0; point < sweep->axes->points && status == SY_OK; point++) {
-    sy_run_spec spec;
+    SY_AUTO(sy_run_spec) spec = {0};
     sy_error refusal;  // the point's run will report it
     bool needed = read_point(sweep, point, &spec, &refusal) == SY_OK &&
                   spec.device.backend != SY_BACKEND_PREDICT;
@@ -66,7 +62,6 @@ sy_status sy_sweep_build(const sy_sweep *sweep, sy_error *error) {
       sy_device_close(device);
       status = SY_PUSH(&built, spec.device, error);
     }
-    sy_run_spec_free(&spec);
   }
   free(built.items);
   return status;
@@ -86,7 +81,7 @@ static sy_status run_spec(const campaign *self, size_t point, const sy_run_spec 
 
 static json_t *run_point(void *context, size_t point) {
   const campaign *self = context;
-  sy_run_spec spec;
+  SY_AUTO(sy_run_spec) spec = {0};
   sy_error error;
   json_t *summary = NULL;
   const sy_status specified = read_point(self->sweep, point, &spec, &error);
@@ -97,7 +92,6 @@ static json_t *run_point(void *context, size_t point) {
                                          status == SY_ERROR_INPUT ? "input" : "environment",
                                          error.message);
   }
-  sy_run_spec_free(&spec);
   return summary;
 }
 
@@ -127,29 +121,24 @@ static void report_progress(campaign *self) {
 static sy_status keep_point(void *context, size_t point, json_t *result, const char *death,
                             sy_error *error) {
   campaign *self = context;
-  json_t *summary =
+  json_auto_t *summary =
       result ? json_incref(result) : sy_summary_without_figures(NULL, "environment", death);
   json_object_set_new(summary, "point", sy_axes_point_json(self->sweep->axes, point));
   self->done++;
   self->failed += sy_summary_failed(summary);
   const sy_status status = sy_journal_add(self->journal, point, summary, error);
-  json_decref(summary);
   report_progress(self);
   return status;
 }
 
 // The first point that has a spec stands for all, since they share their RTL.
 static sy_status hash_rtl(const sy_sweep *sweep, sy_digest *hash, sy_error *error) {
-  sy_status status = SY_ERROR_INPUT;
-  bool specified = false;
-  for (size_t point = 0; point < sweep->axes->points && !specified; point++) {
-    sy_run_spec spec;
-    status = read_point(sweep, point, &spec, error);
-    specified = status == SY_OK;
-    if (specified) status = sy_hash_chip_sources(&spec.device, hash, error);
-    sy_run_spec_free(&spec);
+  for (size_t point = 0;; point++) {
+    SY_AUTO(sy_run_spec) spec = {0};
+    const sy_status status = read_point(sweep, point, &spec, error);
+    if (status == SY_OK) return sy_hash_chip_sources(&spec.device, hash, error);
+    if (point + 1 >= sweep->axes->points) return status;
   }
-  return status;
 }
 
 // A sweep's own results have their journal beside them.
@@ -174,17 +163,16 @@ static sy_status open_journal(const sy_sweep *sweep, const char *out_dir, sy_jou
   SY_TRY(refuse_to_replace(out_dir, error));
   sy_digest hash;
   SY_TRY(hash_rtl(sweep, &hash, error));
+  json_auto_t *request = sy_axes_request_json(sweep->axes);
   const sy_batch batch = {.command = "sweep",
                           .rtl_hash = hash.text,
-                          .request = sy_axes_request_json(sweep->axes),
+                          .request = request,
                           .tasks = sweep->axes->points,
                           .shard = sweep->shard,
                           .passed = has_passed};
   json_object_set_new(batch.request, "workload", json_string(sweep->workload->name));
   json_object_set_new(batch.request, "version", json_string(SY_VERSION));
-  const sy_status status = sy_journal_open(out_dir, &batch, journal, error);
-  json_decref(batch.request);
-  return status;
+  return sy_journal_open(out_dir, &batch, journal, error);
 }
 
 static const char *failure_field(const json_t *summary, const char *key) {
@@ -227,20 +215,18 @@ static sy_status run_points(const sy_sweep *sweep, const char *out_dir, sy_journ
 
 sy_status sy_sweep_run(const sy_sweep *sweep, const char *out_dir, json_t *summaries,
                        sy_error *error) {
-  sy_journal journal = {0};
+  SY_AUTO_CLOSE(sy_journal) journal = {0};
   const sy_status status = run_points(sweep, out_dir, &journal, error);
   for (size_t point = sweep->shard.index; point < sweep->axes->points;
        point += sweep->shard.count) {
     json_array_append(summaries, sy_journal_result(&journal, point));
   }
-  sy_journal_close(&journal);
   return status;
 }
 
 sy_status sy_sweep_verdict(const json_t *summaries) {
   sy_status verdict = SY_OK;
-  for (size_t i = 0; i < json_array_size(summaries); i++) {
-    const json_t *summary = json_array_get(summaries, i);
+  SY_JSON_EACH(summary, summaries) {
     if (!sy_summary_failed(summary)) continue;
     const char *kind = failure_field(summary, "kind");
     if (strcmp(kind, "environment") == 0) {

@@ -22,11 +22,6 @@ typedef struct {
   int64_t pe_row, pe_col;
 } sy_divergence;
 
-static inline sy_failure sy_wrong_value(const char *kind, int64_t expected, int64_t actual) {
-  sy_failure failure = {.kind = kind, .has_values = true, .expected = expected, .actual = actual};
-  return failure;
-}
-
 // Adds `unit`, `instruction`, `pe_row` and `pe_col` to a summary's failure, as far as known.
 void sy_divergence_add_json(const sy_divergence *divergence, json_t *failure);
 

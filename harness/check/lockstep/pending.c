@@ -230,7 +230,7 @@ sy_status sy_divergence_explain(const sy_pending *pending, const sy_event *event
     snprintf(failure->op, sizeof failure->op, "%" PRId64, op);
   }
 
-  sy_text text = {0};
+  SY_AUTO(sy_text) text = {0};
   sy_text_printf(
       &text, "first divergence in cycle %" PRIu64 ", %s unit, instruction %" PRIu64 ", op %s:\nit ",
       event->cycle, sy_unit_names[event->unit], pending->index, failure->op);
@@ -238,8 +238,6 @@ sy_status sy_divergence_explain(const sy_pending *pending, const sy_event *event
   sy_text_printf(&text, "\n");
   sy_instruction_print(&pending->instruction, &text);
   // A long instruction is cut, to leave the message room for a suspect and a replay command.
-  sy_fail(error, SY_ERROR_HARDWARE, "%.*s", (int)sy_min((int64_t)text.length - 1, 1100),
-          sy_text_string(&text));
-  sy_text_free(&text);
-  return SY_ERROR_HARDWARE;
+  return sy_fail(error, SY_ERROR_HARDWARE, "%.*s", (int)sy_min((int64_t)text.length - 1, 1100),
+                 sy_text_string(&text));
 }

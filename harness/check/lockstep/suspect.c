@@ -6,9 +6,10 @@
 #include "harness/check/lockstep/suspect.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/arena.h"
+#include "base/array.h"
 #include "base/integers.h"
 #include "base/random.h"
 #include "golden/matmul.h"
@@ -173,14 +174,15 @@ void sy_find_suspect(sy_device *device, const sy_geometry *geometry, sy_divergen
       sy_min(geometry->acc_rows, (geometry->sram_kib * 1024 - tile_bytes(&e)) / geometry->rows);
   const int64_t program_address = sy_round_up(ROUNDS * round_bytes(&e), 256);
   const size_t dram_bytes = (size_t)(program_address + ROUNDS * e.m * WORDS_PER_MATMUL * 8);
-  e.job = (sy_job){.dram = calloc(dram_bytes, 1),
+  SY_AUTO(sy_arena) arena = {0};
+  e.job = (sy_job){.dram = sy_arena_take(&arena, (int64_t)dram_bytes, 1),
                    .dram_bytes = dram_bytes,
                    .program_address = (uint64_t)program_address,
                    .timing = {geometry->bus_bytes, 1, 4},
                    .listener = {hear, &e}};
   const size_t round_sums = (size_t)(e.m * geometry->cols);
   e.sum_bytes = ROUNDS * round_sums * sizeof *e.sums;
-  e.sums = calloc((ROUNDS + 1) * round_sums, sizeof *e.sums);
+  e.sums = sy_arena_take(&arena, (ROUNDS + 1) * (int64_t)round_sums, sizeof *e.sums);
 
   sy_error why = {"a whole tile does not fit in memory"};
   if (e.job.dram && e.sums && e.block > 0 && run_rounds(&e, device, &why) == SY_OK) {
@@ -190,6 +192,4 @@ void sy_find_suspect(sy_device *device, const sy_geometry *geometry, sy_divergen
     sy_fail(message, SY_ERROR_HARDWARE, "%s\nthe search for a faulty PE failed: %.200s",
             message->message, why.message);
   }
-  free(e.job.dram);
-  free(e.sums);
 }

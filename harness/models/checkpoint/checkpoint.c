@@ -154,15 +154,11 @@ sy_status sy_checkpoint_embed(const sy_checkpoint *checkpoint, int which, const 
 
 static sy_status check_stage(const sy_checkpoint *checkpoint, int64_t index, sy_error *error) {
   const sy_layer layer = {.model = &checkpoint->transformer};
-  sy_stage stage;
+  SY_AUTO(sy_stage) stage = {0};
   sy_stage_parameters parameters;
-  sy_status status = sy_stage_build(&stage, layer, index, &parameters, (sy_pass){1, 1, 0}, error);
-  if (status == SY_OK) {
-    sy_reference_allocate_weights(&stage.graph, &(sy_arena){.counting = true});
-    status = sy_checkpoint_read(checkpoint, index, &stage.graph, error);
-  }
-  sy_operator_graph_free(&stage.graph);
-  return status;
+  SY_TRY(sy_stage_build(&stage, layer, index, &parameters, (sy_pass){1, 1, 0}, error));
+  sy_reference_allocate_weights(&stage.graph, &(sy_arena){.counting = true});
+  return sy_checkpoint_read(checkpoint, index, &stage.graph, error);
 }
 
 static sy_status check_tensors(const sy_checkpoint *checkpoint, sy_error *error) {

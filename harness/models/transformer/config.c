@@ -232,8 +232,7 @@ static sy_status read_window(const reader *in, const char *key, sy_transformer *
 static sy_status read_windows(const reader *in, sy_transformer *out) {
   const json_t *types = look_up(in, "layer_types");
   bool sliding = types == NULL, chunked = types == NULL;
-  for (size_t i = 0; i < json_array_size(types); i++) {
-    const json_t *type = json_array_get(types, i);
+  SY_JSON_EACH(type, types) {
     if (is_word(type, "sliding_attention")) {
       sliding = true;
     } else if (is_word(type, "chunked_attention")) {

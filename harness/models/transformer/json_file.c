@@ -51,14 +51,14 @@ sy_status sy_parse_json_object(const char *path, const char *bytes, size_t count
   SY_AUTO(sy_text) text = {0};
   from_python(bytes, count, &text);
   SY_TRY(sy_text_status(&text, error));
-  *object = json_loadb(sy_text_string(&text), text.length, JSON_REJECT_DUPLICATES, &fault);
-  if (*object == NULL) {
+  json_auto_t *value =
+      json_loadb(sy_text_string(&text), text.length, JSON_REJECT_DUPLICATES, &fault);
+  if (value == NULL) {
     return sy_fail(error, SY_ERROR_INPUT, "%s:%d: not valid JSON: %s", path, fault.line,
                    fault.text);
   }
-  if (json_is_object(*object)) return SY_OK;
-  json_decref(*object);
-  *object = NULL;
+  *object = json_is_object(value) ? json_incref(value) : NULL;
+  if (*object != NULL) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT, "%s: expected a JSON object, and found a list", path);
 }
 

@@ -160,7 +160,7 @@ static sy_status allocate(seeding *s, const sy_layer *layer, const sy_pass *pass
   return sy_arena_status(&out->arena, error);
 }
 
-static void release(seeding *s) {
+static void seeding_free(seeding *s) {
   sy_operator_graph_free(&s->sample_stage.graph);
   sy_operator_graph_free(&s->stage.graph);
   sy_arena_free(&s->scratch);
@@ -168,37 +168,30 @@ static void release(seeding *s) {
 
 sy_status sy_check_seeded_memory(const sy_layer *layer, const sy_pass *pass, int64_t limit,
                                  sy_error *error) {
-  seeding s = {.scratch.counting = true};
+  SY_AUTO(seeding) s = {.scratch.counting = true};
   sy_seeded_layer counted = {.arena.counting = true};
-  const sy_status status = allocate(&s, layer, pass, &counted, error);
+  SY_TRY(allocate(&s, layer, pass, &counted, error));
   const int64_t bytes = s.scratch.bytes + counted.arena.bytes + sy_layer_weight_count(layer->model);
-  release(&s);
-  return status == SY_OK ? sy_check_memory(bytes, limit, "the float reference", error) : status;
-}
-
-static sy_status seed_all(seeding *s, const sy_pass *pass, sy_seeded_layer *out, sy_error *error) {
-  seed_weights(s);
-  seed_stream(s, &calibration_pass, s->sample.values[s->sample_stage.in[0]]);
-  sy_reference_run(&s->sample, s->sample_stage.out, false);
-  sy_coding *codings;
-  SY_TRY(sy_calibrate(&(sy_quantizer){&out->arena, &s->scratch}, &s->sample, &codings, error));
-
-  const int64_t elements = sy_pass_rows(pass) * s->model->width;
-  const size_t bytes = (size_t)elements * sizeof(float);
-  float *stream = s->reference.values[s->stage.in[0]];
-  seed_stream(s, pass, stream);
-  seed_cache(s, codings, &out->cache);
-  sy_encode_stream(stream, elements, out->input);
-  memcpy(out->output, sy_reference_run(&s->reference, s->stage.out, false), bytes);
-  memcpy(out->bypassed, sy_reference_run(&s->reference, s->stage.out, true), bytes);
-  return SY_OK;
+  return sy_check_memory(bytes, limit, "the float reference", error);
 }
 
 sy_status sy_seed_layer(const sy_layer *layer, const sy_pass *pass, uint64_t seed,
-                        sy_seeded_layer *seeded, sy_error *error) {
-  seeding s = {.model = layer->model, .random = {seed}};
-  sy_status status = allocate(&s, layer, pass, seeded, error);
-  if (status == SY_OK) status = seed_all(&s, pass, seeded, error);
-  release(&s);
-  return status;
+                        sy_seeded_layer *out, sy_error *error) {
+  SY_AUTO(seeding) s = {.model = layer->model, .random = {seed}};
+  SY_TRY(allocate(&s, layer, pass, out, error));
+  seed_weights(&s);
+  seed_stream(&s, &calibration_pass, s.sample.values[s.sample_stage.in[0]]);
+  sy_reference_run(&s.sample, s.sample_stage.out, false);
+  sy_coding *codings;
+  SY_TRY(sy_calibrate(&(sy_quantizer){&out->arena, &s.scratch}, &s.sample, &codings, error));
+
+  const int64_t elements = sy_pass_rows(pass) * s.model->width;
+  const size_t bytes = (size_t)elements * sizeof(float);
+  float *stream = s.reference.values[s.stage.in[0]];
+  seed_stream(&s, pass, stream);
+  seed_cache(&s, codings, &out->cache);
+  sy_encode_stream(stream, elements, out->input);
+  memcpy(out->output, sy_reference_run(&s.reference, s.stage.out, false), bytes);
+  memcpy(out->bypassed, sy_reference_run(&s.reference, s.stage.out, true), bytes);
+  return SY_OK;
 }

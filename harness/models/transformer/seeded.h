@@ -18,8 +18,8 @@ typedef struct {
 sy_status sy_check_seeded_memory(const sy_layer *layer, const sy_pass *pass, int64_t limit,
                                  sy_error *error);
 
-// Free seeded->arena afterward, also after a failure.
+// Free out->arena afterward, also after a failure.
 sy_status sy_seed_layer(const sy_layer *layer, const sy_pass *pass, uint64_t seed,
-                        sy_seeded_layer *seeded, sy_error *error);
+                        sy_seeded_layer *out, sy_error *error);
 
 #endif

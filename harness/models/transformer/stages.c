@@ -53,7 +53,7 @@ sy_status sy_stage_build(sy_stage *built, sy_layer layer, int64_t stage,
 }
 
 int64_t sy_layer_weight_count(const sy_transformer *model) {
-  sy_stage stage;
+  SY_AUTO(sy_stage) stage = {0};
   sy_stage_parameters parameters;
   sy_error ignored;  // whoever builds the layer meets the same failure
   (void)sy_stage_build(&stage, (sy_layer){.model = model}, 0, &parameters, (sy_pass){1, 1, 0},
@@ -63,6 +63,5 @@ int64_t sy_layer_weight_count(const sy_transformer *model) {
     const sy_operator *linear = sy_operator_at(&stage.graph, v);
     count += sy_operator_at(&stage.graph, linear->in[0])->cols * linear->cols;
   }
-  sy_operator_graph_free(&stage.graph);
   return count;
 }

@@ -28,11 +28,13 @@ sy_value sy_add_stage(sy_operator_graph *g, const sy_layer *layer, int64_t stage
 
 // One stage as a graph of its own, for the float reference.
 typedef struct {
-  sy_operator_graph graph;  // free it also after a failure
+  sy_operator_graph graph;
   sy_value in[SY_MAX_EMBEDDINGS], cache, out;
 } sy_stage;
+static inline void sy_stage_free(sy_stage *stage) { sy_operator_graph_free(&stage->graph); }
 
-// A pass with a past gets a cache of the length of its context.
+// A pass with a past gets a cache of the length of its context. Free the stage also after a
+// failure.
 sy_status sy_stage_build(sy_stage *built, sy_layer layer, int64_t stage,
                          sy_stage_parameters *parameters, sy_pass pass, sy_error *error);
 

@@ -6,7 +6,6 @@
 
 #include "base/files.h"
 #include "base/integers.h"
-#include "base/text.h"
 
 typedef struct {
   const char *name;

@@ -16,9 +16,8 @@ sy_status sy_chart_draw(json_t *chart, const char *data_dir, const char *folder,
     SY_TRY(sy_template_fill(data_dir, sy_json_string_at(chart, "script"),
                             png ? SY_GNUPLOT_PNG : SY_GNUPLOT_SVG, chart, &script, error));
   }
-  sy_path path, log, svg;
-  SY_TRY(sy_path_join(&path, folder, "chart.gp", error));
-  SY_TRY(sy_write_file(path.text, script.data, script.length, error));
+  sy_path log, svg;
+  SY_TRY(sy_write_text(folder, "chart.gp", &script, error));
   SY_TRY(sy_path_join(&log, folder, "chart.log", error));
   SY_TRY(sy_path_join(&svg, folder, "chart.svg", error));
   const char *const arguments[] = {"gnuplot", "--default-settings", "chart.gp", NULL};

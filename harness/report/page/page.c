@@ -31,6 +31,13 @@ typedef struct {
   bool predicted;
 } page;
 
+static void page_free(page *self) {
+  json_decref(self->view);
+  sy_strings_free(&self->files);
+  sy_results_close(&self->results);
+  sy_subject_free(&self->subject);
+}
+
 static sy_status move_file(const char *from_folder, const char *from, const char *to_folder,
                            const char *to, sy_error *error) {
   sy_path source, target;
@@ -149,11 +156,9 @@ static void remove_earlier_charts(const char *folder) {
 
 static sy_status publish(page *self, sy_error *error) {
   const char *staging = self->results.staging.text, *folder = self->request->folder;
-  sy_path path;
   SY_AUTO(sy_text) html = {0};
   SY_TRY(sy_template_fill(self->request->data_dir, "page.html", SY_HTML, self->view, &html, error));
-  SY_TRY(sy_path_join(&path, staging, SY_PAGE_FILE, error));
-  SY_TRY(sy_write_file(path.text, html.data, html.length, error));
+  SY_TRY(sy_write_text(staging, SY_PAGE_FILE, &html, error));
   remove_earlier_charts(folder);
   for (size_t i = 0; i < self->files.count; i++) {
     SY_TRY(move_file(staging, self->files.items[i], folder, self->files.items[i], error));
@@ -161,10 +166,11 @@ static sy_status publish(page *self, sy_error *error) {
   return move_file(staging, SY_PAGE_FILE, folder, SY_PAGE_FILE, error);
 }
 
-static sy_status write_page(page *self, sy_error *error) {
-  SY_TRY(sy_subject_read(self->request, &self->subject, error));
+sy_status sy_page_write(const sy_report_request *request, sy_error *error) {
+  SY_AUTO(page) self = {.request = request};
+  SY_TRY(sy_subject_read(request, &self.subject, error));
   json_auto_t *passed = json_array();
-  SY_JSON_EACH(summary, self->subject.runs) {
+  SY_JSON_EACH(summary, self.subject.runs) {
     if (!sy_summary_failed(summary)) json_array_append(passed, summary);
   }
   sy_path gnuplot;
@@ -172,19 +178,9 @@ static sy_status write_page(page *self, sy_error *error) {
     return sy_fail(error, SY_ERROR_ENVIRONMENT,
                    "the charts need gnuplot: apt-get install gnuplot-nox, or brew install gnuplot");
   }
-  SY_TRY(sy_results_open(&self->results, self->request->folder, error));
-  self->view = sy_view_page(self->subject.runs, passed);
-  if (!self->view) return sy_out_of_memory(error);
-  if (json_array_size(passed) > 0) SY_TRY(add_charts(self, passed, error));
-  return publish(self, error);
-}
-
-sy_status sy_page_write(const sy_report_request *request, sy_error *error) {
-  page self = {.request = request};
-  const sy_status status = write_page(&self, error);
-  json_decref(self.view);
-  sy_strings_free(&self.files);
-  sy_results_close(&self.results);
-  sy_subject_free(&self.subject);
-  return status;
+  SY_TRY(sy_results_open(&self.results, request->folder, error));
+  self.view = sy_view_page(self.subject.runs, passed);
+  if (!self.view) return sy_out_of_memory(error);
+  if (json_array_size(passed) > 0) SY_TRY(add_charts(&self, passed, error));
+  return publish(&self, error);
 }

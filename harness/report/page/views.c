@@ -10,16 +10,10 @@
 
 enum { MOST_ROWS = 1000, MOST_DETAILED_POINTS = 200, MOST_OPS_OF_A_POINT = 64, MOST_FAILURES = 20 };
 
-static json_t *take_text(sy_text *text) {
-  json_t *string = sy_json_text(sy_text_string(text));
-  sy_text_free(text);
-  return string;
-}
-
 json_t *sy_view_label(const json_t *summary, const char *except) {
   sy_text label = {0};
   sy_label_point(summary, except, &label);
-  return take_text(&label);
+  return sy_take_text(&label);
 }
 
 // Appends "KEY VALUE", or nothing for a value that is neither text nor a number.
@@ -58,7 +52,7 @@ static json_t *origin_of(const json_t *summary) {
   for (size_t i = 0; i < SY_LENGTH(producers); i++) {
     describe_member(", ", producers[i], json_object_get(summary, producers[i]), &words);
   }
-  return take_text(&words);
+  return sy_take_text(&words);
 }
 
 // A table's row for a run or an op, with the share of each state that is wide enough to see.
@@ -110,8 +104,8 @@ json_t *sy_view_page(const json_t *runs, const json_t *passed) {
       json_array_append_new(points,
                             view_run(run, count <= MOST_DETAILED_POINTS ? MOST_OPS_OF_A_POINT : 0));
   }
-  return json_pack("{sososisisbsososis[]s[]}", "title", take_text(&title), "derived",
-                   take_text(&derived), "runs", (int)count, "failed", (int)failed, "predicted",
+  return json_pack("{sososisisbsososis[]s[]}", "title", sy_take_text(&title), "derived",
+                   sy_take_text(&derived), "runs", (int)count, "failed", (int)failed, "predicted",
                    predicted, "failures", failures, "points", points, "other_points",
                    (int)(count - json_array_size(points)), "charts", "sections");
 }
