@@ -126,9 +126,8 @@ static sy_status run_reference(const sy_request *request, int32_t *input, sy_err
   *m = (sy_float_model){
       &s->model.checkpoint, s->model.layer, {1, s->prompt, 0}, .tokens = s->tokens.items};
   SY_TRY(sy_float_model_check_memory(m, 0, request->max_memory, "the float reference", error));
-  for (int64_t i = SY_EMBEDDING_STAGE; i <= s->only_layer; i++) {
-    SY_TRY(sy_float_model_run(m, i, false, error));
-  }
+  SY_TRY(sy_float_model_run(m, SY_EMBEDDING_STAGE, false, error));
+  for (int64_t i = 0; i <= s->only_layer; i++) SY_TRY(sy_float_model_run(m, i, false, error));
   sy_encode_stream(m->reference.values[m->stage.in[0]], count, input);
   s->expected = sy_arena_take(&m->arena, count, sizeof(float));
   SY_TRY(sy_arena_status(&m->arena, error));

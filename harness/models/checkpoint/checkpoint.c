@@ -163,7 +163,8 @@ static sy_status check_stage(const sy_checkpoint *checkpoint, int64_t index, sy_
 
 static sy_status check_tensors(const sy_checkpoint *checkpoint, sy_error *error) {
   sy_stored_tensor tensor;
-  for (int i = 0; i < sy_embedding_count(&checkpoint->transformer); i++) {
+  for (int i = 0; i < sy_min(sy_embedding_count(&checkpoint->transformer), SY_MAX_EMBEDDINGS);
+       i++) {
     SY_TRY(find_embedding(checkpoint, i, &tensor, error));
   }
   for (int64_t i = SY_EMBEDDING_STAGE; i <= checkpoint->transformer.layers; i++) {
