@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "csim/device/driver.h"
 #include "csim/device/walk.h"
+#include "csim/predict/volume.h"
 #include "golden/isa/format.h"
 
 enum { MARGIN = 4 };  // over estimates that are already pessimistic
@@ -24,50 +25,16 @@ static bool find_instruction(const sy_job *job, uint32_t index, sy_instruction *
   return false;
 }
 
-// Cycles of an SRAM access that starts anywhere.
-static int64_t access_cycles(const sy_geometry *geometry, int64_t bytes) {
-  return sy_ceil_div(sy_ceil_div(bytes, sy_line_bytes(geometry)) + 1, geometry->banks);
-}
-
-static int64_t transfer_cycles(const sy_geometry *geometry, const sy_transfer *transfer) {
-  const int64_t beats = sy_ceil_div(transfer->bytes, geometry->bus_bytes) + 4;
-  return transfer->rows * beats * (1 + access_cycles(geometry, geometry->bus_bytes));
-}
-
-// As if each tile were loaded, streamed and drained alone, with every access in conflict.
-static int64_t matmul_cycles(const sy_geometry *geometry, const sy_matmul *matmul) {
-  const int64_t tiles =
-      sy_ceil_div(matmul->k, geometry->rows) * sy_ceil_div(matmul->n, geometry->cols);
-  return tiles * (2 * matmul->m + 4 * (geometry->rows + geometry->cols) + 32);
-}
-
-static bool is_dense(const sy_operand *operand) {
-  return operand->col_stride == sy_type_bytes(operand->type);
-}
-
-static int64_t vector_cycles(const sy_geometry *geometry, const sy_instruction *instruction) {
-  const sy_vector *vector = &instruction->vector;
-  bool wide =
-      (is_dense(&instruction->out) || !vector->store) && instruction->out.space != SY_SPACE_TABLE;
-  for (int64_t i = 0; i < vector->inputs; i++) {
-    const sy_operand *in = &instruction->in[i];
-    wide &= is_dense(in) || in->col_stride == 0 || in->space == SY_SPACE_ACC;
-  }
-  const int64_t lanes = wide ? sy_min(geometry->lanes, geometry->cols) : 1;
-  const int64_t groups = 2 * sy_ceil_div(vector->cols, lanes) + 4;
-  return vector->rows * groups *
-         (vector->steps + (vector->inputs + 2) * access_cycles(geometry, 4 * geometry->lanes));
-}
-
+// As if every port of its unit asked for the same bank, with the widest access, out of line.
 static int64_t instruction_cycles(const sy_geometry *geometry, const sy_instruction *instruction) {
-  switch (instruction->header.opcode) {
-    case SY_OPCODE_MATMUL:
-      return matmul_cycles(geometry, &instruction->matmul);
-    case SY_OPCODE_VECTOR:
-      return vector_cycles(geometry, instruction);
-    default:
-      return transfer_cycles(geometry, &instruction->transfer);
-  }
+  const sy_sizes sizes = sy_sizes_of(geometry, &(sy_dram_timing){0});
+  sy_outline outline;
+  sy_outline_of(instruction, 1, &outline);
+  if (outline.unit == SY_NO_UNIT) return 0;
+  const int64_t ports = 1 + (outline.unit == SY_UNIT_MATMUL ? sizes.bands : 1);
+  const int64_t widest = sy_max(geometry->bus_bytes, 4 * geometry->lanes);
+  const int64_t access = 1 + sy_ceil_div(widest, sy_line_bytes(geometry) * geometry->banks);
+  return (int64_t)sy_volume_of(&sizes, &outline).work * ports * access;
 }
 
 // The sum over the units, because one can keep another from its banks.

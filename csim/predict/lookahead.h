@@ -21,10 +21,8 @@ typedef struct {
 } sy_lookahead;
 
 // Returns whether the lookahead is now full, so that a model must run before the next instruction.
-static inline bool sy_lookahead_add(sy_lookahead *lookahead, const sy_instruction *instruction,
-                                    int64_t times) {
-  sy_outline *outline = &lookahead->outlines[lookahead->written++ % SY_LOOKAHEAD_SLOTS];
-  sy_outline_of(instruction, times, outline);
+static inline bool sy_lookahead_add(sy_lookahead *lookahead, const sy_outline *outline) {
+  lookahead->outlines[lookahead->written++ % SY_LOOKAHEAD_SLOTS] = *outline;
   lookahead->words += outline->words;
   return lookahead->written - lookahead->dispatched == SY_LOOKAHEAD_SLOTS;
 }

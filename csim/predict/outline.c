@@ -72,6 +72,7 @@ void sy_outline_of(const sy_instruction *instruction, int64_t times, sy_outline 
   const sy_header *header = &instruction->header;
   outline->unit = header->opcode == SY_OPCODE_BARRIER ? SY_NO_UNIT : sy_unit_of(instruction);
   outline->times = (uint64_t)times;
+  outline->reweighs = false;
   outline->op = (uint32_t)header->op;
   outline->words = (uint32_t)sy_instruction_words(instruction);
   outline->waits[SY_UNIT_LOAD] = (uint8_t)header->wait_load;

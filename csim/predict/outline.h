@@ -42,6 +42,9 @@ typedef struct {
   sy_unit unit;  // SY_NO_UNIT for a barrier
   uint32_t op, words;
   uint64_t times;  // instructions that it stands for
+  // If it `reweighs`, the cycles from its start on count `weight` times.
+  double weight;
+  bool reweighs;
   uint8_t waits[SY_UNIT_COUNT];
   union {
     sy_transfer_outline transfer;

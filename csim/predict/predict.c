@@ -3,11 +3,30 @@
 #include <stdlib.h>
 
 #include "csim/predict/cycle/model.h"
-#include "csim/predict/sizes.h"
+#include "csim/predict/sample.h"
+#include "csim/predict/volume.h"
 
 // A program of up to this many cycles is run whole, which takes about a quarter of a second. Each
 // weight port after the first adds a quarter to the cost of a cycle.
 #define MOST_WHOLE_CYCLES 6e6
+
+// A longer one is sampled, so many instructions at a time, for about so many cycles.
+enum { MOST_HELD = 1 << 18, SAMPLE_CYCLES = 8000000 };
+
+// Beyond this, writing the program would take longer than sampling it, so its writer leaves repeats
+// out as well. That is less exact: a sampled graph is not scheduled quite like the whole one.
+enum { MOST_WRITTEN_CYCLES = 200000000 };
+
+// Passes a program on to the cycle model.
+typedef struct {
+  sy_sizes sizes;
+  sy_prediction *prediction;
+  sy_cycle_model *model;
+  bool counting;
+  int64_t times;     // of the next instruction
+  sy_outline *held;  // NULL if the program runs whole
+  size_t count;
+} feeder;
 
 static bool is_long(const sy_prediction_job *job) {
   const uint32_t bands = sy_sizes_of(&job->geometry, &job->timing).bands;
@@ -24,13 +43,61 @@ static void sum_ops(const sy_prediction_job *job, sy_prediction *prediction) {
   }
 }
 
-sy_status sy_predict(const sy_prediction_job *job, sy_prediction *prediction, sy_error *error) {
-  sy_predicted_op *ops = calloc(job->op_count + 1, sizeof *ops);
-  *prediction = (sy_prediction){.predictor = SY_PREDICTOR_CYCLE, .ops = ops};
-  if (!ops) return sy_out_of_memory(error);
+// Has the cycle model run a sample of the instructions that are held.
+static sy_status run_held(feeder *f, sy_error *error) {
+  const size_t held = f->count;
+  if (!sy_sample(&f->sizes, SAMPLE_CYCLES, f->held, &f->count)) return sy_out_of_memory(error);
+  if (f->count < held) f->prediction->predictor = SY_PREDICTOR_FLOW;
+  for (size_t i = 0; i < f->count; i++) sy_cycle_model_put(f->model, &f->held[i]);
+  f->count = 0;
+  return SY_OK;
+}
+
+static sy_status put(void *context, const sy_instruction *instruction, sy_error *error) {
+  feeder *f = context;
+  sy_outline outline;
+  sy_outline_of(instruction, f->times, &outline);
+  if (f->times > 1) f->prediction->predictor = SY_PREDICTOR_FLOW;
+  const bool barrier = outline.unit == SY_NO_UNIT;
+  if (f->held && (barrier || f->count == MOST_HELD)) SY_TRY(run_held(f, error));
+  if (barrier && outline.counting != SY_COUNTING_KEEP) {
+    f->counting = outline.counting == SY_COUNTING_START;
+  }
+  if (f->counting && !barrier) {
+    const sy_volume volume = sy_volume_of(&f->sizes, &outline);
+    sy_volume_count(&outline, &volume, f->prediction);
+  }
+  if (f->held && !barrier) {
+    f->held[f->count++] = outline;
+  } else {
+    sy_cycle_model_put(f->model, &outline);
+  }
+  return SY_OK;
+}
+
+static sy_status feed(feeder *f, const sy_prediction_job *job, sy_error *error) {
   const bool skips =
       job->predictor == SY_PREDICTOR_AUTO ? is_long(job) : job->predictor == SY_PREDICTOR_FLOW;
-  SY_TRY(sy_predict_cycles(job, skips, prediction, error));
-  sum_ops(job, prediction);
+  if (skips) f->held = malloc(MOST_HELD * sizeof *f->held);
+  if (!f->prediction->ops || !f->model || (skips && !f->held)) return sy_out_of_memory(error);
+  int64_t *times = skips && job->expected_cycles > MOST_WRITTEN_CYCLES ? &f->times : NULL;
+  SY_TRY(job->write(job->context, &(sy_sink){put, f}, times, error));
+  if (skips) SY_TRY(run_held(f, error));
+  sy_cycle_model_finish(f->model);
+  sum_ops(job, f->prediction);
   return SY_OK;
+}
+
+sy_status sy_predict(const sy_prediction_job *job, sy_prediction *prediction, sy_error *error) {
+  *prediction = (sy_prediction){.predictor = SY_PREDICTOR_CYCLE,
+                                .ops = calloc(job->op_count + 1, sizeof *prediction->ops)};
+  feeder f = {.sizes = sy_sizes_of(&job->geometry, &job->timing),
+              .prediction = prediction,
+              .counting = !job->counters_wait,
+              .times = 1};
+  f.model = sy_cycle_model_open(&f.sizes, f.counting, prediction);
+  const sy_status status = feed(&f, job, error);
+  free(f.model);
+  free(f.held);
+  return status;
 }

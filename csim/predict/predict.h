@@ -1,7 +1,7 @@
 // Predicts the counters of a program from the chip's timing rules, with no RTL and no data.
 //
-// The cycle model (cycle/) repeats the RTL's control logic, clock by clock. A long program may
-// leave most repeats of its loops out, and the cycles of the rest then count for them too.
+// The cycle model (cycle/) repeats the RTL's control logic, clock by clock. Of a long program it
+// runs only a sample (sample.h), whose cycles count for the rest too.
 #ifndef SY_CSIM_PREDICT_PREDICT_H
 #define SY_CSIM_PREDICT_PREDICT_H
 
@@ -14,7 +14,7 @@
 #include "golden/isa/geometry.h"
 #include "golden/isa/instruction.h"
 
-// cycle: the whole program. flow: without its repeats. auto: whole, unless it is long.
+// cycle: the whole program. flow: a sample of it. auto: whole, unless it is long.
 typedef enum { SY_PREDICTOR_AUTO, SY_PREDICTOR_CYCLE, SY_PREDICTOR_FLOW } sy_predictor;
 
 typedef struct {

@@ -1,7 +1,9 @@
-// The predictor: its two models against the RTL and each other, and how it presents itself.
+// The predictor: the exact one against the RTL, the fast one against that, and how it presents
+// itself.
 #include <gtest/gtest.h>
 #include <jansson.h>
 
+#include <cstdlib>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -79,12 +81,13 @@ TEST(CycleModel, IsFoundOutWhenTheTimingOfTheRtlChanges) {
   EXPECT_EQ(support::systole(join({"regress"}, options)).exit_code, 0);
 }
 
-class FlowModel : public testing::TestWithParam<const char *> {};
+class FastPrediction : public testing::TestWithParam<const char *> {};
 
-TEST_P(FlowModel, IsWithinOnePercentOfTheCycleModel) {
+TEST_P(FastPrediction, IsWithinOnePercentOfTheCycleModel) {
   const Summary flow = predict(std::string(GetParam()) + " --predictor flow");
   const Summary exact = predict(std::string(GetParam()) + " --predictor cycle");
   const double cycles = exact.number("cycles");
+  EXPECT_EQ(flow.text("predictor"), "flow");
   EXPECT_NEAR(flow.number("cycles"), cycles, cycles / 100);
   for (const char *name : {"macs", "instructions", "dram_write_bytes", "sram_read_bytes",
                            "sram_write_bytes", "dram_bytes_by_class.weights"}) {
@@ -107,20 +110,28 @@ TEST_P(FlowModel, IsWithinOnePercentOfTheCycleModel) {
   }
   EXPECT_EQ(in_states, flow.count("cycles"));
   EXPECT_EQ(in_ops, flow.count("cycles"));
-  EXPECT_EQ(bytes, flow.count("dram_read_bytes") + flow.count("dram_write_bytes"));
+  const double moved = flow.number("dram_read_bytes") + flow.number("dram_write_bytes");
+  EXPECT_NEAR(static_cast<double>(bytes), moved, moved / 50);
 }
 
 // Each is limited by something else.
 INSTANTIATE_TEST_SUITE_P(
-    Limits, FlowModel,
-    testing::Values("gemm --m 4 --n 2048 --k 1024", "gemm --m 256 --n 512 --k 1024",
-                    "gemm --m 4 --n 2048 --k 1024 --set dram_latency=3000",
-                    "gemm --m 8 --n 768 --k 1024 --set weights=sram --set weight_ports=2",
-                    "gemm --m 128 --n 512 --k 512 --set overlap=off",
-                    "gemm --m 256 --n 512 --k 512 --set banks=1",
-                    "layer --model tiny --seq 48 --set sram_kib=4",
-                    "layer --model gpt2 --seq 256 --machine tpu-v5e",
-                    "layer --model gpt2 --phase decode --seq 64 --batch 8"));
+    Limits, FastPrediction,
+    testing::Values("gemm --m 4 --n 16384 --k 8192", "gemm --m 512 --n 2048 --k 4096",
+                    "gemm --m 4 --n 16384 --k 8192 --set dram_latency=3000",
+                    "gemm --m 1024 --n 800 --k 4096 --array 32x32 --set banks=1 --set sram_kib=128 "
+                    "--set overlap=off --set dram_bytes_per_cycle=32",
+                    "gemm --m 1500 --n 1001 --k 1030 --set sram_kib=8",
+                    "gemm --m 4096 --n 1024 --k 1024 --set weights=sram --set sram_kib=4096",
+                    "tiles --model gpt2 --seq 256", "layer --model gpt2 --seq 256",
+                    "layer --model gpt2 --phase decode --seq 512 --batch 32"));
+
+TEST(Predicting, SaysCycleWhenNothingWasLeftOut) {
+  const std::string line = "gemm --m 40 --n 40 --k 40 --predictor ";
+  const Summary flow = predict(line + "flow");
+  EXPECT_EQ(flow.text("predictor"), "cycle");
+  EXPECT_EQ(flow.count("cycles"), predict(line + "cycle").count("cycles"));
+}
 
 TEST(Repeats, AreLeftOutOfALongProgramAndKeepItsMacs) {
   sy_gemm gemm = {};
@@ -146,15 +157,24 @@ TEST(Repeats, AreLeftOutOfALongProgramAndKeepItsMacs) {
                         },
                         &sums};
   sy_error error;
-  EXPECT_EQ(sy_compile_timing(&graph, &support::kDefault, &sink, &sums.times, &error), SY_OK);
+  const sy_plan plan = {};
+  sy_layout layout;
+  EXPECT_EQ(
+      sy_compile_timing(&graph, &support::kDefault, &plan, &sink, &sums.times, &layout, &error),
+      SY_OK);
+  free(layout.homes);
   sy_kernel_graph_free(&graph);
   EXPECT_EQ(sums.macs, gemm.m * gemm.n * gemm.k);
   EXPECT_GT(sums.meant, 10 * sums.written);
 }
 
+// Long enough for the compiler to leave repeats out, and slow enough to be quick to run whole.
 TEST(Repeats, StandForWhatIsLeftOut) {
-  const std::string line = "gemm --m 500 --n 1001 --k 1030 --set sram_kib=8 --predictor ";
+  const std::string line =
+      "gemm --m 500 --n 1001 --k 1030 --set sram_kib=8 --set dram_bytes_per_cycle=0.05 "
+      "--predictor ";
   const Summary flow = predict(line + "flow"), exact = predict(line + "cycle");
+  EXPECT_GT(exact.count("cycles"), 300000000);
   for (const char *name : {"cycles", "instructions", "dram_read_bytes", "dram_write_bytes"}) {
     EXPECT_NEAR(flow.number(name), exact.number(name), exact.number(name) / 100) << name;
   }

@@ -50,7 +50,7 @@ typedef struct {
   sy_band bands[SY_MOST_BANDS];
 } sy_array_timing;
 
-// The structure must be zeroed up to `bands`.
+// The structure must be zeroed.
 void sy_array_reset(sy_array_timing *array, const sy_sizes *sizes);
 
 static inline bool sy_array_is_idle(const sy_array_timing *array) {

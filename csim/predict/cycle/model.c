@@ -1,17 +1,57 @@
 // Fetch, decode, dispatch and counting: fetch.sv, decoder.sv, sequencer.sv and counters.sv.
 #include "csim/predict/cycle/model.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-#include "csim/predict/cycle/units.h"
+#include "csim/predict/cycle/array.h"
+#include "csim/predict/cycle/bus.h"
+#include "csim/predict/cycle/vector.h"
 #include "csim/predict/lookahead.h"
-#include "csim/predict/volume.h"
+#include "csim/predict/queues.h"
 
 typedef struct {
+  sy_sizes sizes;
+  sy_queues queues;
+  sy_bus_timing bus;
+  sy_vector_timing vector;
+  sy_array_timing array;
+} all_units;
+
+// Runs a cycle up to its closing edge: the queues still show how it began.
+static sy_signals step_units(all_units *units, uint32_t fetch_beats) {
+  const sy_sizes *sizes = &units->sizes;
+  const sy_outline *const *offers = units->queues.offers;
+  const unsigned executing = units->queues.executing;
+  sy_signals signals = {.state = SY_STATE_IDLE};
+  if (offers[SY_UNIT_MATMUL] || !sy_array_is_idle(&units->array)) {
+    sy_array_step(&units->array, sizes, offers[SY_UNIT_MATMUL], &signals);
+  }
+  if (offers[SY_UNIT_VECTOR] || executing >> SY_UNIT_VECTOR & 1) {
+    sy_vector_step(&units->vector, sizes, offers[SY_UNIT_VECTOR], &signals);
+  }
+  if (offers[SY_UNIT_LOAD] || fetch_beats || sy_reads_have_work(&units->bus)) {
+    sy_reads_step(&units->bus, sizes, offers[SY_UNIT_LOAD], fetch_beats, &signals);
+  }
+  if (offers[SY_UNIT_STORE] || executing >> SY_UNIT_STORE & 1) {
+    sy_writes_step(&units->bus, sizes, offers[SY_UNIT_STORE], &signals);
+  }
+  return signals;
+}
+
+// What has been counted since the op or the weight last changed.
+typedef struct {
+  uint32_t op;
+  uint64_t states[SY_STATE_COUNT];
+  uint64_t dram_bytes, fetch_beats, array_cycles, vector_cycles, conflicts;
+} tally;
+
+struct sy_cycle_model {
   sy_prediction *prediction;
   bool counting;
-  int64_t next_times;  // of the instruction that the sink gets next
-  uint64_t times;      // of the last matmul that a row entered the array for
+  tally tally;
+  double weight;
+  int64_t weighed;  // the index of the instruction that set it
   // Bytes of the program. `used` have left the buffer, in whole beats.
   uint64_t asked, arrived, used;
   uint64_t taken_words;
@@ -19,8 +59,9 @@ typedef struct {
   uint32_t header_op;
   bool decoded;
   sy_lookahead lookahead;
-  sy_units units;
-} model;
+  all_units units;
+};
+typedef sy_cycle_model model;
 
 static uint32_t beats_to_fetch(const model *self) {
   const uint64_t bus = self->units.sizes.bus_bytes;
@@ -42,9 +83,6 @@ static void dispatch(model *self) {
     return;
   }
   sy_queues_dispatch(&self->units.queues, outline);
-  if (!self->counting) return;
-  const sy_volume volume = sy_volume_of(&self->units.sizes, outline);
-  sy_volume_count(outline, &volume, self->prediction);
 }
 
 // Returns whether it moved. On a bus of half a word, the first half waits beside the buffer.
@@ -65,34 +103,64 @@ static bool decode(model *self) {
   return true;
 }
 
+static uint64_t weigh(const model *self, uint64_t count) {
+  return (uint64_t)llround(self->weight * (double)count);
+}
+
+static void close_tally(model *self) {
+  const tally *t = &self->tally;
+  uint64_t *counters = self->prediction->counters;
+  sy_predicted_op *op = &self->prediction->ops[t->op];
+  for (int i = 0; i < SY_STATE_COUNT; i++) op->cycles_by_state[i] += weigh(self, t->states[i]);
+  op->dram_bytes += weigh(self, t->dram_bytes);
+  counters[SY_COUNTER_ARRAY_CYCLES] += weigh(self, t->array_cycles);
+  counters[SY_COUNTER_VECTOR_CYCLES] += weigh(self, t->vector_cycles);
+  counters[SY_COUNTER_BANK_CONFLICTS] += weigh(self, t->conflicts);
+  const uint64_t fetched = weigh(self, t->fetch_beats) * self->units.sizes.bus_bytes;
+  counters[SY_COUNTER_DRAM_READ_BYTES] += fetched;
+  counters[SY_COUNTER_DRAM_INSTRUCTION_BYTES] += fetched;
+  self->tally = (tally){.op = t->op};
+}
+
+// Call when the count-th instruction of a unit is at work.
+static void reweigh(model *self, sy_unit unit, int64_t count) {
+  const sy_unit_queue *queue = &self->units.queues.units[unit];
+  const size_t slot = (size_t)count % SY_QUEUE_DEPTH;
+  if (!queue->entries[slot].outline.reweighs || queue->entries[slot].index <= self->weighed) return;
+  close_tally(self);
+  self->weight = queue->entries[slot].outline.weight;
+  self->weighed = queue->entries[slot].index;
+}
+
 static void count(model *self, const sy_signals *signals, sy_traffic traffic, uint64_t cycles) {
   const sy_queues *queues = &self->units.queues;
-  uint64_t *counters = self->prediction->counters;
+  tally *t = &self->tally;
   const uint32_t op = signals->state == SY_STATE_COMPUTE ? signals->row_op
                       : queues->charged                  ? queues->charged->op
                                                          : self->header_op;
   const sy_state state = signals->state == SY_STATE_IDLE ? sy_waiting_state(queues, traffic)
                                                          : (sy_state)signals->state;
-  const uint64_t times = self->times;
-  self->prediction->ops[op].cycles_by_state[state] += times * cycles;
-  self->prediction->ops[op].dram_bytes += times * signals->dram_bytes;
-  counters[SY_COUNTER_ARRAY_CYCLES] += times * signals->occupied;
-  counters[SY_COUNTER_BANK_CONFLICTS] += times * signals->conflicts;
-  counters[SY_COUNTER_VECTOR_CYCLES] += times * (queues->executing >> SY_UNIT_VECTOR & 1);
-  if (signals->fetch_beat) {
-    counters[SY_COUNTER_DRAM_READ_BYTES] += times * self->units.sizes.bus_bytes;
-    counters[SY_COUNTER_DRAM_INSTRUCTION_BYTES] += times * self->units.sizes.bus_bytes;
-  }
+  if (op != t->op) close_tally(self);
+  t->op = op;
+  t->states[state] += cycles;
+  t->dram_bytes += signals->dram_bytes;
+  t->array_cycles += signals->occupied;
+  t->conflicts += signals->conflicts;
+  t->vector_cycles += queues->executing >> SY_UNIT_VECTOR & 1;
+  t->fetch_beats += signals->fetch_beat;
 }
 
 static void step(model *self) {
-  sy_units *units = &self->units;
-  const sy_unit_queue *matmuls = &units->queues.units[SY_UNIT_MATMUL];
+  all_units *units = &self->units;
+  const sy_unit_queue *queues = units->queues.units;
   const sy_traffic traffic = sy_oldest_load_traffic(&units->bus.reads);
   const uint32_t fetch_beats = beats_to_fetch(self);
-  const size_t feeding = (size_t)(matmuls->started - units->array.feeding) % SY_QUEUE_DEPTH;
-  const sy_signals signals = sy_units_step(units, fetch_beats);
-  if (signals.state == SY_STATE_COMPUTE) self->times = matmuls->entries[feeding].outline.times;
+  const int64_t feeding = queues[SY_UNIT_MATMUL].started - units->array.feeding;
+  const sy_signals signals = step_units(units, fetch_beats);
+  if (signals.state == SY_STATE_COMPUTE) reweigh(self, SY_UNIT_MATMUL, feeding);
+  if (signals.started >> SY_UNIT_VECTOR & 1) {
+    reweigh(self, SY_UNIT_VECTOR, queues[SY_UNIT_VECTOR].started);
+  }
   if (self->counting) count(self, &signals, traffic, 1);
 
   const bool dispatches =
@@ -105,7 +173,10 @@ static void step(model *self) {
   units->bus.cycle++;
 
   if (dispatches || signals.started || signals.retired) {
-    sy_units_count(units, &signals);
+    for (int unit = 0; unit < SY_UNIT_COUNT; unit++) {
+      units->queues.units[unit].started += signals.started >> unit & 1;
+      units->queues.units[unit].retired += signals.retired >> unit & 1;
+    }
     sy_queues_update(&units->queues);
   } else if (!signals.moved && !decodes && sy_next_answer(&units->bus) != INT64_MAX) {
     const int64_t alike = sy_next_answer(&units->bus) - units->bus.cycle;
@@ -114,33 +185,30 @@ static void step(model *self) {
   }
 }
 
-static sy_status put(void *context, const sy_instruction *instruction, sy_error *error) {
-  model *self = context;
-  (void)error;
-  if (self->next_times > 1) self->prediction->predictor = SY_PREDICTOR_FLOW;
-  if (!sy_lookahead_add(&self->lookahead, instruction, self->next_times)) return SY_OK;
-  while (sy_lookahead_suffices(&self->lookahead)) step(self);
-  return SY_OK;
+sy_cycle_model *sy_cycle_model_open(const sy_sizes *sizes, bool counting,
+                                    sy_prediction *prediction) {
+  model *self = calloc(1, sizeof *self);
+  if (!self) return NULL;
+  self->prediction = prediction;
+  self->counting = counting;
+  self->weight = 1;
+  self->weighed = -1;
+  self->units.sizes = *sizes;
+  sy_array_reset(&self->units.array, sizes);
+  return self;
 }
 
-sy_status sy_predict_cycles(const sy_prediction_job *job, bool skips, sy_prediction *prediction,
-                            sy_error *error) {
-  model *self = calloc(1, sizeof *self);
-  if (!self) return sy_out_of_memory(error);
-  self->prediction = prediction;
-  self->times = 1;
-  self->next_times = 1;
-  self->counting = !job->counters_wait;
-  const sy_sizes sizes = sy_sizes_of(&job->geometry, &job->timing);
-  sy_units_reset(&self->units, &sizes);
-  const sy_status status =
-      job->write(job->context, &(sy_sink){put, self}, skips ? &self->next_times : NULL, error);
+void sy_cycle_model_put(sy_cycle_model *self, const sy_outline *outline) {
+  if (!sy_lookahead_add(&self->lookahead, outline)) return;
+  while (sy_lookahead_suffices(&self->lookahead)) step(self);
+}
+
+void sy_cycle_model_finish(sy_cycle_model *self) {
   self->lookahead.complete = true;
   // The cycle in which the sequencer finds everything retired is the last one counted.
-  for (bool finished = status != SY_OK; !finished;) {
+  for (bool finished = false; !finished;) {
     finished = self->lookahead.dispatched == self->lookahead.written && !self->units.queues.oldest;
     step(self);
   }
-  free(self);
-  return status;
+  close_tally(self);
 }

@@ -2,11 +2,19 @@
 #ifndef SY_CSIM_PREDICT_CYCLE_MODEL_H
 #define SY_CSIM_PREDICT_CYCLE_MODEL_H
 
+#include "csim/predict/outline.h"
 #include "csim/predict/predict.h"
+#include "csim/predict/sizes.h"
 
-// Adds to a zeroed prediction: to its ops, and to the counters other than cycles and states.
-// If it `skips`, the program may leave repeats out.
-sy_status sy_predict_cycles(const sy_prediction_job *job, bool skips, sy_prediction *prediction,
-                            sy_error *error);
+typedef struct sy_cycle_model sy_cycle_model;
+
+// Returns NULL if there is no memory. The caller frees it. It adds to the prediction whatever
+// depends on timing, but for the totals of cycles and states.
+sy_cycle_model *sy_cycle_model_open(const sy_sizes *sizes, bool counting,
+                                    sy_prediction *prediction);
+
+// Takes the program's next instruction, and runs as far as it can without knowing more.
+void sy_cycle_model_put(sy_cycle_model *self, const sy_outline *outline);
+void sy_cycle_model_finish(sy_cycle_model *self);
 
 #endif

@@ -1,0 +1,205 @@
+// A program is cut into intervals, each from one matmul to the next. Those of one op that look
+// alike form a class, wherever they stand: in a loop, in a nest of loops, or in kernels of equal
+// shape. Stretches are spread over the program until each class has its share of them, and the
+// intervals that ran then count for their whole class.
+#include "csim/predict/sample.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "csim/predict/volume.h"
+
+enum {
+  VECTOR_RUN = 16,  // vector instructions in a row, after which they start intervals too
+  GROUP_SLOTS = 1 << 14,
+  RARE_SHARE = 3000,  // a class with less than this share of the run may go without a sample
+};
+
+// The least that a part of a stretch has, of both.
+typedef struct {
+  int intervals;
+  double cycles;
+} extent;
+
+// Only the middle counts. The queues settle before it, and what follows overlaps its end.
+static const extent lead_in = {10, 10000}, middle = {40, 120000}, lead_out = {3, 2000};
+
+// The intervals of a class, or all those of an op. Its figures are lengths.
+typedef struct {
+  uint64_t key;
+  double total, passed;  // with the repeats that the compiler left out
+  double sampled;
+  double covered;  // of an op: the totals of its classes that have a sample
+} group;
+
+typedef struct {
+  size_t first;   // instruction
+  double length;  // in cycles, if no unit ever lost a bank. It only compares intervals
+  double busy[SY_UNIT_COUNT];
+  group *alike, *op;
+  bool runs, counts;
+} interval;
+
+typedef struct {
+  sy_outline *outlines;
+  interval *intervals;  // and one more, where the last ends
+  size_t count;
+  double total;
+  group groups[GROUP_SLOTS];
+  size_t group_count;
+} sampler;
+
+// When each unit's latest instructions would retire, and when the unit and the DRAM are free.
+typedef struct {
+  size_t count[SY_UNIT_COUNT];
+  double retired[SY_UNIT_COUNT][SY_QUEUE_DEPTH];
+  double free[SY_UNIT_COUNT], dram_free, dispatched;
+} clocks;
+
+// Returns when the instruction starts, and sets *busy to the cycles that it takes alone.
+static double place(const sy_sizes *sizes, const sy_outline *outline, clocks *c, double *busy) {
+  const sy_unit unit = outline->unit;
+  double *retired = &c->retired[unit][c->count[unit] % SY_QUEUE_DEPTH];
+  c->dispatched = fmax(c->dispatched + outline->words, *retired);
+  double start = fmax(c->dispatched, c->free[unit]);
+  for (int other = 0; other < SY_UNIT_COUNT; other++) {
+    if (outline->waits[other] >= SY_QUEUE_DEPTH) continue;
+    const size_t awaited = c->count[other] - 1 - outline->waits[other];
+    start = fmax(start, c->retired[other][awaited % SY_QUEUE_DEPTH]);
+  }
+  const sy_volume volume = sy_volume_of(sizes, outline);
+  const double dram_cycles =
+      (double)volume.dram_bytes * (double)sizes->dram.cycles / (double)sizes->dram.bytes;
+  *busy = fmax((double)volume.work, dram_cycles);
+  *retired = c->free[unit] = start + (double)volume.work;
+  if (unit == SY_UNIT_MATMUL) *retired += sy_array_depth(sizes);
+  if (volume.dram_bytes > 0) {
+    c->dram_free = fmax(c->dram_free, start) + dram_cycles;
+    *retired = fmax(*retired, c->dram_free) + (double)sizes->dram.latency;
+  }
+  c->count[unit]++;
+  return start;
+}
+
+static void cut(sampler *s, const sy_sizes *sizes, size_t count) {
+  clocks c = {0};
+  double began = 0;
+  interval *at = s->intervals;
+  for (size_t i = 0, vectors = 0; i < count; i++) {
+    const sy_unit unit = s->outlines[i].unit;
+    double busy = 0;
+    const double start = place(sizes, &s->outlines[i], &c, &busy);
+    vectors += unit == SY_UNIT_VECTOR;
+    const bool array_idles = vectors > VECTOR_RUN && start > c.free[SY_UNIT_MATMUL];
+    if (i > 0 && (unit == SY_UNIT_MATMUL || (unit == SY_UNIT_VECTOR && array_idles))) {
+      at->length = fmax(start - began, 1);
+      began += at->length;
+      (++at)->first = i;
+    }
+    if (unit == SY_UNIT_MATMUL) vectors = 0;
+    at->busy[unit] += busy;
+  }
+  s->count = (size_t)(at - s->intervals) + 1;
+  at[1].first = count;
+}
+
+// Once the table is half full, new keys share the groups that are there.
+static group *group_of(sampler *s, uint64_t key) {
+  for (uint64_t slot = key * UINT64_C(0x9e3779b97f4a7c15) >> 32;; slot++) {
+    group *found = &s->groups[slot % GROUP_SLOTS];
+    if (found->key == key || (found->key && s->group_count == GROUP_SLOTS / 2)) return found;
+    if (found->key || s->group_count == GROUP_SLOTS / 2) continue;
+    s->group_count++;
+    found->key = key;
+    return found;
+  }
+}
+
+static double weighted_length(const sampler *s, const interval *at) {
+  return at->length * (double)s->outlines[at->first].times;
+}
+
+// Intervals are alike if their lengths are within a factor of two, and each unit is idle, or busy
+// for less or for more than half of them. The first and the last stand only for themselves.
+static void classify(sampler *s) {
+  for (interval *at = s->intervals + 1; at + 1 < s->intervals + s->count; at++) {
+    const uint64_t op = (uint64_t)s->outlines[at->first].op << 1 | 1;
+    uint64_t key = op << 8 | (uint64_t)(1 + log2(at->length));
+    for (int unit = 0; unit < SY_UNIT_COUNT; unit++) {
+      key = key << 4 | (uint64_t)ceil(2 * fmin(at->busy[unit] / at->length, 1));
+    }
+    at->op = group_of(s, op << 24);
+    at->alike = group_of(s, key);
+    at->op->total += weighted_length(s, at);
+    at->alike->total += weighted_length(s, at);
+    s->total += weighted_length(s, at);
+  }
+}
+
+// Lets intervals run from `from` on, forwards or backwards, until there are enough of them and they
+// are long enough. Returns the next one.
+static size_t extend(sampler *s, size_t from, int step, extent left, bool counts) {
+  for (; from < s->count && (left.intervals-- > 0 || left.cycles > 0); from += (size_t)step) {
+    interval *at = &s->intervals[from];
+    left.cycles -= at->length;
+    at->runs = true;
+    if (!counts || at->counts) continue;
+    at->counts = true;
+    if (!at->alike) continue;
+    if (at->alike->sampled == 0) at->op->covered += at->alike->total;
+    at->alike->sampled += at->length;
+  }
+  return from;
+}
+
+static void add_stretch(sampler *s, size_t first) {
+  extend(s, first - 1, -1, lead_in, false);
+  extend(s, extend(s, first, 1, middle, true), 1, lead_out, false);
+}
+
+static void choose(sampler *s, double budget) {
+  add_stretch(s, 0);
+  for (size_t i = 1; i + 1 < s->count; i++) {
+    const interval *at = &s->intervals[i];
+    group *alike = at->alike;
+    alike->passed += weighted_length(s, at);
+    const double due = alike->passed / s->total * budget;
+    at->op->passed += weighted_length(s, at);
+    const bool lags = due > alike->sampled + fmax(middle.intervals * at->length, middle.cycles) / 2;
+    const bool lacks = alike->sampled == 0 && alike->total > s->total / RARE_SHARE &&
+                       alike->passed >= alike->total / 2;
+    const bool op_lacks = at->op->covered < at->op->passed / 2 && alike->sampled == 0;
+    if (!at->counts && (lags || lacks || op_lacks)) add_stretch(s, i);
+  }
+  add_stretch(s, s->count - 1);
+}
+
+static double weight_of(const sampler *s, const interval *at) {
+  if (!at->counts) return 0;
+  if (!at->alike) return (double)s->outlines[at->first].times;
+  return at->alike->total / at->alike->sampled * at->op->total / at->op->covered;
+}
+
+bool sy_sample(const sy_sizes *sizes, double budget, sy_outline *outlines, size_t *count) {
+  sampler *s = calloc(1, sizeof *s);
+  interval *intervals = calloc(*count + 2, sizeof *intervals);
+  const bool has_room = s && intervals;
+  if (has_room && *count > 0) {
+    s->outlines = outlines;
+    s->intervals = intervals;
+    cut(s, sizes, *count);
+    classify(s);
+    choose(s, budget);
+    *count = 0;
+    for (const interval *at = intervals; at < intervals + s->count; at++) {
+      outlines[at->first].weight = weight_of(s, at);
+      for (size_t i = at->first; at->runs && i < at[1].first; i++) {
+        outlines[*count] = outlines[i];
+        outlines[(*count)++].reweighs = i == at->first;
+      }
+    }
+  }
+  free(intervals);
+  free(s);
+  return has_room;
+}
