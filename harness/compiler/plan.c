@@ -13,7 +13,8 @@ enum {
   MOST_PLANS = 64,
   FEWEST_PLANS = 8,
   REHEARSED_INSTRUCTIONS = 400000,  // that the search may spend, at about two million a second
-  GAIN_SHARE = 300,  // of the time, that a step must gain: more than the estimates' noise
+  GAIN_SHARE = 300,       // of the time, that a step must gain: more than the estimates' noise
+  SHORT_CYCLES = 100000,  // below which the estimates are too rough to lead a descent
   MOST_JUDGED = 8,
   JUDGED_CYCLES = 1000000,  // that the cycle model may spend, at about 15 million a second
 };
@@ -24,15 +25,54 @@ typedef struct {
   sy_plan tried[MOST_PLANS], best;
   size_t count;
   int64_t instructions;  // rehearsed so far
+  bool exact;            // the cycle model times every plan
   sy_status status;
   sy_error *error;
 } search;
+
+static const sy_operator *attention_of(const search *s) {
+  const sy_operator_graph *operators = s->graph->operators;
+  return sy_operator_at(operators, sy_next_of_kind(operators, SY_OPERATOR_ATTENTION, 0));
+}
+
+static bool has_bands(const search *s) {
+  return s->graph->operators && attention_of(s)->kind == SY_OPERATOR_ATTENTION;
+}
 
 static bool is_same(const sy_plan *a, const sy_plan *b) {
   const sy_bands *p = &a->bands, *q = &b->bands;
   return p->rows == q->rows && p->ffn_rows == q->ffn_rows && p->query_rows == q->query_rows &&
          p->norm_rows == q->norm_rows && p->kv_heads == q->kv_heads && p->forms == q->forms &&
          a->tactics == b->tactics;
+}
+
+typedef struct {
+  const search *search;
+  const sy_plan *plan;
+} contender;
+
+static sy_status write_program(void *context, const sy_sink *sink, int64_t *times,
+                               sy_error *error) {
+  const contender *c = context;
+  sy_layout layout;
+  const sy_status status =
+      sy_compile_timing(c->search->graph, c->search->machine, c->plan, sink, times, &layout, error);
+  free(layout.homes);
+  return status;
+}
+
+static void time_exactly(search *s, sy_plan *plan) {
+  const sy_prediction_job job = {.geometry = s->machine->geometry,
+                                 .timing = s->machine->dram,
+                                 .predictor = SY_PREDICTOR_CYCLE,
+                                 .counters_wait = sy_counters_wait(s->machine),
+                                 .op_count = s->graph->op_count,
+                                 .write = write_program,
+                                 .context = &(contender){s, plan}};
+  sy_prediction prediction;
+  s->status = sy_predict(&job, &prediction, s->error);
+  free(prediction.ops);
+  plan->cycles = (int64_t)prediction.counters[SY_COUNTER_CYCLES];
 }
 
 // Returns whether it is the best so far.
@@ -42,7 +82,11 @@ static bool try_plan(search *s, sy_plan plan) {
   }
   const bool spent = s->count >= FEWEST_PLANS && s->instructions > REHEARSED_INSTRUCTIONS;
   if (s->status != SY_OK || s->count == MOST_PLANS || spent) return false;
-  s->status = sy_rehearse(s->graph, s->machine, &plan, &plan.cycles, &s->instructions, s->error);
+  if (!s->exact) {
+    s->status = sy_rehearse(s->graph, s->machine, &plan, &plan.cycles, &s->instructions, s->error);
+    s->exact = s->count == 0 && s->status == SY_OK && plan.cycles < SHORT_CYCLES && has_bands(s);
+  }
+  if (s->exact) time_exactly(s, &plan);
   s->tried[s->count++] = plan;
   if (s->count > 1 && plan.cycles >= s->best.cycles - s->best.cycles / GAIN_SHARE) return false;
   s->best = plan;
@@ -63,11 +107,6 @@ static int64_t band_of(const sy_pass *pass, bool splits, int64_t most) {
 }
 
 typedef enum { ROWS, QUERY_ROWS, FFN_ROWS, NORM_ROWS, KV_HEADS } size_choice;
-
-static const sy_operator *attention_of(const search *s) {
-  const sy_operator_graph *operators = s->graph->operators;
-  return sy_operator_at(operators, sy_next_of_kind(operators, SY_OPERATOR_ATTENTION, 0));
-}
 
 // The best plan, with one size as near below `most` as it can be.
 static sy_plan resized(const search *s, size_choice choice, int64_t most) {
@@ -161,21 +200,6 @@ static void search_bands(search *s) {
   }
 }
 
-typedef struct {
-  const search *search;
-  const sy_plan *plan;
-} contender;
-
-static sy_status write_program(void *context, const sy_sink *sink, int64_t *times,
-                               sy_error *error) {
-  const contender *c = context;
-  sy_layout layout;
-  const sy_status status =
-      sy_compile_timing(c->search->graph, c->search->machine, c->plan, sink, times, &layout, error);
-  free(layout.homes);
-  return status;
-}
-
 static int compare_cycles(const void *left, const void *right) {
   const sy_plan *a = left, *b = right;
   return a->cycles < b->cycles ? -1 : a->cycles > b->cycles;
@@ -189,17 +213,7 @@ static void judge(search *s) {
     s->tried[i].cycles = sy_times(s->tried[i].cycles, MOST_PLANS) + (int64_t)i;
   qsort(s->tried, s->count, sizeof *s->tried, compare_cycles);
   for (int64_t i = 0; count > 1 && i < count && s->status == SY_OK; i++) {
-    const sy_prediction_job job = {.geometry = s->machine->geometry,
-                                   .timing = s->machine->dram,
-                                   .predictor = SY_PREDICTOR_CYCLE,
-                                   .counters_wait = sy_counters_wait(s->machine),
-                                   .op_count = s->graph->op_count,
-                                   .write = write_program,
-                                   .context = &(contender){s, &s->tried[i]}};
-    sy_prediction prediction;
-    s->status = sy_predict(&job, &prediction, s->error);
-    free(prediction.ops);
-    s->tried[i].cycles = (int64_t)prediction.counters[SY_COUNTER_CYCLES];
+    time_exactly(s, &s->tried[i]);
     if (i == 0 || s->tried[i].cycles < s->best.cycles) s->best = s->tried[i];
   }
 }
@@ -207,13 +221,13 @@ static void judge(search *s) {
 sy_status sy_plan_search(const sy_kernel_graph *graph, const sy_machine *machine, sy_plan *plan,
                          sy_error *error) {
   search s = {.graph = graph, .machine = machine, .error = error};
-  if (graph->operators && attention_of(&s)->kind == SY_OPERATOR_ATTENTION) {
+  if (has_bands(&s)) {
     search_bands(&s);
   } else {
     try_plan(&s, s.best);
     vary_tactics(&s);
   }
-  judge(&s);
+  if (!s.exact) judge(&s);
   *plan = s.best;
   return s.status;
 }
