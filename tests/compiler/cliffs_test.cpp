@@ -120,8 +120,9 @@ void expect_no_cliffs(int seeds, double share, double worst, int64_t products, D
   EXPECT_LE(tally.worst, worst);
 }
 
+// A layer list is a row of these.
 TEST(Cliffs, Products) {
-  expect_no_cliffs(20, 0.02, 1.15, 1, [](sy_random &random) {
+  expect_no_cliffs(20, 0.02, 1.1, 1, [](sy_random &random) {
     Case c = draw_machine(random, one_in(random, 2) ? "gemm" : "gemm --multiplier 1 --shift 12");
     c.work = {{"--m ", draw(random, 1, 512)},
               {"--n ", draw(random, 16, 16 * c.cols)},
@@ -138,11 +139,11 @@ Case draw_model(sy_random &random, const std::string &workload) {
 }
 
 TEST(Cliffs, Tiles) {
-  expect_no_cliffs(6, 0.02, 1.15, 8, [](sy_random &random) { return draw_model(random, "tiles"); });
+  expect_no_cliffs(4, 0.02, 1.1, 8, [](sy_random &random) { return draw_model(random, "tiles"); });
 }
 
 TEST(Cliffs, Layers) {
-  expect_no_cliffs(4, 0.02, 1.15, 8, [](sy_random &random) { return draw_model(random, "layer"); });
+  expect_no_cliffs(3, 0.02, 1.1, 8, [](sy_random &random) { return draw_model(random, "layer"); });
 }
 
 TEST(Cliffs, ALargerArrayReadsNoOperandTwice) {

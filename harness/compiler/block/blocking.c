@@ -9,6 +9,7 @@ enum {
   W = 1,
   STRIP_CYCLES = 2048,  // long enough to pay for its fetch, short enough to let a drain in
   CHUNK_WORDS = 8,      // a matmul and a load
+  SHORT_CHUNK = 128,    // terms: whole beats, and enough to pay for their instructions
   WASTE_SHARE = 64,     // of a row, below which its waste is not worth a search
   VECTOR_WEIGHT = 3,    // hidden vector time counts this much more, as other kernels want it
   HIDDEN_SHARE = 8,     // time that hides behind other work still costs this share of itself
@@ -231,7 +232,9 @@ static double start_lag(const trial *t, const sy_blocking *blocking, const block
   const double sweep = first + (blocks - 1) * ((by_rows ? block->w : block->a) - fmax(spare, 0));
   const bool more = (double)t->rows_of_blocks * (double)t->columns_of_blocks > blocks;
   const double next = more ? sweep + (by_rows ? block->a : block->w) - spare : 0;
-  return fmax(fmax(first, sweep), next);
+  const double chunk =
+      fmin(block->a + block->w, block->array) / count_of(t->problem->kernel->k, blocking->k);
+  return fmax(fmax(first, sweep), fmax(next, 0)) + chunk / 2;
 }
 
 // Cycles in which the array waits for loads into a reuse buffer that is still being read. A buffer
@@ -312,10 +315,17 @@ static void estimate(const trial *t, sy_blocking *blocking) {
                       refill_cycles(t, blocking, &block, W) +
                       fmax(start_lag(t, blocking, &block) - (double)problem->head_start, 0);
   const double ring = blocks * ring_cycles(problem, blocking, &block);
-  // The last block's sums and drain overlap nothing. Where the DRAM is the limit, its last chunk
-  // starts late, and the stores are part of the traffic.
+  // The last block's drain overlaps nothing. Where the DRAM is the limit, the stores are part of
+  // the traffic, and the array ends a chunk after the loads, or after the blocks that share the
+  // last.
   const double tail = fmax(block.drain, problem->last ? block.drain_traffic : 0);
-  const double late = block.array / chunks / 2 + fmax(block.drain - block.drain_traffic, 0);
+  const double sharing = !problem->last || blocking->w.count == 0 ? 1
+                         : blocking->panel_cols == blocking->n
+                             ? count_of(blocking->panel_rows, blocking->m)
+                         : blocking->a.count > 0 ? count_of(blocking->panel_cols, blocking->n)
+                                                 : 1;
+  const double late = block.array / chunks / 2 + fmax(block.drain - block.drain_traffic, 0) +
+                      (sharing - 1) * fmax(block.period - block.drain_traffic, 0);
   const double cycles = sy_slower_stage(fmax(busy + tail, traffic + late), ring);
   const int64_t grain = sy_min(sy_blocking_grain(blocking, kernel), kernel->rows);
   const double exposed =
@@ -357,22 +367,24 @@ static int64_t without_waste(const sy_problem *problem, size_t operand, int64_t 
              : elements;
 }
 
-// A chunk of one whole tile may take more of the ring than a task should.
+static void try_chunk(const trial *t, sy_blocking blocking, int64_t k) {
+  if (k == blocking.k || chunk_bytes(t->problem, &blocking, k) > t->problem->ring_bytes) return;
+  blocking.k = k;
+  estimate(t, &blocking);
+}
+
+// A chunk of one whole tile may take more of the ring than a task should. Short chunks end a
+// program sooner.
 static void consider(const trial *t, sy_blocking blocking) {
   const sy_problem *problem = t->problem;
   if (!buffers_fit(problem, &blocking)) return;
-  const int64_t tile = sy_min(problem->kernel->k, problem->target->geometry.rows);
+  const int64_t depth = problem->kernel->k, tile = sy_min(depth, problem->target->geometry.rows);
   blocking.k = choose_chunk(problem, &blocking);
   if (blocking.k > 0) estimate(t, &blocking);
-  const int64_t whole = blocking.k < tile ? tile : blocking.k;
-  const int64_t others[] = {whole,
-                            whole == problem->kernel->k ? without_waste(problem, A, whole) : whole};
-  for (size_t i = 0; i < SY_LENGTH(others); i++) {
-    if (others[i] == blocking.k || chunk_bytes(problem, &blocking, others[i]) > problem->ring_bytes)
-      continue;
-    blocking.k = others[i];
-    estimate(t, &blocking);
-  }
+  if (blocking.k < tile) try_chunk(t, blocking, tile);
+  if (sy_max(blocking.k, tile) == depth) try_chunk(t, blocking, without_waste(problem, A, depth));
+  const int64_t shorter = tile * (sy_power_of_two_from(blocking.k / tile) / 4);
+  if (problem->last && shorter >= SHORT_CHUNK) try_chunk(t, blocking, shorter);
 }
 
 // Row by row: one row of A's blocks is held, and W streams past it.
