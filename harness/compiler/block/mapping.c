@@ -126,7 +126,7 @@ static void reserve_ring(mapper *p) {
   const int64_t least = sy_min(spare * 3 / 4, TASKS_IN_RING * sy_max(4 * tile, 1024));
   const int64_t most = TASKS_IN_RING * sy_max(TASK_BYTES, TASK_TILES * tile);
   const int64_t halved = p->tactics & SY_TACTIC_SMALL_RING ? 2 : 1;
-  int64_t best = sy_clamp(spare / 4 / halved, least, most);
+  int64_t best = sy_max(sy_clamp(spare / 4, least, most) / halved, least);
   bool cramped = false;
   int64_t best_cost = try_ring(p, best, &cramped);
   for (int64_t ring = sy_min(spare, most); cramped && best_cost > 0 && ring > spare / 32;
