@@ -30,12 +30,18 @@ sy_slice sy_add_slice(sy_builder *b, const char *name, sy_tensor tensor) {
       sy_kernel_graph_add_tensor(b->graph, &tensor), 0, 0, tensor.rows, tensor.cols, 0};
 }
 
+// A scope may come before the name. "cosines" ends with "sines", but is another tensor.
+static bool is_called(const sy_tensor *tensor, const char *name) {
+  if (!sy_ends_with(tensor->name, name)) return false;
+  const size_t scope = strlen(tensor->name) - strlen(name);
+  return scope == 0 || tensor->name[scope - 1] == ' ';
+}
+
 sy_slice sy_declare(sy_builder *b, const char *name, sy_tensor tensor) {
   size_t *first = b->declared ? &b->declared[b->origin] : NULL;
   for (size_t i = first && *first ? *first - 1 : SIZE_MAX; i < b->graph->tensor_count; i++) {
     const sy_tensor *known = &b->graph->tensors[i];
-    if (known->origin == b->origin && known->rows == tensor.rows &&
-        sy_ends_with(known->name, name)) {
+    if (known->origin == b->origin && known->rows == tensor.rows && is_called(known, name)) {
       return (sy_slice){i, 0, 0, tensor.rows, tensor.cols, 0};
     }
   }
