@@ -37,7 +37,6 @@ typedef struct {
 typedef struct {
   uint64_t cycles_by_state[SY_STATE_COUNT];
   uint64_t macs;
-  uint64_t dram_bytes;  // that cross the bus during its cycles
 } sy_predicted_op;
 
 typedef struct {

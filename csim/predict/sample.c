@@ -45,6 +45,8 @@ typedef struct {
   interval *intervals;  // and one more, where the last ends
   size_t count;
   double total;
+  double
+      moving;  // the share of the cycles in which anything moves. The rest cost the model nothing
   group groups[GROUP_SLOTS];
   size_t group_count;
 } sampler;
@@ -54,6 +56,7 @@ typedef struct {
   size_t count[SY_UNIT_COUNT];
   double retired[SY_UNIT_COUNT][SY_QUEUE_DEPTH];
   double free[SY_UNIT_COUNT], dram_free, dispatched;
+  double work;  // of all units so far
 } clocks;
 
 // Returns when the instruction starts, and sets *busy to the cycles that it takes alone.
@@ -70,6 +73,7 @@ static double place(const sy_sizes *sizes, const sy_outline *outline, clocks *c,
   const sy_volume volume = sy_volume_of(sizes, outline);
   const double dram_cycles =
       (double)volume.dram_bytes * (double)sizes->dram.cycles / (double)sizes->dram.bytes;
+  c->work += (double)volume.work;
   *busy = fmax((double)volume.work, dram_cycles);
   *retired = c->free[unit] = start + (double)volume.work;
   if (unit == SY_UNIT_MATMUL) *retired += sy_array_depth(sizes);
@@ -101,6 +105,7 @@ static void cut(sampler *s, const sy_sizes *sizes, size_t count) {
   }
   s->count = (size_t)(at - s->intervals) + 1;
   at[1].first = count;
+  s->moving = fmin(c.work / fmax(began, 1), 1);
 }
 
 // Once the table is half full, new keys share the groups that are there.
@@ -189,7 +194,7 @@ bool sy_sample(const sy_sizes *sizes, double budget, sy_outline *outlines, size_
     s->intervals = intervals;
     cut(s, sizes, *count);
     classify(s);
-    choose(s, budget);
+    choose(s, budget / s->moving);
     *count = 0;
     for (const interval *at = intervals; at < intervals + s->count; at++) {
       outlines[at->first].weight = weight_of(s, at);

@@ -8,8 +8,8 @@
 #include "csim/predict/sizes.h"
 
 // Rewrites instructions, none of them a barrier, as the few that must run, with their weights.
-// Those take about `budget` cycles, and more where the program has many distinct parts. Returns
-// false if there is no memory.
+// Those take about `budget` cycles in which anything moves, and more where the program has many
+// distinct parts. Returns false if there is no memory.
 bool sy_sample(const sy_sizes *sizes, double budget, sy_outline *outlines, size_t *count);
 
 #endif

@@ -110,8 +110,7 @@ TEST_P(FastPrediction, IsWithinOnePercentOfTheCycleModel) {
   }
   EXPECT_EQ(in_states, flow.count("cycles"));
   EXPECT_EQ(in_ops, flow.count("cycles"));
-  const double moved = flow.number("dram_read_bytes") + flow.number("dram_write_bytes");
-  EXPECT_NEAR(static_cast<double>(bytes), moved, moved / 50);
+  EXPECT_EQ(bytes, flow.count("dram_read_bytes") + flow.count("dram_write_bytes"));
 }
 
 // Each is limited by something else.

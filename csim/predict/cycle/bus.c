@@ -32,7 +32,6 @@ static void take_beat(sy_read_timing *reads, const sy_sizes *sizes, sy_signals *
   sy_burst *burst = &read->burst;
   const uint32_t bytes = sy_beat_bytes(sizes, burst);
   const bool fetch = fetch_is_oldest(reads);
-  signals->dram_bytes += bytes + burst->unwanted;
   signals->fetch_beat = fetch;
   if (!fetch) {
     sy_bank_port_take(&reads->writer, sizes, burst->sram, bytes);
@@ -104,7 +103,6 @@ static void send_beat(sy_bus_timing *bus, const sy_sizes *sizes, sy_signals *sig
   sy_write_timing *writes = &bus->writes;
   const sy_store_beat beat = writes->offered;
   sy_dram_queue(&sizes->dram, &bus->free_at, bus->cycle, beat.bytes);
-  signals->dram_bytes += beat.bytes;
   signals->moved = true;
   writes->offered.bytes = 0;
   writes->beats_sent++;

@@ -43,7 +43,7 @@ static sy_signals step_units(all_units *units, uint32_t fetch_beats) {
 typedef struct {
   uint32_t op;
   uint64_t states[SY_STATE_COUNT];
-  uint64_t dram_bytes, fetch_beats, array_cycles, vector_cycles, conflicts;
+  uint64_t fetch_beats, array_cycles, vector_cycles, conflicts;
 } tally;
 
 struct sy_cycle_model {
@@ -112,7 +112,6 @@ static void close_tally(model *self) {
   uint64_t *counters = self->prediction->counters;
   sy_predicted_op *op = &self->prediction->ops[t->op];
   for (int i = 0; i < SY_STATE_COUNT; i++) op->cycles_by_state[i] += weigh(self, t->states[i]);
-  op->dram_bytes += weigh(self, t->dram_bytes);
   counters[SY_COUNTER_ARRAY_CYCLES] += weigh(self, t->array_cycles);
   counters[SY_COUNTER_VECTOR_CYCLES] += weigh(self, t->vector_cycles);
   counters[SY_COUNTER_BANK_CONFLICTS] += weigh(self, t->conflicts);
@@ -143,7 +142,6 @@ static void count(model *self, const sy_signals *signals, sy_traffic traffic, ui
   if (op != t->op) close_tally(self);
   t->op = op;
   t->states[state] += cycles;
-  t->dram_bytes += signals->dram_bytes;
   t->array_cycles += signals->occupied;
   t->conflicts += signals->conflicts;
   t->vector_cycles += queues->executing >> SY_UNIT_VECTOR & 1;

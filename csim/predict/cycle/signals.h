@@ -11,7 +11,6 @@
 typedef struct {
   uint64_t taken_banks;
   uint32_t conflicts;
-  uint32_t dram_bytes;
   uint32_t row_op;           // with the state `compute`
   uint8_t started, retired;  // a bit for each unit
   uint8_t busy_halves;       // a bit for the half of the accumulators that the array reads
