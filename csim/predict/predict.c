@@ -13,9 +13,9 @@
 // A longer one is sampled, so many instructions at a time, for about so many cycles.
 enum { MOST_HELD = 1 << 18, SAMPLE_CYCLES = 8000000 };
 
-// Beyond this, writing the program would take longer than sampling it, so its writer leaves repeats
-// out as well. That is less exact: a sampled graph is not scheduled quite like the whole one.
-enum { MOST_WRITTEN_CYCLES = 200000000 };
+// With more instructions, writing the program would take longer than sampling it, so its writer
+// leaves repeats out as well. That is less exact: what remains is scheduled a little otherwise.
+enum { MOST_WRITTEN = 1000000 };
 
 // Passes a program on to the cycle model.
 typedef struct {
@@ -80,7 +80,7 @@ static sy_status feed(feeder *f, const sy_prediction_job *job, sy_error *error) 
       job->predictor == SY_PREDICTOR_AUTO ? is_long(job) : job->predictor == SY_PREDICTOR_FLOW;
   if (skips) f->held = malloc(MOST_HELD * sizeof *f->held);
   if (!f->prediction->ops || !f->model || (skips && !f->held)) return sy_out_of_memory(error);
-  int64_t *times = skips && job->expected_cycles > MOST_WRITTEN_CYCLES ? &f->times : NULL;
+  int64_t *times = skips && job->expected_instructions > MOST_WRITTEN ? &f->times : NULL;
   SY_TRY(job->write(job->context, &(sy_sink){put, f}, times, error));
   if (skips) SY_TRY(run_held(f, error));
   sy_cycle_model_finish(f->model);

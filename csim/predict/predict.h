@@ -21,9 +21,9 @@ typedef struct {
   sy_geometry geometry;
   sy_dram_timing timing;
   sy_predictor predictor;
-  bool counters_wait;       // the program starts the counters with a barrier
-  size_t op_count;          // above the op of every instruction
-  int64_t expected_cycles;  // the compiler's estimate
+  bool counters_wait;                              // the program starts the counters with a barrier
+  size_t op_count;                                 // above the op of every instruction
+  int64_t expected_cycles, expected_instructions;  // the compiler's estimates
   // Sends the program to the sink. It must be one that runs without a fault.
   // Memory does not grow with its length.
   //

@@ -200,12 +200,37 @@ static void search_bands(search *s) {
   }
 }
 
+// The shorter the run, the more sizes of block the cycle model can judge.
+static void search_products(search *s) {
+  try_plan(s, s->best);
+  if (s->graph->kernel_count > 1) vary_tactics(s);
+  sy_plan plan = s->best;
+  const int64_t ranks = sy_clamp(JUDGED_CYCLES / 8 / sy_max(plan.cycles, 1), 3, 8);
+  for (int64_t rank = 1; rank < ranks; rank++) {
+    plan.tactics += SY_TACTIC_RUNNER_UP;
+    try_plan(s, plan);
+  }
+  try_plan(s, (sy_plan){.tactics = s->best.tactics ^ SY_TACTIC_SMALL_RING});
+}
+
 static int compare_cycles(const void *left, const void *right) {
   const sy_plan *a = left, *b = right;
   return a->cycles < b->cycles ? -1 : a->cycles > b->cycles;
 }
 
+// Equal estimates mean one program, which need not be judged twice.
+static void drop_twins(search *s) {
+  size_t kept = 0;
+  for (size_t i = 0; i < s->count; i++) {
+    size_t twin = 0;
+    while (twin < kept && s->tried[twin].cycles != s->tried[i].cycles) twin++;
+    if (twin == kept) s->tried[kept++] = s->tried[i];
+  }
+  s->count = kept;
+}
+
 static void judge(search *s) {
+  drop_twins(s);
   const int64_t count =
       sy_min(JUDGED_CYCLES / sy_max(s->best.cycles, 1), sy_min((int64_t)s->count, MOST_JUDGED));
   // The estimates differ in their last digits, so that every qsort gives the same order.
@@ -224,8 +249,7 @@ sy_status sy_plan_search(const sy_kernel_graph *graph, const sy_machine *machine
   if (has_bands(&s)) {
     search_bands(&s);
   } else {
-    try_plan(&s, s.best);
-    vary_tactics(&s);
+    search_products(&s);
   }
   if (!s.exact) judge(&s);
   *plan = s.best;

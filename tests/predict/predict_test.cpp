@@ -167,13 +167,12 @@ TEST(Repeats, AreLeftOutOfALongProgramAndKeepItsMacs) {
   EXPECT_GT(sums.meant, 10 * sums.written);
 }
 
-// Long enough for the compiler to leave repeats out, and slow enough to be quick to run whole.
+// With so many instructions, the compiler leaves repeats out.
 TEST(Repeats, StandForWhatIsLeftOut) {
   const std::string line =
-      "gemm --m 500 --n 1001 --k 1030 --set sram_kib=8 --set dram_bytes_per_cycle=0.05 "
-      "--predictor ";
+      "gemm --m 1500 --n 1001 --k 1030 --set sram_kib=4 --set acc_rows=8 --predictor ";
   const Summary flow = predict(line + "flow"), exact = predict(line + "cycle");
-  EXPECT_GT(exact.count("cycles"), 300000000);
+  EXPECT_GT(exact.count("instructions"), 1000000);
   for (const char *name : {"cycles", "instructions", "dram_read_bytes", "dram_write_bytes"}) {
     EXPECT_NEAR(flow.number(name), exact.number(name), exact.number(name) / 100) << name;
   }
