@@ -181,17 +181,18 @@ sy_status sy_compile_timing(const sy_kernel_graph *graph, const sy_machine *mach
 }
 
 static sy_status count(void *context, const sy_instruction *instruction, sy_error *error) {
-  (void)instruction, (void)error;
-  ++*(int64_t *)context;
-  return SY_OK;
+  (void)instruction;
+  return --*(int64_t *)context >= 0 ? SY_OK
+                                    : sy_fail(error, SY_ERROR_INPUT, "too long to rehearse");
 }
 
 sy_status sy_rehearse(const sy_kernel_graph *graph, const sy_machine *machine, const sy_plan *plan,
-                      int64_t *cycles, int64_t *instructions, sy_error *error) {
+                      int64_t *cycles, int64_t *budget, sy_error *error) {
   sy_layout layout;
   int64_t times = 1;
-  const sy_status status = compile(graph, machine, plan, &(sy_sink){count, instructions}, &times,
-                                   &layout, cycles, error);
+  *cycles = INT64_MAX / 4;
+  const sy_status status =
+      compile(graph, machine, plan, &(sy_sink){count, budget}, &times, &layout, cycles, error);
   free(layout.homes);
-  return status;
+  return *budget < 0 ? SY_OK : status;
 }

@@ -49,10 +49,10 @@ sy_status sy_compile_timing(const sy_kernel_graph *graph, const sy_machine *mach
                             const sy_plan *plan, const sy_sink *sink, int64_t *times,
                             sy_layout *layout, sy_error *error);
 
-// Schedules the program of a plan, with repeats left out, only to estimate its cycles. It adds
-// the number of instructions that this took to *instructions.
+// Schedules the program of a plan, with repeats left out, only to estimate its cycles. Each
+// instruction takes one from *budget. If that runs out, the estimate is worse than any other.
 sy_status sy_rehearse(const sy_kernel_graph *graph, const sy_machine *machine, const sy_plan *plan,
-                      int64_t *cycles, int64_t *instructions, sy_error *error);
+                      int64_t *cycles, int64_t *budget, sy_error *error);
 
 // The chip's whole DRAM at the start of a run.
 typedef struct {

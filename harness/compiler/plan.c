@@ -11,8 +11,9 @@
 
 enum {
   MOST_PLANS = 64,
-  FEWEST_PLANS = 8,
+  FEWEST_PLANS = 8,                 // of a layer
   REHEARSED_INSTRUCTIONS = 400000,  // that the search may spend, at about two million a second
+  LONGEST_LAYER = 20000000,         // instructions, at which one rehearsal gives up
   GAIN_SHARE = 300,       // of the time, that a step must gain: more than the estimates' noise
   SHORT_CYCLES = 100000,  // below which the estimates are too rough to lead a descent
   MOST_JUDGED = 8,
@@ -80,10 +81,14 @@ static bool try_plan(search *s, sy_plan plan) {
   for (size_t i = 0; i < s->count; i++) {
     if (is_same(&s->tried[i], &plan)) return false;
   }
-  const bool spent = s->count >= FEWEST_PLANS && s->instructions > REHEARSED_INSTRUCTIONS;
+  const bool spent =
+      (s->count >= FEWEST_PLANS || !has_bands(s)) && s->instructions > REHEARSED_INSTRUCTIONS;
   if (s->status != SY_OK || s->count == MOST_PLANS || spent) return false;
   if (!s->exact) {
-    s->status = sy_rehearse(s->graph, s->machine, &plan, &plan.cycles, &s->instructions, s->error);
+    const int64_t most = has_bands(s) ? LONGEST_LAYER : REHEARSED_INSTRUCTIONS;
+    int64_t left = most;
+    s->status = sy_rehearse(s->graph, s->machine, &plan, &plan.cycles, &left, s->error);
+    s->instructions += most - left;
     s->exact = s->count == 0 && s->status == SY_OK && plan.cycles < SHORT_CYCLES && has_bands(s);
   }
   if (s->exact) time_exactly(s, &plan);

@@ -28,8 +28,9 @@ typedef struct {
   // Inputs and state: dense and row-major, one whole element each even when int4. NULL in a graph
   // that is only compiled.
   void *data;
-  bool borrowed;    // the graph does not free data
-  sy_value origin;  // the operator whose lowering added it, if any
+  bool borrowed;     // the graph does not free data
+  sy_value origin;   // the operator whose lowering added it, if any
+  bool of_outliers;  // it serves that operator's outlier channels, and has a namesake for the rest
   // Not 0: this is another name for the tensor before that index, with a live range of its own. So
   // a part that is used for a while can have a buffer in SRAM, although the whole cannot.
   size_t alias_of;

@@ -14,7 +14,7 @@ void sy_charge(sy_builder *b, const char *name) {
 }
 
 void sy_count_matmul(sy_builder *b, int64_t m, int64_t n, int64_t k, int64_t macs) {
-  if (b->graph->out_of_memory || !b->counts_macs) return;
+  if (b->graph->out_of_memory || !b->is_plain) return;
   sy_op *op = &b->graph->ops[b->op];
   op->m = m;
   op->n = n;
@@ -39,13 +39,17 @@ static bool is_called(const sy_tensor *tensor, const char *name) {
 
 sy_slice sy_declare(sy_builder *b, const char *name, sy_tensor tensor) {
   size_t *first = b->declared ? &b->declared[b->origin] : NULL;
-  for (size_t i = first && *first ? *first - 1 : SIZE_MAX; i < b->graph->tensor_count; i++) {
+  // The plain lowering looks nothing up, so golden cannot share a mistaken identity.
+  const size_t from = first && *first && !b->is_plain ? *first - 1 : SIZE_MAX;
+  for (size_t i = from; i < b->graph->tensor_count; i++) {
     const sy_tensor *known = &b->graph->tensors[i];
-    if (known->origin == b->origin && known->rows == tensor.rows && is_called(known, name)) {
+    if (known->origin == b->origin && known->of_outliers == b->of_outliers &&
+        is_called(known, name)) {
       return (sy_slice){i, 0, 0, tensor.rows, tensor.cols, 0};
     }
   }
   tensor.origin = b->origin;
+  tensor.of_outliers = b->of_outliers;
   const sy_slice slice = sy_add_slice(b, name, tensor);
   if (first && !*first) *first = slice.tensor + 1;
   return slice;

@@ -24,7 +24,8 @@ typedef struct {
   // `declared` has, by value, one more than the index of its first.
   sy_value origin;
   size_t *declared;
-  bool counts_macs;  // into the ops
+  bool is_plain;     // this is the lowering that golden evaluates, and that counts the MACs
+  bool of_outliers;  // for the tensors that are declared
   bool sampled;      // see loop.h
   int64_t repeats;   // of new kernels
 } sy_builder;

@@ -144,7 +144,7 @@ sy_status sy_lower(const sy_operator_graph *operators, int64_t array_cols, bool 
   kernels->sampled = sampled;
   sy_lowering l = {.b = {.graph = kernels,
                          .with_data = operators->with_data,
-                         .counts_macs = true,
+                         .is_plain = true,
                          .sampled = sampled},
                    .graph = operators,
                    .array_cols = array_cols};

@@ -103,7 +103,9 @@ sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_slice ad
   }
   // The outlier channels go all the way through first, and their share becomes the addend.
   sy_peaked rows = sy_lower_int8(l, op->in[0], (sy_span){0, x->outliers});
+  l->b.of_outliers = true;
   sy_weight_slices weights = add_weights(l, value, x->outliers, &op->parameters->outlier);
+  l->b.of_outliers = false;
   addend = sy_store_new(&l->b, d, project(l, op, rows, &weights, cols, addend, d), "stream");
   sy_emit(&l->b, d);
   rows = sy_lower_int8(l, op->in[0], (sy_span){x->outliers, x->cols - x->outliers});
