@@ -1,5 +1,6 @@
 // `tiles` and `layer` on the RTL, and the descriptions that they take.
 #include <map>
+#include <regex>
 
 #include "tests/transformer/command.h"
 
@@ -96,7 +97,8 @@ TEST(Layer, ABatchSharesWeightsButNotCaches) {
 TEST(Layer, ASlowOneHasReadableFigures) {
   const support::Result result =
       support::systole(words("run layer --seq 1 --set clock_mhz=0.001 --backend predict"));
-  EXPECT_PRED2(support::contains, result.out, " s, which is 0.1");
+  EXPECT_TRUE(std::regex_search(result.out, std::regex(R"( s, which is 0\.0*[1-9]\d\d tokens)")))
+      << result.out;
 }
 
 TEST(Layer, ASecondPassIsNotTheModelsWork) {
@@ -124,7 +126,7 @@ TEST(Options, BadOnesAreRefused) {
   expect_refusal(words("run tiles --model gpt3"),
                  "neither a config.json nor a built-in model: tiny");
   expect_refusal(words("run tiles --experts 2 --top-k 3"), "--top-k 3 is more than --experts 2");
-  expect_refusal(words("run tiles --seq 50000 --bucket 40000"), "--bucket pads");
+  expect_refusal(words("run tiles --seq 200000 --bucket 160000"), "--bucket pads");
   expect_refusal(words("run layer --batch 65536"), "--batch may be at most 16384");
   expect_refusal(words("run layer --model llama2-7b --seq 1 --max-memory 800M"), "--max-memory");
 }
