@@ -47,8 +47,8 @@ static sy_job job_for(execution *e) {
   return job;
 }
 
-// The cycle model must equal the RTL in every figure that it gives. The flow model is made for far
-// longer runs, so its cycles are only recorded.
+// The cycle model must equal the RTL in every figure that it gives. The fast prediction is made for
+// far longer runs, so its cycles are only recorded.
 
 // `op` is NULL for a figure of the whole run.
 static sy_status agree(const char *name, const char *op, uint64_t predicted, uint64_t measured,

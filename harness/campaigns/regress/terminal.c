@@ -122,7 +122,7 @@ static void render_predictor(const json_t *report, sy_text *text) {
   json_t *errors = NULL;
   json_object_foreach((json_t *)report, model, errors) {
     sy_text_printf(
-        text, "Error in cycles of the %s model: mean %.2f%%, largest %.2f%%%s\n", model,
+        text, "Error in cycles of the %s predictor: mean %.2f%%, largest %.2f%%%s\n", model,
         100 * sy_json_number_at(errors, "mean_error"),
         100 * sy_json_number_at(errors, "largest_error"),
         errors == json_object_get(report, "flow") ? " (it is made for longer runs)" : "");

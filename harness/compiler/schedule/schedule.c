@@ -105,7 +105,8 @@ static void find_offers(scheduler *s, offer *product, offer *steps) {
     if (entry->nest.kernel->k > 0) {
       const int64_t time = sy_max(entry->estimate.ready_time, array_time);
       if (!has_accumulators_for(s, entry)) continue;
-      const bool preferred = time == product->time && is_filler(entry) == wants_filler &&
+      const bool preferred = product->entry && time == product->time &&
+                             is_filler(entry) == wants_filler &&
                              is_filler(product->entry) != wants_filler;
       if (time < product->time || preferred) *product = (offer){entry, time};
       continue;
@@ -231,7 +232,8 @@ static sy_status take_turn(scheduler *s, sy_error *error) {
                       sy_emitter_ready_time(emitter, SY_STREAM_VECTOR, &summed->block.sums))
              : INT64_MAX;
   if (sy_min(next_chunk, product.time) >= sy_min(draining, steps.time)) {
-    return draining <= steps.time ? drain(s, summed, error) : run_steps(s, steps.entry, error);
+    return summed && draining <= steps.time ? drain(s, summed, error)
+                                            : run_steps(s, steps.entry, error);
   }
   if (product.time <= next_chunk) {
     begin_block(s, product.entry);

@@ -46,7 +46,7 @@ void sy_matrix_file_close(sy_matrix_file *file);
 
 // Reads the elements, once, into a new dense row-major array that the caller frees, also after a
 // failure. Each keeps as many low bytes as `type` has.
-sy_status sy_matrix_file_read(sy_matrix_file *file, sy_type type, void **data, sy_error *error);
+sy_status sy_matrix_file_read(sy_matrix_file *file, sy_type type, void **array, sy_error *error);
 
 sy_status sy_npy_write(const char *path, sy_type type, int64_t rows, int64_t cols, const void *data,
                        sy_error *error);
