@@ -171,7 +171,7 @@ static void choose(sampler *s, double budget) {
     const double due = alike->passed / s->total * budget;
     at->op->passed += weighted_length(s, at);
     const bool lags = due > alike->sampled + fmax(middle.intervals * at->length, middle.cycles) / 2;
-    const bool lacks = alike->sampled == 0 && alike->total > s->total / RARE_SHARE &&
+    const bool lacks = alike->sampled == 0 && alike->total > s->total / (double)RARE_SHARE &&
                        alike->passed >= alike->total / 2;
     const bool op_lacks = at->op->covered < at->op->passed / 2 && alike->sampled == 0;
     if (!at->counts && (lags || lacks || op_lacks)) add_stretch(s, i);

@@ -232,8 +232,9 @@ static sy_status take_turn(scheduler *s, sy_error *error) {
                       sy_emitter_ready_time(emitter, SY_STREAM_VECTOR, &summed->block.sums))
              : INT64_MAX;
   if (sy_min(next_chunk, product.time) >= sy_min(draining, steps.time)) {
-    return summed && draining <= steps.time ? drain(s, summed, error)
-                                            : run_steps(s, steps.entry, error);
+    if (summed && draining <= steps.time) return drain(s, summed, error);
+    if (steps.entry) return run_steps(s, steps.entry, error);
+    return sy_fail(error, SY_ERROR_ENVIRONMENT, "the scheduler found no kernel that can go on");
   }
   if (product.time <= next_chunk) {
     begin_block(s, product.entry);
