@@ -25,8 +25,8 @@ sy_target sy_target_of(const sy_machine *machine) {
       .line = sy_line_bytes(geometry),
       .half = sizes.acc_half,
       .byte_cycles = byte,
-      .beat_cycles = fmax(port, (double)latency / SY_OPEN_LOAD_BEATS),
-      .word_cycles = SY_WORD_BYTES * fmax(byte, 1 / (double)geometry->bus_bytes),
+      .beat_cycles = fmax(port, (double)latency / (double)SY_OPEN_LOAD_BEATS),
+      .word_cycles = (double)SY_WORD_BYTES * fmax(byte, 1 / (double)geometry->bus_bytes),
       .port_bound = port > byte * (double)geometry->bus_bytes,
       .array_latency = sy_array_depth(&sizes) + PIPELINE_CYCLES - 1,
       .dram_latency = latency,
@@ -174,7 +174,7 @@ double sy_row_cycles(const sy_target *target, int64_t row_bytes, int64_t piece_b
     const sy_volume volume = sy_volume_of(&target->sizes, &pieces);
     cycles += fmax(fmax((double)volume.dram_bytes * target->byte_cycles,
                         (double)volume.work * target->beat_cycles),
-                   (double)volume.bursts * (double)target->dram_latency / SY_OPEN_BURSTS);
+                   (double)volume.bursts * (double)target->dram_latency / (double)SY_OPEN_BURSTS);
     done += count * bytes;
   }
   return cycles;

@@ -99,7 +99,7 @@ sy_blocking sy_block_steps(const sy_problem *problem, int64_t grain, bool sidewa
   const double traffic = strip_traffic(problem, &blocking);
   const double cycles = count_of(kernel->rows, m) * count_of(kernel->cols, n) *
                         (double)sy_vector_cycles(problem->target, kernel, m, n);
-  blocking.cost = sy_whole_cycles(fmax(cycles, traffic) + traffic / HIDDEN_SHARE);
+  blocking.cost = sy_whole_cycles(fmax(cycles, traffic) + traffic / (double)HIDDEN_SHARE);
   return blocking;
 }
 
@@ -298,9 +298,10 @@ static void estimate(const trial *t, sy_blocking *blocking) {
   const double all_w = w * (double)w_passes(t, blocking);
   const double traffic = a * (double)a_passes(t, blocking) + all_w +
                          collision_cycles(problem, blocking, all_w) + t->drain_traffic +
-                         blocks * chunks * CHUNK_WORDS * problem->target->word_cycles;
+                         blocks * chunks * (double)CHUNK_WORDS * problem->target->word_cycles;
   const double array = array_cycles(problem, blocking);
-  if (fmax(array, traffic) + (array + traffic) / HIDDEN_SHARE >= (double)t->best->cost) return;
+  if (fmax(array, traffic) + (array + traffic) / (double)HIDDEN_SHARE >= (double)t->best->cost)
+    return;
 
   const double vector = drain_cycles(problem, blocking, array);
   block_times block = {.a = a / (double)t->rows_of_blocks,
@@ -333,8 +334,8 @@ static void estimate(const trial *t, sy_blocking *blocking) {
   blocking->spare_dram = sy_whole_cycles(fmax(busy - traffic, 0));
   blocking->cramped = a_passes(t, blocking) + w_passes(t, blocking) > 2 || 2 * ring > cycles ||
                       blocking->k < sy_min(kernel->k, problem->target->geometry.rows);
-  blocking->cost =
-      sy_whole_cycles(cycles + exposed + (traffic + array + VECTOR_WEIGHT * vector) / HIDDEN_SHARE);
+  blocking->cost = sy_whole_cycles(
+      cycles + exposed + (traffic + array + (double)VECTOR_WEIGHT * vector) / (double)HIDDEN_SHARE);
   if (blocking->cost < t->best->cost) *t->best = *blocking;
 }
 
@@ -435,7 +436,7 @@ static void try_orders(const sy_problem *problem, int64_t m, int64_t n, sy_block
       .columns_of_blocks = sy_ceil_div(kernel->cols, n),
       .best = best};
   const double array = array_cycles(problem, &t.shape);
-  if (array + array / HIDDEN_SHARE >= (double)best->cost) return;
+  if (array + array / (double)HIDDEN_SHARE >= (double)best->cost) return;
   t.shape.strip = choose_strip(problem, m, n);
   if (t.shape.strip == 0) return;
   t.drain_traffic = strip_traffic(problem, &t.shape);

@@ -51,7 +51,8 @@ size_t sy_interleave(sy_kernel_graph *graph, const sy_target *target, sy_mixture
     all_leads += fmax(array_lead(target, filler), 0);
   for (size_t host = m.hosts; host < m.end; host++) all_gaps += gap_in(target, old, &m, host);
   const double parts =
-      fmax((double)(m.end - m.hosts - (m.open - m.closed)) / KERNELS_PER_PART, FEWEST_PARTS);
+      fmax((double)(m.end - m.hosts - (m.open - m.closed)) / (double)KERNELS_PER_PART,
+           (double)FEWEST_PARTS);
   size_t host = m.hosts;
   for (sy_kernel *filler = old; filler < hosts; filler++) {
     const double lead = array_lead(target, filler);
