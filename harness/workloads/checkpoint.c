@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/integers.h"
 #include "base/table.h"
@@ -231,10 +232,12 @@ static void report_tokens(const checkpoint_state *s, sy_findings *findings) {
 // A program that started this one, as scripts/generate.py does, gets the bare number at once.
 static sy_status announce(const sy_request *request, int64_t token, sy_error *error) {
   const checkpoint_state *s = request->state;
+  char line[24];  // not dprintf, which in glibc leaks its buffer when the write fails
+  const int length = snprintf(line, sizeof line, "%" PRId64 "\n", token);
   if (s->token_descriptor < 0) {
     sy_notify(&request->notices, "token %zu of %" PRId64 " is %" PRId64, request->graph_index + 1,
               s->generate, token);
-  } else if (dprintf((int)s->token_descriptor, "%" PRId64 "\n", token) < 0) {
+  } else if (write((int)s->token_descriptor, line, (size_t)length) != length) {
     return sy_fail(error, SY_ERROR_ENVIRONMENT, "SYSTOLE_TOKEN_FD: %s", strerror(errno));
   }
   return SY_OK;
