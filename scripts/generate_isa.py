@@ -13,6 +13,10 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 MOST_COUNTERS = 32  # that registers.sv decodes
 NOTICE = "Generated from golden/isa/isa.toml by scripts/generate_isa.py. Do not edit."
+KEYWORDS = {"function", "table", "type"}  # of Verilog: such a field gets a trailing underscore
+STRUCTS = """\
+// The formats. Icarus 11 takes no struct inside a package, and no member of a package's enum type,
+// and it drops a member's sign. So these stand at file scope, with a prefix and plain members."""
 BLOCK = re.compile(r"(<!-- generated: ([\w ]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 Table = dict[str, Any]
@@ -45,6 +49,19 @@ def encoding_hash(table: Table) -> int:
     return zlib.crc32(json.dumps([[row[:-1] for row in rows] for rows in groups]).encode())
 
 
+def verilog_struct(form: str, fields: list[list[Any]]) -> list[str]:
+    """The format's whole words. A packed struct lists its most significant member first."""
+    members, top = [], format_words(fields) * 64
+    for name, first, bits, kind, _ in sorted(fields, key=lambda field: -field[1]):
+        if first + bits < top:
+            members.append(f"  logic [{top - first - bits - 1}:0] reserved_{first + bits};")
+        width = f" [{bits - 1}:0]" if bits > 1 else ""
+        note = {"u": "", "s": "  // read it through $signed"}.get(kind, f"  // isa_pkg::{kind}_e")
+        members.append(f"  logic{width} {name}{'_' if name in KEYWORDS else ''};{note}")
+        top = first
+    return ["", "typedef struct packed {", *members, f"}} systole_{form}_t;"]
+
+
 def verilog(table: Table) -> str:
     out = [f"// {NOTICE}", "/* verilator lint_off UNUSEDPARAM */", "package isa_pkg;"]
     out.append(f"  localparam logic [31:0] IsaHash = 32'h{encoding_hash(table):08x};")
@@ -54,8 +71,8 @@ def verilog(table: Table) -> str:
     for enum, rows in table["enums"].items():
         bits = widths.get(enum, (len(rows) - 1).bit_length())
         out += ["", f"  localparam int {camel(enum)}Count = {len(rows)};"]
-        for value, (name, _) in enumerate(rows):
-            out.append(f"  localparam logic [{bits - 1}:0] {camel(enum, name)} = {bits}'d{value};")
+        values = [f"    {camel(enum, name)} = {bits}'d{i}" for i, (name, _) in enumerate(rows)]
+        out += [f"  typedef enum logic [{bits - 1}:0] {{", ",\n".join(values), f"  }} {enum}_e;"]
     for form, fields in table["formats"].items():
         out += ["", f"  localparam int {camel(form)}Length = {format_words(fields)};"]
         for name, first, bits, *_ in fields:
@@ -67,7 +84,10 @@ def verilog(table: Table) -> str:
     out += ["", f"  localparam int CounterCount = {len(counters(table))};"]
     for index, (name, _) in enumerate(counters(table)):
         out.append(f"  localparam int {camel('counter', name)} = {index};")
-    return "\n".join([*out, "endpackage", "/* verilator lint_on UNUSEDPARAM */", ""])
+    out += ["endpackage", "/* verilator lint_on UNUSEDPARAM */", "", STRUCTS]
+    for form, fields in table["formats"].items():
+        out += verilog_struct(form, fields)
+    return "\n".join([*out, ""])
 
 
 def c_enum(enum: str, names: list[str]) -> list[str]:
