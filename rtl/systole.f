@@ -9,6 +9,8 @@ control/legal_pkg.sv
 
 common/fifo.sv
 
+memory/ram_model.sv
+memory/ram_macro.sv
 memory/sram_macro.sv
 memory/bank_arbiter.sv
 memory/sram.sv

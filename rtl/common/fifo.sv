@@ -1,8 +1,11 @@
 // A queue. What is pushed in one cycle is at the head in the next. room_o and valid_o depend on
 // registers alone, so a full queue refuses a push even while it is popped.
+//
+// A deep queue is kept in a ram_macro, with the same timing at its ports.
 module fifo #(
     parameter int Width = 8,
-    parameter int Depth = 2   // a power of two, from 2
+    parameter int Depth = 2,  // a power of two, from 2
+    parameter bit InRam = Depth > 64 || Depth >= 32 && Width >= 128
 ) (
     input  logic             clk_i,
     input  logic             rst_ni,
@@ -16,15 +19,50 @@ module fifo #(
   localparam int IndexBits = $clog2(Depth);
   localparam logic [IndexBits:0] Full = {1'b1, {IndexBits{1'b0}}};
 
-  logic [Width-1:0] slots_q[Depth];
   logic [IndexBits:0] head_q, tail_q;  // the top bit tells full from empty
 
   assign valid_o = tail_q != head_q;
   assign room_o  = (tail_q ^ head_q) != Full;
-  assign data_o  = slots_q[head_q[IndexBits-1:0]];
 
-  always_ff @(posedge clk_i) begin
-    if (push_i) slots_q[tail_q[IndexBits-1:0]] <= data_i;
+  if (InRam) begin : g_ram
+    // A pop reads the entry behind the head. One that becomes the head as it is pushed cannot be
+    // read back in time, so it also goes into a register.
+    logic [IndexBits:0] second;
+    logic [Width-1:0] stored, bypass_q;
+    logic has_second, bypassed_q;
+
+    assign second = head_q + 1'b1;
+    assign has_second = second != tail_q;
+    assign data_o = bypassed_q ? bypass_q : stored;
+
+    ram_macro #(
+        .Depth(Depth),
+        .Width(Width)
+    ) u_slots (
+        .clk_i,
+        .read_i     (pop_i),
+        .read_row_i (second[IndexBits-1:0]),
+        .data_o     (stored),
+        .write_i    (push_i),
+        .write_row_i(tail_q[IndexBits-1:0]),
+        .strobe_i   (1'b1),
+        .data_i
+    );
+
+    always_ff @(posedge clk_i) begin
+      if (pop_i || !valid_o) begin
+        bypassed_q <= !(valid_o && has_second);
+        if (push_i) bypass_q <= data_i;
+      end
+    end
+  end else begin : g_registers
+    logic [Width-1:0] slots_q[Depth];
+
+    assign data_o = slots_q[head_q[IndexBits-1:0]];
+
+    always_ff @(posedge clk_i) begin
+      if (push_i) slots_q[tail_q[IndexBits-1:0]] <= data_i;
+    end
   end
 
   always_ff @(posedge clk_i) begin

@@ -14,10 +14,12 @@ module acc_macro #(
     input  logic [RowBits-1:0] write_row_i,
     input  logic [  Width-1:0] data_i
 );
-  logic [Width-1:0] rows_q[Depth];
-
-  always_ff @(posedge clk_i) begin
-    if (read_i) data_o <= rows_q[read_row_i];
-    if (write_i) rows_q[write_row_i] <= data_i;
-  end
+  ram_macro #(
+      .Depth  (Depth),
+      .RowBits(RowBits),
+      .Width  (Width)
+  ) u_ram (
+      .strobe_i(1'b1),
+      .*
+  );
 endmodule

@@ -13,28 +13,19 @@ module sram_macro #(
     input  logic [LineBytes*8-1:0] data_i,
     output logic [LineBytes*8-1:0] data_o
 );
-  logic [LineBytes*8-1:0] lines_q[Depth];
-
-  // Bytes are merged inside the enabled branch, so that an idle bank costs a simulator nothing.
-  always_ff @(posedge clk_i) begin : access
-    logic [LineBytes*8-1:0] line, old;
-    logic [LineBytes-1:0] strobe;
-    logic [RowBits-1:0] row;
-    logic [31:0] b;
-    {row, b} = '0;
-    if (enable_i) begin
-      row = row_i;
-      if (write_i) begin
-        line   = data_i;
-        strobe = strobe_i;
-        if (!(&strobe)) begin
-          old = lines_q[row];
-          for (b = 0; b < LineBytes; b++) if (!strobe[b]) line[b*8+:8] = old[b*8+:8];
-        end
-        lines_q[row] <= line;
-      end else begin
-        data_o <= lines_q[row];
-      end
-    end
-  end
+  ram_model #(
+      .Depth  (Depth),
+      .RowBits(RowBits),
+      .Width  (LineBytes * 8),
+      .Strobes(LineBytes)
+  ) u_model (
+      .clk_i,
+      .read_i     (enable_i && !write_i),
+      .read_row_i (row_i),
+      .data_o,
+      .write_i    (enable_i && write_i),
+      .write_row_i(row_i),
+      .strobe_i,
+      .data_i
+  );
 endmodule

@@ -2,7 +2,8 @@
 // exact. The user keeps to the handshake and is otherwise free.
 module fifo_proof #(
     parameter int Width = 2,
-    parameter int Depth = 4
+    parameter int Depth = 4,
+    parameter bit InRam = 0
 ) (
     input logic             clk_i,
     input logic             rst_ni,
@@ -18,7 +19,8 @@ module fifo_proof #(
 
   fifo #(
       .Width(Width),
-      .Depth(Depth)
+      .Depth(Depth),
+      .InRam(InRam)
   ) u_fifo (
       .clk_i  (clk_i),
       .rst_ni (rst_ni),
@@ -50,4 +52,15 @@ module fifo_proof #(
       oldest_first : assert (!valid || data == queue_q[(count_q-1)*Width+:Width]);
     end
   end
+endmodule
+
+// The same for the deep kind, which is kept in a memory.
+module ram_fifo_proof (
+    input logic       clk_i,
+    input logic       rst_ni,
+    input logic       push_i,
+    input logic       pop_i,
+    input logic [1:0] data_i
+);
+  fifo_proof #(.InRam(1)) u_proof (.*);
 endmodule
