@@ -6,6 +6,7 @@ array/tile_pkg.sv
 vector/lane_pkg.sv
 vector/vector_pkg.sv
 control/legal_pkg.sv
+control/control_pkg.sv
 
 common/fifo.sv
 
@@ -50,5 +51,6 @@ control/unit_queue.sv
 control/sequencer.sv
 control/cycle_state.sv
 control/counters.sv
+control/control.sv
 
 systole.sv

@@ -1,82 +1,124 @@
-// Counts what happens in each cycle, and shows it on the probe in the next.
+// Shows each cycle on the probe, and adds it to the counters. It registers every input before any
+// logic, so that being watched lengthens no path of the chip.
+//
+// Latency: a cycle is on probe_o in the next, and in value_o in the one after that.
+// Handshakes: none.
 module counters #(
-    parameter int Banks = 2,
-    parameter int Ports = 2
+    parameter int Banks    = 2,
+    parameter int Ports    = 2,
+    parameter int BusBytes = 4
 ) (
-    input  logic                               clk_i,
-    input  logic                               rst_ni,
-    input  logic                               clear_i,
-    input  logic                               counting_i,
-    input  logic [                        2:0] state_i,
-    input  logic [  isa_pkg::HeaderOpBits-1:0] op_i,
-    // The array
-    input  logic [                       16:0] active_pes_i,
-    input  logic [                       16:0] row_macs_i,
-    input  logic                               occupied_i,
-    // The units
-    input  logic [     isa_pkg::UnitCount-1:0] started_i,
-    input  logic [     isa_pkg::UnitCount-1:0] executing_i,
-    input  logic [     isa_pkg::UnitCount-1:0] retired_i,
-    input  logic [       chip_pkg::SideBits:0] saturations_i,
-    // The bus: a beat that is accepted, and its bytes
-    input  logic                               fetch_beat_i,
-    input  logic [                        7:0] fetch_bytes_i,
-    input  logic                               load_beat_i,
-    input  logic [                        7:0] load_bytes_i,
-    input  logic [                        1:0] load_traffic_i,
-    input  logic                               store_beat_i,
-    input  logic [                        7:0] store_bytes_i,
-    input  logic [                        1:0] store_traffic_i,
-    // The SRAM
-    input  logic [                       19:0] sram_read_bytes_i,
-    input  logic [                       11:0] sram_write_bytes_i,
-    input  logic [                  Banks-1:0] bank_reads_i,
-    input  logic [                  Banks-1:0] bank_writes_i,
-    input  logic [                  Ports-1:0] grants_i,
+    input  logic                          clk_i,
+    input  logic                          rst_ni,
+    input  logic                          clear_i,           // not in the cycle after counting_i
+    input  logic                          counting_i,
+    // From the sequencer and fetch
+    input  logic [isa_pkg::UnitCount-1:0] started_i,
+    input  logic [isa_pkg::UnitCount-1:0] executing_i,
+    input  logic [isa_pkg::UnitCount-1:0] retired_i,
+    input  logic                          waits_for_load_i,  // the next matmul does
+    input  logic [                  21:0] waiting_op_i,      // charged if no row enters
+    input  logic                          fetch_beat_i,
+    // From the units and the SRAM
+    input  systole_activity_t             activity_i,
+    input  logic [             Banks-1:0] bank_reads_i,
+    input  logic [             Banks-1:0] bank_writes_i,
+    input  logic [             Ports-1:0] grants_i,          // low for a port that is refused
     // Results
-    input  logic [                        4:0] select_i,            // below CounterCount
-    output logic [                       63:0] value_o,
-    output logic [isa_pkg::ProbeLength*64-1:0] probe_o
+    input  logic [                   4:0] select_i,          // below CounterCount
+    output logic [                  63:0] value_o,
+    output systole_probe_t                probe_o
 );
   localparam int Count = isa_pkg::CounterCount;
 
+  // The sample: the inputs of the cycle before.
+  systole_activity_t seen_q;
+  logic counting_q, waits_for_load_q, fetch_beat_q;
+  logic [isa_pkg::UnitCount-1:0] started_q, executing_q, retired_q;
+  logic [21:0] waiting_op_q;
+  logic [Banks-1:0] bank_reads_q, bank_writes_q;
+  logic [Ports-1:0] refused_q;
+
+  always_ff @(posedge clk_i) begin
+    counting_q       <= rst_ni && counting_i;
+    seen_q           <= activity_i;
+    waits_for_load_q <= waits_for_load_i;
+    fetch_beat_q     <= fetch_beat_i;
+    started_q        <= started_i;
+    executing_q      <= executing_i;
+    retired_q        <= retired_i;
+    waiting_op_q     <= waiting_op_i;
+    bank_reads_q     <= bank_reads_i;
+    bank_writes_q    <= bank_writes_i;
+    refused_q        <= ~grants_i;
+  end
+
+  // What the probe and the counters both make of it.
+  logic [2:0] state;
   logic [7:0] fetched, loaded, stored;
-  wire [31:0] amounts[Count];  // what this cycle adds
+  logic [19:0] sram_read;
+  logic [11:0] sram_written;
+
+  cycle_state u_cycle_state (
+      .row_i(seen_q.row), .starved_i(seen_q.starved), .feeding_i(seen_q.feeding),
+      .draining_i(seen_q.draining), .load_traffic_i(seen_q.load_traffic),
+      .waits_for_load_i(waits_for_load_q), .executing_i(executing_q), .state_o(state)
+  );
+
+  assign fetched = fetch_beat_q ? 8'(BusBytes) : '0;
+  assign loaded = seen_q.load_beat ? seen_q.load_bytes : '0;
+  assign stored = seen_q.store_beat ? seen_q.store_bytes : '0;
+  assign sram_read = seen_q.matmul_read + 20'(seen_q.vector_read) + 20'(seen_q.store_read);
+  assign sram_written = 12'(seen_q.load_written) + 12'(seen_q.vector_written);
+
+  assign probe_o.counting = counting_q;
+  assign probe_o.state = state;
+  assign probe_o.op = seen_q.row ? seen_q.row_op : waiting_op_q;
+  assign probe_o.active_pes = seen_q.active_pes;
+  assign probe_o.row_macs = seen_q.row ? seen_q.row_macs : '0;
+  assign probe_o.busy = executing_q;
+  assign probe_o.dram_read_bytes = fetched | loaded;  // they share one channel
+  assign probe_o.dram_write_bytes = stored;
+  assign probe_o.sram_read_bytes = sram_read;
+  assign probe_o.sram_write_bytes = sram_written;
+  assign probe_o.started = started_q;
+  assign probe_o.retired = retired_q;
+  assign probe_o.reserved_120 = '0;
+  assign probe_o.bank_reads = 64'(bank_reads_q);
+  assign probe_o.bank_writes = 64'(bank_writes_q);
+
+  // What the sample adds to each counter.
+  wire [31:0] amounts[Count];
   wire [63:0] counts[Count];
 
-  function automatic logic [31:0] refusals(input logic [Ports-1:0] grants);
+  function automatic logic [31:0] ones(input logic [Ports-1:0] bits);
     logic [31:0] p;
-    refusals = '0;
-    if (!(&grants)) for (p = 0; p < Ports; p++) refusals = refusals + 32'(!grants[p]);
+    ones = '0;
+    for (p = 0; p < Ports; p++) ones = ones + 32'(bits[p]);
   endfunction
 
-  assign fetched = fetch_beat_i ? fetch_bytes_i : '0;
-  assign loaded  = load_beat_i ? load_bytes_i : '0;
-  assign stored  = store_beat_i ? store_bytes_i : '0;
-  assign value_o = counts[select_i];
-
   assign amounts[isa_pkg::CounterCycles] = 1;
-  assign amounts[isa_pkg::CounterMacs] = 32'(active_pes_i);
-  assign amounts[isa_pkg::CounterArrayCycles] = 32'(occupied_i);
-  assign amounts[isa_pkg::CounterDramReadBytes] = 32'(fetched) + 32'(loaded);
+  assign amounts[isa_pkg::CounterMacs] = 32'(seen_q.active_pes);
+  assign amounts[isa_pkg::CounterArrayCycles] = 32'(seen_q.occupied);
+  assign amounts[isa_pkg::CounterDramReadBytes] = 32'(8'(fetched | loaded));
   assign amounts[isa_pkg::CounterDramWriteBytes] = 32'(stored);
-  assign amounts[isa_pkg::CounterSramReadBytes] = 32'(sram_read_bytes_i);
-  assign amounts[isa_pkg::CounterSramWriteBytes] = 32'(sram_write_bytes_i);
+  assign amounts[isa_pkg::CounterSramReadBytes] = 32'(sram_read);
+  assign amounts[isa_pkg::CounterSramWriteBytes] = 32'(sram_written);
   assign amounts[isa_pkg::CounterDramInstructionBytes] = 32'(fetched);
-  assign amounts[isa_pkg::CounterBankConflicts] = refusals(grants_i);
-  assign amounts[isa_pkg::CounterVectorCycles] = 32'(executing_i[isa_pkg::UnitVector]);
-  assign amounts[isa_pkg::CounterSaturations] = 32'(saturations_i);
+  assign amounts[isa_pkg::CounterBankConflicts] = ones(refused_q);
+  assign amounts[isa_pkg::CounterVectorCycles] = 32'(executing_q[isa_pkg::UnitVector]);
+  assign amounts[isa_pkg::CounterSaturations] = 32'(seen_q.saturations);
   assign amounts[isa_pkg::CounterInstructions] =
-      32'(retired_i[0]) + 32'(retired_i[1]) + 32'(retired_i[2]) + 32'(retired_i[3]);
+      32'(retired_q[0]) + 32'(retired_q[1]) + 32'(retired_q[2]) + 32'(retired_q[3]);
 
   for (genvar t = 0; t < isa_pkg::TrafficCount; t++) begin : g_traffic
     assign amounts[isa_pkg::CounterDramWeightBytes+t] =
-        (load_beat_i && load_traffic_i == 2'(t) ? 32'(load_bytes_i) : 0)
-        + (store_beat_i && store_traffic_i == 2'(t) ? 32'(store_bytes_i) : 0);
+        (seen_q.load_traffic == 2'(t) ? 32'(loaded) : 0)
+        + (seen_q.store_traffic == 2'(t) ? 32'(stored) : 0);
   end
 
   for (genvar s = 0; s < isa_pkg::StateCount; s++) begin : g_state
-    assign amounts[isa_pkg::CounterStateCompute+s] = 32'(state_i == 3'(s));
+    assign amounts[isa_pkg::CounterStateCompute+s] = 32'(state == 3'(s));
   end
 
   for (genvar c = 0; c < Count; c++) begin : g_counter
@@ -86,28 +128,20 @@ module counters #(
 
     always_ff @(posedge clk_i) begin
       if (!rst_ni || clear_i) count_q <= '0;
-      else if (counting_i) count_q <= count_q + 64'(amounts[c]);
+      else if (counting_q) count_q <= count_q + 64'(amounts[c]);
     end
   end
 
-  always_ff @(posedge clk_i) begin
-    probe_o <= '0;
-    if (rst_ni) begin
-      probe_o[isa_pkg::ProbeCountingAt] <= counting_i;
-      probe_o[isa_pkg::ProbeStateAt+:isa_pkg::ProbeStateBits] <= state_i;
-      probe_o[isa_pkg::ProbeOpAt+:isa_pkg::ProbeOpBits] <= op_i;
-      probe_o[isa_pkg::ProbeActivePesAt+:isa_pkg::ProbeActivePesBits] <= active_pes_i;
-      probe_o[isa_pkg::ProbeRowMacsAt+:isa_pkg::ProbeRowMacsBits] <= row_macs_i;
-      probe_o[isa_pkg::ProbeBusyAt+:isa_pkg::ProbeBusyBits] <= executing_i;
-      probe_o[isa_pkg::ProbeDramReadBytesAt+:isa_pkg::ProbeDramReadBytesBits] <= fetched | loaded;
-      probe_o[isa_pkg::ProbeDramWriteBytesAt+:isa_pkg::ProbeDramWriteBytesBits] <= stored;
-      probe_o[isa_pkg::ProbeSramReadBytesAt+:isa_pkg::ProbeSramReadBytesBits] <= sram_read_bytes_i;
-      probe_o[isa_pkg::ProbeSramWriteBytesAt+:isa_pkg::ProbeSramWriteBytesBits] <=
-          sram_write_bytes_i;
-      probe_o[isa_pkg::ProbeStartedAt+:isa_pkg::ProbeStartedBits] <= started_i;
-      probe_o[isa_pkg::ProbeRetiredAt+:isa_pkg::ProbeRetiredBits] <= retired_i;
-      probe_o[isa_pkg::ProbeBankReadsAt+:Banks] <= bank_reads_i;
-      probe_o[isa_pkg::ProbeBankWritesAt+:Banks] <= bank_writes_i;
+  assign value_o = counts[select_i];
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && counting_q) begin : one_read_beat_a_cycle
+      assert (!(fetch_beat_q && seen_q.load_beat));
+    end
+    if (rst_ni && clear_i) begin : clears_no_pending_sample
+      assert (!counting_q);
     end
   end
+`endif
 endmodule

@@ -43,7 +43,7 @@ module write_monitor #(
                      u_vector.u_lanes.table_value_i, '1);
       end
       if (u_store.burst) sy_tap_store_burst(u_store.burst_last);
-      if (u_sequencer.retire_i != '0) sy_tap_retire(32'(u_sequencer.retire_i));
+      if (u_control.retire_i != '0) sy_tap_retire(32'(u_control.retire_i));
     end
   end
 endmodule
