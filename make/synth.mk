@@ -1,7 +1,12 @@
-.PHONY: synth fusesoc
+.PHONY: synth timing fusesoc
+CHIP_OPTIONS = --systole $(SYSTOLE) $(call option,machine,$(MACHINE)) $(call option,array,$(ARRAY))
+LIBERTY :=
+
 synth: setup-synth all ## Count a machine's gates, flip-flops and memory by unit, with Yosys
-	@python3 scripts/synth.py --systole $(SYSTOLE) $(call option,machine,$(MACHINE)) \
-	  $(call option,array,$(ARRAY)) $(ARGS)
+	@python3 scripts/synth.py $(CHIP_OPTIONS) $(ARGS)
+
+timing: setup-timing $(if $(LIBERTY),,setup-liberty) all ## Give a machine's longest path, clock and area by unit, in standard cells
+	@python3 scripts/timing.py $(CHIP_OPTIONS) $(call option,liberty,$(LIBERTY)) $(JOBS_OPTION) $(ARGS)
 
 FUSESOC_RUN = $(VENV)/bin/fusesoc --cores-root . run --build-root $(BUILD)/fusesoc
 FUSESOC_CHIP := --Rows 2 --Cols 2 --Banks 2 --SramKib 16 --AccRows 8 --Lanes 1 --BusBytes 4

@@ -1,13 +1,21 @@
 """What the scripts that work on the RTL share: its list of sources, Yosys, and a command line."""
 
 import argparse
+import hashlib
+import json
+import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 ROOT = Path(__file__).resolve().parents[1]
+# The settings of a machine that are parameters of the RTL.
+SETTINGS = ("rows", "cols", "banks", "sram_kib", "acc_rows", "lanes", "bus_bytes", "weight_ports")
+# From processes to word-wide cells and whole memories.
+TO_WORDS = "opt -fast; wreduce; peepopt; opt_clean; alumacc; memory -nomap; opt -fast"
 
 
 class ToolError(Exception):
@@ -28,6 +36,65 @@ def unit_of(source: str) -> str:
     """A source's folder. The top counts as control, and the shared queue as memory."""
     folder = source.rpartition("/")[0]
     return {"": "control", "common": "memory"}.get(folder, folder)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def resolve_machine(systole: Path, options: Sequence[str]) -> dict[str, int]:
+    """Asks `systole`, so that presets, defaults and refusals are the same as in a run."""
+    command = [str(systole), "run", "gemm", "--m", "1", "--n", "1", "--k", "1", *options]
+    with tempfile.TemporaryDirectory() as scratch:
+        command += ["--backend", "predict", "--json", "--out", scratch]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise ToolError(done.stderr.strip())
+    machine = json.loads(done.stdout)["machine"]
+    return {setting: machine[setting] for setting in SETTINGS}
+
+
+def array_of(machine: dict[str, int]) -> str:
+    return f"{machine['rows']}x{machine['cols']}"
+
+
+def folder_for(machine: dict[str, int], out: Path, module: str = "systole") -> Path:
+    """Makes the folder for a machine's results, or for those of one of its modules."""
+    name = f"{array_of(machine)}-{hashlib.sha256(str(machine).encode()).hexdigest()[:8]}"
+    folder = out / (name if module == "systole" else f"{name}-{module}")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def read_chip(rtl: Path, machine: dict[str, int], folder: Path) -> list[str]:
+    """Copies the RTL into `folder`, and returns the commands that elaborate the machine there."""
+    sources = " ".join(f"rtl/{source}" for source in read_sources(rtl))
+    shutil.rmtree(folder / "rtl", ignore_errors=True)
+    shutil.copytree(rtl, folder / "rtl")
+    parameters = [f"-chparam {name.title().replace('_', '')} {machine[name]}" for name in SETTINGS]
+    return [
+        f"read_verilog -sv -defer {sources}",
+        f"hierarchy -check -top systole {' '.join(parameters)}",
+    ]
+
+
+def base_name(module: str) -> str:
+    """A module's name in the source, from the one that Yosys gives it for its parameters."""
+    return module.split("\\")[1] if module.startswith("$paramod") else module.removeprefix("\\")
+
+
+def is_deep(words: int, width: int) -> bool:
+    """Whether a memory is too large to be built of flip-flops."""
+    return words > 64 or (words >= 32 and width >= 128)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    document: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+    return document
+
+
+def write_json(path: Path, document: dict[str, Any]) -> None:
+    path.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
 
 
 def run_logged(arguments: Sequence[str], folder: Path, log: str) -> str:
@@ -69,6 +136,6 @@ def exit_by(name: str, main: Callable[[], bool]) -> NoReturn:
     """With 0 if the goal is met, 1 if it is missed, and 2 if there is no verdict."""
     try:
         sys.exit(0 if main() else 1)
-    except ToolError as error:
+    except (ToolError, OSError) as error:
         print(f"{name}: {error}", file=sys.stderr)
         sys.exit(2)

@@ -3,56 +3,45 @@
 Other options choose the machine, as for `systole run`: --machine, --array and --set.
 """
 
-import hashlib
-import json
 import re
-import shutil
-import subprocess
 import sys
 from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from rtl_tools import ToolError, exit_by, new_parser, print_table, read_sources, run_yosys, unit_of
+from rtl_tools import (
+    TO_WORDS,
+    ToolError,
+    array_of,
+    base_name,
+    exit_by,
+    folder_for,
+    new_parser,
+    print_table,
+    read_chip,
+    read_sources,
+    resolve_machine,
+    run_yosys,
+    unit_of,
+    write_json,
+)
 
 FORMAT = 1
-SETTINGS = ("rows", "cols", "banks", "sram_kib", "acc_rows", "lanes", "bus_bytes", "weight_ports")
 MEASURES = ("cells", "flip_flops", "memory_bits")
-
-
-def resolve_machine(systole: Path, options: list[str], scratch: Path) -> dict[str, int]:
-    """Asks `systole`, so that presets, defaults and refusals are the same as in a run."""
-    command = [str(systole), "run", "gemm", "--m", "1", "--n", "1", "--k", "1", *options]
-    command += ["--backend", "predict", "--json", "--out", str(scratch)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    shutil.rmtree(scratch, ignore_errors=True)
-    if done.returncode != 0:
-        raise ToolError(done.stderr.strip())
-    machine = json.loads(done.stdout)["machine"]
-    return {setting: machine[setting] for setting in SETTINGS}
 
 
 def synthesize(rtl: Path, machine: dict[str, int], folder: Path) -> str:
     """Returns Yosys's statistics. Keeping the hierarchy makes one PE stand for all."""
-    shutil.rmtree(folder / "rtl", ignore_errors=True)
-    shutil.copytree(rtl, folder / "rtl")
-    sources = " ".join(f"rtl/{source}" for source in read_sources(rtl))
-    parameters = [f"-chparam {name.title().replace('_', '')} {machine[name]}" for name in SETTINGS]
     commands = [
-        f"read_verilog -sv -defer {sources}",
-        f"hierarchy -check -top systole {' '.join(parameters)}",
+        *read_chip(rtl, machine, folder),
         "proc -norom; opt_expr; opt_clean; check -assert",
-        "opt -fast; wreduce; peepopt; opt_clean; alumacc; memory -nomap; opt -fast",
+        TO_WORDS,
         # -extern maps each shape of cell once, so that the time does not grow with the lanes.
         "techmap -extern; techmap -extern; techmap; opt_clean",
         "memory_unpack; tee -q -o stat.txt stat",
     ]
     run_yosys(commands, folder, "synth")
     return (folder / "stat.txt").read_text(encoding="utf-8")
-
-
-def base_name(module: str) -> str:
-    return module.split("\\")[1] if module.startswith("$paramod") else module
 
 
 def measure(statistics: str, rtl: Path) -> dict[str, Counter[str]]:
@@ -73,9 +62,10 @@ def measure(statistics: str, rtl: Path) -> dict[str, Counter[str]]:
             return Counter(cells=kind.startswith("$_"), flip_flops="DFF" in kind)
         bits = re.findall(r"Number of memory bits: +(\d+)", modules[kind])
         own = Counter(memory_bits=int(bits[0]))
-        own["sram_bits"] = own["memory_bits"] if base_name(kind) == "sram_macro" else 0
         for part, count in parts(kind):
             own.update({name: amount * count for name, amount in size(part).items()})
+        if base_name(kind) == "sram_macro":
+            own["sram_bits"] = own["memory_bits"]
         return own
 
     folders = {Path(source).stem: unit_of(source) for source in read_sources(rtl)}
@@ -100,10 +90,8 @@ def complaints(total: Counter[str], machine: dict[str, int], folder: Path) -> li
 
 def main() -> bool:
     arguments, options = new_parser(__doc__, Path("out/synth")).parse_known_args()
-    scratch = arguments.out / f"machine-{hashlib.sha256(str(options).encode()).hexdigest()[:8]}"
-    machine = resolve_machine(arguments.systole, options, scratch)
-    name = f"{machine['rows']}x{machine['cols']}"
-    folder = arguments.out / f"{name}-{hashlib.sha256(str(machine).encode()).hexdigest()[:8]}"
+    machine = resolve_machine(arguments.systole, options)
+    name, folder = array_of(machine), folder_for(machine, arguments.out)
     print(f"Synthesizing the {name} chip; the log is {folder / 'synth.log'}", file=sys.stderr)
     units = measure(synthesize(arguments.rtl, machine, folder), arguments.rtl)
     total: Counter[str] = sum(units.values(), Counter())
@@ -120,7 +108,7 @@ def main() -> bool:
         "total": {m: total[m] for m in MEASURES},
         "units": {unit: {m: size[m] for m in MEASURES} for unit, size in units.items()},
     }
-    (folder / "synth.json").write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
+    write_json(folder / "synth.json", document)
     print(f"PASS: no latches, and the SRAM is memory. The counts are in {folder / 'synth.json'}")
     return True
 

@@ -1,0 +1,189 @@
+"""Maps the chip to standard cells with Yosys, and times it with OpenSTA.
+
+Other options choose the machine, as for `systole run`: --machine, --array and --set.
+"""
+
+import argparse
+import os
+import re
+import sys
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from blocks import cut, elaborate, find_module, source_name
+from rtl_tools import (
+    ROOT,
+    ToolError,
+    array_of,
+    exit_by,
+    folder_for,
+    new_parser,
+    print_table,
+    read_sources,
+    resolve_machine,
+    run_logged,
+    unit_of,
+    write_json,
+)
+from standard_cells import MEMORY_PIN, Mapped, Mapper
+
+FORMAT = 1
+OSU_018 = Path("/usr/share/qflow/tech/osu018/osu018_stdcells.lib")
+PERIOD_NS = 1000  # any period will do: a path's length is the period less its slack
+LISTED_REGISTERS = 60
+MAC = """
+module mac (input clk_i, input signed [8:0] a_i, input signed [7:0] w_i,
+            input signed [31:0] above_i, output reg signed [31:0] below_o);
+  always @(posedge clk_i) below_o <= above_i + a_i * w_i;
+endmodule
+"""
+
+
+@dataclass(frozen=True)
+class TimedPath:
+    start: str
+    end: str
+    ns: float
+
+
+def parse_paths(report: str) -> list[TimedPath]:
+    """The paths of OpenSTA's report, longest first."""
+    found = re.findall(r"^Startpoint: (\S+).*?^Endpoint: (\S+).*?(\S+) +slack", report, re.M | re.S)
+    paths = [
+        TimedPath(start.replace("\\", ""), end.replace("\\", ""), round(PERIOD_NS - float(slack), 3))
+        for start, end, slack in found
+    ]
+    return sorted(paths, key=lambda path: -path.ns)
+
+
+def time_netlists(top: str, blocks: list[Mapped], liberty: Path, folder: Path) -> list[TimedPath]:
+    """Links the blocks, so that a path counts with all its loads wherever it goes."""
+    folder.mkdir(exist_ok=True)
+    (folder / "netlist.v").write_bytes(b"".join(block.netlist.read_bytes() for block in blocks))
+    (folder / "cells.lib").unlink(missing_ok=True)
+    (folder / "cells.lib").symlink_to(liberty)
+    script = f"set top {top}\nset period {PERIOD_NS}\nset listed {LISTED_REGISTERS}\n"
+    script += (ROOT / "scripts/timing.tcl").read_text(encoding="utf-8")
+    (folder / "timing.tcl").write_text(script, encoding="utf-8")
+    report = run_logged(["sta", "-no_init", "-no_splash", "-exit", "timing.tcl"], folder, "paths.txt")
+    # OpenSTA exits with 0 after an error, and makes a black box of a module that it lacks.
+    if problem := re.search(r"^Error.*|^Warning.*black box.*", report, re.M):
+        raise ToolError(f"sta failed; see {folder / 'paths.txt'}\n{problem[0]}")
+    if not (paths := parse_paths(report)):
+        raise ToolError(f"{source_name(top)} has no path to time")
+    return paths
+
+
+def size_of(name: str, mapped: dict[str, Mapped]) -> Counter[str]:
+    """Of a block with all the blocks in it."""
+    block = mapped[name]
+    size = Counter(area=round(block.area), cells=block.cells, memory_bits=block.memory_bits)
+    for child, copies in Counter(block.blocks.values()).items():
+        size.update({key: amount * copies for key, amount in size_of(child, mapped).items()})
+    return size
+
+
+def by_unit(
+    top: str, mapped: dict[str, Mapped], paths: list[TimedPath], rtl: Path
+) -> dict[str, dict[str, Any]]:
+    """As in synth.py, an instance in the top counts under its module's folder."""
+    folders = {Path(source).stem: unit_of(source) for source in read_sources(rtl)}
+    own = folders.get(source_name(top), "control")
+    unit_by_instance = {
+        instance: folders.get(source_name(block), own)
+        for instance, block in mapped[top].blocks.items()
+    }
+    sizes = {own: size_of(top, mapped)}
+    for instance, unit in unit_by_instance.items():
+        size = size_of(mapped[top].blocks[instance], mapped)
+        sizes[own].subtract(size)
+        sizes.setdefault(unit, Counter()).update(size)
+    units: dict[str, dict[str, Any]] = {unit: {**sizes[unit], "path": None} for unit in sorted(sizes)}
+    for path in reversed(paths):
+        units[unit_by_instance.get(path.end.partition("/")[0], own)]["path"] = asdict(path)
+    return units
+
+
+def measure(arguments: argparse.Namespace, machine: dict[str, int], folder: Path) -> dict[str, Any]:
+    """The document of timing.json."""
+    mapper = Mapper(arguments.liberty, arguments.cache or arguments.out / "blocks")
+    mac = mapper.map("mac", MAC, "verilog")
+    mac_ns = time_netlists("mac", [mac], mapper.liberty, folder / "mac")[0].ns
+    modules = elaborate(arguments.rtl, machine, folder)
+    top = find_module(modules, arguments.module)
+    blocks = cut(modules, top)
+    names = sorted(blocks, key=lambda name: -len(blocks[name].text))
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        results = pool.map(lambda name: mapper.map(name, blocks[name].text), names)
+        mapped = dict(zip(names, results, strict=True))
+    netlists = [*mapped.values(), mapper.map("memory_pin", MEMORY_PIN, "verilog")]
+    paths = time_netlists(top, netlists, mapper.liberty, folder)
+    return {
+        "format": FORMAT,
+        "machine": machine,
+        "module": arguments.module,
+        "liberty": mapper.liberty.name,
+        "mac_ns": mac_ns,
+        "path": asdict(paths[0]),
+        "path_macs": round(paths[0].ns / mac_ns, 3),
+        "clock_mhz": round(1000 / paths[0].ns, 1),
+        "total": size_of(top, mapped),
+        "units": by_unit(top, mapped, paths, arguments.rtl),
+        "paths": [asdict(path) for path in paths],
+        "unclocked_memories": sorted(
+            f"{source_name(name)}.{memory}" for name in names for memory in mapped[name].unclocked
+        ),
+    }
+
+
+def show(result: dict[str, Any], listed: int) -> None:
+    def row(name: str, size: dict[str, Any], path: dict[str, Any] | None) -> list[str]:
+        times = [f"{path['ns']:.2f}", f"{path['ns'] / result['mac_ns']:.2f}"] if path else ["-"] * 2
+        return [name, f"{size['area'] / 1e6:.3f}", f"{size['memory_bits']:,}", *times]
+
+    rows = [row(unit, size, size["path"]) for unit, size in result["units"].items()]
+    rows.append(row("total", result["total"], result["path"]))
+    print_table([["unit", "cells, mm2", "memory bits", "path, ns", "MACs"], *rows])
+    print("\nThe longest paths:")
+    for path in result["paths"][:listed]:
+        macs = path["ns"] / result["mac_ns"]
+        print(f"  {path['ns']:.2f} ns  {macs:.2f} MACs  {path['start']} -> {path['end']}")
+    if result["unclocked_memories"]:
+        names = ", ".join(result["unclocked_memories"])
+        print(f"\nRead without a clock, and timed as if they had one: {names}")
+    print(
+        f"\nThe clock is {result['clock_mhz']:.0f} MHz: {result['path']['ns']:.2f} ns, or "
+        f"{result['path_macs']:.2f} multiply-accumulates (MACs) of {result['mac_ns']:.2f} ns."
+    )
+
+
+def main() -> bool:
+    parser = new_parser(__doc__, Path("out/timing"))
+    parser.add_argument("--liberty", type=Path, default=OSU_018, help="the library of cells")
+    parser.add_argument("--module", default="systole", help="only this module of the machine")
+    parser.add_argument("--limit", type=float, help="fail if the path is longer, in MACs")
+    parser.add_argument("--paths", type=int, default=5, help="how many paths to list")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--cache", type=Path, help="for mapped blocks; by default OUT/blocks")
+    arguments, options = parser.parse_known_args()
+    if arguments.jobs < 1:
+        parser.error("--jobs must be at least 1")
+    machine = resolve_machine(arguments.systole, options)
+    folder = folder_for(machine, arguments.out, arguments.module)
+    print(f"Timing {arguments.module} at {array_of(machine)} in {folder}", file=sys.stderr)
+    result = measure(arguments, machine, folder)
+    write_json(folder / "timing.json", result)
+    show(result, arguments.paths)
+    print(f"Each path is in {folder / 'paths.txt'}, cell by cell.")
+    if arguments.limit is None:
+        return True
+    passed: bool = result["path_macs"] <= arguments.limit
+    print(f"{'PASS: within' if passed else 'FAIL: over'} the limit of {arguments.limit} MACs")
+    return passed
+
+
+if __name__ == "__main__":
+    exit_by("timing", main)
