@@ -5,7 +5,6 @@ array/pe_pkg.sv
 array/tile_pkg.sv
 vector/lane_pkg.sv
 vector/vector_pkg.sv
-control/legal_pkg.sv
 control/control_pkg.sv
 
 common/fifo.sv
@@ -46,8 +45,10 @@ vector/vector_unit.sv
 control/parameter_check.sv
 control/registers.sv
 control/fetch.sv
+control/legality.sv
 control/decoder.sv
 control/unit_queue.sv
+control/cycle_op.sv
 control/sequencer.sv
 control/cycle_state.sv
 control/counters.sv

@@ -1,5 +1,5 @@
 // Each unit's instructions from dispatch to retirement, and the state that a cycle is counted
-// under: sequencer.sv, unit_queue.sv and cycle_state.sv.
+// under: sequencer.sv, unit_queue.sv, cycle_op.sv and cycle_state.sv.
 #ifndef SY_CSIM_PREDICT_QUEUES_H
 #define SY_CSIM_PREDICT_QUEUES_H
 
@@ -7,14 +7,16 @@
 
 typedef struct {
   int64_t dispatched, started, retired;
+  int64_t next_at;  // the first cycle for the next start
   struct {
     int64_t index;  // in the program
     int64_t targets[SY_UNIT_COUNT];
+    int64_t checked_at;  // the first cycle in which it could start, were it the only one
     sy_outline outline;
   } entries[SY_QUEUE_DEPTH];
 } sy_unit_queue;
 
-// Starts as zeros.
+// Starts as zeros, but for `stale_at`.
 typedef struct {
   // sy_queues_update derives these from the queues.
   const sy_outline *offers[SY_UNIT_COUNT];  // whose waits are over; they stay until they retire
@@ -22,6 +24,7 @@ typedef struct {
   const sy_outline *charged;                // with a cycle in which no row enters; NULL likewise
   unsigned executing;                       // a bit for each unit
   bool matmul_waits_for_load;
+  int64_t stale_at;  // the cycle in which these change by themselves, or INT64_MAX
 
   int64_t count;
   sy_unit_queue units[SY_UNIT_COUNT];
@@ -32,10 +35,11 @@ static inline bool sy_queues_have_room(const sy_queues *queues, sy_unit unit) {
   return queues->units[unit].dispatched - queues->units[unit].retired < SY_QUEUE_DEPTH;
 }
 
-void sy_queues_dispatch(sy_queues *queues, const sy_outline *outline);
+void sy_queues_dispatch(sy_queues *queues, const sy_outline *outline, int64_t cycle);
 
-// Call after any count has changed.
-void sy_queues_update(sy_queues *queues);
+// Ends `cycle`, in which units started and retired, a bit for each. Call it also after a dispatch,
+// and when the next cycle is `stale_at`.
+void sy_queues_update(sy_queues *queues, unsigned started, unsigned retired, int64_t cycle);
 
 static inline sy_state sy_fetch_state(sy_traffic traffic) {
   return traffic == SY_TRAFFIC_ACTIVATIONS ? SY_STATE_INPUT_FETCH : SY_STATE_WEIGHT_FETCH;

@@ -15,56 +15,57 @@ module control #(
     parameter int WeightPorts = 1,
     parameter int Ports       = 6   // of the SRAM
 ) (
-    input  logic                            clk_i,
-    input  logic                            rst_ni,
-    output logic                            irq_o,
-    output systole_probe_t                  probe_o,
+    input  logic                             clk_i,
+    input  logic                             rst_ni,
+    output logic                             irq_o,
+    output systole_probe_t                   probe_o,
     // AXI4-Lite
-    input  logic                            s_axil_awvalid_i,
-    output logic                            s_axil_awready_o,
-    input  logic [                    11:0] s_axil_awaddr_i,
-    input  logic                            s_axil_wvalid_i,
-    output logic                            s_axil_wready_o,
-    input  logic [                    31:0] s_axil_wdata_i,
-    input  logic [                     3:0] s_axil_wstrb_i,
-    output logic                            s_axil_bvalid_o,
-    input  logic                            s_axil_bready_i,
-    output logic [                     1:0] s_axil_bresp_o,
-    input  logic                            s_axil_arvalid_i,
-    output logic                            s_axil_arready_o,
-    input  logic [                    11:0] s_axil_araddr_i,
-    output logic                            s_axil_rvalid_o,
-    input  logic                            s_axil_rready_i,
-    output logic [                    31:0] s_axil_rdata_o,
-    output logic [                     1:0] s_axil_rresp_o,
+    input  logic                             s_axil_awvalid_i,
+    output logic                             s_axil_awready_o,
+    input  logic [                     11:0] s_axil_awaddr_i,
+    input  logic                             s_axil_wvalid_i,
+    output logic                             s_axil_wready_o,
+    input  logic [                     31:0] s_axil_wdata_i,
+    input  logic [                      3:0] s_axil_wstrb_i,
+    output logic                             s_axil_bvalid_o,
+    input  logic                             s_axil_bready_i,
+    output logic [                      1:0] s_axil_bresp_o,
+    input  logic                             s_axil_arvalid_i,
+    output logic                             s_axil_arready_o,
+    input  logic [                     11:0] s_axil_araddr_i,
+    output logic                             s_axil_rvalid_o,
+    input  logic                             s_axil_rready_i,
+    output logic [                     31:0] s_axil_rdata_o,
+    output logic [                      1:0] s_axil_rresp_o,
     // Instruction fetch: bursts, and their beats, which are never refused
-    input  logic                            burst_room_i,
-    output logic                            burst_o,           // only with burst_room_i
-    output logic [                    47:0] address_o,
-    output logic [                     7:0] length_o,
-    input  logic                            beat_i,
-    input  logic [          BusBytes*8-1:0] beat_data_i,
-    input  logic                            beat_error_i,
+    input  logic                             burst_room_i,
+    output logic                             burst_o,  // only with burst_room_i
+    output logic [                     47:0] address_o,
+    output logic [                      7:0] length_o,
+    input  logic                             beat_i,
+    input  logic [           BusBytes*8-1:0] beat_data_i,
+    input  logic                             beat_error_i,
     // The units, a bit for each, and the next instruction of each
-    input  logic [  isa_pkg::UnitCount-1:0] ready_i,
-    output logic [  isa_pkg::UnitCount-1:0] start_o,
-    input  logic [  isa_pkg::UnitCount-1:0] retire_i,
-    output systole_transfer_t               load_o,
-    output systole_matmul_t                 matmul_o,
-    output logic [                    21:0] matmul_op_o,
-    output logic [vector_pkg::BodyBits-1:0] vector_o,
-    output systole_transfer_t               store_o,
+    input  logic [   isa_pkg::UnitCount-1:0] ready_i,
+    output logic [   isa_pkg::UnitCount-1:0] start_o,
+    input  logic [   isa_pkg::UnitCount-1:0] retire_i,
+    output systole_transfer_t                load_o,
+    output systole_matmul_t                  matmul_o,
+    output logic [isa_pkg::HeaderOpBits-1:0] matmul_op_o,
+    output logic [ vector_pkg::BodyBits-1:0] vector_o,
+    output systole_transfer_t                store_o,
     // Their faults
-    input  logic                            range_fault_i,
-    input  logic                            load_fault_i,
-    input  logic                            store_fault_i,
+    input  logic                             range_fault_i,
+    input  logic                             load_fault_i,
+    input  logic                             store_fault_i,
     // What is counted
-    input  systole_activity_t               activity_i,
-    input  logic [               Banks-1:0] bank_reads_i,
-    input  logic [               Banks-1:0] bank_writes_i,
-    input  logic [               Ports-1:0] grants_i           // low for a port that is refused
+    input  systole_activity_t                activity_i,
+    input  logic [                Banks-1:0] bank_reads_i,
+    input  logic [                Banks-1:0] bank_writes_i,
+    input  logic [                Ports-1:0] grants_i  // low for a port that is refused
 );
   localparam int Units = isa_pkg::UnitCount;
+  localparam int OpBits = isa_pkg::HeaderOpBits;
 
   // Between the registers and the rest
   logic launch, counters_wait, running;
@@ -81,7 +82,7 @@ module control #(
   // From the sequencer to the counters
   logic counting, waits_for_load;
   logic [Units-1:0] executing;
-  logic [21:0] waiting_op;
+  logic [OpBits-1:0] waiting_op;
 
   registers #(
       .Rows(Rows), .Cols(Cols), .Banks(Banks), .SramKib(SramKib), .AccRows(AccRows), .Lanes(Lanes),

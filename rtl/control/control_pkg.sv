@@ -1,14 +1,4 @@
-// Types that the top and the parts of control share.
-package control_pkg;
-  // Which word of an instruction the decoder takes next.
-  typedef enum logic [2:0] {
-    AtHeader,
-    AtFields,   // of the opcode's own format
-    AtOperand,  // a vector instruction goes on with its operands
-    AtStep,     // and ends with its steps
-    Stopped     // by a fault, for good
-  } decode_e;
-endpackage
+// The type that the top and control share. It stands at file scope, as those of isa_pkg.sv do.
 
 // What the units did in one cycle, for the counters and the probe. Control registers it before any
 // logic, so a unit may drive its members late in the cycle.

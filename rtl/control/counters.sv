@@ -8,34 +8,35 @@ module counters #(
     parameter int Ports    = 2,
     parameter int BusBytes = 4
 ) (
-    input  logic                          clk_i,
-    input  logic                          rst_ni,
-    input  logic                          clear_i,           // not in the cycle after counting_i
-    input  logic                          counting_i,
+    input  logic                             clk_i,
+    input  logic                             rst_ni,
+    input  logic                             clear_i,           // not in the cycle after counting_i
+    input  logic                             counting_i,
     // From the sequencer and fetch
-    input  logic [isa_pkg::UnitCount-1:0] started_i,
-    input  logic [isa_pkg::UnitCount-1:0] executing_i,
-    input  logic [isa_pkg::UnitCount-1:0] retired_i,
-    input  logic                          waits_for_load_i,  // the next matmul does
-    input  logic [                  21:0] waiting_op_i,      // charged if no row enters
-    input  logic                          fetch_beat_i,
+    input  logic [   isa_pkg::UnitCount-1:0] started_i,
+    input  logic [   isa_pkg::UnitCount-1:0] executing_i,
+    input  logic [   isa_pkg::UnitCount-1:0] retired_i,
+    input  logic                             waits_for_load_i,  // the next matmul does
+    input  logic [isa_pkg::HeaderOpBits-1:0] waiting_op_i,      // charged if no row enters
+    input  logic                             fetch_beat_i,
     // From the units and the SRAM
-    input  systole_activity_t             activity_i,
-    input  logic [             Banks-1:0] bank_reads_i,
-    input  logic [             Banks-1:0] bank_writes_i,
-    input  logic [             Ports-1:0] grants_i,          // low for a port that is refused
+    input  systole_activity_t                activity_i,
+    input  logic [                Banks-1:0] bank_reads_i,
+    input  logic [                Banks-1:0] bank_writes_i,
+    input  logic [                Ports-1:0] grants_i,          // low for a port that is refused
     // Results
-    input  logic [                   4:0] select_i,          // below CounterCount
-    output logic [                  63:0] value_o,
-    output systole_probe_t                probe_o
+    input  logic [                      4:0] select_i,          // below CounterCount
+    output logic [                     63:0] value_o,
+    output systole_probe_t                   probe_o
 );
   localparam int Count = isa_pkg::CounterCount;
+  localparam int OpBits = isa_pkg::HeaderOpBits;
 
   // The sample: the inputs of the cycle before.
   systole_activity_t seen_q;
   logic counting_q, waits_for_load_q, fetch_beat_q;
   logic [isa_pkg::UnitCount-1:0] started_q, executing_q, retired_q;
-  logic [21:0] waiting_op_q;
+  logic [OpBits-1:0] waiting_op_q;
   logic [Banks-1:0] bank_reads_q, bank_writes_q;
   logic [Ports-1:0] refused_q;
 

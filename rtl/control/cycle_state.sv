@@ -1,4 +1,6 @@
 // Names the one state that a cycle is counted under: the nearest reason that no row enters.
+//
+// Latency: none. Handshakes: none.
 module cycle_state (
     input  logic                          row_i,
     input  logic                          starved_i,

@@ -1,5 +1,10 @@
 // Reads the program ahead of the decoder, in whole beats, and hands it over a word a cycle. It asks
 // only for what it has room for, so it never holds up the read channel.
+//
+// Latency: the first burst goes in the second cycle after start_i, and bursts are two cycles apart
+// or more. A word is valid two cycles after its last beat.
+// Handshakes: burst_o is a register gated by burst_room_i. A beat is never refused. A word stays
+// until take_i.
 module fetch #(
     parameter int BusBytes = 4
 ) (
@@ -9,7 +14,7 @@ module fetch #(
     input  logic [          47:0] program_i,
     input  logic [          31:0] words_i,
     input  logic                  stop_i,        // ask for no more
-    output logic                  quiet_o,       // no burst is in flight
+    output logic                  quiet_o,       // no burst is in flight, or about to go
     // Read bursts and their beats
     input  logic                  burst_room_i,
     output logic                  burst_o,       // only with burst_room_i
@@ -30,75 +35,96 @@ module fetch #(
   localparam int BurstBeats = BurstBytes / BusBytes;
   localparam int BufferBeats = BufferBytes / BusBytes;
 
+  // Asking. The decision is made a cycle ahead, since loads wait for it at the read channel.
+  logic asking_q;
   logic [32:0] unasked_q;  // beats
-  logic [31:0] untaken_q;  // words
-  logic [8:0] flying_q, reserved_q, beats;
+  logic [8:0] flying_q;  // beats that are asked for and have not come
+  logic [8:0] reserved_q;  // those, and the beats in the buffer
+  logic [8:0] beats_q;  // of the next burst
+  logic has_room, pop;
+
+  assign has_room = reserved_q <= 9'(BufferBeats - BurstBeats);
+  assign burst_o  = asking_q && burst_room_i;
+  assign length_o = 8'(beats_q - 1'b1);
+  assign quiet_o  = flying_q == '0 && !asking_q;
+
+  always_ff @(posedge clk_i) begin
+    asking_q <= unasked_q != '0 && has_room && !stop_i && !burst_o;
+    beats_q <= unasked_q < 33'(BurstBeats) ? 9'(unasked_q) : 9'(BurstBeats);
+    if (burst_o) begin
+      address_o <= address_o + 48'(BurstBytes);
+      unasked_q <= unasked_q - 33'(beats_q);
+    end
+    flying_q   <= flying_q + (burst_o ? beats_q : '0) - 9'(beat_i);
+    reserved_q <= reserved_q + (burst_o ? beats_q : '0) - 9'(pop);
+
+    if (start_i) begin
+      address_o <= program_i;
+      unasked_q <= 33'((36'(words_i) * 8 + 36'(BusBytes) - 1) >> $clog2(BusBytes));
+      {asking_q, reserved_q} <= '0;
+    end
+    if (!rst_ni) {asking_q, unasked_q, flying_q, reserved_q} <= '0;
+  end
+
+  // Handing over. Words leave from a register, so that the decoder's checks start at one.
+  logic [31:0] unread_q;  // words
   logic [BusBytes*8-1:0] head;
-  logic head_valid, head_error, pop, unused_room;
+  logic head_valid, head_error, read, completes, unused_room;
 
-  assign beats = unasked_q < 33'(BurstBeats) ? 9'(unasked_q) : 9'(BurstBeats);
-  assign length_o = 8'(beats - 1'b1);
-  assign burst_o = beats != '0 && !stop_i && burst_room_i && reserved_q + beats <= 9'(BufferBeats);
-  assign quiet_o = flying_q == '0;
-  assign exhausted_o = untaken_q == '0;
-
-  fifo #(
-      .Width(1 + BusBytes * 8),
-      .Depth(BufferBeats)
-  ) u_buffer (
-      .clk_i  (clk_i),
-      .rst_ni (rst_ni && !start_i),
-      .push_i (beat_i),
-      .data_i ({beat_error_i, beat_data_i}),
-      .room_o (unused_room),
-      .pop_i  (pop),
-      .data_o ({head_error, head}),
-      .valid_o(head_valid)
+  fifo #(.Width(1 + BusBytes * 8), .Depth(BufferBeats)) u_buffer (
+      .clk_i, .rst_ni(rst_ni && !start_i),
+      .push_i(beat_i), .data_i({beat_error_i, beat_data_i}), .room_o(unused_room),
+      .pop_i(pop), .data_o({head_error, head}), .valid_o(head_valid)
   );
 
-  if (BusBytes < 8) begin : g_join
-    logic [31:0] low_q;
-    logic low_error_q, have_low_q;
+  // The last beat may go on beyond the program.
+  assign read = head_valid && unread_q != '0 && (!valid_o || take_i);
+  assign exhausted_o = unread_q == '0 && !valid_o;
 
-    assign valid_o = head_valid && have_low_q;
-    assign word_o = {head, low_q};
-    assign error_o = head_error || low_error_q;
-    assign pop = head_valid && !have_low_q || take_i;
+  if (BusBytes < 8) begin : g_join
+    logic have_low_q;
+
+    assign pop = read;
+    assign completes = read && have_low_q;
 
     always_ff @(posedge clk_i) begin
-      if (pop) {low_error_q, low_q} <= {head_error, head};
-      have_low_q <= rst_ni && !start_i && have_low_q != pop;
+      if (read) begin
+        word_o     <= {head, word_o[63:32]};
+        error_o    <= head_error || have_low_q && error_o;
+        have_low_q <= !have_low_q;
+      end
+      if (start_i) have_low_q <= 1'b0;
     end
   end else begin : g_split
-    logic [3:0] word_q;
+    logic [3:0] word_q;  // of the beat
 
-    assign valid_o = head_valid && !exhausted_o;
-    assign word_o = head[32'(word_q)%(BusBytes/8)*64+:64];
-    assign error_o = head_error;
-    assign pop = take_i && word_q == 4'(BusBytes / 8 - 1);
+    assign pop = read && word_q == 4'(BusBytes / 8 - 1);
+    assign completes = read;
 
     always_ff @(posedge clk_i) begin
+      if (read) begin
+        word_o  <= head[32'(word_q)%(BusBytes/8)*64+:64];
+        error_o <= head_error;
+        word_q  <= word_q + 1'b1;
+      end
       if (start_i || pop) word_q <= '0;
-      else if (take_i) word_q <= word_q + 1'b1;
     end
   end
 
   always_ff @(posedge clk_i) begin
-    if (!rst_ni) begin
-      {unasked_q, untaken_q, flying_q, reserved_q} <= '0;
-    end else if (start_i) begin
-      address_o  <= program_i;
-      unasked_q  <= 33'((36'(words_i) * 8 + 36'(BusBytes) - 1) >> $clog2(BusBytes));
-      untaken_q  <= words_i;
-      reserved_q <= '0;
-    end else begin
-      if (burst_o) begin
-        address_o <= address_o + 48'(BurstBytes);
-        unasked_q <= unasked_q - 33'(beats);
-      end
-      if (take_i) untaken_q <= untaken_q - 1'b1;
-      flying_q   <= flying_q + (burst_o ? beats : '0) - 9'(beat_i);
-      reserved_q <= reserved_q + (burst_o ? beats : '0) - 9'(pop);
+    valid_o <= rst_ni && !start_i && (completes || valid_o && !take_i);
+    if (completes) unread_q <= unread_q - 1'b1;
+    if (start_i) unread_q <= words_i;
+  end
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && start_i) begin : starts_with_no_burst_in_flight
+      assert (quiet_o);
+    end
+    if (rst_ni && take_i) begin : takes_a_valid_word
+      assert (valid_o);
     end
   end
+`endif
 endmodule

@@ -1,5 +1,8 @@
 // The AXI4-Lite registers, one access at a time in each direction. An address that holds no
 // register, and a write to one that is read-only, get SLVERR.
+//
+// Latency: the answer is valid two cycles after AR, or after the later of AW and W.
+// Handshakes: AXI's. No READY waits for a VALID, and AW and W may come in either order.
 module registers #(
     parameter int Rows        = 2,
     parameter int Cols        = 2,
@@ -44,6 +47,7 @@ module registers #(
     input  logic [                     63:0] count_i
 );
   localparam logic [1:0] Okay = 2'b00, SlaveError = 2'b10;
+  localparam int CounterWords = 2 * isa_pkg::CounterCount;
 
   logic have_address_q, have_data_q, reading_q, busy_q;
   logic [11:0] write_address_q, read_address_q;  // of whole words
@@ -65,6 +69,7 @@ module registers #(
   assign arready_o = !reading_q && !rvalid_o;
   assign counter_o = read_address_q[7:3];
 
+  // Writes. The address and the data wait here for each other.
   always_ff @(posedge clk_i) begin
     start_o <= 1'b0;
     if (awvalid_i && awready_o) begin
@@ -104,6 +109,7 @@ module registers #(
     end
   end
 
+  // Reads. The address is registered first, since it selects among all the counters.
   always_ff @(posedge clk_i) begin
     if (arvalid_i && arready_o) read_address_q <= araddr_i & ~12'd3;
     reading_q <= rst_ni && arvalid_i && arready_o;
@@ -133,7 +139,7 @@ module registers #(
             rdata_o <= 32'(unit_status_i[read_address_q[3:2]*16+:16]);
           end else if (in_block(read_address_q, isa_pkg::RegUnitOldest, isa_pkg::UnitCount)) begin
             rdata_o <= unit_oldest_i[read_address_q[3:2]*32+:32];
-          end else if (in_block(read_address_q, isa_pkg::RegCounters, 2 * isa_pkg::CounterCount)) begin
+          end else if (in_block(read_address_q, isa_pkg::RegCounters, CounterWords)) begin
             rdata_o <= read_address_q[2] ? count_i[63:32] : count_i[31:0];
           end else begin
             rdata_o <= '0;
@@ -143,4 +149,12 @@ module registers #(
       endcase
     end
   end
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && running_i) begin : runs_only_when_started
+      assert (busy_q && !done_o);
+    end
+  end
+`endif
 endmodule

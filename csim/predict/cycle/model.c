@@ -52,9 +52,9 @@ struct sy_cycle_model {
   tally tally;
   double weight;
   int64_t weighed;  // the index of the instruction that set it
-  // Bytes of the program. `used` have left the buffer, in whole beats.
-  uint64_t asked, arrived, used;
-  uint64_t taken_words;
+  uint64_t asked, arrived, read;  // bytes of the program
+  uint32_t asking;                // the beats of this cycle's burst, decided in the cycle before
+  bool word_valid;
   uint32_t position;  // of the next word in its instruction
   uint32_t header_op;
   bool decoded;
@@ -65,10 +65,11 @@ typedef sy_cycle_model model;
 
 static uint32_t beats_to_fetch(const model *self) {
   const uint64_t bus = self->units.sizes.bus_bytes;
+  const uint64_t reserved = self->asked - (self->read & ~(bus - 1));
+  if (self->asking || reserved > SY_FETCH_BUFFER_BYTES - SY_FETCH_BURST_BYTES) return 0;
   const uint64_t end = (self->lookahead.words * SY_WORD_BYTES + bus - 1) & ~(bus - 1);
   const uint64_t left = end - self->asked;
   const uint64_t bytes = left < SY_FETCH_BURST_BYTES ? left : SY_FETCH_BURST_BYTES;
-  if (self->asked + bytes - self->used > SY_FETCH_BUFFER_BYTES) return 0;
   return (uint32_t)(bytes >> __builtin_ctzll(bus));
 }
 
@@ -82,24 +83,29 @@ static void dispatch(model *self) {
     }
     return;
   }
-  sy_queues_dispatch(&self->units.queues, outline);
+  sy_queues_dispatch(&self->units.queues, outline, self->units.bus.cycle);
 }
 
-// Returns whether it moved. On a bus of half a word, the first half waits beside the buffer.
+// Returns whether the decoder took a word.
 static bool decode(model *self) {
-  const uint64_t bus = self->units.sizes.bus_bytes, first = self->taken_words * SY_WORD_BYTES;
-  if (self->used == self->arrived || self->taken_words == self->lookahead.words) return false;
-  if (bus < SY_WORD_BYTES && self->used == first) {
-    self->used += bus;
-    return true;
-  }
-  if (self->decoded) return false;
+  if (!self->word_valid || self->decoded) return false;
   const sy_outline *outline = sy_lookahead_next(&self->lookahead, 0);
-  self->taken_words++;
-  self->used = (first + SY_WORD_BYTES) & ~(bus - 1);
+  self->word_valid = false;
   self->header_op = outline->op;
   self->decoded = ++self->position == outline->words;
   if (self->decoded) self->position = 0;
+  return true;
+}
+
+// Returns whether a word, or on a narrow bus half of one, went from the buffer to its register.
+static bool read_word(model *self) {
+  if (self->word_valid || self->read == self->arrived ||
+      self->read == self->lookahead.words * SY_WORD_BYTES) {
+    return false;
+  }
+  const uint64_t bus = self->units.sizes.bus_bytes;
+  self->read += bus < SY_WORD_BYTES ? bus : SY_WORD_BYTES;
+  self->word_valid = self->read % SY_WORD_BYTES == 0;
   return true;
 }
 
@@ -152,7 +158,8 @@ static void step(model *self) {
   all_units *units = &self->units;
   const sy_unit_queue *queues = units->queues.units;
   const sy_traffic traffic = sy_oldest_load_traffic(&units->bus.reads);
-  const uint32_t fetch_beats = beats_to_fetch(self);
+  const uint32_t fetch_beats = self->asking;
+  self->asking = beats_to_fetch(self);
   const int64_t feeding = queues[SY_UNIT_MATMUL].started - units->array.feeding;
   const sy_signals signals = step_units(units, fetch_beats);
   if (signals.state == SY_STATE_COMPUTE) reweigh(self, SY_UNIT_MATMUL, feeding);
@@ -165,18 +172,15 @@ static void step(model *self) {
       self->decoded &&
       sy_queues_have_room(&units->queues, sy_lookahead_next(&self->lookahead, 0)->unit);
   if (dispatches) dispatch(self);
-  const bool decodes = decode(self);
+  const bool decodes = decode(self), reads = read_word(self);
   self->asked += fetch_beats * units->sizes.bus_bytes;
   if (signals.fetch_beat) self->arrived += units->sizes.bus_bytes;
-  units->bus.cycle++;
+  const int64_t cycle = units->bus.cycle++;
 
-  if (dispatches || signals.started || signals.retired) {
-    for (int unit = 0; unit < SY_UNIT_COUNT; unit++) {
-      units->queues.units[unit].started += signals.started >> unit & 1;
-      units->queues.units[unit].retired += signals.retired >> unit & 1;
-    }
-    sy_queues_update(&units->queues);
-  } else if (!signals.moved && !decodes && sy_next_answer(&units->bus) != INT64_MAX) {
+  if (dispatches || signals.started || signals.retired || units->queues.stale_at == cycle + 1) {
+    sy_queues_update(&units->queues, signals.started, signals.retired, cycle);
+  } else if (!signals.moved && !decodes && !reads && !self->asking &&
+             units->queues.stale_at == INT64_MAX && sy_next_answer(&units->bus) != INT64_MAX) {
     const int64_t alike = sy_next_answer(&units->bus) - units->bus.cycle;
     if (self->counting) count(self, &signals, traffic, (uint64_t)alike);
     units->bus.cycle += alike;
@@ -192,6 +196,7 @@ sy_cycle_model *sy_cycle_model_open(const sy_sizes *sizes, bool counting,
   self->weight = 1;
   self->weighed = -1;
   self->units.sizes = *sizes;
+  self->units.queues.stale_at = INT64_MAX;
   sy_array_reset(&self->units.array, sizes);
   return self;
 }
