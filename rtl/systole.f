@@ -3,11 +3,13 @@ isa_pkg.sv
 common/chip_pkg.sv
 array/pe_pkg.sv
 array/tile_pkg.sv
+dma/dma_pkg.sv
 vector/lane_pkg.sv
 vector/vector_pkg.sv
 control/control_pkg.sv
 
 common/fifo.sv
+common/skid_buffer.sv
 
 memory/ram_model.sv
 memory/ram_macro.sv

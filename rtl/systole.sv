@@ -233,7 +233,7 @@ module systole #(
       .Banks(Banks), .LineBytes(LineBytes), .SramBytes(SramBytes), .Ports(Ports),
       .VectorPort(VectorPort), .LoadPort(LoadPort), .VectorLines(VectorLines), .LoadLines(LoadLines)
   ) u_sram (
-      .clk_i,
+      .clk_i, .rst_ni,
       .want_i(want), .line_i(line), .grant_o(grant),
       .vector_data_i(vector_data), .vector_strobe_i(vector_strobe),
       .load_data_i(load_data), .load_strobe_i(load_strobe),

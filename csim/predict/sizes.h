@@ -12,9 +12,10 @@ enum {
   SY_WORD_BYTES = 8,
   SY_FETCH_BURST_BYTES = 128,    // fetch.sv
   SY_FETCH_BUFFER_BYTES = 1024,  // fetch.sv
-  SY_BURST_BEATS = 16,           // burst_walker.sv
+  SY_BURST_BEATS = 16,           // dma_pkg.sv
   SY_OPEN_BURSTS = 128,          // load_dma.sv and store_dma.sv, each
   SY_OPEN_LOAD_BEATS = 256,      // load_dma.sv
+  SY_LANDING_CYCLES = 3,         // matmul_unit.sv: from a row's leaving the array to its landing
 };
 
 typedef struct {

@@ -16,9 +16,10 @@ module grid_cells #(
     input  logic [                    Rows-1:0] row_live_i,
     output logic [                 Cols*32-1:0] sum_o,
     output logic                                valid_o,       // of the last column's sum
-    output logic [                        16:0] active_o       // useful products of the last cycle
+    output logic [                        16:0] active_o       // useful products, two cycles ago
 );
   localparam int Band = (Rows + WeightPorts - 1) / WeightPorts;
+  localparam int CountBits = $clog2(Cols + 1);
 
   for (genvar r = 0; r < Rows; r++) begin : g_row
     for (genvar c = 0; c < Cols; c++) begin : g_col
@@ -26,7 +27,7 @@ module grid_cells #(
 
       logic [pe_pkg::ActBits-1:0] left, right;
       logic [31:0] above, below;
-      logic [16:0] count_left, count;  // active PEs up to this one
+      logic [CountBits-1:0] count_left, count;  // active PEs up to this one
       /* verilator lint_off UNUSEDSIGNAL */
       logic valid;  // only the last PE's is needed
       /* verilator lint_on UNUSEDSIGNAL */
@@ -58,9 +59,9 @@ module grid_cells #(
       end
 
       pe u_pe (
-          .clk_i       (clk_i),
-          .rst_ni      (rst_ni),
-          .enable_i    (enable_i),
+          .clk_i,
+          .rst_ni,
+          .enable_i,
           .act_i       (left),
           .act_o       (right),
           .col_weight_i({col_live_i[Bus], col_weight_i[Bus*8+:8]}),
@@ -71,18 +72,23 @@ module grid_cells #(
           .active_o    (active)
       );
 
-      assign count = count_left + 17'(active);
+      assign count = count_left + CountBits'(active);
     end
 
-    logic [16:0] total;  // active PEs up to this row
+    // Active PEs are counted by row in one cycle, and the rows are summed in the next.
+    logic [CountBits-1:0] count_q;
+    logic [16:0] total;  // up to this row
+
+    always_ff @(posedge clk_i) count_q <= rst_ni && enable_i ? g_col[Cols-1].count : '0;
+
     if (r > 0) begin : g_later
-      assign total = g_row[r-1].total + g_col[Cols-1].count;
+      assign total = g_row[r-1].total + 17'(count_q);
     end else begin : g_first
-      assign total = g_col[Cols-1].count;
+      assign total = 17'(count_q);
     end
   end
 
   assign valid_o = g_row[Rows-1].g_col[Cols-1].valid;
 
-  always_ff @(posedge clk_i) active_o <= rst_ni && enable_i ? g_row[Rows-1].total : '0;
+  always_ff @(posedge clk_i) active_o <= rst_ni ? g_row[Rows-1].total : '0;
 endmodule

@@ -51,6 +51,8 @@ module grid_flat #(
   // weights are left alone, as a gated clock would leave them.
   (* mem2reg *) logic [15:0] awake_q[1<<$clog2(Rows)];
 
+  logic [16:0] active_q;
+
   /* verilator lint_off BLKSEQ */
   always_ff @(posedge clk_i) begin : step
     logic [31:0] i, r, c, w, b, row, bus, word;
@@ -69,7 +71,7 @@ module grid_flat #(
       corner = act_q[0][8+pe_pkg::Valid] && weight_q[0][pe_pkg::Live];
       for (i = Cells; i < Cells + Width; i++) sum_q[i] = '0;
       for (i = 0; i < Cells; i++) begin
-        sum_q[i] = pe_pkg::add(sum_q[i+Width], pe_pkg::product(act_q[i][8:0], weight_q[i][8:0]));
+        sum_q[i] = pe_pkg::add(sum_q[i+Width], pe_pkg::product(act_q[i][8:0], weight_q[i][7:0]));
         active += act_q[i] >> 8 + pe_pkg::Valid & weight_q[i] >> pe_pkg::Live & 16'd1;
         act_q[i] = act_q[i+1];
       end
@@ -135,7 +137,8 @@ module grid_flat #(
       valid_o <= 1'b0;
     end
     // Counting in 16 bits is faster, and they hold all but one of 256 x 256 PEs.
-    active_o <= 17'(16'(active - 16'(corner))) + 17'(corner);
+    active_o <= rst_ni ? active_q : '0;
+    active_q <= 17'(16'(active - 16'(corner))) + 17'(corner);
   end
   /* verilator lint_on BLKSEQ */
 endmodule

@@ -1,5 +1,9 @@
 // Runs matmuls: reads their tiles from SRAM, sends them through the array, and tells the
 // accumulators where each row of sums belongs. A matmul retires when its last row lands there.
+//
+// Latency, if the SRAM grants at once: the first weights load 7 cycles after start_i, and the first
+// row of A enters a cycle later. A row has landed Rows + Cols + 4 cycles after it entered.
+// Handshake: ready_o is tile_walker's, so several matmuls are under way at once. They retire in order.
 module matmul_unit #(
     parameter int Rows      = 2,
     parameter int Cols      = 2,
@@ -13,8 +17,8 @@ module matmul_unit #(
     input  logic                                         rst_ni,
     // Instructions
     input  logic                                         start_i,       // only with ready_o
-    input  logic [         isa_pkg::MatmulLength*64-1:0] body_i,
-    input  logic [            isa_pkg::HeaderOpBits-1:0] op_i,
+    input  systole_matmul_t                              body_i,
+    input  logic [                                 21:0] op_i,
     output logic                                         ready_o,
     output logic                                         retire_o,
     // The SRAM: the activations' port, then one for each band
@@ -31,7 +35,7 @@ module matmul_unit #(
     output logic [                          Cols*32-1:0] sums_o,        // one cycle later
     // For the counters
     output logic                                         row_o,         // a row of A enters
-    output logic [            isa_pkg::HeaderOpBits-1:0] row_op_o,
+    output logic [                                 21:0] row_op_o,
     output logic [                                 16:0] row_macs_o,
     output logic [                                 16:0] active_o,
     output logic                                         feeding_o,     // rows have yet to enter
@@ -46,12 +50,12 @@ module matmul_unit #(
   localparam int InFlight = 1 << $clog2(Rows + Cols + 8);  // with room for a deeper PE
 
   logic tile_valid, next_tile, act_room, weight_room;
-  logic [tile_pkg::WeightBits-1:0] weight_tile;
-  logic [tile_pkg::ActBits-1:0] act_tile;
+  systole_weight_tile_t weight_tile;
+  systole_act_tile_t act_tile;
 
-  logic act_valid, tile_ends, act_last, act_unsigned, accumulate, act_serial, act_fault;
+  logic act_valid, act_fault;
+  systole_act_row_t act_row;
   logic [Rows*8-1:0] act;
-  logic [chip_pkg::AccRowBits-1:0] acc_row;
   logic [chip_pkg::AccessBits-1:0] act_moved;
 
   logic [Bands-1:0] weight_valid, weight_pop, band_ends, weight_fault;
@@ -59,20 +63,25 @@ module matmul_unit #(
   logic [AllLanes-1:0] live;
   logic transposed, weight_serial;
 
-  logic enable, load, swap, in_flight, room, leaving_last;
-  logic [pe_pkg::ControlBits-1:0] control;
+  logic enable, load, swap, in_flight, room;
+  logic enable_q;
+  logic [pe_pkg::ControlBits-1:0] control_q;
+
+  systole_destination_t queued, leaving_q;
+  logic has_queued, has_leaving_q, advance, last_enters;
+  logic adding_last_q;  // the accumulators add an instruction's last row
   logic [$clog2(isa_pkg::QueueDepth):0] feeding_q;  // instructions
 
   tile_walker #(
       .Rows(Rows),
       .Cols(Cols)
   ) u_tiles (
-      .clk_i   (clk_i),
-      .rst_ni  (rst_ni),
-      .start_i (start_i),
-      .body_i  (body_i),
-      .op_i    (op_i),
-      .ready_o (ready_o),
+      .clk_i,
+      .rst_ni,
+      .start_i,
+      .body_i,
+      .op_i,
+      .ready_o,
       .valid_o (tile_valid),
       .next_i  (next_tile),
       .weight_o(weight_tile),
@@ -87,22 +96,19 @@ module matmul_unit #(
       .LineBytes(LineBytes),
       .SramBytes(SramBytes)
   ) u_act_port (
-      .clk_i      (clk_i),
-      .rst_ni     (rst_ni),
+      .clk_i,
+      .rst_ni,
       .push_i     (next_tile),
       .tile_i     (act_tile),
       .room_o     (act_room),
       .valid_o    (act_valid),
+      .row_o      (act_row),
       .pop_i      (row_o),
       .data_o     (act),
-      .acc_row_o  (acc_row),
-      .tile_ends_o(tile_ends),
-      .last_o     (act_last),
-      .shared_o   ({row_op_o, row_macs_o, act_unsigned, accumulate, act_serial}),
       .want_o     (want_o[0+:Banks]),
       .line_o     (line_o[0+:IndexBits]),
       .grant_i    (grant_i[0]),
-      .bank_data_i(bank_data_i),
+      .bank_data_i,
       .moved_o    (act_moved),
       .fault_o    (act_fault)
   );
@@ -112,12 +118,12 @@ module matmul_unit #(
     localparam int First = b == 0 ? 0 : Lanes + (b - 1) * Cols;
 
     logic push, room_here, room_next;
-    logic [tile_pkg::WeightBits-1:0] tile;
+    systole_weight_tile_t tile;
     logic [chip_pkg::AccessBits-1:0] moved;
     logic [19:0] moved_so_far;
     /* verilator lint_off UNUSEDSIGNAL */
     logic hand_on, is_transposed, is_serial;  // the last band hands nothing on; the first decides
-    logic [tile_pkg::WeightBits-1:0] rest;
+    systole_weight_tile_t rest;
     /* verilator lint_on UNUSEDSIGNAL */
 
     if (b == 0) begin : g_first
@@ -147,8 +153,8 @@ module matmul_unit #(
         .LineBytes(LineBytes),
         .SramBytes(SramBytes)
     ) u_weight_port (
-        .clk_i       (clk_i),
-        .rst_ni      (rst_ni),
+        .clk_i,
+        .rst_ni,
         .push_i      (push),
         .tile_i      (tile),
         .room_o      (room_here),
@@ -165,7 +171,7 @@ module matmul_unit #(
         .want_o      (want_o[(1+b)*Banks+:Banks]),
         .line_o      (line_o[(1+b)*IndexBits+:IndexBits]),
         .grant_i     (grant_i[1+b]),
-        .bank_data_i (bank_data_i),
+        .bank_data_i,
         .moved_o     (moved),
         .fault_o     (weight_fault[b])
     );
@@ -174,32 +180,37 @@ module matmul_unit #(
   wavefront #(
       .Bands(Bands)
   ) u_wavefront (
-      .clk_i          (clk_i),
-      .rst_ni         (rst_ni),
+      .clk_i,
+      .rst_ni,
       .weight_valid_i (weight_valid),
       .band_ends_i    (band_ends),
       .transposed_i   (transposed),
       .weight_serial_i(weight_serial),
       .weight_pop_o   (weight_pop),
       .act_valid_i    (act_valid),
-      .tile_ends_i    (tile_ends),
-      .act_serial_i   (act_serial),
+      .tile_ends_i    (act_row.tile_ends),
+      .act_serial_i   (act_row.serial),
       .in_flight_i    (in_flight),
       .room_i         (room),
       .enable_o       (enable),
       .load_o         (load),
       .swap_o         (swap),
-      .row_o          (row_o),
-      .occupied_o     (occupied_o),
-      .starved_o      (starved_o),
-      .draining_o     (draining_o)
+      .row_o,
+      .occupied_o,
+      .starved_o,
+      .draining_o
   );
 
-  assign control[pe_pkg::Unsigned] = row_o && act_unsigned;
-  assign control[pe_pkg::Valid] = row_o;
-  assign control[pe_pkg::Swap] = swap;
-  assign control[pe_pkg::Load] = load;
-  assign control[pe_pkg::FromRow] = load && transposed;
+  // The array runs a cycle behind the wavefront's decisions, as the ports' data does. So its enable,
+  // which reaches every PE, comes straight from a register.
+  always_ff @(posedge clk_i) begin
+    enable_q                    <= rst_ni && enable;
+    control_q[pe_pkg::Unsigned] <= row_o && act_row.a_unsigned;
+    control_q[pe_pkg::Valid]    <= row_o;
+    control_q[pe_pkg::Swap]     <= swap;
+    control_q[pe_pkg::Load]     <= load;
+    control_q[pe_pkg::FromRow]  <= load && transposed;
+  end
 
   systolic_array #(
       .Rows (Rows),
@@ -208,40 +219,60 @@ module matmul_unit #(
       .Lanes(Lanes),
       .Flat (Flat)
   ) u_array (
-      .clk_i    (clk_i),
-      .rst_ni   (rst_ni),
-      .enable_i (enable),
-      .control_i(control),
+      .clk_i,
+      .rst_ni,
+      .enable_i (enable_q),
+      .control_i(control_q),
       .act_i    (act),
       .weight_i (weight),
       .live_i   (live),
       .leaving_o(update_o),
       .sum_o    (sums_o),
-      .active_o (active_o)
+      .active_o
   );
 
-  // Where each row in flight belongs. It follows the array's valid bit, whatever the latency.
+  // Where each row in flight belongs. It follows the array's valid bit, whatever the latency. The
+  // oldest waits in leaving_q, so that the accumulators get their address from a register.
   fifo #(
-      .Width(chip_pkg::AccRowBits + 2),
+      .Width(tile_pkg::DestinationBits),
       .Depth(InFlight)
   ) u_in_flight (
-      .clk_i  (clk_i),
-      .rst_ni (rst_ni),
+      .clk_i,
+      .rst_ni,
       .push_i (row_o),
-      .data_i ({acc_row, accumulate, act_last}),
+      .data_i (act_row.destination),
       .room_o (room),
-      .pop_i  (update_o),
-      .data_o ({update_row_o, accumulate_o, leaving_last}),
-      .valid_o(in_flight)
+      .pop_i  (advance),
+      .data_o (queued),
+      .valid_o(has_queued)
   );
 
-  assign fault_o   = act_fault || weight_fault != '0;
+  assign advance = has_queued && (!has_leaving_q || update_o);
+  assign in_flight = has_queued || has_leaving_q && !update_o;
+  assign update_row_o = leaving_q.acc_row;
+  assign accumulate_o = leaving_q.accumulate;
+
+  assign fault_o = act_fault || weight_fault != '0;
+  assign row_op_o = act_row.op;
+  assign row_macs_o = act_row.macs;
   assign feeding_o = feeding_q != '0;
+  assign last_enters = row_o && act_row.destination.last;
 
   always_ff @(posedge clk_i) begin
-    retire_o <= rst_ni && update_o && leaving_last;
+    if (advance) leaving_q <= queued;
+    has_leaving_q <= rst_ni && in_flight;
+    retire_o      <= rst_ni && adding_last_q;
+    adding_last_q <= rst_ni && update_o && leaving_q.last;
     if (!rst_ni) feeding_q <= '0;
-    else if (start_i && !(row_o && act_last)) feeding_q <= feeding_q + 1'b1;
-    else if (!start_i && row_o && act_last) feeding_q <= feeding_q - 1'b1;
+    else if (start_i && !last_enters) feeding_q <= feeding_q + 1'b1;
+    else if (!start_i && last_enters) feeding_q <= feeding_q - 1'b1;
   end
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && update_o) begin : leaving_row_has_a_destination
+      assert (has_leaving_q);
+    end
+  end
+`endif
 endmodule

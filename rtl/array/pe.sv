@@ -22,7 +22,7 @@ module pe (
   logic valid;
 
   assign control = act_i[8+:pe_pkg::ControlBits];
-  assign product = pe_pkg::product(act_o[8:0], weight_q);
+  assign product = pe_pkg::product(act_o[8:0], weight_q[7:0]);
   assign valid = act_o[8+pe_pkg::Valid];
   assign active_o = valid && weight_q[pe_pkg::Live];
 

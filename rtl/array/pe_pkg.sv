@@ -21,15 +21,14 @@ package pe_pkg;
     enter = {control[ControlBits-1:1], value[7] & ~control[Unsigned], value};
   endfunction
 
-  // From 255 * -128 to 255 * 127, so 16 bits hold it. (x ^ sign) - sign extends x's sign bit, in
-  // the form that takes a simulator the fewest vector instructions. So does passing the live bit.
-  function automatic logic [15:0] product(input logic [8:0] act,
-                                          input logic [WeightBits-1:0] weight);
-    product = ((16'(act) ^ 16'h100) - 16'h100) * ((16'(weight) & 16'hff ^ 16'h80) - 16'h80);
+  // From 255 * -128 to 255 * 127, so 16 bits hold it.
+  function automatic logic [15:0] product(input logic signed [8:0] act,
+                                          input logic signed [7:0] weight);
+    product = act * weight;
   endfunction
 
   // Sums wrap modulo 2^32.
   function automatic logic [31:0] add(input logic [31:0] sum, input logic [15:0] term);
-    add = sum + ((32'(term) ^ 32'h8000) - 32'h8000);
+    add = sum + {{16{term[15]}}, term};
   endfunction
 endpackage

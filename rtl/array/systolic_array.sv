@@ -1,5 +1,8 @@
 // The grid between its skews. Whole rows of A and of W go in, and whole rows of sums come out.
-// Everything moves only with enable_i. PE (r, c) sees what entered r + c + 1 enabled cycles before.
+//
+// Latency: PE (r, c) sees what entered r + c + 1 enabled cycles before, and leaving_o rises
+// Rows + Cols + 1 enabled cycles after a row of A entered.
+// Handshake: everything moves only with enable_i.
 module systolic_array #(
     parameter int Rows  = 2,
     parameter int Cols  = 2,
@@ -39,9 +42,9 @@ module systolic_array #(
       .Lanes(Rows),
       .Width(8)
   ) u_act_skew (
-      .clk_i   (clk_i),
-      .rst_ni  (rst_ni),
-      .enable_i(enable_i),
+      .clk_i,
+      .rst_ni,
+      .enable_i,
       .data_i  (act_i),
       .data_o  (act)
   );
@@ -57,9 +60,9 @@ module systolic_array #(
         .Lanes(Count),
         .Width(8)
     ) u_weight_skew (
-        .clk_i   (clk_i),
-        .rst_ni  (rst_ni),
-        .enable_i(enable_i),
+        .clk_i,
+        .rst_ni,
+        .enable_i,
         .data_i  (weight_i[First*8+:Count*8]),
         .data_o  (weight)
     );
@@ -68,9 +71,9 @@ module systolic_array #(
         .Lanes(Count),
         .Width(1)
     ) u_live_skew (
-        .clk_i   (clk_i),
-        .rst_ni  (rst_ni),
-        .enable_i(enable_i),
+        .clk_i,
+        .rst_ni,
+        .enable_i,
         .data_i  (live_i[First+:Count]),
         .data_o  (live)
     );
@@ -91,9 +94,9 @@ module systolic_array #(
         .Cols       (Cols),
         .WeightPorts(Bands)
     ) u_grid (
-        .clk_i       (clk_i),
-        .rst_ni      (rst_ni),
-        .enable_i    (enable_i),
+        .clk_i,
+        .rst_ni,
+        .enable_i,
         .act_i       (act),
         .control_i   (control_q),
         .col_weight_i(col_weight),
@@ -102,7 +105,7 @@ module systolic_array #(
         .row_live_i  (row_live),
         .sum_o       (sum),
         .valid_o     (valid),
-        .active_o    (active_o)
+        .active_o
     );
   end else begin : g_cells
     grid_cells #(
@@ -110,9 +113,9 @@ module systolic_array #(
         .Cols       (Cols),
         .WeightPorts(Bands)
     ) u_grid (
-        .clk_i       (clk_i),
-        .rst_ni      (rst_ni),
-        .enable_i    (enable_i),
+        .clk_i,
+        .rst_ni,
+        .enable_i,
         .act_i       (act),
         .control_i   (control_q),
         .col_weight_i(col_weight),
@@ -121,7 +124,7 @@ module systolic_array #(
         .row_live_i  (row_live),
         .sum_o       (sum),
         .valid_o     (valid),
-        .active_o    (active_o)
+        .active_o
     );
   end
 
@@ -130,9 +133,9 @@ module systolic_array #(
       .Width  (32),
       .Reverse(1)
   ) u_sum_skew (
-      .clk_i   (clk_i),
-      .rst_ni  (rst_ni),
-      .enable_i(enable_i),
+      .clk_i,
+      .rst_ni,
+      .enable_i,
       .data_i  (sum),
       .data_o  (sum_o)
   );

@@ -1,95 +1,133 @@
-// Cuts a matmul into tiles, one a cycle, with no gap between instructions: for each tile of
-// columns, every tile of K.
+// Cuts a matmul into tiles: for each tile of columns, every tile of K. Each address advances by an
+// addition, so nothing is multiplied but by the array's own size.
+//
+// Latency: the first tile is valid in the cycle after start_i, and one follows in every cycle.
+// Handshake: ready_o rises with next_i of an instruction's last tile, so the next leaves no gap.
 module tile_walker #(
     parameter int Rows = 2,
     parameter int Cols = 2
 ) (
-    input  logic                                clk_i,
-    input  logic                                rst_ni,
-    input  logic                                start_i,   // only with ready_o
-    input  logic [isa_pkg::MatmulLength*64-1:0] body_i,
-    input  logic [   isa_pkg::HeaderOpBits-1:0] op_i,
-    output logic                                ready_o,
-    output logic                                valid_o,
-    input  logic                                next_i,    // only with valid_o
-    output logic [    tile_pkg::WeightBits-1:0] weight_o,
-    output logic [       tile_pkg::ActBits-1:0] act_o
+    input  logic                        clk_i,
+    input  logic                        rst_ni,
+    input  logic                        start_i,   // only with ready_o
+    input  systole_matmul_t             body_i,
+    input  logic                 [21:0] op_i,
+    output logic                        ready_o,
+    output logic                        valid_o,
+    input  logic                        next_i,    // only with valid_o
+    output systole_weight_tile_t        weight_o,
+    output systole_act_tile_t           act_o
 );
+  localparam int AddressBits = chip_pkg::AddressBits;
   localparam int SideBits = chip_pkg::SideBits;
+  localparam int RowBits = $clog2(Rows + 1);
+  localparam int ColBits = $clog2(Cols + 1);
 
-  logic [isa_pkg::MatmulABits-1:0] a_q, w_q;
-  logic [isa_pkg::MatmulAPitchBits-1:0] a_pitch_q, w_pitch_q;
-  logic [isa_pkg::MatmulMBits-1:0] m_q, n_q, k_q;
-  logic [isa_pkg::HeaderOpBits-1:0] op_q;
+  // The instruction
+  logic [27:0] a_q;
+  logic [23:0] a_pitch_q, w_pitch_q;
+  logic [15:0] m_q, k_q;
+  logic [21:0] op_q;
   logic unsigned_q, accumulate_q, serial_q, transposed_q, int4_q;
-  logic [15:0] row_q, col_q;  // of the tile's first weight
+
+  // The tile
+  logic [15:0] k_left_q, n_left_q;  // from its first weight on
+  logic [AddressBits-1:0] a_tile_q, w_tile_q;
+  logic [AddressBits-1:0] w_top_q, next_w_top;  // of the first tile of its columns
   logic [chip_pkg::AccRowBits-1:0] acc_q;
+  logic top_q;  // it is that first tile
+  logic high_nibble_q;
 
   logic last_row, last_col;
-  logic [SideBits-1:0] rows, cols;  // that lie inside the matrix
-  logic [15:0] stored_row, stored_col;
+  logic [RowBits-1:0] rows;  // that lie inside the matrix
+  logic [ColBits-1:0] cols;  // likewise
+  logic [SideBits-1:0] lanes;
+  logic [40:0] down, across;  // bytes to the next tile of W, along K and along N
 
-  assign last_row = k_q - row_q <= 16'(Rows);
-  assign last_col = n_q - col_q <= 16'(Cols);
-  assign rows = last_row ? SideBits'(k_q - row_q) : SideBits'(Rows);
-  assign cols = last_col ? SideBits'(n_q - col_q) : SideBits'(Cols);
-  assign stored_row = transposed_q ? col_q : row_q;
-  assign stored_col = transposed_q ? row_q : col_q >> int4_q;
+  assign last_row = k_left_q <= 16'(Rows);
+  assign last_col = n_left_q <= 16'(Cols);
+  assign rows = last_row ? RowBits'(k_left_q) : RowBits'(Rows);
+  assign cols = last_col ? ColBits'(n_left_q) : ColBits'(Cols);
+  assign lanes = transposed_q ? SideBits'(rows) : SideBits'(cols);
   assign ready_o = !valid_o || next_i && last_row && last_col;
 
-  assign weight_o = {
-    chip_pkg::advance({1'b0, w_q}, 41'(stored_row) * 41'(w_pitch_q) + 41'(stored_col)),
-    w_pitch_q,
-    transposed_q ? {cols, rows} : {rows, cols},
-    transposed_q,
-    int4_q,
-    int4_q && col_q[0],
-    serial_q
-  };
+  assign down = transposed_q ? 41'(Rows) : 41'(w_pitch_q) * 41'(Rows);
+  assign across = transposed_q ? 41'(w_pitch_q) * 41'(Cols)
+                : int4_q ? (41'(Cols) + 41'(high_nibble_q)) >> 1 : 41'(Cols);
+  assign next_w_top = chip_pkg::advance(w_top_q, across);
 
-  assign act_o = {
-    chip_pkg::advance({1'b0, a_q}, 41'(row_q)),
-    a_pitch_q,
-    m_q,
-    rows,
-    acc_q,
-    last_row && last_col,
-    op_q,
-    17'(rows) * 17'(cols),
-    unsigned_q,
-    accumulate_q || row_q != '0,
-    serial_q
-  };
+  assign weight_o.address = w_tile_q;
+  assign weight_o.pitch = w_pitch_q;
+  assign weight_o.rows = transposed_q ? SideBits'(cols) : SideBits'(rows);
+  assign weight_o.lanes = lanes;
+  assign weight_o.bytes = int4_q ? (lanes + SideBits'(high_nibble_q) + 1'b1) >> 1 : lanes;
+  assign weight_o.transposed = transposed_q;
+  assign weight_o.int4 = int4_q;
+  assign weight_o.high_nibble = high_nibble_q;
+  assign weight_o.serial = serial_q;
+
+  assign act_o.address = a_tile_q;
+  assign act_o.pitch = a_pitch_q;
+  assign act_o.m = m_q;
+  assign act_o.bytes = SideBits'(rows);
+  assign act_o.op = op_q;
+  assign act_o.macs = 17'(rows) * 17'(cols);
+  assign act_o.acc_row = acc_q;
+  assign act_o.a_unsigned = unsigned_q;
+  assign act_o.serial = serial_q;
+  assign act_o.accumulate = accumulate_q || !top_q;
+  assign act_o.last = last_row && last_col;
 
   always_ff @(posedge clk_i) begin
     if (start_i) begin
-      a_q          <= body_i[isa_pkg::MatmulAAt+:isa_pkg::MatmulABits];
-      w_q          <= body_i[isa_pkg::MatmulWAt+:isa_pkg::MatmulWBits];
-      a_pitch_q    <= body_i[isa_pkg::MatmulAPitchAt+:isa_pkg::MatmulAPitchBits];
-      w_pitch_q    <= body_i[isa_pkg::MatmulWPitchAt+:isa_pkg::MatmulWPitchBits];
-      m_q          <= body_i[isa_pkg::MatmulMAt+:isa_pkg::MatmulMBits];
-      n_q          <= body_i[isa_pkg::MatmulNAt+:isa_pkg::MatmulNBits];
-      k_q          <= body_i[isa_pkg::MatmulKAt+:isa_pkg::MatmulKBits];
-      acc_q        <= {1'b0, body_i[isa_pkg::MatmulAccAt+:isa_pkg::MatmulAccBits]};
-      unsigned_q   <= body_i[isa_pkg::MatmulAUnsignedAt];
-      accumulate_q <= body_i[isa_pkg::MatmulAccumulateAt];
-      serial_q     <= body_i[isa_pkg::MatmulSerialAt];
-      transposed_q <= body_i[isa_pkg::MatmulWTransposedAt];
-      int4_q       <= body_i[isa_pkg::MatmulWInt4At];
-      op_q         <= op_i;
-      row_q        <= '0;
-      col_q        <= '0;
+      a_q           <= body_i.a;
+      a_pitch_q     <= body_i.a_pitch;
+      w_pitch_q     <= body_i.w_pitch;
+      m_q           <= body_i.m;
+      k_q           <= body_i.k;
+      op_q          <= op_i;
+      unsigned_q    <= body_i.a_unsigned;
+      accumulate_q  <= body_i.accumulate;
+      serial_q      <= body_i.serial;
+      transposed_q  <= body_i.w_transposed;
+      int4_q        <= body_i.w_int4;
+      k_left_q      <= body_i.k;
+      n_left_q      <= body_i.n;
+      a_tile_q      <= {1'b0, body_i.a};
+      w_tile_q      <= {1'b0, body_i.w};
+      w_top_q       <= {1'b0, body_i.w};
+      acc_q         <= {1'b0, body_i.acc};
+      top_q         <= 1'b1;
+      high_nibble_q <= 1'b0;
+    end else if (next_i && last_row) begin
+      k_left_q      <= k_q;
+      n_left_q      <= n_left_q - 16'(Cols);
+      a_tile_q      <= {1'b0, a_q};
+      w_tile_q      <= next_w_top;
+      w_top_q       <= next_w_top;
+      acc_q         <= chip_pkg::advance_acc(acc_q, 41'(m_q));
+      top_q         <= 1'b1;
+      high_nibble_q <= high_nibble_q ^ 1'(Cols % 2);
     end else if (next_i) begin
-      row_q <= last_row ? '0 : row_q + 16'(Rows);
-      if (last_row) begin
-        col_q <= col_q + 16'(Cols);
-        acc_q <= chip_pkg::advance_acc(acc_q, 41'(m_q));
-      end
+      k_left_q <= k_left_q - 16'(Rows);
+      a_tile_q <= chip_pkg::advance(a_tile_q, 41'(Rows));
+      w_tile_q <= chip_pkg::advance(w_tile_q, down);
+      top_q    <= 1'b0;
     end
     valid_o <= rst_ni && (start_i || !ready_o);
   end
 
-  logic unused_padding;
-  assign unused_padding = ^{body_i[63:isa_pkg::MatmulSerialAt+1],
-                            body_i[127:isa_pkg::MatmulWInt4At+1]};
+  logic unused_reserved;
+  assign unused_reserved = ^{body_i.reserved_55, body_i.reserved_118};
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && start_i) begin : starts_when_ready
+      assert (ready_o);
+    end
+    if (rst_ni && start_i) begin : int4_is_not_transposed
+      assert (!(body_i.w_int4 && body_i.w_transposed));
+    end
+  end
+`endif
 endmodule

@@ -4,6 +4,8 @@
 // the second, and so on. The tile's first row of A may follow one cycle behind the wave's start,
 // and swaps the weights in as it passes. That frees the shadows for the next wave. A missing row of
 // A is a bubble, but a wave cannot have a gap: when its port has lost a bank, the whole array holds.
+//
+// Latency: none. The outputs are a few gates from the ports' registers, and pop those ports at once.
 module wavefront #(
     parameter int Bands = 1
 ) (

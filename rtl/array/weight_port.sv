@@ -1,6 +1,10 @@
 // Reads one band of each tile of W from SRAM, a stored row a cycle and a few ahead of the array,
 // and then hands the rest of the tile to the next band's port. Rows outside the matrix come as
 // zeros. Of a transposed tile, the first port reads all Cols stored rows and hands nothing on.
+//
+// Latency: a tile's first row is valid 6 cycles after push_i, if the SRAM grants at once.
+// Handshake: the flags describe the row while valid_o is high. Its weights follow a cycle after
+// pop_i, as int8.
 module weight_port #(
     parameter int BandRows  = 2,
     parameter int Cols      = 2,
@@ -13,10 +17,10 @@ module weight_port #(
     input  logic                               rst_ni,
     // Tiles
     input  logic                               push_i,        // only with room_o
-    input  logic [   tile_pkg::WeightBits-1:0] tile_i,
+    input  systole_weight_tile_t               tile_i,
     output logic                               room_o,
     output logic                               hand_on_o,     // only with next_room_i
-    output logic [   tile_pkg::WeightBits-1:0] rest_o,
+    output systole_weight_tile_t               rest_o,
     input  logic                               next_room_i,
     // Rows
     output logic                               valid_o,
@@ -36,94 +40,121 @@ module weight_port #(
 );
   localparam int SideBits = chip_pkg::SideBits;
 
-  logic [chip_pkg::AddressBits-1:0] first, address, following, address_q;
-  logic [isa_pkg::MatmulWPitchBits-1:0] pitch;
-  logic [SideBits-1:0] rows, lanes, row_q, live, bytes, read_live;
-  logic transposed, int4, high_nibble, serial, read_int4, read_high_nibble;
-  logic tile_valid, reader_ready, take, ends;
+  // What follows a row's read through the SRAM.
+  typedef struct packed {
+    logic [SideBits-1:0] lanes;  // that lie inside the matrix
+    logic                int4;
+    logic                high_nibble;
+    logic                band_ends;
+    logic                transposed;
+    logic                serial;
+  } tag_t;
+
+  systole_weight_tile_t tile;
+  tag_t asked, answered;
+  logic [chip_pkg::AddressBits-1:0] address, following, address_q;
+  logic [SideBits-1:0] row_q;
   logic [Lanes*8-1:0] read_data;
+  logic [Lanes-1:0] live;
+  logic tile_valid, reader_ready, take, ends, in_matrix;
+  logic starts_q;  // row_q is 0, so the address is the tile's own
 
   function automatic logic [Lanes*8-1:0] widen(input logic [Lanes*8-1:0] nibbles,
                                                input logic skip, input logic [Lanes-1:0] wanted);
     logic [31:0] lane;
     logic [ 3:0] nibble;
     for (lane = 0; lane < Lanes; lane++) begin
-      nibble = wanted[lane] ? nibbles[(lane+32'(skip))*4+:4] : '0;
+      nibble = !wanted[lane] ? '0 : skip ? nibbles[lane*4+4+:4] : nibbles[lane*4+:4];
       widen[lane*8+:8] = {{4{nibble[3]}}, nibble};
     end
   endfunction
 
-  fifo #(
-      .Width(tile_pkg::WeightBits),
-      .Depth(2)
+  skid_buffer #(
+      .Width(tile_pkg::WeightTileBits)
   ) u_tiles (
-      .clk_i  (clk_i),
-      .rst_ni (rst_ni),
-      .push_i (push_i),
+      .clk_i,
+      .rst_ni,
+      .push_i,
       .data_i (tile_i),
-      .room_o (room_o),
+      .room_o,
       .pop_i  (take && ends),
-      .data_o ({first, pitch, rows, lanes, transposed, int4, high_nibble, serial}),
+      .data_o (tile),
       .valid_o(tile_valid)
   );
 
-  assign ends = row_q == SideBits'(transposed ? Cols - 1 : BandRows - 1);
+  assign ends = row_q == SideBits'(tile.transposed ? Cols - 1 : BandRows - 1);
+  assign in_matrix = row_q < tile.rows;
   assign take = tile_valid && reader_ready && (!ends || next_room_i);
-  assign address = row_q == '0 ? first : address_q;
-  assign following = chip_pkg::advance(address, 41'(pitch));
-  assign live = row_q < rows ? lanes : '0;
-  assign bytes = int4 && live != '0 ? (live + SideBits'(high_nibble) + 1'b1) >> 1 : live;
+  assign address = starts_q ? tile.address : address_q;
+  assign following = chip_pkg::advance(address, 41'(tile.pitch));
 
-  assign hand_on_o = take && ends && !transposed;
-  assign rest_o = {
-    following,
-    pitch,
-    rows > SideBits'(BandRows) ? rows - SideBits'(BandRows) : SideBits'(0),
-    lanes,
-    1'b0,
-    int4,
-    high_nibble,
-    serial
-  };
+  assign hand_on_o = take && ends && !tile.transposed;
+  assign rest_o.address = following;
+  assign rest_o.pitch = tile.pitch;
+  assign rest_o.rows = tile.rows > SideBits'(BandRows) ? tile.rows - SideBits'(BandRows) : '0;
+  assign rest_o.lanes = tile.lanes;
+  assign rest_o.bytes = tile.bytes;
+  assign rest_o.transposed = 1'b0;
+  assign rest_o.int4 = tile.int4;
+  assign rest_o.high_nibble = tile.high_nibble;
+  assign rest_o.serial = tile.serial;
+
+  assign asked.lanes = in_matrix ? tile.lanes : '0;
+  assign asked.int4 = tile.int4;
+  assign asked.high_nibble = tile.high_nibble;
+  assign asked.band_ends = ends;
+  assign asked.transposed = tile.transposed;
+  assign asked.serial = tile.serial;
 
   always_ff @(posedge clk_i) begin
     if (take) address_q <= following;
-    if (!rst_ni) row_q <= '0;
-    else if (take) row_q <= ends ? '0 : row_q + 1'b1;
+    if (!rst_ni) begin
+      row_q    <= '0;
+      starts_q <= 1'b1;
+    end else if (take) begin
+      row_q    <= ends ? '0 : row_q + 1'b1;
+      starts_q <= ends;
+    end
   end
 
-  // Twice the depth that its latency needs, since it loses banks to the activations.
+  // Deeper than its latency needs, since it loses banks to the activations.
   sram_reader #(
       .Banks    (Banks),
       .LineBytes(LineBytes),
       .SramBytes(SramBytes),
       .MaxBytes (Lanes),
       .TagBits  (SideBits + 5),
-      .Depth    (8)
+      .Depth    (16)
   ) u_reader (
-      .clk_i      (clk_i),
-      .rst_ni     (rst_ni),
-      .take_i     (take),
-      .address_i  (address),
-      .bytes_i    (chip_pkg::AccessBits'(bytes)),
-      .tag_i      ({live, int4, high_nibble, ends, transposed, serial}),
-      .ready_o    (reader_ready),
-      .valid_o    (valid_o),
-      .data_o     (read_data),
-      .tag_o      ({read_live, read_int4, read_high_nibble, band_ends_o, transposed_o, serial_o}),
-      .pop_i      (pop_i),
-      .want_o     (want_o),
-      .line_o     (line_o),
-      .grant_i    (grant_i),
-      .bank_data_i(bank_data_i),
-      .moved_o    (moved_o),
-      .fault_o    (fault_o)
+      .clk_i,
+      .rst_ni,
+      .take_i   (take),
+      .address_i(address),
+      .bytes_i  (in_matrix ? chip_pkg::AccessBits'(tile.bytes) : '0),
+      .tag_i    (asked),
+      .ready_o  (reader_ready),
+      .valid_o,
+      .data_o   (read_data),
+      .tag_o    (answered),
+      .pop_i,
+      .want_o,
+      .line_o,
+      .grant_i,
+      .bank_data_i,
+      .moved_o,
+      .fault_o
   );
 
-  assign live_o = ~({Lanes{1'b1}} << read_live);
+  assign band_ends_o = answered.band_ends;
+  assign transposed_o = answered.transposed;
+  assign serial_o = answered.serial;
+  assign live = ~({Lanes{1'b1}} << answered.lanes);
 
-  always_comb begin
-    data_o = read_data;
-    if (read_int4 && valid_o) data_o = widen(read_data, read_high_nibble, live_o);
+  always_ff @(posedge clk_i) begin
+    if (pop_i) begin
+      if (answered.int4) data_o <= widen(read_data, answered.high_nibble, live);
+      else data_o <= read_data;
+      live_o <= live;
+    end
   end
 endmodule

@@ -1,59 +1,68 @@
 // Remembers the bursts that have been issued, and says what each of their beats carries.
+//
+// Latency: a burst's first beat is valid 2 cycles after push_i, which is as soon as AXI can answer
+// an address. One follows in every cycle.
+// Handshake: beat_o and valid_o are registers. A burst leaves the queue as its last beat enters them.
 module beat_walker #(
     parameter int BusBytes = 4,
     parameter int Depth    = 2   // bursts
 ) (
-    input  logic                             clk_i,
-    input  logic                             rst_ni,
-    // Bursts, as burst_walker describes them
-    input  logic                             push_i,        // only with room_o
-    input  logic [     $clog2(BusBytes)-1:0] offset_i,      // the low bits of the address
-    input  logic [                      2:0] size_i,
-    input  logic [                     11:0] bytes_i,
-    input  logic [chip_pkg::AddressBits-1:0] sram_i,
-    input  logic [                      1:0] traffic_i,
-    input  logic                             last_i,
-    output logic                             room_o,
-    // Beats
-    output logic                             valid_o,
-    input  logic                             next_i,        // only with valid_o
-    output logic [                      6:0] offset_o,      // byte lane of the first byte
-    output logic [                      2:0] size_o,
-    output logic [                      7:0] bytes_o,
-    output logic [chip_pkg::AddressBits-1:0] sram_o,
-    output logic [                      1:0] traffic_o,
-    output logic                             burst_ends_o,
-    output logic                             last_o         // its burst is an instruction's last
+    input  logic           clk_i,
+    input  logic           rst_ni,
+    input  logic           push_i,   // only with room_o
+    input  systole_burst_t burst_i,
+    output logic           room_o,
+    output logic           valid_o,
+    input  logic           next_i,   // only with valid_o
+    output systole_beat_t  beat_o
 );
-  localparam int OffsetBits = $clog2(BusBytes);
-
-  logic [OffsetBits-1:0] offset;
-  logic [chip_pkg::AddressBits-1:0] sram;
-  logic [11:0] bytes, done_q, left, room;
+  systole_burst_t burst;
+  logic [3:0] walked_q;  // beats of that burst
+  logic [6:0] first_lane, last_lane;
+  logic queued, walk, starts, ends;
 
   fifo #(
-      .Width(OffsetBits + 3 + 12 + chip_pkg::AddressBits + 2 + 1),
+      .Width(dma_pkg::BurstBits),
       .Depth(Depth)
   ) u_bursts (
-      .clk_i  (clk_i),
-      .rst_ni (rst_ni),
-      .push_i (push_i),
-      .data_i ({offset_i, size_i, bytes_i, sram_i, traffic_i, last_i}),
-      .room_o (room_o),
-      .pop_i  (next_i && burst_ends_o),
-      .data_o ({offset, size_o, bytes, sram, traffic_o, last_o}),
-      .valid_o(valid_o)
+      .clk_i,
+      .rst_ni,
+      .push_i,
+      .data_i (burst_i),
+      .room_o,
+      .pop_i  (walk && ends),
+      .data_o (burst),
+      .valid_o(queued)
   );
 
-  assign offset_o = done_q == '0 ? 7'(offset) : '0;
-  assign left = bytes - done_q;
-  assign room = 12'(BusBytes) - 12'(offset_o);
-  assign burst_ends_o = left <= room;
-  assign bytes_o = 8'(burst_ends_o ? left : room);
-  assign sram_o = chip_pkg::advance(sram, 41'(done_q));
+  assign walk = queued && (!valid_o || next_i);
+  assign starts = walked_q == '0;
+  assign ends = walked_q == burst.length;
+
+  // The masks tell synthesis which bits a narrower bus leaves at 0.
+  assign first_lane = starts ? burst.first_lane & 7'(BusBytes - 1) : '0;
+  assign last_lane = ends ? burst.last_lane & 7'(BusBytes - 1) : 7'(BusBytes - 1);
 
   always_ff @(posedge clk_i) begin
-    if (!rst_ni) done_q <= '0;
-    else if (next_i) done_q <= burst_ends_o ? '0 : done_q + room;
+    if (walk) begin
+      beat_o.sram       <= starts ? burst.sram : chip_pkg::advance(beat_o.sram, 41'(beat_o.bytes));
+      beat_o.lane       <= first_lane;
+      beat_o.bytes      <= 8'(last_lane) - 8'(first_lane) + 1'b1;
+      beat_o.size       <= burst.size;
+      beat_o.traffic    <= burst.traffic;
+      beat_o.burst_ends <= ends;
+      beat_o.last       <= ends && burst.last;
+    end
+    if (!rst_ni) walked_q <= '0;
+    else if (walk) walked_q <= ends ? '0 : walked_q + 1'b1;
+    valid_o <= rst_ni && (queued || valid_o && !next_i);
   end
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && next_i) begin : beat_belongs_to_a_burst
+      assert (valid_o);
+    end
+  end
+`endif
 endmodule

@@ -1,92 +1,124 @@
-// Cuts a load or a store into AXI bursts, one a cycle, with no gap between instructions. A burst
-// stays inside an aligned block of MaxBeats beats, and so inside 4 KiB. It ends on a whole beat:
-// what is left of a row goes as one narrow transfer, so that few unwanted bytes cross the bus.
+// Cuts a load or a store into AXI bursts. A burst stays inside an aligned block of BurstBeats
+// beats, and so inside 4 KiB. It ends on a whole beat: what is left of a row goes as one narrow
+// transfer, so that few unwanted bytes cross the bus.
+//
+// Latency: the first burst is valid in the cycle after start_i, and one follows in every cycle.
+// Handshake: ready_o rises with next_i of an instruction's last burst, so the next leaves no gap.
 module burst_walker #(
     parameter int BusBytes = 4
 ) (
-    input  logic                                  clk_i,
-    input  logic                                  rst_ni,
-    input  logic                                  start_i,    // only with ready_o
-    input  logic [isa_pkg::TransferLength*64-1:0] body_i,
-    output logic                                  ready_o,
-    output logic                                  valid_o,
-    input  logic                                  next_i,     // only with valid_o
-    output logic [                          47:0] address_o,
-    output logic [                           7:0] length_o,   // beats less one
-    output logic [                           2:0] size_o,
-    output logic [                          11:0] bytes_o,
-    output logic [     chip_pkg::AddressBits-1:0] sram_o,
-    output logic [                           1:0] traffic_o,  // also of the last instruction
-    output logic                                  last_o      // of its instruction
+    input  logic                     clk_i,
+    input  logic                     rst_ni,
+    input  logic                     start_i,    // only with ready_o
+    input  systole_transfer_t        body_i,
+    output logic                     ready_o,
+    output logic                     valid_o,
+    input  logic                     next_i,     // only with valid_o
+    output logic              [47:0] address_o,
+    output systole_burst_t           burst_o     // its traffic outlasts the instruction
 );
-  localparam int MaxBeats = 16;
-  localparam int BlockBytes = MaxBeats * BusBytes;
-  localparam int BusSize = $clog2(BusBytes);
   localparam int AddressBits = chip_pkg::AddressBits;
 
-  logic [47:0] row_address_q;
-  logic [AddressBits-1:0] row_sram_q;
-  logic [isa_pkg::TransferDramPitchBits-1:0] dram_pitch_q;
-  logic [isa_pkg::TransferSramPitchBits-1:0] sram_pitch_q;
-  logic [isa_pkg::TransferBytesBits-1:0] row_bytes_q, done_q;
-  logic [isa_pkg::TransferRowsBits-1:0] rows_q;
+  // An address is {block, beat, lane}.
+  localparam int LaneBits = $clog2(BusBytes);
+  localparam int BeatBits = $clog2(dma_pkg::BurstBeats);
+  localparam int InBlockBits = BeatBits + LaneBits;
+  localparam int BlockBits = 29 - InBlockBits;  // that count the blocks of one row
 
-  logic [31:0] left, offset, reach, room;  // reach and room count from the start of the first beat
+  // The instruction, and where its current row starts.
+  logic [35:0] dram_pitch_q;
+  logic [23:0] sram_pitch_q;
+  logic [27:0] row_bytes_q;
+  logic [15:0] rows_q;  // left, with this one
+  logic [1:0] traffic_q;
+  logic [47:0] row_address_q, next_row_address;
+  logic [AddressBits-1:0] row_sram_q, next_row_sram, sram_q;
+
+  // The row's last byte, counted from the block of address_o. Keeping it in place of the bytes that
+  // are left turns a burst's sums into comparisons of a few bits.
+  logic [BlockBits-1:0] last_block_q;
+  logic [BeatBits-1:0] last_beat_q, beat;
+  logic [LaneBits-1:0] last_lane_q, lane;
+
+  logic crosses;  // the row goes on in the next block
+  logic narrow;  // what is left lies in one beat
   logic row_ends;
+  logic [InBlockBits:0] stop;  // where the next burst starts, unless the row ends
 
-  // The smallest transfer size whose aligned block holds both bytes.
-  function automatic logic [2:0] size_of(input logic [31:0] first, input logic [31:0] last);
-    logic [31:0] s;
-    size_of = '0;
-    for (s = 0; s < BusSize; s++) if (first[s] != last[s]) size_of = 3'(s + 1);
+  function automatic logic [28:0] last_byte(input logic [InBlockBits-1:0] first,
+                                            input logic [27:0] bytes);
+    last_byte = 29'(first) + 29'(bytes) - 1'b1;
   endfunction
 
-  assign address_o = row_address_q + 48'(done_q);
-  assign sram_o = chip_pkg::advance(row_sram_q, 41'(done_q));
-  assign left = 32'(row_bytes_q) - 32'(done_q);
-  assign offset = address_o[31:0] % BusBytes;
-  assign room = BlockBytes - address_o[31:0] % BlockBytes + offset;
-  assign reach = offset + left < room ? offset + left : room;
+  // The smallest transfer size whose aligned block holds both lanes.
+  function automatic logic [2:0] size_of(input logic [LaneBits-1:0] first,
+                                         input logic [LaneBits-1:0] last);
+    int s;
+    size_of = '0;
+    for (s = 0; s < LaneBits; s++) if (first[s] != last[s]) size_of = 3'(s + 1);
+  endfunction
 
-  always_comb begin
-    length_o = '0;
-    size_o   = 3'(BusSize);
-    bytes_o  = 12'(left);
-    if (offset + left > BusBytes) begin
-      length_o = 8'(reach / BusBytes - 1);
-      bytes_o  = 12'(reach / BusBytes * BusBytes - offset);
-    end else if (valid_o) begin
-      size_o = size_of(offset, reach - 1);
-    end
-  end
+  assign {beat, lane} = address_o[InBlockBits-1:0];
+  assign crosses = last_block_q != '0;
+  assign narrow = !crosses && last_beat_q == beat;
+  assign row_ends = narrow || !crosses && &last_lane_q;
+  assign stop = crosses ? {1'b1, InBlockBits'(0)} : {1'b0, last_beat_q, LaneBits'(0)};
 
-  assign row_ends = 32'(bytes_o) == left;
-  assign last_o   = row_ends && rows_q == 1;
-  assign ready_o  = !valid_o || next_i && last_o;
+  assign burst_o.sram = sram_q;
+  assign burst_o.first_lane = 7'(lane);
+  assign burst_o.last_lane = row_ends ? 7'(last_lane_q) : 7'(BusBytes - 1);
+  assign burst_o.length = crosses ? ~beat : last_beat_q - beat - BeatBits'(!row_ends);
+  assign burst_o.size = narrow ? size_of(lane, last_lane_q) : 3'(LaneBits);
+  assign burst_o.traffic = traffic_q;
+  assign burst_o.last = row_ends && rows_q == 1;
+
+  assign ready_o = !valid_o || next_i && row_ends && rows_q == 1;
+
+  assign next_row_address = row_address_q + 48'(dram_pitch_q);
+  assign next_row_sram = chip_pkg::advance(row_sram_q, 41'(sram_pitch_q));
 
   always_ff @(posedge clk_i) begin
     if (start_i) begin
-      row_address_q <= body_i[isa_pkg::TransferDramAt+:isa_pkg::TransferDramBits];
-      row_sram_q    <= {1'b0, body_i[isa_pkg::TransferSramAt+:isa_pkg::TransferSramBits]};
-      dram_pitch_q  <= body_i[isa_pkg::TransferDramPitchAt+:isa_pkg::TransferDramPitchBits];
-      sram_pitch_q  <= body_i[isa_pkg::TransferSramPitchAt+:isa_pkg::TransferSramPitchBits];
-      row_bytes_q   <= body_i[isa_pkg::TransferBytesAt+:isa_pkg::TransferBytesBits];
-      rows_q        <= body_i[isa_pkg::TransferRowsAt+:isa_pkg::TransferRowsBits];
-      traffic_o     <= body_i[isa_pkg::TransferTrafficAt+:isa_pkg::TransferTrafficBits];
-      done_q        <= '0;
+      dram_pitch_q <= body_i.dram_pitch;
+      sram_pitch_q <= body_i.sram_pitch;
+      row_bytes_q <= body_i.bytes;
+      rows_q <= body_i.rows;
+      traffic_q <= body_i.traffic;
+      row_address_q <= body_i.dram;
+      address_o <= body_i.dram;
+      row_sram_q <= {1'b0, body_i.sram};
+      sram_q <= {1'b0, body_i.sram};
+      {last_block_q, last_beat_q, last_lane_q} <= last_byte(InBlockBits'(body_i.dram), body_i.bytes);
+    end else if (next_i && row_ends) begin
+      rows_q <= rows_q - 1'b1;
+      row_address_q <= next_row_address;
+      address_o <= next_row_address;
+      row_sram_q <= next_row_sram;
+      sram_q <= next_row_sram;
+      {last_block_q, last_beat_q, last_lane_q} <=
+          last_byte(next_row_address[InBlockBits-1:0], row_bytes_q);
     end else if (next_i) begin
-      if (row_ends) begin
-        row_address_q <= row_address_q + 48'(dram_pitch_q);
-        row_sram_q    <= chip_pkg::advance(row_sram_q, 41'(sram_pitch_q));
-        rows_q        <= rows_q - 1'b1;
-        done_q        <= '0;
-      end else begin
-        done_q <= done_q + isa_pkg::TransferBytesBits'(bytes_o);
+      sram_q <= chip_pkg::advance(sram_q, 41'({stop - {1'b0, beat, lane}}));
+      address_o[InBlockBits-1:0] <= stop[InBlockBits-1:0];
+      if (crosses) begin
+        address_o[47:InBlockBits] <= address_o[47:InBlockBits] + 1'b1;
+        last_block_q <= last_block_q - 1'b1;
       end
     end
     valid_o <= rst_ni && (start_i || !ready_o);
   end
 
-  logic unused_padding;
-  assign unused_padding = ^body_i[191:isa_pkg::TransferTrafficAt+isa_pkg::TransferTrafficBits];
+  logic unused_reserved;
+  assign unused_reserved = ^body_i.reserved_182;
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && start_i) begin : starts_when_ready_and_has_bytes
+      assert (ready_o && body_i.bytes != '0);
+    end
+    if (rst_ni && next_i) begin : next_when_valid
+      assert (valid_o);
+    end
+  end
+`endif
 endmodule

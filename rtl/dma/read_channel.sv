@@ -1,4 +1,7 @@
 // Shares the AXI read channels between instruction fetch, which has ID 1 and goes first, and loads.
+//
+// Latency: ARVALID rises in the cycle after a burst is taken, and a beat is passed on at once.
+// Handshake: two addresses can wait, so ARREADY reaches neither user.
 module read_channel #(
     parameter int BusBytes = 4
 ) (
@@ -31,8 +34,8 @@ module read_channel #(
       .Width(1 + 48 + 8 + 3),
       .Depth(2)
   ) u_addresses (
-      .clk_i(clk_i),
-      .rst_ni(rst_ni),
+      .clk_i,
+      .rst_ni,
       .push_i(fetch_i || load_i),
       .data_i(fetch_i ? {1'b1, fetch_address_i, fetch_length_i, BusSize}
                       : {1'b0, load_address_i, load_length_i, load_size_i}),
@@ -45,4 +48,12 @@ module read_channel #(
   assign load_room_o  = fetch_room_o && !fetch_i;
   assign fetch_beat_o = rvalid_i && rready_i && rid_i;
   assign load_beat_o  = rvalid_i && rready_i && !rid_i;
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && load_i) begin : fetch_goes_first
+      assert (load_room_o);
+    end
+  end
+`endif
 endmodule

@@ -1,6 +1,11 @@
 // AccRows rows of int32 sums, in two halves. The array announces a row with update_i and delivers
-// its sums in the next cycle, at whose end they have landed. It never waits: the vector unit's read
-// does, while the array accumulates into the same half. A row out of range raises fault_o.
+// its sums in the next cycle. A row out of range raises fault_o.
+//
+// Latency, from update_i in cycle 0, at a row a cycle:
+//   0  read      the row's earlier sums, if they are to be added to
+//   1  add       sums_i to them
+//   2  write     the total, which has landed at the end of the cycle
+// Handshake: the array never waits. The vector unit does, while the array reads the same half.
 module accumulators #(
     parameter int Cols    = 2,
     parameter int AccRows = 2
@@ -23,10 +28,20 @@ module accumulators #(
   localparam int RowBits = Depth > 1 ? $clog2(Depth) : 1;
   localparam int Width = Cols * 32;
 
+  // Where the adders find a row's earlier sums. A half has them stale for two updates.
+  typedef enum logic [2:0] {
+    Nowhere,
+    LowHalf,
+    HighHalf,
+    LastTotal,
+    TotalBefore
+  } source_e;
+
+  source_e source_q;
   logic update_half, read_half, update_inside, read_inside, fetching;
-  logic write_q, adding_q, forward_q, write_half_q, read_half_q;
-  logic [chip_pkg::AccRowBits-1:0] write_row_q;
-  logic [Width-1:0] earlier, total, forwarded_q;
+  logic add_q, write_q, write_half_q, read_half_q;
+  logic [chip_pkg::AccRowBits-1:0] add_row_q, write_row_q;
+  logic [Width-1:0] low, high, earlier, total_q, total_before_q;
 
   assign update_half = 32'(update_row_i) >= Depth;
   assign read_half = 32'(read_row_i) >= Depth;
@@ -48,13 +63,13 @@ module accumulators #(
         .RowBits(RowBits),
         .Width  (Width)
     ) u_macro (
-        .clk_i      (clk_i),
+        .clk_i,
         .read_i     (for_array || read_i && read_inside && read_half == 1'(h)),
         .read_row_i (RowBits'(32'(row) - h * Depth)),
         .data_o     (data),
         .write_i    (write_q && write_half_q == 1'(h)),
         .write_row_i(RowBits'(32'(write_row_q) - h * Depth)),
-        .data_i     (total)
+        .data_i     (total_q)
     );
 
 `ifndef SYNTHESIS
@@ -67,32 +82,44 @@ module accumulators #(
 `endif
   end
 
-  assign read_data_o = read_half_q ? g_half[1].data : g_half[0].data;
+  assign low = g_half[0].data;
+  assign high = g_half[1].data;
+  assign read_data_o = read_half_q ? high : low;
 
   always_comb begin
-    earlier = '0;
-    if (adding_q) begin
-      earlier = g_half[0].data;
-      if (write_half_q) earlier = g_half[1].data;
-      if (forward_q) earlier = forwarded_q;
-    end
-  end
-
-  for (genvar c = 0; c < Cols; c++) begin : g_col
-    assign total[c*32+:32] = earlier[c*32+:32] + sums_i[c*32+:32];
+    case (source_q)
+      LowHalf:     earlier = low;
+      HighHalf:    earlier = high;
+      LastTotal:   earlier = total_q;
+      TotalBefore: earlier = total_before_q;
+      default:     earlier = '0;
+    endcase
   end
 
   always_ff @(posedge clk_i) begin
-    if (update_i) begin
-      // The row is read in the very cycle that its last update is written, so the macro has it stale.
-      forward_q <= write_q && write_row_q == update_row_i;
-      if (write_q && write_row_q == update_row_i) forwarded_q <= total;
-      write_row_q  <= update_row_i;
-      write_half_q <= update_half;
+    if (!fetching) begin
+      source_q <= Nowhere;
+    end else if (add_q && add_row_q == update_row_i) begin
+      source_q <= LastTotal;
+    end else if (write_q && write_row_q == update_row_i) begin
+      source_q <= TotalBefore;
+    end else if (update_half) begin
+      source_q <= HighHalf;
+    end else begin
+      source_q <= LowHalf;
     end
+    if (write_q) total_before_q <= total_q;
+
+    if (add_q) begin
+      for (int c = 0; c < Cols; c++) total_q[c*32+:32] <= earlier[c*32+:32] + sums_i[c*32+:32];
+    end
+    write_half_q <= 32'(add_row_q) >= Depth;
+    write_row_q  <= add_row_q;
+    add_row_q    <= update_row_i;
+
     if (read_i) read_half_q <= read_half;
-    write_q  <= rst_ni && update_i && update_inside;
-    adding_q <= rst_ni && fetching;
-    fault_o  <= rst_ni && (update_i && !update_inside || read_i && !read_inside);
+    write_q <= rst_ni && add_q;
+    add_q   <= rst_ni && update_i && update_inside;
+    fault_o <= rst_ni && (update_i && !update_inside || read_i && !read_inside);
   end
 endmodule

@@ -1,27 +1,27 @@
 // Gives each port all the banks that it wants, or none. Port 0 has the highest priority, so a later
-// port can wait as long as earlier ones keep one of its banks busy. Combinational.
+// port can wait as long as earlier ones keep one of its banks busy.
+//
+// Combinational. All pairs of ports are compared at once, so that only a single gate for each port
+// is in series.
 module bank_arbiter #(
     parameter int Ports = 2,
     parameter int Banks = 2
 ) (
-    input  logic [Ports*Banks-1:0] want_i,   // a bit for each port and bank
-    output logic [      Ports-1:0] grant_o,  // also high for a port that wants nothing
-    output logic [      Banks-1:0] taken_o
+    input  logic [Ports*Banks-1:0] want_i,  // a bit for each port and bank
+    output logic [      Ports-1:0] grant_o  // also high for a port that wants nothing
 );
-  for (genvar p = 0; p < Ports; p++) begin : g_port
-    logic [Banks-1:0] want, earlier, taken;
-    logic grant;
-
-    if (p == 0) begin : g_first
-      assign earlier = '0;
-    end else begin : g_later
-      assign earlier = g_port[p-1].taken;
+  function automatic logic [Ports-1:0] grants(input logic [Ports*Banks-1:0] want);
+    logic beaten;
+    int p, q;
+    grants = '0;
+    for (p = 0; p < Ports; p++) begin
+      beaten = 1'b0;
+      for (q = 0; q < p; q++) begin
+        beaten = beaten | (grants[q] && (want[p*Banks+:Banks] & want[q*Banks+:Banks]) != '0);
+      end
+      grants[p] = !beaten;
     end
-    assign want = want_i[p*Banks+:Banks];
-    assign grant = (want & earlier) == '0;
-    assign taken = grant ? earlier | want : earlier;
-    assign grant_o[p] = grant;
-  end
+  endfunction
 
-  assign taken_o = g_port[Ports-1].taken;
+  assign grant_o = grants(want_i);
 endmodule

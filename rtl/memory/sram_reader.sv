@@ -1,13 +1,21 @@
 // Reads contiguous bytes at any address, and returns them in order, from byte 0 of data_o and
-// followed by zeros. An answer comes three cycles after its request at the earliest, so Depth = 4
-// sustains one a cycle, and more rides out lost banks. The tag comes back with the answer.
+// followed by zeros. The tag comes back with the answer.
+//
+// Latency: 5 cycles from take_i to valid_o, and one more for each lost or further round.
+//   1  grant     sram_port asks for the banks
+//   2  access    the banks read
+//   3  gather    their lines go into the window
+//   4  align     the window is rotated to the first byte, and the answer is queued
+// Handshake: every request has a place for its answer, so no stage but the first ever stalls. A
+// place is free again 6 cycles after its request at the earliest, and further ones ride out lost
+// banks. ready_o and valid_o depend on registers alone.
 module sram_reader #(
     parameter int Banks     = 2,
     parameter int LineBytes = 2,
     parameter int SramBytes = 1024,
     parameter int MaxBytes  = 2,
     parameter int TagBits   = 1,
-    parameter int Depth     = 4     // requests not yet popped: a power of two
+    parameter int Depth     = 8     // requests not yet popped: a power of two
 ) (
     input  logic                               clk_i,
     input  logic                               rst_ni,
@@ -32,39 +40,64 @@ module sram_reader #(
 );
   localparam int LineBits = LineBytes * 8;
   localparam int Span = (MaxBytes + LineBytes - 2) / LineBytes + 1;  // lines that an access touches
-  localparam int PlaceBits = $clog2(Banks * LineBytes);
   localparam int IndexBits = $clog2(Depth);
   localparam logic [IndexBits:0] Full = {1'b1, {IndexBits{1'b0}}};
 
-  logic [TagBits-1:0] tags_q[Depth];
-  logic [PlaceBits-1:0] places_q[Depth];  // bank and offset of the first byte
-  logic [chip_pkg::AccessBits-1:0] sizes_q[Depth];
-  logic [MaxBytes*8-1:0] answers_q[Depth];
-  logic [IndexBits:0] asked_q, answered_q, head_q;
+  // Line n goes into slot n mod Slots of the window, so a slot listens to only some of the banks.
+  localparam int Slots = 1 << $clog2(Span);
+  localparam int StartBits = $clog2(Slots * LineBytes);
+  localparam int RoundLineBits = $clog2(Slots > Banks ? Slots : Banks);
 
-  logic port_ready, moving, finished;
-  logic arriving_q, complete_q;  // lines are on bank_data_i, and they are the last
-  logic [chip_pkg::AccessBits-1:0] gathered_q;  // lines of an access that takes several cycles
-  logic [Span*LineBits-1:0] window_q;
+  // What follows a granted round through the stages.
+  logic [RoundLineBits-1:0] access_line_q, gather_line_q;  // the low bits of its first line
+  logic [StartBits-1:0] start, access_start_q, gather_start_q, align_start_q;  // in the window
+  logic [chip_pkg::AccessBits-1:0] bytes, access_bytes_q, gather_bytes_q, align_bytes_q;
+  logic moving, access_q, gather_q;
+  logic finished, access_last_q, gather_last_q, align_q;
+
+  logic [Slots*LineBits-1:0] window_q;
+  logic [TagBits-1:0] tags_q[Depth];
+  logic [MaxBytes*8-1:0] answers_q[Depth];
+  logic [IndexBits:0] asked_q, answered_q, head_q;  // the top bit tells full from empty
+  logic port_ready;
+
+  // The bank of the first line, from `line` on, that belongs in a slot.
+  function automatic logic [31:0] bank_of(input logic [31:0] slot, input logic [31:0] line);
+    bank_of = ((line + (Slots - 1 - slot)) / Slots * Slots | slot) % Banks;
+  endfunction
+
+  function automatic logic [MaxBytes*8-1:0] aligned(input logic [Slots*LineBits-1:0] window,
+                                                    input logic [31:0] first,
+                                                    input logic [31:0] count);
+    logic [(Slots*LineBytes+MaxBytes)*8-1:0] around;
+    around  = {window[MaxBytes*8-1:0], window};
+    aligned = around[first*8+:MaxBytes*8];
+    if (count != MaxBytes) aligned = aligned & ~({MaxBytes{8'hff}} << count * 8);
+  endfunction
 
   sram_port #(
       .Banks    (Banks),
       .LineBytes(LineBytes),
-      .SramBytes(SramBytes)
+      .SramBytes(SramBytes),
+      .Span     (Span),
+      .TagBits  (StartBits)
   ) u_port (
-      .clk_i     (clk_i),
-      .rst_ni    (rst_ni),
-      .take_i    (take_i),
-      .address_i (address_i),
-      .bytes_i   (bytes_i),
+      .clk_i,
+      .rst_ni,
+      .take_i,
+      .address_i,
+      .bytes_i,
+      .tag_i     (address_i[StartBits-1:0]),
       .ready_o   (port_ready),
-      .want_o    (want_o),
-      .line_o    (line_o),
-      .grant_i   (grant_i),
+      .want_o,
+      .line_o,
+      .grant_i,
       .moving_o  (moving),
       .finished_o(finished),
-      .moved_o   (moved_o),
-      .fault_o   (fault_o)
+      .bytes_o   (bytes),
+      .tag_o     (start),
+      .moved_o,
+      .fault_o
   );
 
   assign ready_o = port_ready && (asked_q ^ head_q) != Full;
@@ -73,52 +106,46 @@ module sram_reader #(
   assign tag_o   = tags_q[head_q[IndexBits-1:0]];
 
   always_ff @(posedge clk_i) begin
-    if (take_i) begin
-      tags_q[asked_q[IndexBits-1:0]]   <= tag_i;
-      places_q[asked_q[IndexBits-1:0]] <= address_i[PlaceBits-1:0];
-      sizes_q[asked_q[IndexBits-1:0]]  <= bytes_i;
-    end
-  end
+    if (take_i) tags_q[asked_q[IndexBits-1:0]] <= tag_i;
 
-  always_ff @(posedge clk_i) begin : gather
-    logic [Span*LineBits-1:0] window;
-    logic [MaxBytes*8-1:0] answer;
-    logic [31:0] place, size, n;
-    {place, size, n} = '0;
-    if (arriving_q) begin
-      place  = 32'(places_q[answered_q[IndexBits-1:0]]);
-      size   = 32'(sizes_q[answered_q[IndexBits-1:0]]);
-      if (Span > Banks) window = window_q;
-      for (n = 0; n < Span; n++) begin
-        if (Span <= Banks || n >= 32'(gathered_q)) begin
-          window[n*LineBits+:LineBits] = bank_data_i[(place/LineBytes+n)%Banks*LineBits+:LineBits];
+    if (align_q) begin
+      answers_q[answered_q[IndexBits-1:0]] <= aligned(window_q, 32'(align_start_q),
+                                                      32'(align_bytes_q));
+    end
+
+    // A round brings Banks lines. Slots beyond them keep what earlier rounds brought.
+    if (gather_q) begin
+      for (int slot = 0; slot < Slots; slot++) begin
+        if (Slots <= Banks || (slot - 32'(gather_line_q)) % Slots < Banks) begin
+          window_q[slot*LineBits+:LineBits] <=
+              bank_data_i[bank_of(slot, 32'(gather_line_q))*LineBits+:LineBits];
         end
       end
-      if (complete_q) begin
-        answer = window[place%LineBytes*8+:MaxBytes*8];
-        if (size != MaxBytes) answer = answer & ~({MaxBytes{8'hff}} << size * 8);
-        answers_q[answered_q[IndexBits-1:0]] <= answer;
-      end else begin
-        window_q <= window;
-      end
     end
+
+    align_start_q  <= gather_start_q;
+    align_bytes_q  <= gather_bytes_q;
+    gather_line_q  <= access_line_q;
+    gather_start_q <= access_start_q;
+    gather_bytes_q <= access_bytes_q;
+    access_line_q  <= line_o[RoundLineBits-1:0];
+    access_start_q <= start;
+    access_bytes_q <= bytes;
   end
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
-      asked_q    <= '0;
-      answered_q <= '0;
-      head_q     <= '0;
-      arriving_q <= 1'b0;
-      complete_q <= 1'b0;
-      gathered_q <= '0;
+      {asked_q, answered_q, head_q} <= '0;
+      {access_q, gather_q, access_last_q, gather_last_q, align_q} <= '0;
     end else begin
       if (take_i) asked_q <= asked_q + 1'b1;
-      if (complete_q) answered_q <= answered_q + 1'b1;
+      if (align_q) answered_q <= answered_q + 1'b1;
       if (pop_i) head_q <= head_q + 1'b1;
-      if (arriving_q) gathered_q <= complete_q ? '0 : gathered_q + chip_pkg::AccessBits'(Banks);
-      arriving_q <= moving;
-      complete_q <= finished;
+      align_q       <= gather_last_q;
+      gather_q      <= access_q;
+      gather_last_q <= access_last_q;
+      access_q      <= moving;
+      access_last_q <= finished;
     end
   end
 

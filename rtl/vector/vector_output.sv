@@ -14,7 +14,8 @@ module vector_output #(
     input  logic [             Lanes*32-1:0] reduced_i,
     input  logic [                     63:0] resumed_i,
     // Writes
-    input  logic                             write_ready_i,  // and earlier ones have landed
+    input  logic                             write_ready_i,
+    input  logic                             write_idle_i,   // earlier ones have landed
     output logic                             write_o,
     output logic                             table_write_o,  // address_o is then an entry
     output logic [chip_pkg::AddressBits-1:0] address_o,
@@ -44,7 +45,7 @@ module vector_output #(
   assign current = pending_q & -pending_q;
   assign writing = pending_q != '0 && write_ready_i;
   assign ready_o = pending_q == '0 || writing && pending_q == current;
-  assign retire_o = closing_q && pending_q == '0 && write_ready_i;
+  assign retire_o = closing_q && pending_q == '0 && write_idle_i;
 
   assign to_table = current[0] && body_i[Out+isa_pkg::OperandSpaceAt+:2] == isa_pkg::SpaceTable;
   assign in_tables = 32'(address_o) < isa_pkg::Tables * isa_pkg::TableEntries;

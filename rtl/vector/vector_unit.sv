@@ -50,7 +50,7 @@ module vector_unit #(
   logic loaded, load_last, needs_acc, lanes_ready, fill, begins;
   logic [Lanes*32-1:0] load_data, result, reduced, write_data;
   logic [63:0] resumed;
-  logic result_valid, output_ready, take, write, write_ready, table_write;
+  logic result_valid, output_ready, take, write, write_ready, write_idle, table_write;
   logic read_fault, write_fault, table_fault, unused_finished;
   logic [SideBits-1:0] saturations, clamps;
 
@@ -161,6 +161,7 @@ module vector_unit #(
       .reduced_i    (reduced),
       .resumed_i    (resumed),
       .write_ready_i(write_ready),
+      .write_idle_i (write_idle),
       .write_o      (write),
       .table_write_o(table_write),
       .address_o    (write_address),
@@ -186,6 +187,8 @@ module vector_unit #(
       .data_i    (write_data),
       .skip_i    (7'd0),
       .ready_o   (write_ready),
+      .last_i    (1'b0),
+      .idle_o    (write_idle),
       .finished_o(unused_finished),
       .want_o    (want_o[0+:Banks]),
       .line_o    (line_o[0+:IndexBits]),

@@ -258,15 +258,15 @@ class Planted : public testing::Test {
          "(planted == 7 ? write_half_q : update_half) == read_half");
     edit("control/sequencer.sv", "OpcodeBarrier && &empty",
          "OpcodeBarrier && (&empty || planted == 8)");
-    edit("memory/bank_arbiter.sv", "\\(want & earlier\\) == '0",
+    edit("memory/bank_arbiter.sv", "= !beaten",
          "$& || planted == 9 && p == Ports - 1");
     edit("vector/vector_unit.sv", "!busy_q \\|\\| retire_o",
          "$& || planted == 10 && !started_q && !walking");
     edit("control/unit_queue.sv", "retired_o != Depth", "$& + 32'(planted == 11)");
     // Only random cases compile a GEMM for int4 weights and no overlap.
     edit("array/tile_walker.sv", "\\n\\);\\n", "$&" + reader);
-    edit("array/tile_walker.sv", "    unsigned_q,",
-         "unsigned_q ^ (planted == 12 && int4_q && serial_q && op_q < 4),");
+    edit("array/tile_walker.sv", "a_unsigned = unsigned_q",
+         "$& ^ (planted == 12 && int4_q && serial_q && op_q < 4)");
   }
 
   static void plant_wrong_answers(const std::string &reader) {

@@ -67,7 +67,7 @@ module blocks (
   logic [3:0] strobe;
 
   sram #(.SramBytes(64), .Ports(3), .VectorPort(1), .LoadPort(2), .VectorLines(2)) u_sram (
-      .clk_i, .want_i({2'b0, write_want, read_want}), .line_i({27'b0, write_line, read_line}),
+      .clk_i, .rst_ni, .want_i({2'b0, write_want, read_want}), .line_i({27'b0, write_line, read_line}),
       .grant_o(grant), .vector_data_i(lines), .vector_strobe_i(strobe), .load_data_i('0),
       .load_strobe_i('0), .data_o(bank_data));
   sram_reader #(.SramBytes(64), .MaxBytes(8)) u_reader (
@@ -77,18 +77,23 @@ module blocks (
       .bank_data_i(bank_data), .fault_o(read_fault_o));
   sram_writer #(.SramBytes(64), .MaxBytes(8)) u_writer (
       .clk_i, .rst_ni, .take_i(write_i), .address_i(write_address_i), .bytes_i(write_bytes_i),
-      .data_i(write_data_i), .skip_i('0), .finished_o(write_finished_o), .want_o(write_want),
-      .line_o(write_line), .grant_i(grant[1]), .data_o(lines), .strobe_o(strobe),
+      .data_i(write_data_i), .skip_i('0), .last_i(1'b1), .finished_o(write_finished_o),
+      .want_o(write_want), .line_o(write_line), .grant_i(grant[1]), .data_o(lines), .strobe_o(strobe),
       .fault_o(write_fault_o));
 
   accumulators #(.AccRows(6)) u_accumulators (
       .clk_i, .rst_ni, .update_i, .update_row_i, .accumulate_i, .sums_i, .read_row_i(acc_row_i),
       .read_ready_o(acc_ready_o), .read_i(acc_read_i), .read_data_o(acc_data_o));
 
+  systole_burst_t burst;
+
   burst_walker #(.BusBytes(16)) u_bursts (
       .clk_i, .rst_ni, .start_i(transfer_i), .body_i({transfer2_i, transfer1_i, transfer0_i}),
-      .valid_o(burst_o), .next_i(burst_o), .address_o(burst_address_o), .length_o(burst_length_o),
-      .size_o(burst_size_o), .bytes_o(burst_bytes_o));
+      .valid_o(burst_o), .next_i(burst_o), .address_o(burst_address_o), .burst_o(burst));
+
+  assign burst_length_o = 8'(burst.length);
+  assign burst_size_o = burst.size;
+  assign burst_bytes_o = 12'(burst.length) * 16 + 12'(burst.last_lane) - 12'(burst.first_lane) + 1;
 
   systolic_array #(.Rows(2), .Cols(3), .Lanes(3)) u_array (
       .clk_i, .rst_ni, .enable_i(array_enable_i), .control_i, .act_i, .weight_i, .live_i,

@@ -44,7 +44,7 @@ class Blocks : public testing::Test {
     tick();
     top.write_i = 0;
     faulted = top.write_fault_o;
-    int cycles = 1;
+    int cycles = 0;  // the one in which it lands comes on top
     for (; !top.write_finished_o && cycles < 100; cycles++) tick();
     tick();
     return cycles;
@@ -115,8 +115,9 @@ TEST_F(Blocks, AWriteWaitsOnlyForAReadOfItsOwnBank) {
     top.write_i = 1, top.write_address_i = address, top.write_bytes_i = 2;
     tick();
     top.read_i = top.write_i = 0;
+    tick();
     EXPECT_EQ(top.write_finished_o, address == 2);
-    for (int cycle = 0; cycle < 4; cycle++) tick();
+    for (int cycle = 0; cycle < 6; cycle++) tick();
   }
 }
 
@@ -142,6 +143,7 @@ TEST_F(Blocks, AccumulatorsLoseNoUpdateOfARowInConsecutiveCycles) {
     if (top.update_i) expected[row] += sum;
     tick();
   }
+  tick();  // the last total is written
   for (uint32_t row = 0; row < 6; row++) {
     top.acc_read_i = 1, top.acc_row_i = row;
     tick();

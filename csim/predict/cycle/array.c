@@ -47,15 +47,17 @@ static entry step_wavefront(sy_array_timing *array, const sy_sizes *sizes, sy_si
                    : array->feeding ? SY_STATE_WEIGHT_SHIFT
                                     : SY_STATE_IDLE;
 
-  signals->retired |= (uint8_t)(array->retiring << SY_UNIT_MATMUL);
-  array->retiring = false;
+  signals->retired |= (uint8_t)((array->retiring & 1) << SY_UNIT_MATMUL);
+  array->retiring >>= 1;
+  signals->busy_halves = array->busy_halves;
+  array->busy_halves = 0;
   if (signals->occupied && !hold) {
     const uint32_t now = array->enabled_cycles++;
     const uint8_t leaving = array->leaving[now % SY_FLIGHT_SLOTS];
     array->leaving[(now + sy_array_depth(sizes)) % SY_FLIGHT_SLOTS] = row ? (uint8_t)act : 0;
     array->in_flight += (uint32_t)row - (leaving & VALID);
-    array->retiring = leaving & LAST;
-    if (leaving & ACCUMULATES) signals->busy_halves = leaving & SECOND_HALF ? 2 : 1;
+    if (leaving & LAST) array->retiring |= 1 << (SY_LANDING_CYCLES - 1);
+    if (leaving & ACCUMULATES) array->busy_halves = leaving & SECOND_HALF ? 2 : 1;
   }
   array->shadow_full = load || (array->shadow_full && !swap);
   if (row) {

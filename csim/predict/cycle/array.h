@@ -42,11 +42,14 @@ typedef struct {
   uint32_t tags[SY_READER_DEPTH];
   sy_act_tile tiles[SY_ACT_TILES];
   // The wavefront
-  bool shadow_full, streaming, retiring;
+  bool shadow_full, streaming;
   bool waving, holding;  // some band supplies, and some band that supplies has no row
   uint32_t feeding;      // instructions with rows yet to enter
   uint32_t in_flight, enabled_cycles;
   uint8_t leaving[SY_FLIGHT_SLOTS];  // by enabled cycle: the low bits of a row's tag
+  // The array and the accumulators, which run behind the wavefront
+  uint8_t busy_halves;  // in the next cycle
+  uint8_t retiring;     // bit n: an instruction retires n cycles after the next
   sy_band bands[SY_MOST_BANDS];
 } sy_array_timing;
 

@@ -34,8 +34,7 @@ static void take_beat(sy_read_timing *reads, const sy_sizes *sizes, sy_signals *
   const bool fetch = fetch_is_oldest(reads);
   signals->fetch_beat = fetch;
   if (!fetch) {
-    sy_bank_port_take(&reads->writer, sizes, burst->sram, bytes);
-    reads->writes_last = burst->last && bytes == burst->bytes;
+    sy_writer_take(&reads->writer, sizes, burst->sram, bytes, burst->last && bytes == burst->bytes);
     reads->open_beats--;
   }
   sy_burst_advance(burst, bytes);
@@ -64,12 +63,10 @@ void sy_reads_step(sy_bus_timing *bus, const sy_sizes *sizes, const sy_outline *
                    uint32_t fetch_beats, sy_signals *signals) {
   sy_read_timing *reads = &bus->reads;
   const bool loads = sy_load_can_issue(reads);
-  signals->moved |= reads->addressed || reads->writer.busy || loads || fetch_beats;
+  signals->moved |= reads->addressed || sy_writer_has_work(&reads->writer) || loads || fetch_beats;
   if (reads->addressed) accept_address(bus, sizes);
-  if (sy_bank_port_step(&reads->writer, sizes, signals) && reads->writes_last) {
-    signals->retired |= 1 << SY_UNIT_LOAD;
-  }
-  if (reads->oldest && !reads->writer.busy && sy_dram_cycle(reads->oldest->through) <= bus->cycle) {
+  if (sy_writer_step(&reads->writer, sizes, signals)) signals->retired |= 1 << SY_UNIT_LOAD;
+  if (reads->oldest && reads->writer.ready && sy_dram_cycle(reads->oldest->through) <= bus->cycle) {
     take_beat(reads, sizes, signals);
     signals->moved = true;
   }
@@ -114,19 +111,26 @@ static void send_beat(sy_bus_timing *bus, const sy_sizes *sizes, sy_signals *sig
 }
 
 static void read_beat(sy_write_timing *writes, const sy_sizes *sizes) {
-  sy_burst *burst = &writes->bursts[writes->read % SY_STORE_BURSTS];
+  const uint32_t slot = sy_reader_take(&writes->reader, SY_READER_DEPTH, sizes, writes->walked_sram,
+                                       writes->walked.bytes);
+  writes->tags[slot] = writes->walked;
+  writes->walked.bytes = 0;
+}
+
+static void walk_beat(sy_write_timing *writes, const sy_sizes *sizes) {
+  sy_burst *burst = &writes->bursts[writes->cut % SY_STORE_BURSTS];
   const uint32_t bytes = sy_beat_bytes(sizes, burst);
-  const uint32_t slot = sy_reader_take(&writes->reader, SY_READER_DEPTH, sizes, burst->sram, bytes);
+  writes->walked_sram = burst->sram;
   sy_burst_advance(burst, bytes);
-  writes->tags[slot] = (sy_store_beat){(uint8_t)bytes, burst->bytes == 0, burst->last};
-  writes->read += burst->bytes == 0;
+  writes->walked = (sy_store_beat){(uint8_t)bytes, burst->bytes == 0, burst->last};
+  writes->cut += burst->bytes == 0;
 }
 
 void sy_writes_step(sy_bus_timing *bus, const sy_sizes *sizes, const sy_outline *offer,
                     sy_signals *signals) {
   sy_write_timing *writes = &bus->writes;
   sy_reader *reader = &writes->reader;
-  const bool issues = writes->walker.transfer && writes->issued - writes->read < SY_STORE_BURSTS &&
+  const bool issues = writes->walker.transfer && writes->issued - writes->cut < SY_STORE_BURSTS &&
                       writes->issued - writes->answered < SY_OPEN_BURSTS;
   step_responses(bus, signals);
   if (writes->offered.bytes && writes->beats_sent - writes->beats_landed < SY_DRAM_WRITE_BEATS) {
@@ -136,8 +140,12 @@ void sy_writes_step(sy_bus_timing *bus, const sy_sizes *sizes, const sy_outline 
   signals->moved |= issues || offers || reader->asked != reader->answered;
   const bool ready = sy_reader_step(reader, SY_READER_DEPTH, sizes, signals);
   if (offers) writes->offered = writes->tags[reader->head++ % SY_READER_DEPTH];
-  if (ready && writes->read != writes->issued) {
+  if (ready && writes->walked.bytes) {
     read_beat(writes, sizes);
+    signals->moved = true;
+  }
+  if (!writes->walked.bytes && writes->cut != writes->issued) {
+    walk_beat(writes, sizes);
     signals->moved = true;
   }
   if (issues) {

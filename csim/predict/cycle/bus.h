@@ -8,7 +8,7 @@
 enum {
   // More than the buffer holds whole, because its first and last may be parts.
   SY_FETCH_BURSTS = 2 * SY_FETCH_BUFFER_BYTES / SY_FETCH_BURST_BYTES,
-  SY_STORE_BURSTS = 2,  // store_dma.sv: bursts whose beats are yet to be read
+  SY_STORE_BURSTS = 2,  // store_dma.sv: bursts whose beats are yet to be walked
 };
 
 typedef struct {
@@ -20,7 +20,6 @@ typedef struct {
 typedef struct {
   sy_burst_walker walker;
   sy_bank_port writer;
-  bool writes_last;
   uint32_t loads_issued, loads_done, open_beats;
   uint32_t fetches_issued, fetches_done;
   sy_open_read *addressed;  // in the last cycle, for the DRAM to accept in this one
@@ -35,10 +34,11 @@ typedef struct {
 
 typedef struct {
   sy_burst_walker walker;
-  uint32_t issued, read, sent, landed, answered;  // bursts
+  uint32_t issued, cut, sent, landed, answered;  // bursts
   sy_burst bursts[SY_STORE_BURSTS];
   sy_reader reader;
-  sy_store_beat tags[SY_READER_DEPTH], offered;
+  sy_store_beat walked, tags[SY_READER_DEPTH], offered;  // before, in and after the reader
+  uint32_t walked_sram;
   uint32_t beats_sent, beats_landed;
   bool retiring;
   struct {
@@ -57,14 +57,13 @@ typedef struct {
 } sy_bus_timing;
 
 static inline bool sy_load_can_issue(const sy_read_timing *reads) {
-  return reads->walker.transfer &&
-         reads->open_beats + reads->walker.next.beats <= SY_OPEN_LOAD_BEATS &&
+  return reads->walker.transfer && reads->open_beats + SY_BURST_BEATS <= SY_OPEN_LOAD_BEATS &&
          reads->loads_issued - reads->loads_done < SY_OPEN_BURSTS;
 }
 
 static inline bool sy_reads_have_work(const sy_bus_timing *bus) {
   const sy_read_timing *reads = &bus->reads;
-  return reads->addressed || reads->writer.busy || sy_load_can_issue(reads) ||
+  return reads->addressed || sy_writer_has_work(&reads->writer) || sy_load_can_issue(reads) ||
          (reads->oldest && sy_dram_cycle(reads->oldest->through) <= bus->cycle);
 }
 

@@ -1,5 +1,5 @@
-// The SRAM's ports without their data: sram_port.sv, bank_arbiter.sv and sram_reader.sv. In each
-// cycle, step a port first, and then give it its next access if it is ready.
+// The SRAM's ports without their data: sram_port.sv, bank_arbiter.sv, sram_reader.sv and
+// sram_writer.sv. In each cycle, step a port first, and then give it its next access if it is ready.
 #ifndef SY_CSIM_PREDICT_CYCLE_PORTS_H
 #define SY_CSIM_PREDICT_CYCLE_PORTS_H
 
@@ -9,7 +9,21 @@
 typedef struct {
   uint64_t want;
   uint16_t lines, first_bank;
-  bool busy;
+  bool reports;  // its last round sets a bit of `finished`
+} sy_bank_access;
+
+enum {
+  SY_PORT_ACCESSES = 2,  // that can wait
+  // Cycles from an access's last grant to its landing, or to its answer's being queued.
+  SY_WRITE_STAGES = 1,
+  SY_READ_STAGES = 3,
+};
+
+typedef struct {
+  sy_bank_access accesses[SY_PORT_ACCESSES];  // the oldest first
+  uint32_t waiting;
+  uint32_t finished;  // bit n: an access had its last round n cycles ago
+  bool ready, idle;   // in the cycle of the last step
 } sy_bank_port;
 
 static inline uint64_t sy_banks_of(const sy_sizes *sizes, uint32_t first, uint32_t lines) {
@@ -19,41 +33,61 @@ static inline uint64_t sy_banks_of(const sy_sizes *sizes, uint32_t first, uint32
 }
 
 static inline void sy_bank_port_take(sy_bank_port *port, const sy_sizes *sizes, uint32_t address,
-                                     uint32_t bytes) {
+                                     uint32_t bytes, bool reports) {
   const uint32_t line = address >> sizes->line_bits;
   const uint32_t lines = bytes ? ((address + bytes - 1) >> sizes->line_bits) - line + 1 : 0;
   const uint32_t first = line & (sizes->banks - 1);
-  port->want = lines == 1 ? UINT64_C(1) << first : sy_banks_of(sizes, first, lines);
-  port->lines = (uint16_t)lines;
-  port->first_bank = (uint16_t)first;
-  port->busy = true;
+  sy_bank_access *access = &port->accesses[port->waiting++];
+  access->want = lines == 1 ? UINT64_C(1) << first : sy_banks_of(sizes, first, lines);
+  access->lines = (uint16_t)lines;
+  access->first_bank = (uint16_t)first;
+  access->reports = reports;
 }
 
-// Returns whether an access finishes in this cycle. The port is ready if it is then not busy.
-static inline bool sy_bank_port_step(sy_bank_port *port, const sy_sizes *sizes,
+static inline void sy_bank_port_step(sy_bank_port *port, const sy_sizes *sizes,
                                      sy_signals *signals) {
-  if (!port->busy) return false;
-  if (port->want & signals->taken_banks) {
+  sy_bank_access *oldest = &port->accesses[0];
+  port->ready = port->waiting < SY_PORT_ACCESSES;
+  port->idle = port->waiting == 0;
+  port->finished <<= 1;
+  if (port->idle) return;
+  if (oldest->want & signals->taken_banks) {
     signals->conflicts++;
-    return false;
+    return;
   }
-  signals->taken_banks |= port->want;
-  if (port->lines <= sizes->banks) {
-    port->busy = false;
-    return true;
+  signals->taken_banks |= oldest->want;
+  if (oldest->lines <= sizes->banks) {
+    port->finished |= oldest->reports;
+    if (--port->waiting) *oldest = port->accesses[1];
+    return;
   }
-  port->lines -= (uint16_t)sizes->banks;
-  port->want = sy_banks_of(sizes, port->first_bank, port->lines);
-  return false;
+  oldest->lines -= (uint16_t)sizes->banks;
+  oldest->want = sy_banks_of(sizes, oldest->first_bank, oldest->lines);
 }
 
-enum { SY_READER_DEPTH = 4, SY_WEIGHT_READER_DEPTH = 8 };
+// Returns whether an access that was taken as `last` lands in this cycle.
+static inline bool sy_writer_step(sy_bank_port *writer, const sy_sizes *sizes,
+                                  sy_signals *signals) {
+  sy_bank_port_step(writer, sizes, signals);
+  return writer->finished >> SY_WRITE_STAGES & 1;
+}
+
+static inline void sy_writer_take(sy_bank_port *writer, const sy_sizes *sizes, uint32_t address,
+                                  uint32_t bytes, bool last) {
+  sy_bank_port_take(writer, sizes, address, bytes, last);
+}
+
+// Whether it must be stepped in the next cycle.
+static inline bool sy_writer_has_work(const sy_bank_port *writer) {
+  return writer->waiting | (writer->finished & ((1U << SY_WRITE_STAGES) - 1));
+}
+
+enum { SY_READER_DEPTH = 8, SY_WEIGHT_READER_DEPTH = 16 };
 
 // Its user keeps the tags, in an array that `asked` and `head` index modulo the depth.
 typedef struct {
   sy_bank_port port;
   uint32_t asked, answered, head;
-  bool complete;
 } sy_reader;
 
 static inline bool sy_reader_has_answer(const sy_reader *reader) {
@@ -63,15 +97,15 @@ static inline bool sy_reader_has_answer(const sy_reader *reader) {
 // Call after sy_reader_has_answer, and before a pop. Returns whether it is ready.
 static inline bool sy_reader_step(sy_reader *reader, uint32_t depth, const sy_sizes *sizes,
                                   sy_signals *signals) {
-  reader->answered += reader->complete;
-  reader->complete = sy_bank_port_step(&reader->port, sizes, signals);
-  return !reader->port.busy && reader->asked - reader->head < depth;
+  sy_bank_port_step(&reader->port, sizes, signals);
+  reader->answered += reader->port.finished >> SY_READ_STAGES & 1;
+  return reader->port.ready && reader->asked - reader->head < depth;
 }
 
 // Returns the index of the access's tag.
 static inline uint32_t sy_reader_take(sy_reader *reader, uint32_t depth, const sy_sizes *sizes,
                                       uint32_t address, uint32_t bytes) {
-  sy_bank_port_take(&reader->port, sizes, address, bytes);
+  sy_bank_port_take(&reader->port, sizes, address, bytes, true);
   return reader->asked++ % depth;
 }
 

@@ -69,10 +69,10 @@ static void write_next(sy_vector_timing *unit, const sy_sizes *sizes) {
   const sy_lane_group *group = &unit->written;
   if (!(unit->pending & OUT)) {
     const sy_place *place = &vector->slots[unit->pending & LOW ? SY_SLOT_LOW : SY_SLOT_HIGH];
-    sy_bank_port_take(&unit->writer, sizes, locate(place, group->row, 0), place->bytes);
+    sy_writer_take(&unit->writer, sizes, locate(place, group->row, 0), place->bytes, false);
   } else if (!vector->to_table) {
-    sy_bank_port_take(&unit->writer, sizes, locate(&vector->out, group->row, group->col),
-                      (uint32_t)group->width * vector->out.bytes);
+    sy_writer_take(&unit->writer, sizes, locate(&vector->out, group->row, group->col),
+                   (uint32_t)group->width * vector->out.bytes, false);
   }
   unit->pending &= unit->pending - 1;
 }
@@ -80,11 +80,9 @@ static void write_next(sy_vector_timing *unit, const sy_sizes *sizes) {
 // Returns whether the instruction retires.
 static bool step_output(sy_vector_timing *unit, const sy_sizes *sizes, sy_signals *signals) {
   const sy_vector_outline *vector = unit->running;
-  sy_bank_port_step(&unit->writer, sizes, signals);
-  if (!unit->writer.busy) {
-    if (unit->closing && !unit->pending) return true;
-    if (unit->pending) write_next(unit, sizes);
-  }
+  sy_writer_step(&unit->writer, sizes, signals);
+  if (unit->writer.idle && unit->closing && !unit->pending) return true;
+  if (unit->writer.ready && unit->pending) write_next(unit, sizes);
   if (unit->has_result && !unit->pending) {
     const sy_lane_group *group = &unit->result;
     const bool row_ends = (uint32_t)group->col + group->width == vector->cols;

@@ -25,7 +25,7 @@ module write_monitor #(
   for (genvar b = 0; b < Banks; b++) begin : g_bank
     always @(posedge clk_i) begin
       if (rst_ni && u_sram.g_bank[b].u_macro.enable_i && u_sram.g_bank[b].u_macro.write_i) begin
-        sy_tap_write(u_sram.load_banks[b] ? isa_pkg::UnitLoad : isa_pkg::UnitVector, Sram,
+        sy_tap_write(u_sram.load_banks_q[b] ? isa_pkg::UnitLoad : isa_pkg::UnitVector, Sram,
                      (32'(u_sram.g_bank[b].u_macro.row_i) * Banks + b) * LineBytes, LineBytes,
                      u_sram.g_bank[b].u_macro.data_i, u_sram.g_bank[b].u_macro.strobe_i);
       end
@@ -36,13 +36,13 @@ module write_monitor #(
     if (rst_ni) begin
       if (u_accumulators.write_q) begin
         sy_tap_write(isa_pkg::UnitMatmul, Acc, 32'(u_accumulators.write_row_q) * Cols * 4, Cols * 4,
-                     u_accumulators.total, '1);
+                     u_accumulators.total_q, '1);
       end
       if (u_vector.u_lanes.table_write_i) begin
         sy_tap_write(isa_pkg::UnitVector, Table, 32'(u_vector.u_lanes.table_entry_i) * 2, 2,
                      u_vector.u_lanes.table_value_i, '1);
       end
-      if (u_store.burst) sy_tap_store_burst(u_store.burst_last);
+      if (u_store.issue) sy_tap_store_burst(u_store.burst.last);
       if (u_control.retire_i != '0) sy_tap_retire(32'(u_control.retire_i));
     end
   end
