@@ -1,7 +1,7 @@
 // Shows each cycle on the probe, and adds it to the counters. It registers every input before any
 // logic, so that being watched lengthens no path of the chip.
 //
-// Latency: a cycle is on probe_o in the next, and in value_o in the one after that.
+// Latency: a cycle is on probe_o in the next, and in value_o two cycles later.
 // Handshakes: none.
 module counters #(
     parameter int Banks    = 2,
@@ -10,7 +10,7 @@ module counters #(
 ) (
     input  logic                             clk_i,
     input  logic                             rst_ni,
-    input  logic                             clear_i,           // not in the cycle after counting_i
+    input  logic                             clear_i,           // only between programs
     input  logic                             counting_i,
     // From the sequencer and fetch
     input  logic [   isa_pkg::UnitCount-1:0] started_i,
@@ -89,47 +89,49 @@ module counters #(
   assign probe_o.bank_writes = 64'(bank_writes_q);
 
   // What the sample adds to each counter.
-  wire [31:0] amounts[Count];
+  wire [19:0] amounts[Count];
   wire [63:0] counts[Count];
 
-  function automatic logic [31:0] ones(input logic [Ports-1:0] bits);
+  function automatic logic [19:0] ones(input logic [Ports-1:0] bits);
     logic [31:0] p;
     ones = '0;
-    for (p = 0; p < Ports; p++) ones = ones + 32'(bits[p]);
+    for (p = 0; p < Ports; p++) ones = ones + 20'(bits[p]);
   endfunction
 
-  assign amounts[isa_pkg::CounterCycles] = 1;
-  assign amounts[isa_pkg::CounterMacs] = 32'(seen_q.active_pes);
-  assign amounts[isa_pkg::CounterArrayCycles] = 32'(seen_q.occupied);
-  assign amounts[isa_pkg::CounterDramReadBytes] = 32'(8'(fetched | loaded));
-  assign amounts[isa_pkg::CounterDramWriteBytes] = 32'(stored);
-  assign amounts[isa_pkg::CounterSramReadBytes] = 32'(sram_read);
-  assign amounts[isa_pkg::CounterSramWriteBytes] = 32'(sram_written);
-  assign amounts[isa_pkg::CounterDramInstructionBytes] = 32'(fetched);
+  assign amounts[isa_pkg::CounterCycles] = 20'd1;
+  assign amounts[isa_pkg::CounterMacs] = 20'(seen_q.active_pes);
+  assign amounts[isa_pkg::CounterArrayCycles] = 20'(seen_q.occupied);
+  assign amounts[isa_pkg::CounterDramReadBytes] = 20'(8'(fetched | loaded));
+  assign amounts[isa_pkg::CounterDramWriteBytes] = 20'(stored);
+  assign amounts[isa_pkg::CounterSramReadBytes] = sram_read;
+  assign amounts[isa_pkg::CounterSramWriteBytes] = 20'(sram_written);
+  assign amounts[isa_pkg::CounterDramInstructionBytes] = 20'(fetched);
   assign amounts[isa_pkg::CounterBankConflicts] = ones(refused_q);
-  assign amounts[isa_pkg::CounterVectorCycles] = 32'(executing_q[isa_pkg::UnitVector]);
-  assign amounts[isa_pkg::CounterSaturations] = 32'(seen_q.saturations);
+  assign amounts[isa_pkg::CounterVectorCycles] = 20'(executing_q[isa_pkg::UnitVector]);
+  assign amounts[isa_pkg::CounterSaturations] = 20'(seen_q.saturations);
   assign amounts[isa_pkg::CounterInstructions] =
-      32'(retired_q[0]) + 32'(retired_q[1]) + 32'(retired_q[2]) + 32'(retired_q[3]);
+      20'(retired_q[0]) + 20'(retired_q[1]) + 20'(retired_q[2]) + 20'(retired_q[3]);
 
   for (genvar t = 0; t < isa_pkg::TrafficCount; t++) begin : g_traffic
     assign amounts[isa_pkg::CounterDramWeightBytes+t] =
-        (seen_q.load_traffic == 2'(t) ? 32'(loaded) : 0)
-        + (seen_q.store_traffic == 2'(t) ? 32'(stored) : 0);
+        (seen_q.load_traffic == 2'(t) ? 20'(loaded) : '0)
+        + (seen_q.store_traffic == 2'(t) ? 20'(stored) : '0);
   end
 
   for (genvar s = 0; s < isa_pkg::StateCount; s++) begin : g_state
-    assign amounts[isa_pkg::CounterStateCompute+s] = 32'(state == 3'(s));
+    assign amounts[isa_pkg::CounterStateCompute+s] = 20'(state == 3'(s));
   end
 
+  // An amount rests in a register before the long addition, so the counts need no enable.
   for (genvar c = 0; c < Count; c++) begin : g_counter
+    logic [19:0] amount_q;
     logic [63:0] count_q;
 
     assign counts[c] = count_q;
 
     always_ff @(posedge clk_i) begin
-      if (!rst_ni || clear_i) count_q <= '0;
-      else if (counting_q) count_q <= count_q + 64'(amounts[c]);
+      amount_q <= counting_q ? amounts[c] : '0;
+      count_q  <= !rst_ni || clear_i ? '0 : count_q + 64'(amount_q);
     end
   end
 

@@ -20,8 +20,8 @@ using support::root;
 using support::Words;
 
 Words pages() {
-  const std::string names = support::run({"sh", "-c", "ls README.md docs/*.md"}, root()).out;
-  return support::words(names);
+  const std::string list = "ls README.md docs/*.md docs/units/*.md";
+  return support::words(support::run({"sh", "-c", list}, root()).out);
 }
 
 bool starts(const std::string &text, const char *prefix) { return text.rfind(prefix, 0) == 0; }
@@ -87,8 +87,13 @@ TEST(Manual, EveryLinkLeadsToAFileAndAHeading) {
 
 TEST(Manual, TheReadmeListsEveryPage) {
   const std::string readme = support::read_file(root() + "/README.md");
+  const std::string architecture = support::read_file(root() + "/docs/architecture.md");
   for (const std::string &page : pages()) {
-    EXPECT_TRUE(page == "README.md" || contains(readme, "](" + page + ")")) << page;
+    if (starts(page, "docs/units/")) {
+      EXPECT_PRED2(contains, architecture, "](" + page.substr(page.find('/') + 1) + ")");
+    } else {
+      EXPECT_TRUE(page == "README.md" || contains(readme, "](" + page + ")")) << page;
+    }
   }
 }
 

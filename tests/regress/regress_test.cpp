@@ -239,11 +239,9 @@ class Planted : public testing::Test {
          "$1 9'(planted == 3 && r == 2 && c == 0) << 5 | ");
     edit("array/grid_cells.sv", "(\\.act_i *\\()",
          "$1 pe_pkg::ActBits'(planted == 4 && r == 1 && c == 2) << 2 | ");
-    edit("control/unit_queue.sv", "assign valid_o = [^;]*;",
-         reader +
-             "logic was_q;\nalways_ff @(posedge clk_i) was_q <= queued;\n"
-             "assign valid_o = queued && (waits_o == '0 || planted == 6) && (was_q || planted != "
-             "5);");
+    edit("control/unit_queue.sv", "  assign tail",
+         reader + "logic was_q;\nalways_ff @(posedge clk_i) was_q <= head_q;\n$&");
+    edit("control/unit_queue.sv", "waits == '0", "($& || planted == 6) && (was_q || planted != 5)");
     plant_lost_interlocks(reader);
     plant_wrong_answers(reader);
     plant_dependencies();
@@ -262,7 +260,7 @@ class Planted : public testing::Test {
          "$& || planted == 9 && p == Ports - 1");
     edit("vector/vector_unit.sv", "!busy_q \\|\\| retire_o",
          "$& || planted == 10 && !started_q && !walking");
-    edit("control/unit_queue.sv", "retired_o != Depth", "$& + 32'(planted == 11)");
+    edit("control/unit_queue.sv", "!unretired_q\\[SlotBits\\]", "$& || planted == 11");
     // Only random cases compile a GEMM for int4 weights and no overlap.
     edit("array/tile_walker.sv", "\\n\\);\\n", "$&" + reader);
     edit("array/tile_walker.sv", "a_unsigned = unsigned_q",
@@ -297,6 +295,10 @@ class Planted : public testing::Test {
     for (size_t i = 0; i < std::size(handshakes); i++) {
       const auto &[out, in] = handshakes[i];
       body = std::regex_replace(body, std::regex(out + "|" + in), "$&_chip");
+      for (const std::string &port : {out, in}) {
+        // Control takes the register port by a wildcard, which a named connection overrides.
+        if (port[0] == 's') body.insert(body.find(".*  //"), "." + port + "(" + port + "_chip), ");
+      }
       wires += "logic " + out + "_chip, " + in + "_chip;\n";
       std::string gate =
           "if (1) begin logic open_q, open;\n"

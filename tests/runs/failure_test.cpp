@@ -30,7 +30,8 @@ class FaultyRtl : public testing::Test {
                        "product = ", "product = 16'(weight[7:0] == 77) + ");
     support::edit_file(rtl + "/dma/store_dma.sv", "bvalid_i && response_last",
                        "bvalid_i && response_last && wdata_o[7:0] != 99");
-    support::edit_file(rtl + "/control/counters.sv", "32'(saturations_i)", "32'(row_macs_i == 4)");
+    support::edit_file(rtl + "/control/counters.sv", "20'(seen_q.saturations)",
+                       "20'(seen_q.row && seen_q.row_macs == 4)");
   }
 
   // A is [[1, ...]], with a one for each of W's rows.
