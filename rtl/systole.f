@@ -39,8 +39,14 @@ array/weight_port.sv
 array/wavefront.sv
 array/matmul_unit.sv
 
+vector/load_slot.sv
 vector/group_walker.sv
+vector/vector_inputs.sv
+vector/step_scheduler.sv
+vector/vector_arguments.sv
+vector/lane.sv
 vector/vector_lanes.sv
+vector/vector_reduction.sv
 vector/vector_output.sv
 vector/vector_unit.sv
 

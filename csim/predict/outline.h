@@ -21,6 +21,7 @@ typedef struct {
   uint16_t by_group, by_row, once;  // a bit for each slot in SRAM, by how often it is loaded
   bool narrow;                      // a group is one element
   bool from_acc;                    // slot 0 holds accumulator rows
+  bool extra_step;                  // one more step fetches or squares what is reduced
   bool stores, to_table, reduces, resumes;
   sy_place out, slots[SY_SLOT_COUNT];
 } sy_vector_outline;

@@ -1,10 +1,16 @@
 #include "csim/predict/volume.h"
 
 #include "csim/predict/bursts.h"
+#include "csim/predict/cycle/ports.h"
+#include "csim/predict/vector_depths.h"
 
-// Cycles of a vector instruction besides its loads, steps and writes: two to start, two more in the
-// reader, one to pack, and one for the last write to land.
-enum { VECTOR_PIPELINE = 6 };
+// Cycles from a vector instruction's start to its first step, if that needs one load: the walker,
+// the reader with its grant and its queue, and the wait for a turn. Then from its last write to its
+// retirement.
+enum {
+  VECTOR_FRONT = SY_VECTOR_WALK_LATENCY + 1 + SY_READ_STAGES + 1 + 1,
+  VECTOR_BACK = 1 + SY_WRITE_STAGES,
+};
 
 static uint32_t parts(uint32_t whole, uint32_t part) { return (whole + part - 1) / part; }
 
@@ -70,41 +76,54 @@ static uint32_t groups_in(const sy_sizes *sizes, const sy_vector_outline *vector
 }
 
 // The busiest of the reading port, the lanes and the writing port sets a row's time.
-static uint32_t row_work(const sy_sizes *sizes, const sy_vector_outline *vector, uint32_t valid) {
+static uint32_t row_work(const sy_sizes *sizes, const sy_vector_outline *vector, unsigned by_group,
+                         uint32_t valid) {
   const uint32_t groups = groups_in(sizes, vector, vector->cols);
   const uint32_t live = valid == vector->cols ? groups : groups_in(sizes, vector, valid);
-  const uint32_t group_loads = (uint32_t)__builtin_popcount(vector->by_group);
+  const uint32_t group_loads = (uint32_t)__builtin_popcount(by_group);
   const uint32_t row_loads = (uint32_t)__builtin_popcount(vector->by_row) + 2 * vector->resumes;
   const uint32_t loads = live * group_loads + row_loads + groups - live;
-  const uint32_t steps = live * vector->steps + groups - live;
+  const uint32_t steps = live * vector->steps + groups - live + groups * vector->extra_step;
   return larger(larger(loads, steps), groups * vector->stores + 2 * vector->reduces);
 }
 
-// While the first group comes in and the last goes out, the slowest stage stands still.
-static uint32_t filling_work(const sy_vector_outline *vector) {
-  const uint32_t group_loads = (uint32_t)__builtin_popcount(vector->by_group);
-  const uint32_t other_loads = (uint32_t)__builtin_popcount(vector->by_row | vector->once);
-  const uint32_t loads = larger(group_loads + other_loads + 2 * vector->resumes, 1);
-  const uint32_t writes = vector->stores + 2U * vector->reduces;
-  return VECTOR_PIPELINE + loads + vector->steps + writes - larger(group_loads, vector->steps);
+// While the first group comes in and the last goes out, the slowest stage stands still. This
+// supposes enough groups to take every turn: the last few then step side by side, as far apart as
+// their loads.
+static uint32_t filling_work(const sy_sizes *sizes, const sy_vector_outline *vector,
+                             unsigned by_group) {
+  const uint32_t group_loads = larger((uint32_t)__builtin_popcount(by_group), 1);
+  const uint32_t inputs =
+      (uint32_t)__builtin_popcount(vector->by_group | vector->by_row | vector->once);
+  const uint32_t first_loads = larger(inputs + 2 * vector->resumes, 1);
+  const uint32_t writing = vector->reduces ? sy_vector_total_latency(sizes, vector->extra_step) + 1
+                                           : SY_VECTOR_RESULT_LATENCY;
+  const uint32_t alone = VECTOR_FRONT + first_loads - 1 + (vector->steps - 1) * SY_VECTOR_TURNS +
+                         writing + VECTOR_BACK;
+  const uint32_t period = larger(group_loads, vector->steps + vector->extra_step);
+  return alone + (SY_VECTOR_TURNS - 1) * group_loads - SY_VECTOR_TURNS * period;
 }
 
 static sy_volume vector_volume(const sy_sizes *sizes, const sy_vector_outline *vector) {
   const uint64_t rows = vector->rows;
-  sy_volume volume = {.work = filling_work(vector)};
+  const unsigned by_group = vector->by_group & ~sy_loaded_once(sizes, vector);
+  sy_volume volume = {.work = filling_work(sizes, vector, by_group)};
   uint64_t elements = 0, live_rows = 0;
   for (uint32_t row = 0, alike = 1; row < rows; row += alike) {
     const uint32_t valid = sy_unmasked_cols(vector, row);
     if (vector->mask_step == 0 || valid == vector->cols) alike = vector->rows - row;
     elements += (uint64_t)alike * valid;
     live_rows += valid ? alike : 0;
-    volume.work += (uint64_t)alike * row_work(sizes, vector, valid);
+    volume.work += (uint64_t)alike * row_work(sizes, vector, by_group, valid);
   }
   const uint64_t reduced_bytes = rows * sizeof(int64_t);
-  volume.sram_read_bytes = elements * element_bytes(vector, vector->by_group) +
-                           live_rows * element_bytes(vector, vector->by_row) +
-                           (live_rows ? element_bytes(vector, vector->once) : 0) +
-                           (vector->resumes ? reduced_bytes : 0);
+  const uint64_t repeated_row_bytes =
+      (uint64_t)sy_unmasked_cols(vector, 0) * element_bytes(vector, vector->by_group & ~by_group);
+  volume.sram_read_bytes =
+      elements * element_bytes(vector, by_group) +
+      live_rows * element_bytes(vector, vector->by_row) +
+      (live_rows ? repeated_row_bytes + element_bytes(vector, vector->once) : 0) +
+      (vector->resumes ? reduced_bytes : 0);
   if (vector->stores && !vector->to_table) {
     volume.sram_write_bytes = rows * vector->cols * vector->out.bytes;
   }

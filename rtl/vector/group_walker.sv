@@ -1,163 +1,234 @@
 // Cuts a vector instruction's extent into groups of lanes, row by row, and issues the SRAM loads of
 // each, one a cycle. A group without loads still takes a cycle, and a read of no bytes, so that
-// everything reaches the lanes in order through one port.
+// everything reaches the lanes in order through one port. Three stages:
+//
+//   cut     the next group, and the slots that it must load
+//   pick    the lowest of those slots, and its operand
+//   locate  the address and the bytes
+//
+// Latency: the first load is valid four cycles after start_i.
+// Handshake: a load stays until ready_i, and all stages wait with it.
 module group_walker #(
     parameter int Cols  = 2,
     parameter int Lanes = 2
 ) (
-    input  logic                             clk_i,
-    input  logic                             rst_ni,
-    input  logic                             start_i,
-    input  logic [ vector_pkg::BodyBits-1:0] body_i,     // from start_i until it retires
-    input  logic                             from_acc_i, // input 0 is the accumulators
-    output logic                             valid_o,
-    input  logic                             next_i,     // only with valid_o
-    output logic [chip_pkg::AddressBits-1:0] address_o,
-    output logic [ chip_pkg::AccessBits-1:0] bytes_o,
-    output logic [ vector_pkg::LoadBits-1:0] load_o,
-    output logic                             last_o,     // of its group, which these describe:
-    output logic [vector_pkg::GroupBits-1:0] group_o,
-    output logic [ chip_pkg::AccRowBits-1:0] acc_row_o,
-    output logic [                      7:0] acc_col_o
+    input  logic                                             clk_i,
+    input  logic                                             rst_ni,
+    input  logic                                             start_i,
+    /* verilator lint_off UNUSEDSIGNAL */
+    input  systole_vector_body_t                             body_i,     // from start_i on
+    /* verilator lint_on UNUSEDSIGNAL */
+    input  logic                                             from_acc_i, // after start_i
+    output logic                                             valid_o,
+    input  logic                                             ready_i,
+    output logic                 [chip_pkg::AddressBits-1:0] address_o,
+    output logic                 [ chip_pkg::AccessBits-1:0] bytes_o,
+    output systole_load_t                                    load_o
 );
   localparam int Slots = vector_pkg::Slots;
   localparam int SideBits = chip_pkg::SideBits;
+  localparam int AddressBits = chip_pkg::AddressBits;
+  localparam int AccRowBits = chip_pkg::AccRowBits;
 
-  // By slot: inputs that change with the column, with the row alone, and never.
-  logic [Slots-1:0] by_group_q, by_row_q, once_q;
+  // What the instruction says of each slot.
+  logic [Slots*64-1:0] operands;
+  logic [Slots-1:0] sram_slots, inputs, along_row, along_col, scattered;
+  logic [Slots*AddressBits-1:0] row_addresses;  // of the row that is in the pick stage
+  logic [Slots*8-1:0] col_strides;
+  logic [Slots*2-1:0] types;
+  logic resumes, causal, out_scattered;
+  /* verilator lint_off UNUSEDSIGNAL */
+  systole_operand_t acc;
+  /* verilator lint_on UNUSEDSIGNAL */
+
+  // The cut stage
+  logic cutting_q;
   logic narrow_q;  // some operand is not contiguous, so a group is one element
-  logic [15:0] row_q, col_q, acc_tile_q;
-  logic [Slots-1:0] loaded_q;  // of this group
+  logic [Slots-1:0] by_group_q, by_row_q;  // what every live group loads, and a row's first too
+  logic [15:0] rows_left_q, cols_left_q, col_q;
+  logic [SideBits-1:0] tile_left_q;  // columns up to the end of an accumulator row
+  logic [AccRowBits-1:0] first_acc_row_q, acc_row_q;
+  logic [17:0] length_q;  // signed: the row's elements that the mask leaves
+  logic cuts;
 
-  logic [15:0] rows, cols;
-  logic [SideBits-1:0] width, unmasked;
-  logic [Slots-1:0] needed;
-  logic [3:0] slot;
-  logic [isa_pkg::OperandSpaceAt-1:0] operand;
-  logic [1:0] of_type;
-  logic resumes, broadcast;
+  // The pick stage
+  logic picking_q;
+  logic [Slots-1:0] needed_q, lowest;
+  logic [15:0] group_col_q;
+  logic [16:0] unmasked_left_q;  // in the row, from the group's first column on
+  systole_group_t group_q;
+  logic last, picks, next_row;
 
-  function automatic logic [SideBits-1:0] width_of(input logic [15:0] left, input logic [7:0] at);
-    logic [31:0] most;
-    most = narrow_q ? 1 : Lanes;
-    if (from_acc_i && Cols - 32'(at) < most) most = Cols - 32'(at);
-    width_of = SideBits'(32'(left) < most ? 32'(left) : most);
-  endfunction
+  // The locate stage
+  logic locating_q;
+  logic [AddressBits-1:0] row_address_q;
+  logic [15:0] load_col_q;
+  logic [7:0] col_stride_q;
+  systole_load_t load_q;
 
-  function automatic logic [SideBits-1:0] unmasked_of(input logic [SideBits-1:0] lanes);
-    logic [33:0] left;
-    left = 34'($signed(body_i[isa_pkg::VectorMaskLengthAt+:isa_pkg::VectorMaskLengthBits]));
-    left = left + (body_i[isa_pkg::VectorMaskStepAt] ? 34'(row_q) : 34'd0) - 34'(col_q);
-    if (!body_i[isa_pkg::VectorMaskedAt]) unmasked_of = lanes;
-    else if (left[33]) unmasked_of = '0;
-    else unmasked_of = left < 34'(lanes) ? SideBits'(left) : lanes;
-  endfunction
+  logic moving;
 
-  function automatic logic [3:0] lowest(input logic [Slots-1:0] slots);
-    logic [31:0] s;
-    lowest = 4'(Slots);
-    for (s = Slots; s > 0; s--) if (slots[s-1]) lowest = 4'(s - 1);
-  endfunction
+  assign moving = !valid_o || ready_i;
+  assign picks = moving && picking_q;
+  assign cuts = moving && cutting_q && (!picking_q || last);
 
-  function automatic logic [isa_pkg::OperandSpaceAt-1:0] operand_of(input logic [3:0] of_slot);
-    logic [31:0] word;
-    word = of_slot < 4'(vector_pkg::LowSlot) ? vector_pkg::InputWord + 32'(of_slot)
-                                             : vector_pkg::LowWord + 32'(of_slot[0]);
-    operand_of = body_i[word*64+:isa_pkg::OperandSpaceAt];
-  endfunction
+  assign acc = body_i.inputs[63:0];
+  assign resumes = body_i.extent.resume && body_i.extent.reduction != isa_pkg::ReductionNone;
+  assign causal = body_i.extent.masked && body_i.extent.mask_step;
+  assign out_scattered = body_i.out.space != isa_pkg::SpaceSram
+      || body_i.out.col_stride != 8'd1 << vector_pkg::size_of(body_i.out.type_);
 
-  function automatic logic contiguous(input logic [isa_pkg::OperandColStrideBits-1:0] stride,
-                                      input logic [1:0] element);
-    contiguous = stride == 8'd1 << vector_pkg::size_of(element);
-  endfunction
+  assign operands = {body_i.high, body_i.low, body_i.inputs};
+  assign inputs = sram_slots & ~({Slots{1'b1}} << body_i.extent.inputs);
+  assign next_row = picks && last && group_q.ends_row;
 
-  assign rows = body_i[isa_pkg::VectorRowsAt+:isa_pkg::VectorRowsBits];
-  assign cols = body_i[isa_pkg::VectorColsAt+:isa_pkg::VectorColsBits];
-  assign resumes = body_i[isa_pkg::VectorResumeAt]
-      && body_i[isa_pkg::VectorReductionAt+:isa_pkg::VectorReductionBits] != isa_pkg::ReductionNone;
-
-  always_comb begin
-    {width, unmasked, needed, slot, operand, of_type, broadcast} = '0;
-    {address_o, bytes_o, acc_row_o} = '0;
-    if (valid_o) begin
-      width = width_of(cols - col_q, acc_col_o);
-      unmasked = unmasked_of(width);
-      if (unmasked != '0) needed = by_group_q | once_q | (col_q == '0 ? by_row_q : '0);
-      if (resumes && col_q == '0) needed = needed | Slots'(3) << vector_pkg::LowSlot;
-      needed = needed & ~loaded_q;
-      slot = lowest(needed);
-      operand = operand_of(slot);
-      of_type = slot < 4'(vector_pkg::LowSlot) ? operand[isa_pkg::OperandTypeAt+:2]
-                                               : isa_pkg::TypeS32;
-      broadcast = (needed & by_group_q & Slots'(1) << slot) == '0;
-      address_o = vector_pkg::locate(operand[isa_pkg::OperandTypeAt-1:0], row_q, col_q);
-      if (needed != '0) begin
-        bytes_o = (broadcast ? 11'd1 : 11'(unmasked)) << vector_pkg::size_of(of_type);
-      end
-      operand = body_i[vector_pkg::InputWord*64+:isa_pkg::OperandSpaceAt];
-      acc_row_o = chip_pkg::advance_acc(
-          '0,
-          41'(operand[isa_pkg::OperandAddressAt+:isa_pkg::OperandAddressBits]) + 41'(row_q) +
-          41'(acc_tile_q) * 41'(operand[isa_pkg::OperandRowStrideAt+:isa_pkg::OperandRowStrideBits])
-      );
-    end
+  for (genvar s = 0; s < Slots; s++) begin : g_slot
+    load_slot #(
+        .IsHalf(s >= vector_pkg::LowSlot)
+    ) u_slot (
+        .clk_i,
+        .operand_i    (operands[s*64+:64]),
+        .start_i,
+        .next_row_i   (next_row),
+        .row_address_o(row_addresses[s*AddressBits+:AddressBits]),
+        .col_stride_o (col_strides[s*8+:8]),
+        .type_o       (types[s*2+:2]),
+        .in_sram_o    (sram_slots[s]),
+        .along_row_o  (along_row[s]),
+        .along_col_o  (along_col[s]),
+        .scattered_o  (scattered[s])
+    );
   end
 
-  assign load_o  = {slot, of_type, broadcast};
-  assign last_o  = (needed & needed - 1'b1) == '0;
-  assign group_o = {row_q, col_q, width, unmasked};
+  // A length beyond 17 bits masks the same elements as the nearest one within them.
+  function automatic logic [17:0] first_length(input logic masked, input logic [31:0] length);
+    if (!masked) first_length = 18'h0ffff;
+    else if (length[31:16] == '0 || &length[31:16]) first_length = length[17:0];
+    else first_length = length[31] ? 18'h30000 : 18'h0ffff;
+  endfunction
 
-  always_ff @(posedge clk_i) begin : classify
-    logic [31:0] s;
-    logic [63:isa_pkg::OperandRowStrideAt] word;
-    logic [7:0] stride;
-    logic in_sram, narrow;
-    {s, word, stride, in_sram, narrow} = '0;
+  always_ff @(posedge clk_i) begin : cut
+    logic [SideBits-1:0] span;
+    logic [AccRowBits-1:0] acc_row;
+    logic live, starts_row, ends_row;
+    {span, acc_row, live, starts_row, ends_row} = '0;
     if (start_i) begin
-      word = body_i[vector_pkg::OutWord*64+63-:64-isa_pkg::OperandRowStrideAt];
-      stride = word[isa_pkg::OperandColStrideAt+:isa_pkg::OperandColStrideBits];
-      in_sram = word[isa_pkg::OperandSpaceAt+:2] == isa_pkg::SpaceSram;
-      narrow = body_i[isa_pkg::VectorStoreAt]
-            && !(in_sram && contiguous(stride, word[isa_pkg::OperandTypeAt+:2]));
-      by_group_q <= '0;
-      by_row_q   <= '0;
-      once_q     <= '0;
-      for (s = 0; s < isa_pkg::MaxInputs; s++) begin
-        word = body_i[(vector_pkg::InputWord+s)*64+63-:64-isa_pkg::OperandRowStrideAt];
-        stride = word[isa_pkg::OperandColStrideAt+:isa_pkg::OperandColStrideBits];
-        in_sram = word[isa_pkg::OperandSpaceAt+:2] == isa_pkg::SpaceSram;
-        if (s < 32'(body_i[isa_pkg::VectorInputsAt+:isa_pkg::VectorInputsBits]) && in_sram) begin
-          if (stride != '0) by_group_q[s] <= 1'b1;
-          else if (word[isa_pkg::OperandRowStrideAt+:isa_pkg::OperandRowStrideBits] != '0)
-            by_row_q[s] <= 1'b1;
-          else once_q[s] <= 1'b1;
-          if (stride != '0 && !contiguous(stride, word[isa_pkg::OperandTypeAt+:2])) narrow = 1'b1;
+      acc_row = chip_pkg::advance_acc('0, 41'(acc.address));
+      cutting_q       <= 1'b1;
+      narrow_q        <= (inputs & scattered) != '0 || body_i.extent.store && out_scattered;
+      by_group_q      <= inputs & (along_row | ~along_col);
+      by_row_q        <= inputs & along_col;
+      rows_left_q     <= body_i.extent.rows;
+      cols_left_q     <= body_i.extent.cols;
+      col_q           <= '0;
+      tile_left_q     <= SideBits'(Cols);
+      first_acc_row_q <= acc_row;
+      acc_row_q       <= acc_row;
+      length_q        <= first_length(body_i.extent.masked, body_i.extent.mask_length);
+    end else if (cuts) begin
+      span = from_acc_i && tile_left_q < SideBits'(Lanes) ? tile_left_q : SideBits'(Lanes);
+      if (narrow_q) span = 1;
+      live = !length_q[17] && length_q[16:0] > 17'(col_q);
+      starts_row = col_q == '0;
+      ends_row = cols_left_q <= 16'(span);
+
+      needed_q <= (live ? by_group_q | (starts_row ? by_row_q : '0) : '0)
+                | (resumes && starts_row ? Slots'(3) << vector_pkg::LowSlot : '0);
+      group_col_q <= col_q;
+      unmasked_left_q <= length_q[16:0] - 17'(col_q);
+      group_q.width <= ends_row ? SideBits'(cols_left_q) : span;
+      group_q.unmasked <= '0;  // the pick stage works it out
+      group_q.live <= live;
+      group_q.starts_row <= starts_row;
+      group_q.ends_row <= ends_row;
+      group_q.ends_extent <= ends_row && rows_left_q == 1;
+      group_q.acc_row <= acc_row_q;
+      group_q.acc_col <= 8'(SideBits'(Cols) - tile_left_q);
+
+      // An input that every group sees alike is loaded once: a scalar, or a repeated row that is
+      // one group with the same mask each time.
+      if (live) begin
+        by_group_q <= by_group_q & (starts_row && ends_row && !causal ? along_col : along_row);
+      end
+
+      if (ends_row) begin
+        acc_row = chip_pkg::advance_acc(first_acc_row_q, 41'd1);
+        cutting_q       <= rows_left_q != 1;
+        rows_left_q     <= rows_left_q - 1'b1;
+        cols_left_q     <= body_i.extent.cols;
+        col_q           <= '0;
+        tile_left_q     <= SideBits'(Cols);
+        first_acc_row_q <= acc_row;
+        acc_row_q       <= acc_row;
+        length_q        <= length_q + 18'(causal);
+      end else begin
+        cols_left_q <= cols_left_q - 16'(span);
+        col_q       <= col_q + 16'(span);
+        tile_left_q <= tile_left_q == span ? SideBits'(Cols) : tile_left_q - span;
+        if (tile_left_q == span) acc_row_q <= chip_pkg::advance_acc(acc_row_q, 41'(acc.row_stride));
+      end
+    end else if (picks) begin
+      needed_q <= needed_q & ~lowest;
+    end
+    if (!rst_ni) cutting_q <= 1'b0;
+  end
+
+  assign lowest = needed_q & -needed_q;
+  assign last = needed_q == lowest;
+
+  always_ff @(posedge clk_i) begin : pick
+    logic [AddressBits-1:0] address;
+    logic [7:0] stride;
+    logic [1:0] of_type;
+    logic [31:0] s;
+    {address, stride, of_type, s} = '0;
+    if (picks) begin
+      for (s = 0; s < Slots; s++) begin
+        if (lowest[s]) begin
+          address |= row_addresses[s*AddressBits+:AddressBits];
+          stride |= col_strides[s*8+:8];
+          of_type |= types[s*2+:2];
         end
       end
-      narrow_q <= narrow;
-    end else if (next_i && last_o && unmasked != '0) begin
-      once_q <= '0;
+      row_address_q    <= address;
+      col_stride_q     <= stride;
+      load_col_q       <= group_col_q;
+      load_q.slot      <= lowest;
+      load_q.type_     <= of_type;
+      load_q.broadcast <= stride == '0;
+      load_q.last      <= last;
+      load_q.group     <= group_q;
+      if (group_q.live) begin
+        load_q.group.unmasked <= unmasked_left_q < 17'(group_q.width) ? SideBits'(unmasked_left_q)
+                                                                      : group_q.width;
+      end
     end
   end
 
-  always_ff @(posedge clk_i) begin : walk
-    logic row_ends, tile_ends;
-    {row_ends, tile_ends} = '0;
-    if (start_i) begin
-      {row_q, col_q, acc_tile_q, acc_col_o, loaded_q} <= '0;
-      valid_o <= 1'b1;
-    end else if (next_i) begin
-      loaded_q <= last_o ? '0 : loaded_q | Slots'(1) << slot;
-      if (last_o) begin
-        row_ends  = col_q + 16'(width) == cols;
-        tile_ends = SideBits'(acc_col_o) + width >= SideBits'(Cols);
-        col_q      <= row_ends ? '0 : col_q + 16'(width);
-        acc_col_o  <= row_ends || tile_ends ? '0 : acc_col_o + 8'(width);
-        acc_tile_q <= row_ends ? '0 : acc_tile_q + 16'(tile_ends);
-        if (row_ends) row_q <= row_q + 1'b1;
-        if (row_ends && row_q + 1'b1 == rows) valid_o <= 1'b0;
-      end
+  always_ff @(posedge clk_i) begin : locate
+    if (moving && locating_q) begin
+      address_o <= chip_pkg::advance(row_address_q, 41'(load_col_q) * 41'(col_stride_q));
+      bytes_o <= (load_q.broadcast ? 11'(load_q.slot != '0) : {2'd0, load_q.group.unmasked})
+              << vector_pkg::size_of(load_q.type_);
+      load_o <= load_q;
     end
-    if (!rst_ni) valid_o <= 1'b0;
   end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      {picking_q, locating_q, valid_o} <= '0;
+    end else if (moving) begin
+      picking_q  <= cutting_q || picking_q && !last;
+      locating_q <= picking_q;
+      valid_o    <= locating_q;
+    end
+  end
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && start_i) begin : starts_after_the_last_load
+      assert (!cutting_q && !picking_q && !locating_q && !valid_o);
+    end
+  end
+`endif
 endmodule

@@ -1,89 +1,72 @@
 // The arithmetic of one vector lane. Functions that can saturate return {saturated, result}.
 package lane_pkg;
-  function automatic logic [63:0] extend(input logic [31:0] value);
-    extend = {{32{value[31]}}, value};
+  // Clamped to 0..62.
+  function automatic logic [5:0] shift_of(input logic [31:0] value);
+    shift_of = value[31] ? 6'd0 : value[30:6] != '0 || &value[5:0] ? 6'd62 : value[5:0];
+  endfunction
+
+  // Finds the leading nibble first, which keeps the chain of choices short.
+  function automatic logic [5:0] leading_zeros(input logic [31:0] value);
+    logic [3:1] top;
+    logic [3:0] nibbles;
+    logic [31:0] n;
+    top = 3'b100;
+    nibbles = 4'd8;
+    for (n = 0; n < 8; n++) begin
+      if (value[n*4+:4] != '0) begin
+        top = value[n*4+1+:3];
+        nibbles = 4'(7 - n);
+      end
+    end
+    leading_zeros = {nibbles, top[3] ? 2'd0 : top[2] ? 2'd1 : top[1] ? 2'd2 : 2'd3};
+  endfunction
+
+  // The functions that need neither the multiplier nor a table, before any shift and saturation.
+  function automatic logic [32:0] simple(input logic [3:0] kind, input logic [31:0] a,
+                                         input logic [31:0] b);
+    logic [32:0] difference;
+    difference = {a[31], a} - {b[31], b};
+    case (kind)
+      isa_pkg::FunctionAdd: simple = {a[31], a} + {b[31], b};
+      isa_pkg::FunctionSub: simple = difference;
+      isa_pkg::FunctionMin: simple = difference[32] ? {a[31], a} : {b[31], b};
+      isa_pkg::FunctionMax: simple = difference[32] ? {b[31], b} : {a[31], a};
+      isa_pkg::FunctionAnd: simple = {a[31], a} & {b[31], b};
+      isa_pkg::FunctionClz: simple = 33'(leading_zeros(a));
+      default: simple = {a[31], a};
+    endcase
+  endfunction
+
+  // How far a function's 64 bits are shifted right. A left shift starts from the upper half, and
+  // one by 32 already saturates everything but 0.
+  function automatic logic [5:0] right_shift(input logic [3:0] kind, input logic [5:0] shift);
+    case (kind)
+      isa_pkg::FunctionMul, isa_pkg::FunctionShr: right_shift = shift;
+      isa_pkg::FunctionShl: right_shift = shift[5] ? 6'd0 : 6'd32 - shift;
+      default: right_shift = '0;
+    endcase
   endfunction
 
   function automatic logic [32:0] saturate(input logic [63:0] value);
-    if (value == extend(value[31:0])) saturate = {1'b0, value[31:0]};
+    if (value[63:31] == '0 || &value[63:31]) saturate = {1'b0, value[31:0]};
     else saturate = {1'b1, value[63], {31{!value[63]}}};
   endfunction
 
-  // Clamped to 0..62.
-  function automatic logic [5:0] shift_of(input logic [31:0] value);
-    shift_of = value[31] ? 6'd0 : value > 62 ? 6'd62 : value[5:0];
-  endfunction
-
-  function automatic logic [63:0] product(input logic [31:0] a, input logic [31:0] b);
-    product = $signed(a) * $signed(b);
-  endfunction
-
-  // Rounds once, with ties toward +infinity.
-  function automatic logic [32:0] multiply(input logic [31:0] a, input logic [31:0] b,
-                                           input logic [5:0] shift);
-    logic [63:0] rounded;
-    rounded  = product(a, b) + (64'd1 << shift >> 1);
-    multiply = saturate($signed(rounded) >>> shift);
-  endfunction
-
-  // A shift by 32 already saturates everything but 0.
-  function automatic logic [32:0] shift_left(input logic [31:0] a, input logic [5:0] shift);
-    shift_left = saturate(extend(a) << (shift[5] ? 6'd32 : shift));
-  endfunction
-
-  function automatic logic [31:0] shift_right(input logic [31:0] a, input logic [5:0] shift);
-    shift_right = $signed(a) >>> (shift[5] ? 5'd31 : shift[4:0]);
-  endfunction
-
-  function automatic logic [31:0] leading_zeros(input logic [31:0] a);
-    logic [31:0] rest, half;
-    rest = a;
-    leading_zeros = 32'(a == '0);
-    for (half = 16; half > 0; half = half >> 1) begin
-      if (rest >> 32 - half == '0) begin
-        leading_zeros = leading_zeros + half;
-        rest = rest << half;
-      end
-    end
-  endfunction
-
-  // To a type narrower than int32.
-  function automatic logic [32:0] clamp(input logic [31:0] value, input logic [1:0] to_type);
-    logic [31:0] low, high;
-    low  = to_type == isa_pkg::TypeS8 ? -128 : to_type == isa_pkg::TypeU8 ? 0 : -32768;
-    high = to_type == isa_pkg::TypeS8 ? 127 : to_type == isa_pkg::TypeU8 ? 255 : 32767;
-    if ($signed(value) < $signed(low)) clamp = {1'b1, low};
-    else if ($signed(value) > $signed(high)) clamp = {1'b1, high};
-    else clamp = {1'b0, value};
+  // To a type narrower than int32, of which 16 bits are returned.
+  function automatic logic [16:0] clamp(input logic [31:0] value, input logic [1:0] to_type);
+    logic fits;
+    logic [15:0] highest;
+    case (to_type)
+      isa_pkg::TypeS8: {fits, highest} = {value[31:7] == '0 || &value[31:7], 16'h007f};
+      isa_pkg::TypeU8: {fits, highest} = {value[31:8] == '0, 16'h00ff};
+      default: {fits, highest} = {value[31:15] == '0 || &value[31:15], 16'h7fff};
+    endcase
+    // In the type's own bits, its lowest value is the complement of its highest.
+    clamp = fits ? {1'b0, value[15:0]} : {1'b1, value[31] ? ~highest : highest};
   endfunction
 
   // Where a value falls in a table: {entry, 128ths of the way to the next}.
   function automatic logic [15:0] table_position(input logic [31:0] value);
     table_position = 16'(clamp(value, isa_pkg::TypeS16)) ^ 16'h8000;
-  endfunction
-
-  function automatic logic [31:0] interpolate(input logic [15:0] entry, input logic [15:0] next,
-                                              input logic [6:0] fraction);
-    logic [31:0] from, to;
-    from = {{16{entry[15]}}, entry};
-    to = {{16{next[15]}}, next};
-    interpolate = (from << 7) + (to - from) * 32'(fraction);
-  endfunction
-
-  function automatic logic [63:0] reduce(input logic [2:0] reduction, input logic [63:0] total,
-                                         input logic [31:0] value);
-    logic [63:0] term;
-    term = extend(value);
-    if (reduction == isa_pkg::ReductionAbsmax && value[31]) term = extend(32'(saturate(-term)));
-    if (reduction == isa_pkg::ReductionSum) reduce = total + term;
-    else if (reduction == isa_pkg::ReductionSumsq) reduce = total + product(value, value);
-    else reduce = $signed(term) > $signed(total) ? term : total;
-  endfunction
-
-  // {exponent, mantissa}, with the smallest exponent that leaves an int32.
-  function automatic logic [63:0] normalize(input logic [63:0] total);
-    logic [31:0] exponent;
-    exponent  = 32 - leading_zeros(total[62:31] ^ {32{total[63]}});
-    normalize = {exponent, 32'(total >> exponent)};
   endfunction
 endpackage

@@ -1,126 +1,220 @@
-// Takes each group's results, clamps and packs them, and adds them to the row's reduction. Then it
-// writes, one a cycle: the group, and after a row's last group the reduction's two words.
+// Clamps and packs each group's results, and writes in the order of the groups, one write a cycle:
+// the group, and after a row's last group the two words of its reduction.
+//
+// The lanes cannot stall, so a group books its place here as it begins. Results and totals then wait
+// in queues, which ride out lost banks and the reduction's longer latency.
+//
+// Latency: a write two cycles after its result, or one after its total, at the earliest.
+// Handshakes: begin_i only with room_o, write_o only with write_ready_i. Both, and retire_o, depend
+// on registers alone.
 module vector_output #(
     parameter int Lanes = 2
 ) (
-    input  logic                             clk_i,
-    input  logic                             rst_ni,
-    input  logic [ vector_pkg::BodyBits-1:0] body_i,
-    // Results
-    output logic                             ready_o,
-    input  logic                             take_i,         // only with ready_o
-    input  logic [vector_pkg::GroupBits-1:0] group_i,
-    input  logic [             Lanes*32-1:0] result_i,
-    input  logic [             Lanes*32-1:0] reduced_i,
-    input  logic [                     63:0] resumed_i,
+    input  logic                                             clk_i,
+    input  logic                                             rst_ni,
+    input  logic                                             start_i,
+    /* verilator lint_off UNUSEDSIGNAL */
+    input  systole_vector_body_t                             body_i,         // from start_i on
+    // Groups, as they begin
+    output logic                                             room_o,
+    input  logic                                             begin_i,
+    input  systole_group_t                                   group_i,
+    /* verilator lint_on UNUSEDSIGNAL */
+    // Their results, and their rows' totals
+    input  logic                                             emit_i,
+    input  logic                 [             Lanes*32-1:0] result_i,
+    input  logic                                             total_i,
+    input  logic                 [                     63:0] words_i,        // {high, low}
     // Writes
-    input  logic                             write_ready_i,
-    input  logic                             write_idle_i,   // earlier ones have landed
-    output logic                             write_o,
-    output logic                             table_write_o,  // address_o is then an entry
-    output logic [chip_pkg::AddressBits-1:0] address_o,
-    output logic [ chip_pkg::AccessBits-1:0] bytes_o,
-    output logic [             Lanes*32-1:0] data_o,
-    output logic                             retire_o,
-    output logic                             fault_o,
-    output logic [   chip_pkg::SideBits-1:0] clamps_o        // in the group of the last cycle
+    input  logic                                             write_ready_i,
+    input  logic                                             landed_i,       // all have, or do now
+    output logic                                             write_o,
+    output logic                                             table_write_o,  // address_o is an entry
+    output logic                 [chip_pkg::AddressBits-1:0] address_o,
+    output logic                 [ chip_pkg::AccessBits-1:0] bytes_o,
+    output logic                 [             Lanes*32-1:0] data_o,
+    output logic                                             retire_o,
+    output logic                                             fault_o,
+    output logic                 [   chip_pkg::SideBits-1:0] clamps_o        // two cycles after emit_i
 );
   localparam int Bits = Lanes * 32;
-  localparam int Out = vector_pkg::OutWord * 64;
+  localparam int Depth = vector_pkg::Unwritten;
+  localparam int AddressBits = chip_pkg::AddressBits;
+  localparam int SideBits = chip_pkg::SideBits;
 
-  logic [2:0] pending_q, current;  // {high, low, out}
-  logic closing_q;  // the instruction's last group has been taken
-  logic [15:0] row_q, col_q, row, col;
-  logic [chip_pkg::SideBits-1:0] width_q, width, unmasked;
-  logic [Bits-1:0] packed_q;
-  logic [63:0] total_q, words;
-  logic [2:0] reduction;
-  logic [1:0] out_type;
-  logic writing, to_table, in_tables;
+  typedef enum logic [2:0] {
+    Idle,       // no group has begun that is not written
+    WriteOut,
+    WriteLow,
+    WriteHigh,
+    Closing     // until the last write has landed
+  } phase_e;
 
-  assign {row, col, width, unmasked} = group_i;
-  assign reduction = body_i[isa_pkg::VectorReductionAt+:isa_pkg::VectorReductionBits];
-  assign out_type = body_i[Out+isa_pkg::OperandTypeAt+:isa_pkg::OperandTypeBits];
+  phase_e phase_q;
+  logic stores, reduces, has_out, to_table, in_tables;
+  logic [$clog2(Depth):0] unwritten_q;
+  logic books, booked, next, moves, done;
+  logic [2:0] unused_room;
 
-  assign current = pending_q & -pending_q;
-  assign writing = pending_q != '0 && write_ready_i;
-  assign ready_o = pending_q == '0 || writing && pending_q == current;
-  assign retire_o = closing_q && pending_q == '0 && write_idle_i;
+  // The group that is being written, and the one behind it
+  logic [SideBits-1:0] next_width;
+  logic next_ends_row, next_ends_extent, ends_row_q, ends_extent_q;
+  logic [chip_pkg::AccessBits-1:0] bytes_q;
+  logic [AddressBits-1:0] out_row_q, out_q, low_q, high_q;
 
-  assign to_table = current[0] && body_i[Out+isa_pkg::OperandSpaceAt+:2] == isa_pkg::SpaceTable;
-  assign in_tables = 32'(address_o) < isa_pkg::Tables * isa_pkg::TableEntries;
-  assign write_o = writing && !to_table;
-  assign table_write_o = writing && to_table && in_tables;
+  logic packed_valid_q, has_result, has_total;
+  logic [Bits-1:0] packed_q, result;
+  logic [Lanes-1:0] clamped_q;
+  logic [63:0] words;
+  logic [31:0] first_word;
 
-  // Under Icarus 11, two always_comb blocks that call one function wake each other forever.
-  always @* begin
-    {address_o, bytes_o, words} = '0;
-    data_o = packed_q;
-    if (current[0]) begin
-      address_o = vector_pkg::locate(body_i[Out+:isa_pkg::OperandTypeAt], row_q, col_q);
-      bytes_o   = chip_pkg::AccessBits'(width_q) << vector_pkg::size_of(out_type);
-    end else if (pending_q != '0) begin
-      address_o = vector_pkg::locate(
-          body_i[(vector_pkg::LowWord+32'(current[2]))*64+:isa_pkg::OperandTypeAt], row_q, '0);
-      bytes_o = 4;
-      words = body_i[isa_pkg::VectorFinishAt] ? lane_pkg::normalize(total_q) : total_q;
-      data_o[31:0] = current[2] ? words[63:32] : words[31:0];
-    end
-  end
+  // An instruction that writes nothing still sends its groups through, to know when they are over.
+  assign stores = body_i.extent.store;
+  assign reduces = body_i.extent.reduction != isa_pkg::ReductionNone;
+  assign has_out = stores || !reduces;
+  assign books = begin_i && (has_out || group_i.ends_row);
+  assign room_o = !unwritten_q[$clog2(Depth)];
 
   always_ff @(posedge clk_i) begin : pack
     logic [Bits-1:0] bytes;
-    logic [31:0] lane, clamps;
-    /* verilator lint_off UNUSEDSIGNAL */
-    logic [32:0] clamped;  // a narrow type keeps 16 bits at most
-    /* verilator lint_on UNUSEDSIGNAL */
-    {lane, clamps, clamped} = '0;
-    if (take_i && body_i[isa_pkg::VectorStoreAt]) begin
-      bytes = result_i;
-      if (out_type != isa_pkg::TypeS32) begin
+    logic [Lanes-1:0] clamped;
+    logic [16:0] narrow;
+    logic [31:0] lane;
+    {narrow, lane} = '0;
+    if (emit_i && has_out) begin
+      bytes   = result_i;
+      clamped = '0;
+      if (body_i.out.type_ != isa_pkg::TypeS32) begin
         for (lane = 0; lane < Lanes; lane++) begin
-          clamped = lane_pkg::clamp(result_i[lane*32+:32], out_type);
-          if (out_type == isa_pkg::TypeS16) bytes[lane*16+:16] = clamped[15:0];
-          else bytes[lane*8+:8] = clamped[7:0];
-          clamps += 32'(clamped[32]);
+          narrow = lane_pkg::clamp(result_i[lane*32+:32], body_i.out.type_);
+          if (body_i.out.type_ == isa_pkg::TypeS16) bytes[lane*16+:16] = narrow[15:0];
+          else bytes[lane*8+:8] = narrow[7:0];
+          clamped[lane] = narrow[16];
         end
       end
-      packed_q <= bytes;
+      packed_q  <= bytes;
+      clamped_q <= clamped;
     end
-    clamps_o <= rst_ni ? chip_pkg::SideBits'(clamps) : '0;
+    packed_valid_q <= rst_ni && emit_i && has_out;
   end
 
-  always_ff @(posedge clk_i) begin : reduce
-    logic [63:0] total;
-    logic [31:0] lane;
-    {total, lane} = '0;
-    if (take_i && reduction != isa_pkg::ReductionNone) begin
-      if (col != '0) total = total_q;
-      else if (body_i[isa_pkg::VectorResumeAt]) total = resumed_i;
-      else total = reduction == isa_pkg::ReductionMax ? 64'hffff_ffff_8000_0000 : '0;
-      for (lane = 0; lane < Lanes; lane++) begin
-        if (lane < 32'(unmasked)) total = lane_pkg::reduce(reduction, total, reduced_i[lane*32+:32]);
-      end
-      total_q <= total;
+  always_ff @(posedge clk_i) begin
+    clamps_o <= '0;
+    if (rst_ni && packed_valid_q && stores) clamps_o <= SideBits'($countones(clamped_q));
+  end
+
+  // unwritten_q keeps all three from filling.
+  fifo #(
+      .Width(SideBits + 2),
+      .Depth(Depth)
+  ) u_groups (
+      .clk_i,
+      .rst_ni,
+      .push_i (books),
+      .data_i ({group_i.width, group_i.ends_row, group_i.ends_extent}),
+      .room_o (unused_room[0]),
+      .pop_i  (next),
+      .data_o ({next_width, next_ends_row, next_ends_extent}),
+      .valid_o(booked)
+  );
+
+  fifo #(
+      .Width(Bits),
+      .Depth(Depth)
+  ) u_results (
+      .clk_i,
+      .rst_ni,
+      .push_i (packed_valid_q),
+      .data_i (packed_q),
+      .room_o (unused_room[1]),
+      .pop_i  (moves && phase_q == WriteOut),
+      .data_o (result),
+      .valid_o(has_result)
+  );
+
+  fifo #(
+      .Width(64),
+      .Depth(Depth),
+      .InRam(1'b1)
+  ) u_totals (
+      .clk_i,
+      .rst_ni,
+      .push_i (total_i),
+      .data_i (words_i),
+      .room_o (unused_room[2]),
+      .pop_i  (moves && phase_q == WriteHigh),
+      .data_o (words),
+      .valid_o(has_total)
+  );
+
+  assign moves = write_ready_i && (phase_q == WriteOut ? has_result : has_total);
+  assign done = moves && (phase_q == WriteOut ? !(reduces && ends_row_q) : phase_q == WriteHigh);
+  assign next = booked && (phase_q == Idle || done);
+  assign retire_o = phase_q == Closing && landed_i;
+
+  assign to_table = phase_q == WriteOut && stores && body_i.out.space == isa_pkg::SpaceTable;
+  assign in_tables = 32'(out_q) < isa_pkg::Tables * isa_pkg::TableEntries;
+  assign write_o = moves && (phase_q != WriteOut || stores && !to_table);
+  assign table_write_o = moves && to_table && in_tables;
+
+  assign address_o = phase_q == WriteOut ? out_q : phase_q == WriteLow ? low_q : high_q;
+  assign bytes_o = phase_q == WriteOut ? bytes_q : 4;
+  assign first_word = phase_q == WriteOut ? result[31:0]
+                    : phase_q == WriteLow ? words[31:0] : words[63:32];
+  if (Lanes > 1) begin : g_wide
+    assign data_o = {result[Bits-1:32], first_word};
+  end else begin : g_single
+    assign data_o = first_word;
+  end
+
+  always_ff @(posedge clk_i) begin : walk
+    logic [AddressBits-1:0] row;
+    logic [chip_pkg::AccessBits-1:0] pitch;
+    {row, pitch} = '0;
+    if (start_i) begin
+      out_row_q <= {1'b0, body_i.out.address};
+      out_q     <= {1'b0, body_i.out.address};
+      low_q     <= {1'b0, body_i.low.address};
+      high_q    <= {1'b0, body_i.high.address};
+    end else if (moves && phase_q == WriteOut) begin
+      row = chip_pkg::advance(out_row_q, {17'd0, body_i.out.row_stride});
+      // A group of more than one element is contiguous.
+      pitch = bytes_q == 11'd1 << vector_pkg::size_of(body_i.out.type_)
+          ? {3'd0, body_i.out.col_stride} : bytes_q;
+      if (ends_row_q) out_row_q <= row;
+      out_q <= ends_row_q ? row : chip_pkg::advance(out_q, 41'(pitch));
+    end else if (done) begin
+      low_q  <= chip_pkg::advance(low_q, {17'd0, body_i.low.row_stride});
+      high_q <= chip_pkg::advance(high_q, {17'd0, body_i.high.row_stride});
     end
   end
 
-  always_ff @(posedge clk_i) begin : order
-    logic row_ends;
-    row_ends = col + 16'(width) == body_i[isa_pkg::VectorColsAt+:isa_pkg::VectorColsBits];
-    if (take_i) begin
-      pending_q <= {
-        {2{row_ends && reduction != isa_pkg::ReductionNone}}, body_i[isa_pkg::VectorStoreAt]
-      };
-      closing_q <= row_ends && row + 1'b1 == body_i[isa_pkg::VectorRowsAt+:isa_pkg::VectorRowsBits];
-      row_q <= row;
-      col_q <= col;
-      width_q <= width;
-    end else begin
-      if (writing) pending_q <= pending_q & ~current;
-      if (retire_o) closing_q <= 1'b0;
+  always_ff @(posedge clk_i) begin
+    if (next) begin
+      bytes_q       <= 11'(next_width) << vector_pkg::size_of(body_i.out.type_);
+      ends_row_q    <= next_ends_row;
+      ends_extent_q <= next_ends_extent;
     end
-    if (!rst_ni) {pending_q, closing_q} <= '0;
-    fault_o <= rst_ni && writing && to_table && !in_tables;
+
+    if (!rst_ni || retire_o) phase_q <= Idle;
+    else if (next && has_out) phase_q <= WriteOut;
+    else if (next) phase_q <= WriteLow;
+    else if (done && ends_extent_q) phase_q <= Closing;
+    else if (done) phase_q <= Idle;
+    else if (moves && phase_q == WriteOut) phase_q <= WriteLow;
+    else if (moves) phase_q <= WriteHigh;
+
+    if (!rst_ni) unwritten_q <= '0;
+    else if (books && !done) unwritten_q <= unwritten_q + 1'b1;
+    else if (done && !books) unwritten_q <= unwritten_q - 1'b1;
+    fault_o <= rst_ni && moves && to_table && !in_tables;
   end
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && (phase_q == Idle || phase_q == Closing)) begin : holds_only_what_was_booked
+      assert (!has_result && !has_total);
+    end
+  end
+`endif
 endmodule

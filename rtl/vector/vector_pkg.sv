@@ -1,9 +1,8 @@
-// How the parts of the vector unit describe operands and groups of lanes to each other.
+// The vector unit's depths, and how its parts describe groups of lanes to each other.
 package vector_pkg;
   // The decoder spreads an instruction out, so that each of its words has a fixed place: the
   // extent, out, low, high, 8 inputs and 16 steps.
   localparam int OutWord = 2;
-  localparam int LowWord = OutWord + 1;
   localparam int InputWord = OutWord + 3;
   localparam int StepWord = InputWord + 8;
   localparam int BodyBits = (StepWord + 16) * 64;
@@ -13,23 +12,83 @@ package vector_pkg;
   localparam int HighSlot = LowSlot + 1;
   localparam int Slots = HighSlot + 1;
 
-  // A load is {slot, type, broadcast}. Slot `Slots` stands for a group that needs no load.
-  localparam int LoadBits = 4 + 2 + 1;
+  // Groups of lanes. csim/predict/vector_depths.h has the same figures.
+  localparam int Turns = 4;  // that take turns: a step's result is there after as many cycles
+  localparam int Waiting = 4;  // that are loaded, or being loaded, and wait for a turn
+  localparam int Unwritten = 32;  // that have begun and still owe a write
 
-  // A group is {row, first column, width, unmasked lanes}.
-  localparam int GroupBits = 16 + 16 + 9 + 9;
+  // An input has a buffer for each group that waits or takes turns.
+  localparam int BufferBits = $clog2(Waiting + Turns);
+
+  // The widths of systole_group_t and systole_load_t, for which Icarus 11 has no $bits.
+  localparam int GroupBits = 47;
+  localparam int LoadBits = GroupBits + 14;
 
   // The bytes of an element are 1 << size_of(type).
   function automatic logic [1:0] size_of(input logic [1:0] of_type);
     size_of = of_type == isa_pkg::TypeS32 ? 2'd2 : of_type == isa_pkg::TypeS16 ? 2'd1 : 2'd0;
   endfunction
-
-  function automatic logic [chip_pkg::AddressBits-1:0] locate(
-      input logic [isa_pkg::OperandTypeAt-1:0] operand, input logic [15:0] row,
-      input logic [15:0] col);
-    locate = chip_pkg::advance(
-        {1'b0, operand[isa_pkg::OperandAddressAt+:isa_pkg::OperandAddressBits]},
-        41'(row) * 41'(operand[isa_pkg::OperandRowStrideAt+:isa_pkg::OperandRowStrideBits]) +
-        41'(col) * 41'(operand[isa_pkg::OperandColStrideAt+:isa_pkg::OperandColStrideBits]));
-  endfunction
 endpackage
+
+// A vector instruction as the decoder spreads it out.
+typedef struct packed {
+  logic [16*64-1:0] steps;   // each a systole_step_t
+  logic [8*64-1:0]  inputs;  // each a systole_operand_t
+  systole_operand_t high;
+  systole_operand_t low;
+  systole_operand_t out;
+  systole_vector_t  extent;
+} systole_vector_body_t;
+
+// Neighbouring elements of one row, one for each lane.
+typedef struct packed {
+  logic [8:0]  width;
+  logic [8:0]  unmasked;  // the first so many lanes compute, and the others give 0
+  logic        live;      // unmasked is not 0
+  logic        starts_row;
+  logic        ends_row;
+  logic        ends_extent;
+  logic [16:0] acc_row;   // where input 0 is, if it is in the accumulators
+  logic [7:0]  acc_col;
+} systole_group_t;
+
+// What one read of the SRAM is for. It travels with the read, as its tag.
+typedef struct packed {
+  logic [9:0]     slot;       // one-hot, or 0 for a group that needs no load
+  logic [1:0]     type_;
+  logic           broadcast;  // one element, for every lane
+  logic           last;       // of its group
+  systole_group_t group;
+} systole_load_t;
+
+// One turn of a group, as it goes down the lanes' stages.
+typedef struct packed {
+  logic [1:0] turn;      // which of the interleaved groups: each has its own registers
+  logic [3:0] function_;
+  logic [1:0] table_;
+  logic [1:0] dest;
+  logic       squares;   // keep all 64 bits of the product
+  logic       emits;     // the result is the group's output
+  logic       reduces;   // the result goes into the row's reduction
+  logic [8:0] unmasked;
+  logic       starts_row;
+  logic       ends_row;
+} systole_turn_t;
+
+// What a step reads. The registers of a new group read as 0, and are never cleared.
+typedef struct packed {
+  logic [11:0] sources;      // of {s, b, a}, each an isa_pkg::source_e
+  logic [31:0] imm;
+  logic [5:0]  shift;
+  logic [23:0] buffers;      // for each input, the buffer that holds the group's values
+  logic [3:0]  assigned;     // the registers that the group has written
+  logic [1:0]  latest;       // the one that its last step wrote
+} systole_arguments_t;
+
+// An entry on its way into every lane's copy of the tables.
+typedef struct packed {
+  logic        even;  // write enables
+  logic        odd;
+  logic [9:0]  row;   // {table, entry / 2}
+  logic [15:0] value;
+} systole_table_write_t;

@@ -1,5 +1,11 @@
 // Runs one vector instruction at a time, so each sees what the last one wrote. Loads, steps and
 // writes of successive groups of lanes overlap: a group costs as many cycles as the most of these.
+//
+//   group_walker -> sram_reader -> vector_inputs -> step_scheduler -> vector_lanes
+//                                     sram_writer <- vector_output <-+- vector_reduction <-+
+//
+// Latency: docs/units/vector.md adds it up. Handshakes: start_i only with ready_o, which is high in
+// the cycle of retire_o too. An instruction retires as its last write lands.
 module vector_unit #(
     parameter int Cols      = 2,
     parameter int Lanes     = 2,
@@ -27,147 +33,203 @@ module vector_unit #(
     // The accumulators
     output logic [     chip_pkg::AccRowBits-1:0] acc_row_o,
     input  logic                                 acc_ready_i,
-    output logic                                 acc_read_o,
-    input  logic [                  Cols*32-1:0] acc_data_i,
+    output logic                                 acc_read_o,     // only with acc_ready_i
+    input  logic [                  Cols*32-1:0] acc_data_i,     // in the cycle after acc_read_o
     output logic                                 fault_o,
     output logic [         chip_pkg::SideBits:0] saturations_o
 );
-  localparam int GroupBits = vector_pkg::GroupBits;
-  localparam int SideBits = chip_pkg::SideBits;
   localparam int IndexBits = chip_pkg::LineIndexBits;
 
-  logic [vector_pkg::BodyBits-1:0] body_q;
-  logic busy_q, started_q, from_acc;
+  systole_vector_body_t body_q;
+  /* verilator lint_off UNUSEDSIGNAL */
+  systole_operand_t first_input;
+  /* verilator lint_on UNUSEDSIGNAL */
+  logic busy_q, started_q, from_acc_q;
 
-  logic walking, ask, reader_ready, asked_last;
-  logic [chip_pkg::AddressBits-1:0] read_address, write_address;
-  logic [chip_pkg::AccessBits-1:0] read_bytes, write_bytes;
-  logic [vector_pkg::LoadBits-1:0] asked_load, load;
-  logic [GroupBits-1:0] asked_group, group, result_group;
-  logic [chip_pkg::AccRowBits-1:0] asked_acc_row;
-  logic [7:0] asked_acc_col, acc_col;
-
-  logic loaded, load_last, needs_acc, lanes_ready, fill, begins;
-  logic [Lanes*32-1:0] load_data, result, reduced, write_data;
+  // Loads
+  logic asking, reader_ready, loaded, pop_load;
+  logic [chip_pkg::AddressBits-1:0] read_address;
+  logic [chip_pkg::AccessBits-1:0] read_bytes;
+  systole_load_t asked, load;
+  logic [Lanes*32-1:0] load_data, values;
+  logic fill, resume;
+  logic [vector_pkg::BufferBits+2:0] buffer;
   logic [63:0] resumed;
-  logic result_valid, output_ready, take, write, write_ready, write_idle, table_write;
-  logic read_fault, write_fault, table_fault, unused_finished;
-  logic [SideBits-1:0] saturations, clamps;
+
+  // Groups and their steps
+  logic waiting, room, begins, issue, finished;
+  systole_group_t group;
+  logic [8*vector_pkg::BufferBits-1:0] buffers;
+  systole_turn_t issued, turn;
+  systole_arguments_t arguments;
+  logic [Lanes*32-1:0] result, upper;
+  logic has_total;
+  logic [63:0] total;
+
+  // Writes
+  logic write, table_write, write_ready, landed, unused_finished;
+  logic [chip_pkg::AddressBits-1:0] write_address;
+  logic [chip_pkg::AccessBits-1:0] write_bytes;
+  logic [Lanes*32-1:0] write_data;
+
+  logic read_fault, write_fault, table_fault;
+  logic [chip_pkg::SideBits-1:0] saturations, clamps;
 
   assign ready_o = !busy_q || retire_o;
-  assign from_acc = body_q[isa_pkg::VectorInputsAt+:isa_pkg::VectorInputsBits] != '0
-      && body_q[vector_pkg::InputWord*64+isa_pkg::OperandSpaceAt+:2] == isa_pkg::SpaceAcc;
+  assign first_input = body_q.inputs[63:0];
 
   always_ff @(posedge clk_i) begin
     if (start_i) body_q <= body_i;
-    started_q <= rst_ni && start_i;
-    busy_q    <= rst_ni && (start_i || !ready_o);
+    from_acc_q <= body_q.extent.inputs != '0 && first_input.space == isa_pkg::SpaceAcc;
+    started_q  <= rst_ni && start_i;
+    busy_q     <= rst_ni && (start_i || !ready_o);
   end
 
   group_walker #(
       .Cols (Cols),
       .Lanes(Lanes)
   ) u_groups (
-      .clk_i     (clk_i),
-      .rst_ni    (rst_ni),
+      .clk_i,
+      .rst_ni,
       .start_i   (started_q),
       .body_i    (body_q),
-      .from_acc_i(from_acc),
-      .valid_o   (walking),
-      .next_i    (ask),
+      .from_acc_i(from_acc_q),
+      .valid_o   (asking),
+      .ready_i   (reader_ready),
       .address_o (read_address),
       .bytes_o   (read_bytes),
-      .load_o    (asked_load),
-      .last_o    (asked_last),
-      .group_o   (asked_group),
-      .acc_row_o (asked_acc_row),
-      .acc_col_o (asked_acc_col)
+      .load_o    (asked)
   );
-
-  assign ask = walking && reader_ready;
 
   sram_reader #(
       .Banks    (Banks),
       .LineBytes(LineBytes),
       .SramBytes(SramBytes),
       .MaxBytes (Lanes * 4),
-      .TagBits  (vector_pkg::LoadBits + 1 + GroupBits + chip_pkg::AccRowBits + 8)
+      .TagBits  (vector_pkg::LoadBits)
   ) u_reader (
-      .clk_i      (clk_i),
-      .rst_ni     (rst_ni),
-      .take_i     (ask),
-      .address_i  (read_address),
-      .bytes_i    (read_bytes),
-      .tag_i      ({asked_load, asked_last, asked_group, asked_acc_row, asked_acc_col}),
-      .ready_o    (reader_ready),
-      .valid_o    (loaded),
-      .data_o     (load_data),
-      .tag_o      ({load, load_last, group, acc_row_o, acc_col}),
-      .pop_i      (fill),
-      .want_o     (want_o[Banks+:Banks]),
-      .line_o     (line_o[IndexBits+:IndexBits]),
-      .grant_i    (grant_i[1]),
-      .bank_data_i(bank_data_i),
-      .moved_o    (read_o),
-      .fault_o    (read_fault)
+      .clk_i,
+      .rst_ni,
+      .take_i   (asking && reader_ready),
+      .address_i(read_address),
+      .bytes_i  (read_bytes),
+      .tag_i    (asked),
+      .ready_o  (reader_ready),
+      .valid_o  (loaded),
+      .data_o   (load_data),
+      .tag_o    (load),
+      .pop_i    (pop_load),
+      .want_o   (want_o[Banks+:Banks]),
+      .line_o   (line_o[IndexBits+:IndexBits]),
+      .grant_i  (grant_i[1]),
+      .bank_data_i,
+      .moved_o  (read_o),
+      .fault_o  (read_fault)
   );
 
-  // The accumulators are read beside a group's last load.
-  assign needs_acc = from_acc && group[SideBits-1:0] != '0;
-  assign begins = loaded && load_last && lanes_ready && (!needs_acc || acc_ready_i);
-  assign fill = begins || loaded && !load_last;
-  assign acc_read_o = begins && needs_acc;
+  vector_inputs #(
+      .Lanes(Lanes)
+  ) u_inputs (
+      .clk_i,
+      .rst_ni,
+      .loaded_i (loaded),
+      .load_i   (load),
+      .data_i   (load_data),
+      .pop_o    (pop_load),
+      .fill_o   (fill),
+      .buffer_o (buffer),
+      .values_o (values),
+      .resume_o (resume),
+      .resumed_o(resumed),
+      .valid_o  (waiting),
+      .group_o  (group),
+      .buffers_o(buffers),
+      .pop_i    (begins)
+  );
+
+  assign acc_row_o = group.acc_row;
+
+  step_scheduler u_steps (
+      .clk_i,
+      .rst_ni,
+      .body_i     (body_q),
+      .from_acc_i (from_acc_q),
+      .valid_i    (waiting),
+      .group_i    (group),
+      .buffers_i  (buffers),
+      .room_i     (room),
+      .begin_o    (begins),
+      .acc_ready_i,
+      .acc_read_o,
+      .issue_o    (issue),
+      .turn_o     (issued),
+      .arguments_o(arguments)
+  );
 
   vector_lanes #(
       .Cols (Cols),
       .Lanes(Lanes)
   ) u_lanes (
-      .clk_i        (clk_i),
-      .rst_ni       (rst_ni),
-      .body_i       (body_q),
-      .from_acc_i   (from_acc),
+      .clk_i,
+      .rst_ni,
+      .from_acc_i   (from_acc_q),
       .fill_i       (fill),
-      .load_i       (load),
-      .data_i       (load_data),
-      .ready_o      (lanes_ready),
-      .begin_i      (begins),
-      .group_i      (group),
-      .acc_col_i    (acc_col),
-      .acc_data_i   (acc_data_i),
+      .buffer_i     (buffer),
+      .values_i     (values),
+      .acc_read_i   (acc_read_o),
+      .acc_col_i    (group.acc_col),
+      .acc_data_i,
+      .issue_i      (issue),
+      .turn_i       (issued),
+      .arguments_i  (arguments),
       .table_write_i(table_write),
       .table_entry_i(write_address[11:0]),
       .table_value_i(write_data[15:0]),
-      .valid_o      (result_valid),
-      .take_i       (take),
-      .group_o      (result_group),
+      .valid_o      (finished),
+      .turn_o       (turn),
       .result_o     (result),
-      .reduced_o    (reduced),
-      .resumed_o    (resumed),
+      .upper_o      (upper),
       .saturations_o(saturations)
   );
 
-  assign take = result_valid && output_ready;
+  vector_reduction #(
+      .Lanes(Lanes)
+  ) u_reduction (
+      .clk_i,
+      .rst_ni,
+      .extent_i (body_q.extent),
+      .resume_i (resume),
+      .resumed_i(resumed),
+      .valid_i  (finished && turn.reduces),
+      .turn_i   (turn),
+      .values_i (result),
+      .upper_i  (upper),
+      .valid_o  (has_total),
+      .words_o  (total)
+  );
 
   vector_output #(
       .Lanes(Lanes)
   ) u_output (
-      .clk_i        (clk_i),
-      .rst_ni       (rst_ni),
+      .clk_i,
+      .rst_ni,
+      .start_i      (started_q),
       .body_i       (body_q),
-      .ready_o      (output_ready),
-      .take_i       (take),
-      .group_i      (result_group),
+      .room_o       (room),
+      .begin_i      (begins),
+      .group_i      (group),
+      .emit_i       (finished && turn.emits),
       .result_i     (result),
-      .reduced_i    (reduced),
-      .resumed_i    (resumed),
+      .total_i      (has_total),
+      .words_i      (total),
       .write_ready_i(write_ready),
-      .write_idle_i (write_idle),
+      .landed_i     (landed),
       .write_o      (write),
       .table_write_o(table_write),
       .address_o    (write_address),
       .bytes_o      (write_bytes),
       .data_o       (write_data),
-      .retire_o     (retire_o),
+      .retire_o,
       .fault_o      (table_fault),
       .clamps_o     (clamps)
   );
@@ -179,22 +241,22 @@ module vector_unit #(
       .MaxBytes (Lanes * 4),
       .Lines    (Lines)
   ) u_writer (
-      .clk_i     (clk_i),
-      .rst_ni    (rst_ni),
+      .clk_i,
+      .rst_ni,
       .take_i    (write),
       .address_i (write_address),
       .bytes_i   (write_bytes),
       .data_i    (write_data),
       .skip_i    (7'd0),
-      .ready_o   (write_ready),
       .last_i    (1'b0),
-      .idle_o    (write_idle),
+      .ready_o   (write_ready),
+      .idle_o    (landed),
       .finished_o(unused_finished),
       .want_o    (want_o[0+:Banks]),
       .line_o    (line_o[0+:IndexBits]),
       .grant_i   (grant_i[0]),
-      .data_o    (data_o),
-      .strobe_o  (strobe_o),
+      .data_o,
+      .strobe_o,
       .moved_o   (written_o),
       .fault_o   (write_fault)
   );
@@ -206,7 +268,7 @@ module vector_unit #(
   // Every stage reads body_q, and the next instruction may read what this one writes.
   always @(posedge clk_i) begin
     if (rst_ni && start_i) begin : starts_with_an_empty_pipeline
-      assert (!walking && !loaded && !result_valid && !write && !table_write && write_ready);
+      assert (!asking && !loaded && !waiting && !issue && !finished && !write && landed);
     end
   end
 `endif

@@ -99,5 +99,9 @@ module blocks (
       .clk_i, .rst_ni, .enable_i(array_enable_i), .control_i, .act_i, .weight_i, .live_i,
       .leaving_o, .sum_o(array_sums_o), .active_o);
 
-  assign product_o = lane_pkg::multiply(a_i, b_i, shift_i);
+  lane u_lane (
+      .clk_i, .multiply_i(1'b1), .multiply_function_i(isa_pkg::FunctionMul), .a_i, .b_i,
+      .s_i(32'(shift_i)), .sum_i(1'b1), .sum_function_i(isa_pkg::FunctionMul), .shift_i(1'b1),
+      .masked_i(1'b0), .interpolates_i(1'b0), .squares_i(1'b0), .result_o(product_o[31:0]),
+      .saturated_o(product_o[32]), .table_write_i('0));
 endmodule

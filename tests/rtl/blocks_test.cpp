@@ -227,7 +227,7 @@ TEST_F(Blocks, TheArraySwapsTilesBetweenConsecutiveRowsWhateverItsHolds) {
 TEST_F(Blocks, ALaneRoundsOnceWithTiesUpAndSaturates) {
   const auto multiply = [this](int32_t a, int32_t b, uint8_t shift) {
     top.a_i = static_cast<uint32_t>(a), top.b_i = static_cast<uint32_t>(b), top.shift_i = shift;
-    top.eval();
+    for (int stage = 0; stage < 3; stage++) tick();
     return std::pair(static_cast<int32_t>(top.product_o), top.product_o >> 32 != 0);
   };
   EXPECT_EQ(multiply(7984, 1583594044, 40), std::pair(11, false));

@@ -1,5 +1,7 @@
 #include "csim/predict/cycle/vector.h"
 
+#include <string.h>
+
 enum { OUT = 1, LOW = 2, HIGH = 4 };
 
 static uint32_t locate(const sy_place *place, uint32_t row, uint32_t col) {
@@ -16,12 +18,11 @@ static void begin_group(sy_vector_timing *unit, const sy_sizes *sizes) {
   unit->unmasked = valid > col ? sy_smaller(valid - col, width) : 0;
   unit->needed = vector->resumes && col == 0 ? 3U << SY_SLOT_LOW : 0;
   group->width = (uint16_t)width;
-  group->steps = 1;
+  group->live = unit->unmasked != 0;
   group->acc_halves = 0;
-  if (unit->unmasked == 0) return;
-  unit->needed |= vector->by_group | unit->once | (col == 0 ? vector->by_row : 0U);
+  if (!group->live) return;
+  unit->needed |= unit->by_group | unit->once | (col == 0 ? vector->by_row : 0U);
   unit->once = 0;
-  group->steps = (uint8_t)vector->steps;
   if (vector->from_acc) {
     const sy_place *acc = &vector->slots[0];
     const uint32_t row = acc->address + group->row + unit->acc_tile * acc->row_stride;
@@ -64,77 +65,90 @@ static void ask(sy_vector_timing *unit, const sy_sizes *sizes) {
   }
 }
 
-static void write_next(sy_vector_timing *unit, const sy_sizes *sizes) {
-  const sy_vector_outline *vector = unit->running;
-  const sy_lane_group *group = &unit->written;
-  if (!(unit->pending & OUT)) {
-    const sy_place *place = &vector->slots[unit->pending & LOW ? SY_SLOT_LOW : SY_SLOT_HIGH];
-    sy_writer_take(&unit->writer, sizes, locate(place, group->row, 0), place->bytes, false);
-  } else if (!vector->to_table) {
-    sy_writer_take(&unit->writer, sizes, locate(&vector->out, group->row, group->col),
-                   (uint32_t)group->width * vector->out.bytes, false);
-  }
-  unit->pending &= unit->pending - 1;
+static bool ends_row(const sy_vector_outline *vector, const sy_lane_group *group) {
+  return (uint32_t)group->col + group->width == vector->cols;
 }
 
-// Returns whether the instruction retires.
-static bool step_output(sy_vector_timing *unit, const sy_sizes *sizes, sy_signals *signals) {
+// vector_output.sv: at most one write, of the oldest group.
+static void write_next(sy_vector_timing *unit, const sy_sizes *sizes) {
   const sy_vector_outline *vector = unit->running;
-  sy_writer_step(&unit->writer, sizes, signals);
-  if (unit->writer.idle && unit->closing && !unit->pending) return true;
-  if (unit->writer.ready && unit->pending) write_next(unit, sizes);
-  if (unit->has_result && !unit->pending) {
-    const sy_lane_group *group = &unit->result;
-    const bool row_ends = (uint32_t)group->col + group->width == vector->cols;
-    unit->written = *group;
-    unit->pending = (vector->stores ? OUT : 0) | (row_ends && vector->reduces ? LOW | HIGH : 0);
-    unit->closing = row_ends && group->row + 1U == vector->rows;
-    unit->has_result = false;
+  sy_begun_group *oldest = &unit->unwritten[unit->written % SY_VECTOR_UNWRITTEN];
+  const sy_lane_group *group = &oldest->group;
+  if (oldest->pending & OUT) {
+    if (unit->now < oldest->emits + SY_VECTOR_RESULT_LATENCY) return;
+    if (vector->stores && !vector->to_table) {
+      sy_writer_take(&unit->writer, sizes, locate(&vector->out, group->row, group->col),
+                     (uint32_t)group->width * vector->out.bytes, false);
+    }
+  } else {
+    if (unit->now < oldest->emits + unit->total_latency) return;
+    const sy_place *place = &vector->slots[oldest->pending & LOW ? SY_SLOT_LOW : SY_SLOT_HIGH];
+    sy_writer_take(&unit->writer, sizes, locate(place, group->row, 0), place->bytes, false);
   }
+  oldest->pending &= oldest->pending - 1;
+  if (oldest->pending) return;
+  unit->written++;
+  unit->closing = ends_row(vector, group) && group->row + 1U == vector->rows;
+}
+
+// step_scheduler.sv: the oldest waiting group takes this cycle's turn, if that is free.
+static void take_turn(sy_vector_timing *unit, const sy_signals *signals) {
+  const sy_vector_outline *vector = unit->running;
+  const sy_lane_group *group = &unit->waiting[unit->begun % SY_VECTOR_WAITING];
+  int64_t *free_from = &unit->free_from[(uint64_t)unit->now % SY_VECTOR_TURNS];
+  if (unit->now < *free_from || group->acc_halves & signals->busy_halves) return;
+  int64_t emits = unit->now;
+  if (group->live) emits += (int64_t)(vector->steps - 1) * SY_VECTOR_TURNS;
+  while (emits <= unit->last_emits) emits += SY_VECTOR_TURNS;
+  unit->last_emits = emits;
+  *free_from = emits + (vector->extra_step ? 2 : 1) * (int64_t)SY_VECTOR_TURNS;
+  unit->begun++;
+  const unsigned pending = (vector->stores || !vector->reduces ? OUT : 0) |
+                           (vector->reduces && ends_row(vector, group) ? LOW | HIGH : 0);
+  if (!pending) return;
+  unit->unwritten[unit->queued++ % SY_VECTOR_UNWRITTEN] = (sy_begun_group){*group, pending, emits};
+}
+
+// Returns whether the instruction retires. Each stage sees the counts as the cycle began.
+static bool run(sy_vector_timing *unit, const sy_sizes *sizes, sy_signals *signals) {
+  const uint32_t unwritten = unit->queued - unit->written, waiting = unit->loaded - unit->begun;
+  sy_writer_step(&unit->writer, sizes, signals);
+  if (unit->closing) return unit->writer.idle;
+  if (unwritten && unit->writer.ready) write_next(unit, sizes);
+  if (waiting && unwritten < SY_VECTOR_UNWRITTEN) take_turn(unit, signals);
+
+  const bool answered = sy_reader_has_answer(&unit->reader);
+  const bool ready = sy_reader_step(&unit->reader, SY_READER_DEPTH, sizes, signals);
+  if (answered && waiting < SY_VECTOR_WAITING) {
+    const sy_lane_group *tag = &unit->tags[unit->reader.head++ % SY_READER_DEPTH];
+    if (tag->width) unit->waiting[unit->loaded++ % SY_VECTOR_WAITING] = *tag;
+  }
+  if (unit->walking && ready && unit->now >= SY_VECTOR_WALK_LATENCY) ask(unit, sizes);
   return false;
 }
 
-static void step_lanes(sy_vector_timing *unit) {
-  if (unit->stepping.steps > 1) {
-    unit->stepping.steps--;
-  } else if (unit->stepping.steps == 1 && !unit->has_result) {
-    unit->result = unit->stepping;
-    unit->has_result = true;
-    unit->stepping.steps = 0;
-  }
-}
-
-static void step_input(sy_vector_timing *unit, const sy_sizes *sizes, sy_signals *signals) {
-  const bool loaded = sy_reader_has_answer(&unit->reader);
-  const bool ready = sy_reader_step(&unit->reader, SY_READER_DEPTH, sizes, signals);
-  const sy_lane_group *tag = &unit->tags[unit->reader.head % SY_READER_DEPTH];
-  if (loaded && tag->width == 0) {
-    unit->reader.head++;
-  } else if (loaded && unit->stepping.steps == 0 && !(tag->acc_halves & signals->busy_halves)) {
-    unit->stepping = *tag;
-    unit->reader.head++;
-  }
-  if (unit->walking && ready) ask(unit, sizes);
+static void start(sy_vector_timing *unit, const sy_sizes *sizes) {
+  unit->now = unit->last_emits = 0;
+  memset(unit->free_from, 0, sizeof unit->free_from);
+  unit->total_latency = sy_vector_total_latency(sizes, unit->running->extra_step);
+  unit->closing = false;
+  unit->walking = true;
+  unit->group = (sy_lane_group){0};
+  unit->once = sy_loaded_once(sizes, unit->running);
+  unit->by_group = unit->running->by_group & ~unit->once;
+  begin_group(unit, sizes);
 }
 
 void sy_vector_step(sy_vector_timing *unit, const sy_sizes *sizes, const sy_outline *offer,
                     sy_signals *signals) {
   signals->moved = true;
-  if (unit->starting) {
-    unit->starting = unit->closing = false;
-    unit->walking = true;
-    unit->group = (sy_lane_group){0};
-    unit->once = unit->running->once;
-    begin_group(unit, sizes);
-    return;
+  unit->now++;
+  if (unit->running) {
+    if (!run(unit, sizes, signals)) return;
+    signals->retired |= 1 << SY_UNIT_VECTOR;
   }
-  if (unit->running && !step_output(unit, sizes, signals)) {
-    step_lanes(unit);
-    step_input(unit, sizes, signals);
-    return;
-  }
-  if (unit->running) signals->retired |= 1 << SY_UNIT_VECTOR;
-  if (offer) signals->started |= 1 << SY_UNIT_VECTOR;
   unit->running = offer ? &offer->vector : NULL;
-  unit->starting = offer;
+  if (!offer) return;
+  signals->started |= 1 << SY_UNIT_VECTOR;
+  start(unit, sizes);
 }

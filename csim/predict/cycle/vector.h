@@ -4,30 +4,41 @@
 
 #include "csim/predict/cycle/ports.h"
 #include "csim/predict/outline.h"
+#include "csim/predict/vector_depths.h"
 
 typedef struct {
   uint16_t row, col, width;
-  uint8_t steps;
+  bool live;           // some lane is not masked
   uint8_t acc_halves;  // a bit for the half of the accumulators that it reads
 } sy_lane_group;
 
+// Nothing stalls a group once it has begun, so the cycle of its last step is known from then on.
+typedef struct {
+  sy_lane_group group;
+  unsigned pending;  // a bit each for out, low and high
+  int64_t emits;
+} sy_begun_group;
+
 typedef struct {
   const sy_vector_outline *running;
-  bool starting;
+  int64_t now;  // cycles since it started
   // The group walker
   bool walking;
   sy_lane_group group;
   uint32_t unmasked, acc_col, acc_tile;
-  unsigned needed, once;  // slots
+  unsigned needed, by_group, once;  // slots
   // The reading port. Only a group's last load has a width.
   sy_reader reader;
   sy_lane_group tags[SY_READER_DEPTH];
+  // Groups that wait for a turn
+  sy_lane_group waiting[SY_VECTOR_WAITING];
+  uint32_t loaded, begun;
   // The lanes
-  sy_lane_group stepping, result;  // `stepping` counts its steps down
-  bool has_result;
+  int64_t free_from[SY_VECTOR_TURNS], last_emits;
   // The output
-  sy_lane_group written;
-  unsigned pending;  // a bit each for out, low and high
+  sy_begun_group unwritten[SY_VECTOR_UNWRITTEN];
+  uint32_t queued, written;
+  uint32_t total_latency;  // from a row's last step to the first write of its reduction
   bool closing;
   sy_bank_port writer;
 } sy_vector_timing;

@@ -1,0 +1,41 @@
+// What rtl/vector/ fixes, for both the cycle model and the volumes.
+#ifndef SY_CSIM_PREDICT_VECTOR_DEPTHS_H
+#define SY_CSIM_PREDICT_VECTOR_DEPTHS_H
+
+#include <stdbool.h>
+
+#include "csim/predict/outline.h"
+#include "csim/predict/sizes.h"
+
+enum {
+  // Groups, as in vector_pkg.sv
+  SY_VECTOR_TURNS = 4,       // that take turns in the lanes
+  SY_VECTOR_WAITING = 4,     // that are loaded and wait for a turn
+  SY_VECTOR_UNWRITTEN = 32,  // that have begun and still owe a write
+  // Cycles
+  SY_VECTOR_WALK_LATENCY = 5,    // from the start to the first load
+  SY_VECTOR_RESULT_LATENCY = 8,  // from a group's last step to its write
+};
+
+// Cycles from a row's last step to the first write of its reduction. vector_reduction.sv has a
+// stage for each factor of four in the lanes, and two more than a group's result passes.
+static inline uint32_t sy_vector_total_latency(const sy_sizes *sizes, bool extra_step) {
+  uint32_t cycles = SY_VECTOR_RESULT_LATENCY + 2 + (extra_step ? SY_VECTOR_TURNS : 0);
+  for (uint32_t reach = 1; reach < sizes->lanes; reach *= 4) cycles++;
+  return cycles;
+}
+
+// The slots that only the first live group loads: scalars, and a repeated row that is one group
+// with the same mask each time.
+static inline unsigned sy_loaded_once(const sy_sizes *sizes, const sy_vector_outline *vector) {
+  uint32_t span = vector->narrow ? 1 : sizes->lanes;
+  if (vector->from_acc) span = sy_smaller(span, sizes->cols);
+  unsigned slots = vector->once;
+  if (vector->cols > span || vector->mask_step) return slots;
+  for (int slot = 0; slot < SY_MAX_INPUTS; slot++) {
+    if (vector->slots[slot].row_stride == 0) slots |= vector->by_group & 1U << slot;
+  }
+  return slots;
+}
+
+#endif

@@ -1,0 +1,123 @@
+// Holds all that a step can read, for every lane: the inputs' buffers, and each turn's accumulator
+// row and registers. It gives a step its three arguments in two stages:
+//
+//   address  the buffers are read, and each argument's origin is decided
+//   select   the arguments are taken from their origins
+//
+// Latency: the arguments come two cycles after issue_i. The result of the group's last step is on
+// result_i during the select stage, and is forwarded. It never stalls.
+module vector_arguments #(
+    parameter int Cols  = 2,
+    parameter int Lanes = 2
+) (
+    input  logic                                            clk_i,
+    input  logic                                            from_acc_i,
+    // Writes to the buffers
+    input  logic                                            fill_i,
+    input  logic               [vector_pkg::BufferBits+2:0] buffer_i,
+    input  logic               [              Lanes*32-1:0] values_i,
+    // The accumulators' row of a group that begins, with its first step
+    input  logic                                            acc_valid_i,
+    input  logic               [                       7:0] acc_col_i,
+    input  logic               [               Cols*32-1:0] acc_data_i,
+    // The address stage
+    input  logic                                            issue_i,
+    input  logic               [                       1:0] turn_i,
+    input  systole_arguments_t                              arguments_i,
+    // The select stage
+    input  logic                                            select_i,
+    output logic               [              Lanes*32-1:0] a_o,
+    output logic               [              Lanes*32-1:0] b_o,
+    output logic               [              Lanes*32-1:0] s_o,
+    // Writes to the registers
+    input  logic                                            write_i,
+    input  logic               [                       3:0] register_i,   // {turn, register}
+    input  logic               [              Lanes*32-1:0] result_i
+);
+  localparam int Bits = Lanes * 32;
+  localparam int AccBits = Lanes > Cols ? Bits : Cols * 32;
+  localparam int BufferBits = vector_pkg::BufferBits;
+
+  typedef enum logic [2:0] {
+    FromScalar,  // an immediate, or the 0 of a register that has not been written
+    FromBuffer,
+    FromAcc,
+    FromRegister,
+    FromResult
+  } origin_e;
+
+  logic [Bits-1:0] acc_q[vector_pkg::Turns];
+  logic [Bits-1:0] registers_q[vector_pkg::Turns*isa_pkg::LaneRegisters];
+  logic [1:0] turn_q;
+  logic [23:0] buffers;
+  logic [11:0] sources;
+  logic [3:0] assigned;
+
+  assign buffers  = arguments_i.buffers;
+  assign sources  = arguments_i.sources;
+  assign assigned = arguments_i.assigned;
+
+  for (genvar n = 0; n < 3; n++) begin : g_argument
+    logic [3:0] source;
+    logic buffered;
+    logic [Bits-1:0] stored, value_q;
+    origin_e origin_q;
+    logic [31:0] scalar_q;
+    logic [1:0] register_q;
+
+    assign source = sources[n*4+:4];
+    assign buffered = source < isa_pkg::SourceR0 && !(source == isa_pkg::SourceIn0 && from_acc_i);
+
+    // A memory has one read port, so each argument has a copy of the buffers.
+    ram_macro #(
+        .Depth(isa_pkg::MaxInputs << BufferBits),
+        .Width(Bits)
+    ) u_buffers (
+        .clk_i,
+        .read_i     (issue_i && buffered),
+        .read_row_i ({source[2:0], buffers[32'(source[2:0])*BufferBits+:BufferBits]}),
+        .data_o     (stored),
+        .write_i    (fill_i),
+        .write_row_i(buffer_i),
+        .strobe_i   (1'b1),
+        .data_i     (values_i)
+    );
+
+    always_ff @(posedge clk_i) begin
+      if (issue_i) begin
+        register_q <= source[1:0];
+        scalar_q   <= '0;
+        if (source == isa_pkg::SourceImm) begin
+          origin_q <= FromScalar;
+          scalar_q <= n == 2 ? 32'(arguments_i.shift) : arguments_i.imm;
+        end else if (buffered) origin_q <= FromBuffer;
+        else if (source == isa_pkg::SourceIn0) origin_q <= FromAcc;
+        else if (!assigned[source[1:0]]) origin_q <= FromScalar;
+        else if (source[1:0] == arguments_i.latest) origin_q <= FromResult;
+        else origin_q <= FromRegister;
+      end
+    end
+
+    always_ff @(posedge clk_i) begin
+      if (select_i) begin
+        case (origin_q)
+          FromScalar: value_q <= {Lanes{scalar_q}};
+          FromBuffer: value_q <= stored;
+          FromAcc: value_q <= acc_q[turn_q];
+          FromRegister: value_q <= registers_q[{turn_q, register_q}];
+          default: value_q <= result_i;
+        endcase
+      end
+    end
+  end
+
+  assign a_o = g_argument[0].value_q;
+  assign b_o = g_argument[1].value_q;
+  assign s_o = g_argument[2].value_q;
+
+  always_ff @(posedge clk_i) begin
+    if (issue_i) turn_q <= turn_i;
+    if (acc_valid_i) acc_q[turn_i] <= Bits'(AccBits'(acc_data_i) >> 32'(acc_col_i) * 32);
+    if (write_i) registers_q[register_i] <= result_i;
+  end
+endmodule

@@ -1,0 +1,171 @@
+// Reduces each row to 64 bits, a group a cycle. Sums wrap and maxima are exact, so a tree gives the
+// same bits as a chain. The stages:
+//
+//   terms    each lane's value, magnitude or square. A masked lane gives a term that changes nothing
+//   tree     four terms to one, until one is left: a stage for each factor of four in Lanes
+//   total    the group joins its row's total
+//   measure  at the row's end, the exponent that leaves an int32, if the instruction finishes
+//
+// Latency: valid_o comes 3 + ceil(log4(Lanes)) cycles after a row's last group. It never stalls.
+module vector_reduction #(
+    parameter int Lanes = 2
+) (
+    input  logic                           clk_i,
+    input  logic                           rst_ni,
+    /* verilator lint_off UNUSEDSIGNAL */
+    input  systole_vector_t                extent_i,
+    // What rows resume from, in order, each before its first group
+    input  logic                           resume_i,
+    input  logic            [        63:0] resumed_i,
+    // Groups
+    input  logic                           valid_i,
+    input  systole_turn_t                  turn_i,
+    /* verilator lint_on UNUSEDSIGNAL */
+    input  logic            [Lanes*32-1:0] values_i,
+    input  logic            [Lanes*32-1:0] upper_i,    // of squares
+    // Rows
+    output logic                           valid_o,
+    output logic            [        63:0] words_o     // {high, low}
+);
+  localparam int Levels = ($clog2(Lanes) + 1) / 2;
+  localparam logic [63:0] Lowest = 64'hffff_ffff_8000_0000;
+
+  // Beside the terms, in bit 0, and each level of the tree.
+  logic [Levels:0] valid_q, live_q, starts_q, ends_q;
+  logic [Levels+1:0] valid, starts;  // from the cycle before the terms on
+
+  logic adds, has_resumed, starting, ended_q, unused_room;
+  logic [63:0] identity, resumed, start_q, total_q, measured_q;
+  logic [5:0] exponent_q;
+
+  assign adds = extent_i.reduction == isa_pkg::ReductionSum
+             || extent_i.reduction == isa_pkg::ReductionSumsq;
+  assign identity = extent_i.reduction == isa_pkg::ReductionMax ? Lowest : '0;
+
+  function automatic logic [63:0] extend(input logic [31:0] value);
+    extend = {{32{value[31]}}, value};
+  endfunction
+
+  function automatic logic [63:0] term_of(input logic [2:0] reduction, input logic [31:0] upper,
+                                          input logic [31:0] value);
+    if (reduction == isa_pkg::ReductionSumsq) term_of = {upper, value};
+    else if (reduction != isa_pkg::ReductionAbsmax || !value[31]) term_of = extend(value);
+    else term_of = value[30:0] == '0 ? 64'h7fff_ffff : {32'd0, -value};
+  endfunction
+
+  function automatic logic [31:0] larger(input logic [31:0] a, input logic [31:0] b);
+    larger = $signed(a) < $signed(b) ? b : a;
+  endfunction
+
+  assign valid  = {valid_q, valid_i};
+  assign starts = {starts_q, turn_i.starts_row};
+
+  always_ff @(posedge clk_i) begin
+    valid_q  <= rst_ni ? valid[Levels:0] : '0;
+    starts_q <= starts[Levels:0];
+    live_q   <= (Levels + 1)'({live_q, turn_i.unmasked != '0});
+    ends_q   <= (Levels + 1)'({ends_q, turn_i.ends_row});
+  end
+
+  for (genvar level = 0; level <= Levels; level++) begin : g_level
+    localparam int Nodes = (Lanes - 1 >> 2 * level) + 1;
+    logic [Nodes*64-1:0] nodes_q;
+
+    if (level == 0) begin : g_terms
+      always_ff @(posedge clk_i) begin : terms
+        logic [Nodes*64-1:0] nodes;
+        logic [31:0] n;
+        n = 0;
+        if (valid_i) begin
+          for (n = 0; n < Nodes; n++) begin
+            if (9'(n) >= turn_i.unmasked) nodes[n*64+:64] = identity;
+            else nodes[n*64+:64] = term_of(extent_i.reduction, upper_i[n*32+:32], values_i[n*32+:32]);
+          end
+          nodes_q <= nodes;
+        end
+      end
+    end else begin : g_tree
+      localparam int Below = (Lanes - 1 >> 2 * (level - 1)) + 1;
+      logic [Nodes*4*64-1:0] below;
+
+      assign below[Below*64-1:0] = g_level[level-1].nodes_q;
+      if (Below < Nodes * 4) begin : g_pad
+        assign below[Nodes*4*64-1:Below*64] = {(Nodes * 4 - Below) {identity}};
+      end
+
+      always_ff @(posedge clk_i) begin : tree
+        logic [Nodes*64-1:0] nodes;
+        logic [63:0] w, x, y, z;
+        logic [31:0] n;
+        {w, x} = '0;
+        {y, z} = '0;
+        n = 0;
+        if (valid[level]) begin
+          for (n = 0; n < Nodes; n++) begin
+            w = below[n*256+:64];
+            x = below[n*256+64+:64];
+            y = below[n*256+128+:64];
+            z = below[n*256+192+:64];
+            if (adds) nodes[n*64+:64] = w + x + y + z;
+            else nodes[n*64+:64] = extend(larger(larger(w[31:0], x[31:0]), larger(y[31:0], z[31:0])));
+          end
+          nodes_q <= nodes;
+        end
+      end
+    end
+  end
+
+  // Rows that have been loaded and have not got here: those that wait or take turns, and one for
+  // every two cycles of the stages in between, since each needs two loads.
+  fifo #(
+      .Width(64),
+      .Depth(2 * (vector_pkg::Waiting + vector_pkg::Turns))
+  ) u_resumed (
+      .clk_i,
+      .rst_ni,
+      .push_i (resume_i),
+      .data_i (resumed_i),
+      .room_o (unused_room),
+      .pop_i  (starting && has_resumed),
+      .data_o (resumed),
+      .valid_o(has_resumed)
+  );
+
+  assign starting = valid[Levels] && starts[Levels];
+
+  always_ff @(posedge clk_i) begin
+    if (starting) start_q <= has_resumed ? resumed : identity;
+  end
+
+  always_ff @(posedge clk_i) begin : total
+    logic [63:0] earlier, group;
+    earlier = '0;
+    group   = '0;
+    if (valid[Levels+1]) begin
+      earlier = starts[Levels+1] ? start_q : total_q;
+      group   = g_level[Levels].nodes_q;
+      // A resumed total may lie below any term, so a wholly masked group must leave it alone.
+      if (adds) total_q <= earlier + group;
+      else total_q <= live_q[Levels] && $signed(earlier) < $signed(group) ? group : earlier;
+    end
+    ended_q <= rst_ni && valid[Levels+1] && ends_q[Levels];
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (ended_q) begin
+      measured_q <= total_q;
+      exponent_q <= 6'd32 - lane_pkg::leading_zeros(total_q[62:31] ^ {32{total_q[63]}});
+    end
+    valid_o <= rst_ni && ended_q;
+  end
+
+  assign words_o = extent_i.finish ? {32'(exponent_q), 32'(measured_q >> exponent_q)} : measured_q;
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && starting) begin : resumes_from_what_was_loaded
+      assert (has_resumed == extent_i.resume);
+    end
+  end
+`endif
+endmodule
