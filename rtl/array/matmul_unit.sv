@@ -63,8 +63,8 @@ module matmul_unit #(
   logic [AllLanes-1:0] live;
   logic transposed, weight_serial;
 
-  logic enable, load, swap, in_flight, room;
-  logic enable_q;
+  logic enable, hold, load, swap, in_flight, room;
+  logic occupied_q, hold_q;
   logic [pe_pkg::ControlBits-1:0] control_q;
 
   systole_destination_t queued, leaving_q;
@@ -192,7 +192,7 @@ module matmul_unit #(
       .act_serial_i   (act_row.serial),
       .in_flight_i    (in_flight),
       .room_i         (room),
-      .enable_o       (enable),
+      .hold_o         (hold),
       .load_o         (load),
       .swap_o         (swap),
       .row_o,
@@ -202,9 +202,12 @@ module matmul_unit #(
   );
 
   // The array runs a cycle behind the wavefront's decisions, as the ports' data does. So its enable,
-  // which reaches every PE, comes straight from a register.
+  // which reaches every PE, is one gate from registers.
+  assign enable = occupied_q && !hold_q;
+
   always_ff @(posedge clk_i) begin
-    enable_q                    <= rst_ni && enable;
+    occupied_q                  <= rst_ni && occupied_o;
+    hold_q                      <= hold;
     control_q[pe_pkg::Unsigned] <= row_o && act_row.a_unsigned;
     control_q[pe_pkg::Valid]    <= row_o;
     control_q[pe_pkg::Swap]     <= swap;
@@ -221,7 +224,7 @@ module matmul_unit #(
   ) u_array (
       .clk_i,
       .rst_ni,
-      .enable_i (enable_q),
+      .enable_i (enable),
       .control_i(control_q),
       .act_i    (act),
       .weight_i (weight),

@@ -24,7 +24,7 @@ module wavefront #(
     // The array
     input  logic             in_flight_i,     // it holds a row
     input  logic             room_i,          // it can hold another
-    output logic             enable_o,
+    output logic             hold_o,          // nothing in it may move
     output logic             load_o,
     output logic             swap_o,
     output logic             row_o,
@@ -36,27 +36,26 @@ module wavefront #(
   logic [Bands-1:0] supplying_q;  // ports that the wave needs in this cycle
   logic shadow_full_q;  // a wave has started whose tile has not
   logic streaming_q;  // a tile has rows left
-  logic hold, waving, may_swap, may_load;
+  logic waving, may_swap, may_load;
   logic [Bands-1:0] ending, handing_on;
 
-  assign hold = (supplying_q & ~weight_valid_i) != '0;
+  assign hold_o = (supplying_q & ~weight_valid_i) != '0;
   assign waving = supplying_q != '0;
 
   assign may_swap = shadow_full_q && !(act_serial_i && waving);
-  assign row_o = !hold && act_valid_i && room_i && (streaming_q || may_swap);
+  assign row_o = !hold_o && act_valid_i && room_i && (streaming_q || may_swap);
   assign swap_o = row_o && !streaming_q;
 
   assign may_load = weight_serial_i ? !shadow_full_q && !streaming_q && !in_flight_i
                                     : !shadow_full_q || swap_o;
-  assign load_o = !hold && weight_valid_i[0] && !supplying_q[0] && may_load;
+  assign load_o = !hold_o && weight_valid_i[0] && !supplying_q[0] && may_load;
 
-  assign weight_pop_o = hold ? '0 : supplying_q | Bands'(load_o);
+  assign weight_pop_o = hold_o ? '0 : supplying_q | Bands'(load_o);
   assign ending = weight_pop_o & band_ends_i;
   assign handing_on = ending & ~(Bands'(transposed_i));
 
   assign occupied_o = load_o || waving || row_o || in_flight_i;
-  assign enable_o = occupied_o && !hold;
-  assign starved_o = hold || streaming_q && !act_valid_i;
+  assign starved_o = hold_o || streaming_q && !act_valid_i;
   assign draining_o = weight_valid_i[0] && weight_serial_i && !shadow_full_q && in_flight_i;
 
   always_ff @(posedge clk_i) begin
@@ -65,7 +64,7 @@ module wavefront #(
       shadow_full_q <= 1'b0;
       streaming_q   <= 1'b0;
     end else begin
-      if (!hold) supplying_q <= weight_pop_o & ~ending | handing_on << 1;
+      if (!hold_o) supplying_q <= weight_pop_o & ~ending | handing_on << 1;
       shadow_full_q <= load_o || shadow_full_q && !swap_o;
       if (row_o) streaming_q <= !tile_ends_i;
     end

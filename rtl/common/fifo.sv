@@ -1,5 +1,5 @@
-// A queue. What is pushed in one cycle is at the head in the next. room_o and valid_o depend on
-// registers alone, so a full queue refuses a push even while it is popped.
+// A queue. What is pushed in one cycle is at the head in the next. room_o and valid_o are
+// registers, so a full queue refuses a push even while it is popped.
 //
 // A deep queue is kept in a ram_macro, with the same timing at its ports.
 module fifo #(
@@ -20,20 +20,21 @@ module fifo #(
   localparam logic [IndexBits:0] Full = {1'b1, {IndexBits{1'b0}}};
 
   logic [IndexBits:0] head_q, tail_q;  // the top bit tells full from empty
+  logic [IndexBits:0] second, next_tail;
+  logic has_second, last_place;
 
-  assign valid_o = tail_q != head_q;
-  assign room_o  = (tail_q ^ head_q) != Full;
+  assign second = head_q + 1'b1;
+  assign next_tail = tail_q + 1'b1;
+  assign has_second = second != tail_q;
+  assign last_place = (next_tail ^ head_q) == Full;
 
   if (InRam) begin : g_ram
     // A pop reads the entry behind the head. One that becomes the head as it is pushed cannot be
     // read back in time, so it also goes into a register.
-    logic [IndexBits:0] second;
     logic [Width-1:0] stored, bypass_q;
-    logic has_second, bypassed_q;
+    logic bypassed_q;
 
-    assign second = head_q + 1'b1;
-    assign has_second = second != tail_q;
-    assign data_o = bypassed_q ? bypass_q : stored;
+    assign data_o = valid_o && bypassed_q ? bypass_q : stored;  // gated for fan-out
 
     ram_macro #(
         .Depth(Depth),
@@ -57,8 +58,10 @@ module fifo #(
     end
   end else begin : g_registers
     logic [Width-1:0] slots_q[Depth];
+    logic [IndexBits-1:0] shown;
 
-    assign data_o = slots_q[head_q[IndexBits-1:0]];
+    assign shown  = valid_o ? head_q[IndexBits-1:0] : '0;  // gated for fan-out
+    assign data_o = slots_q[shown];
 
     always_ff @(posedge clk_i) begin
       if (push_i) slots_q[tail_q[IndexBits-1:0]] <= data_i;
@@ -67,11 +70,17 @@ module fifo #(
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
-      head_q <= '0;
-      tail_q <= '0;
+      head_q  <= '0;
+      tail_q  <= '0;
+      valid_o <= 1'b0;
+      room_o  <= 1'b1;
     end else begin
-      if (push_i) tail_q <= tail_q + 1'b1;
-      if (pop_i) head_q <= head_q + 1'b1;
+      if (push_i) tail_q <= next_tail;
+      if (pop_i) head_q <= second;
+      if (push_i != pop_i) begin
+        valid_o <= push_i || has_second;
+        room_o  <= pop_i || !last_place;
+      end
     end
   end
 

@@ -39,8 +39,8 @@ module accumulators #(
 
   source_e source_q;
   logic update_half, read_half, update_inside, read_inside, fetching;
-  logic add_q, write_q, write_half_q, read_half_q;
-  logic [chip_pkg::AccRowBits-1:0] add_row_q, write_row_q;
+  logic add_q, write_q, write_half_q;
+  logic [chip_pkg::AccRowBits-1:0] add_row_q, write_row_q, read_row_q;
   logic [Width-1:0] low, high, earlier, total_q, total_before_q;
 
   assign update_half = 32'(update_row_i) >= Depth;
@@ -84,7 +84,7 @@ module accumulators #(
 
   assign low = g_half[0].data;
   assign high = g_half[1].data;
-  assign read_data_o = read_half_q ? high : low;
+  assign read_data_o = 32'(read_row_q) >= Depth ? high : low;
 
   always_comb begin
     case (source_q)
@@ -102,22 +102,22 @@ module accumulators #(
     end else if (add_q && add_row_q == update_row_i) begin
       source_q <= LastTotal;
     end else if (write_q && write_row_q == update_row_i) begin
-      source_q <= TotalBefore;
+      source_q       <= TotalBefore;
+      total_before_q <= total_q;
     end else if (update_half) begin
       source_q <= HighHalf;
     end else begin
       source_q <= LowHalf;
     end
-    if (write_q) total_before_q <= total_q;
 
-    if (add_q) begin
+    if (rst_ni && add_q) begin  // gated for fan-out
       for (int c = 0; c < Cols; c++) total_q[c*32+:32] <= earlier[c*32+:32] + sums_i[c*32+:32];
     end
     write_half_q <= 32'(add_row_q) >= Depth;
     write_row_q  <= add_row_q;
     add_row_q    <= update_row_i;
 
-    if (read_i) read_half_q <= read_half;
+    if (read_i) read_row_q <= read_row_i;
     write_q <= rst_ni && add_q;
     add_q   <= rst_ni && update_i && update_inside;
     fault_o <= rst_ni && (update_i && !update_inside || read_i && !read_inside);

@@ -41,7 +41,8 @@ module sram #(
   localparam int VectorPeriod = 1 << $clog2(VectorLines);
   localparam int LoadPeriod = 1 << $clog2(LoadLines);
 
-  logic [Banks-1:0] taken_q, load_banks_q;
+  logic [Banks-1:0] taken_q, load_banks_q, load_banks;
+  logic [31:0] vector_line, load_line;
   logic [PortBits*Banks-1:0] owners_q;  // bit k * Banks + b is bit k of the port that has bank b
   wire [IndexBits-1:0] lines[1<<PortBits];  // by port
 
@@ -89,6 +90,11 @@ module sram #(
 
   assign reading_o = taken_q & ~writing_o;
 
+  // Gated for fan-out.
+  assign vector_line = writing_o != '0 ? 32'(lines[VectorPort]) : '0;
+  assign load_line = writing_o != '0 ? 32'(lines[LoadPort]) : '0;
+  assign load_banks = writing_o & load_banks_q;
+
   for (genvar b = 0; b < Banks; b++) begin : g_bank
     logic [PortBits-1:0] port;
     logic [31:0] vector_place, load_place;  // of this bank's line among a writer's lines
@@ -99,12 +105,12 @@ module sram #(
       assign port[k] = owners_q[k*Banks+b];
     end
 
-    assign vector_place = (b % VectorPeriod - 32'(lines[VectorPort])) % VectorPeriod;
-    assign load_place = (b % LoadPeriod - 32'(lines[LoadPort])) % LoadPeriod;
-    assign written = load_banks_q[b] ? load_data_i[load_place*LineBits+:LineBits]
-                                     : vector_data_i[vector_place*LineBits+:LineBits];
-    assign strobe = load_banks_q[b] ? load_strobe_i[load_place*LineBytes+:LineBytes]
-                                    : vector_strobe_i[vector_place*LineBytes+:LineBytes];
+    assign vector_place = (b % VectorPeriod - vector_line) % VectorPeriod;
+    assign load_place = (b % LoadPeriod - load_line) % LoadPeriod;
+    assign written = load_banks[b] ? load_data_i[load_place*LineBits+:LineBits]
+                                   : vector_data_i[vector_place*LineBits+:LineBits];
+    assign strobe = load_banks[b] ? load_strobe_i[load_place*LineBytes+:LineBytes]
+                                  : vector_strobe_i[vector_place*LineBytes+:LineBytes];
 
     // The row is that of the first line in this bank, from the port's first line on.
     sram_macro #(

@@ -59,6 +59,9 @@ module sram_reader #(
   logic [TagBits-1:0] tags_q[Depth];
   logic [MaxBytes*8-1:0] answers_q[Depth];
   logic [IndexBits:0] asked_q, answered_q, head_q;  // the top bit tells full from empty
+  logic [IndexBits:0] second;
+  logic [IndexBits-1:0] shown;
+  logic [31:0] gather_line, align_start;
   logic port_ready;
 
   // The bank of the first line, from `line` on, that belongs in a slot.
@@ -101,24 +104,28 @@ module sram_reader #(
   );
 
   assign ready_o = port_ready && (asked_q ^ head_q) != Full;
-  assign valid_o = answered_q != head_q;
-  assign data_o  = answers_q[head_q[IndexBits-1:0]];
-  assign tag_o   = tags_q[head_q[IndexBits-1:0]];
+  assign second = head_q + 1'b1;
+  assign data_o = answers_q[shown];
+  assign tag_o = tags_q[shown];
+
+  // Gated for fan-out.
+  assign shown = valid_o ? head_q[IndexBits-1:0] : '0;
+  assign gather_line = gather_q ? 32'(gather_line_q) : '0;
+  assign align_start = align_q ? 32'(align_start_q) : '0;
 
   always_ff @(posedge clk_i) begin
     if (take_i) tags_q[asked_q[IndexBits-1:0]] <= tag_i;
 
     if (align_q) begin
-      answers_q[answered_q[IndexBits-1:0]] <= aligned(window_q, 32'(align_start_q),
-                                                      32'(align_bytes_q));
+      answers_q[answered_q[IndexBits-1:0]] <= aligned(window_q, align_start, 32'(align_bytes_q));
     end
 
     // A round brings Banks lines. Slots beyond them keep what earlier rounds brought.
-    if (gather_q) begin
+    if (gather_q && gather_bytes_q != '0) begin
       for (int slot = 0; slot < Slots; slot++) begin
-        if (Slots <= Banks || (slot - 32'(gather_line_q)) % Slots < Banks) begin
+        if (Slots <= Banks || (slot - gather_line) % Slots < Banks) begin
           window_q[slot*LineBits+:LineBits] <=
-              bank_data_i[bank_of(slot, 32'(gather_line_q))*LineBits+:LineBits];
+              bank_data_i[bank_of(slot, gather_line)*LineBits+:LineBits];
         end
       end
     end
@@ -136,11 +143,12 @@ module sram_reader #(
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
       {asked_q, answered_q, head_q} <= '0;
-      {access_q, gather_q, access_last_q, gather_last_q, align_q} <= '0;
+      {access_q, gather_q, access_last_q, gather_last_q, align_q, valid_o} <= '0;
     end else begin
       if (take_i) asked_q <= asked_q + 1'b1;
       if (align_q) answered_q <= answered_q + 1'b1;
-      if (pop_i) head_q <= head_q + 1'b1;
+      if (pop_i) head_q <= second;
+      if (align_q || pop_i) valid_o <= align_q || second != answered_q;
       align_q       <= gather_last_q;
       gather_q      <= access_q;
       gather_last_q <= access_last_q;

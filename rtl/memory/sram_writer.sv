@@ -49,6 +49,7 @@ module sram_writer #(
 
   placing_t taken, oldest;
   logic [chip_pkg::AccessBits-1:0] bytes;
+  logic [DropBits-1:0] drop;
   logic [MaxBytes*8-1:0] data;
   logic [WindowBits-1:0] window_q;
   logic [WindowBytes-1:0] strobe_q;
@@ -99,6 +100,7 @@ module sram_writer #(
       .valid_o(waiting)
   );
 
+  assign drop     = waiting ? oldest.drop : '0;  // gated for fan-out
   assign idle_o   = !waiting;
   assign data_o   = window_q[Lines*LineBytes*8-1:0];
   assign strobe_o = strobe_q[Lines*LineBytes-1:0];
@@ -108,7 +110,7 @@ module sram_writer #(
       window_q <= window_q >> Banks * LineBytes * 8;
       strobe_q <= strobe_q >> Banks * LineBytes;
     end else if (moving) begin
-      window_q <= WindowBits'({data, {(LineBytes - 1) {8'b0}}}) >> {oldest.drop, 3'b0};
+      window_q <= WindowBits'({data, {(LineBytes - 1) {8'b0}}}) >> {drop, 3'b0};
       strobe_q <= ~({WindowBytes{1'b1}} << bytes) << oldest.offset;
     end
     further_q  <= rst_ni && !finished && (further_q || moving);
