@@ -121,88 +121,15 @@ package isa_pkg;
     StateIdle = 3'd7
   } state_e;
 
-  localparam int HeaderLength = 1;
-  localparam int HeaderOpcodeAt = 0, HeaderOpcodeBits = 4;
-  localparam int HeaderWordsAt = 4, HeaderWordsBits = 6;
-  localparam int HeaderOpAt = 10, HeaderOpBits = 22;
-  localparam int HeaderWaitLoadAt = 32, HeaderWaitLoadBits = 8;
-  localparam int HeaderWaitMatmulAt = 40, HeaderWaitMatmulBits = 8;
-  localparam int HeaderWaitVectorAt = 48, HeaderWaitVectorBits = 8;
-  localparam int HeaderWaitStoreAt = 56, HeaderWaitStoreBits = 8;
-
-  localparam int TransferLength = 3;
-  localparam int TransferDramAt = 0, TransferDramBits = 48;
-  localparam int TransferRowsAt = 48, TransferRowsBits = 16;
-  localparam int TransferDramPitchAt = 64, TransferDramPitchBits = 36;
-  localparam int TransferSramAt = 100, TransferSramBits = 28;
-  localparam int TransferSramPitchAt = 128, TransferSramPitchBits = 24;
-  localparam int TransferBytesAt = 152, TransferBytesBits = 28;
-  localparam int TransferTrafficAt = 180, TransferTrafficBits = 2;
-
-  localparam int MatmulLength = 3;
-  localparam int MatmulAAt = 0, MatmulABits = 28;
-  localparam int MatmulAPitchAt = 28, MatmulAPitchBits = 24;
-  localparam int MatmulAUnsignedAt = 52, MatmulAUnsignedBits = 1;
-  localparam int MatmulAccumulateAt = 53, MatmulAccumulateBits = 1;
-  localparam int MatmulSerialAt = 54, MatmulSerialBits = 1;
-  localparam int MatmulWAt = 64, MatmulWBits = 28;
-  localparam int MatmulWPitchAt = 92, MatmulWPitchBits = 24;
-  localparam int MatmulWTransposedAt = 116, MatmulWTransposedBits = 1;
-  localparam int MatmulWInt4At = 117, MatmulWInt4Bits = 1;
-  localparam int MatmulMAt = 128, MatmulMBits = 16;
-  localparam int MatmulNAt = 144, MatmulNBits = 16;
-  localparam int MatmulKAt = 160, MatmulKBits = 16;
-  localparam int MatmulAccAt = 176, MatmulAccBits = 16;
-
-  localparam int VectorLength = 2;
-  localparam int VectorRowsAt = 0, VectorRowsBits = 16;
-  localparam int VectorColsAt = 16, VectorColsBits = 16;
-  localparam int VectorInputsAt = 32, VectorInputsBits = 4;
-  localparam int VectorStepsAt = 36, VectorStepsBits = 5;
-  localparam int VectorStoreAt = 41, VectorStoreBits = 1;
-  localparam int VectorReductionAt = 42, VectorReductionBits = 3;
-  localparam int VectorReduceFromAt = 45, VectorReduceFromBits = 4;
-  localparam int VectorResumeAt = 49, VectorResumeBits = 1;
-  localparam int VectorFinishAt = 50, VectorFinishBits = 1;
-  localparam int VectorMaskedAt = 51, VectorMaskedBits = 1;
-  localparam int VectorMaskLengthAt = 64, VectorMaskLengthBits = 32;
-  localparam int VectorMaskStepAt = 96, VectorMaskStepBits = 1;
-
-  localparam int OperandLength = 1;
-  localparam int OperandAddressAt = 0, OperandAddressBits = 28;
-  localparam int OperandRowStrideAt = 28, OperandRowStrideBits = 24;
-  localparam int OperandColStrideAt = 52, OperandColStrideBits = 8;
-  localparam int OperandTypeAt = 60, OperandTypeBits = 2;
-  localparam int OperandSpaceAt = 62, OperandSpaceBits = 2;
-
-  localparam int StepLength = 1;
-  localparam int StepFunctionAt = 0, StepFunctionBits = 4;
-  localparam int StepDestAt = 4, StepDestBits = 2;
-  localparam int StepAAt = 8, StepABits = 4;
-  localparam int StepBAt = 12, StepBBits = 4;
-  localparam int StepSAt = 16, StepSBits = 4;
-  localparam int StepShiftAt = 20, StepShiftBits = 6;
-  localparam int StepTableAt = 26, StepTableBits = 2;
-  localparam int StepImmAt = 32, StepImmBits = 32;
-
-  localparam int BarrierLength = 1;
-  localparam int BarrierCountingAt = 0, BarrierCountingBits = 2;
-
-  localparam int ProbeLength = 4;
-  localparam int ProbeCountingAt = 0, ProbeCountingBits = 1;
-  localparam int ProbeStateAt = 1, ProbeStateBits = 3;
-  localparam int ProbeOpAt = 4, ProbeOpBits = 22;
-  localparam int ProbeActivePesAt = 26, ProbeActivePesBits = 17;
-  localparam int ProbeRowMacsAt = 43, ProbeRowMacsBits = 17;
-  localparam int ProbeBusyAt = 60, ProbeBusyBits = 4;
-  localparam int ProbeDramReadBytesAt = 64, ProbeDramReadBytesBits = 8;
-  localparam int ProbeDramWriteBytesAt = 72, ProbeDramWriteBytesBits = 8;
-  localparam int ProbeSramReadBytesAt = 80, ProbeSramReadBytesBits = 20;
-  localparam int ProbeSramWriteBytesAt = 100, ProbeSramWriteBytesBits = 12;
-  localparam int ProbeStartedAt = 112, ProbeStartedBits = 4;
-  localparam int ProbeRetiredAt = 116, ProbeRetiredBits = 4;
-  localparam int ProbeBankReadsAt = 128, ProbeBankReadsBits = 64;
-  localparam int ProbeBankWritesAt = 192, ProbeBankWritesBits = 64;
+  localparam int HeaderLength = 1;  // words
+  localparam int TransferLength = 3;  // words
+  localparam int MatmulLength = 3;  // words
+  localparam int VectorLength = 2;  // words
+  localparam int OperandLength = 1;  // words
+  localparam int StepLength = 1;  // words
+  localparam int BarrierLength = 1;  // words
+  localparam int ProbeLength = 4;  // words
+  localparam int HeaderOpBits = 22;  // an op travels without its header
 
   localparam logic [11:0] RegId = 12'h000;
   localparam logic [11:0] RegIsaHash = 12'h004;

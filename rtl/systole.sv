@@ -93,7 +93,7 @@ module systole #(
   systole_transfer_t load_body, store_body;
   systole_matmul_t matmul_body;
   logic [isa_pkg::HeaderOpBits-1:0] matmul_op;
-  logic [vector_pkg::BodyBits-1:0] vector_body;
+  systole_vector_body_t vector_body;
   logic load_fault, matmul_fault, vector_fault, store_fault, acc_fault;  // out of range
   logic load_bus_fault, store_bus_fault;
   systole_activity_t activity;

@@ -73,11 +73,11 @@ def verilog(table: Table) -> str:
         out += ["", f"  localparam int {camel(enum)}Count = {len(rows)};"]
         values = [f"    {camel(enum, name)} = {bits}'d{i}" for i, (name, _) in enumerate(rows)]
         out += [f"  typedef enum logic [{bits - 1}:0] {{", ",\n".join(values), f"  }} {enum}_e;"]
+    out.append("")
     for form, fields in table["formats"].items():
-        out += ["", f"  localparam int {camel(form)}Length = {format_words(fields)};"]
-        for name, first, bits, *_ in fields:
-            field = camel(form, name)
-            out.append(f"  localparam int {field}At = {first}, {field}Bits = {bits};")
+        out.append(f"  localparam int {camel(form)}Length = {format_words(fields)};  // words")
+    (op_bits,) = (bits for name, _, bits, *_ in table["formats"]["header"] if name == "op")
+    out.append(f"  localparam int HeaderOpBits = {op_bits};  // an op travels without its header")
     out.append("")
     for name, offset, *_ in table["registers"]["list"]:
         out.append(f"  localparam logic [11:0] {camel('reg', name)} = 12'h{offset:03x};")

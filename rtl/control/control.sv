@@ -52,7 +52,7 @@ module control #(
     output systole_transfer_t                load_o,
     output systole_matmul_t                  matmul_o,
     output logic [isa_pkg::HeaderOpBits-1:0] matmul_op_o,
-    output logic [ vector_pkg::BodyBits-1:0] vector_o,
+    output systole_vector_body_t             vector_o,
     output systole_transfer_t                store_o,
     // Their faults
     input  logic                             range_fault_i,

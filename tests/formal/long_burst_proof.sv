@@ -6,15 +6,15 @@ module long_burst_proof (
     input logic [ 5:0] bytes_i     // less one
 );
   logic [1:0] phase_q = '0;  // reset, the store's start, and the rest
-  logic [isa_pkg::TransferLength*64-1:0] body;
+  systole_transfer_t body;
 
   always_ff @(posedge clk_i) phase_q <= {phase_q[0], 1'b1};
 
   always_comb begin
     body = '0;
-    body[isa_pkg::TransferDramAt+:12] = address_i;
-    body[isa_pkg::TransferBytesAt+:7] = bytes_i + 1;
-    body[isa_pkg::TransferRowsAt] = 1'b1;
+    body.dram = 48'(address_i);
+    body.bytes = 28'(bytes_i) + 28'd1;
+    body.rows = 16'd1;
   end
 
   write_proof u_proof (

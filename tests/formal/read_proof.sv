@@ -6,7 +6,7 @@ module read_proof #(
     input logic                                  clk_i,
     input logic                                  rst_ni,
     input logic                                  load_i,
-    input logic [isa_pkg::TransferLength*64-1:0] body_i,
+    input systole_transfer_t                     body_i,
     input logic                                  grant_i,
     input logic                                  run_i,
     input logic [                          47:8] program_i,
@@ -24,7 +24,7 @@ module read_proof #(
   logic [2:0] load_size, arsize;
   logic arvalid, arid, rready;
 
-  assign legal = body_i[isa_pkg::TransferBytesAt+:isa_pkg::TransferBytesBits] != '0;
+  assign legal = body_i.bytes != '0;
 
   fetch #(
       .BusBytes(BusBytes)

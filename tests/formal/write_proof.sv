@@ -5,7 +5,7 @@ module write_proof #(
     input logic                                  clk_i,
     input logic                                  rst_ni,
     input logic                                  store_i,
-    input logic [isa_pkg::TransferLength*64-1:0] body_i,
+    input systole_transfer_t                     body_i,
     input logic                                  grant_i,
     input logic [                BusBytes*8-1:0] bank_data_i,
     input logic                                  awready_i,
@@ -23,8 +23,7 @@ module write_proof #(
   logic [7:0] addresses_q, bursts_q, responses_q;  // handshakes on AW, of WLAST, and on B
   logic bvalid;
 
-  assign start = store_i && ready
-              && body_i[isa_pkg::TransferBytesAt+:isa_pkg::TransferBytesBits] != '0;
+  assign start = store_i && ready && body_i.bytes != '0;
   assign bvalid = bvalid_i && responses_q != addresses_q && responses_q != bursts_q;
 
   store_dma #(
