@@ -16,6 +16,9 @@ ROOT = Path(__file__).resolve().parents[1]
 SETTINGS = ("rows", "cols", "banks", "sram_kib", "acc_rows", "lanes", "bus_bytes", "weight_ports")
 # From processes to word-wide cells and whole memories.
 TO_WORDS = "opt -fast; wreduce; peepopt; opt_clean; alumacc; memory -nomap; opt -fast"
+# Selects the deep memories, which are too large to be built of flip-flops: those of more than 64
+# words, or of 32 words of 128 bits.
+DEEP = "r:SIZE>=32 r:WIDTH>=128 %i r:SIZE>64 %u t:$mem_v2 %i"
 
 
 class ToolError(Exception):
@@ -42,15 +45,21 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def resolve_machine(systole: Path, options: Sequence[str]) -> dict[str, int]:
-    """Asks `systole`, so that presets, defaults and refusals are the same as in a run."""
+def summarize(systole: Path, options: Sequence[str]) -> dict[str, Any]:
+    """The summary of the least run on the machine that the options choose."""
     command = [str(systole), "run", "gemm", "--m", "1", "--n", "1", "--k", "1", *options]
     with tempfile.TemporaryDirectory() as scratch:
         command += ["--backend", "predict", "--json", "--out", scratch]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise ToolError(done.stderr.strip())
-    machine = json.loads(done.stdout)["machine"]
+    summary: dict[str, Any] = json.loads(done.stdout)
+    return summary
+
+
+def resolve_machine(systole: Path, options: Sequence[str]) -> dict[str, int]:
+    """Asks `systole`, so that presets, defaults and refusals are the same as in a run."""
+    machine = summarize(systole, options)["machine"]
     return {setting: machine[setting] for setting in SETTINGS}
 
 
@@ -81,11 +90,6 @@ def read_chip(rtl: Path, machine: dict[str, int], folder: Path) -> list[str]:
 def base_name(module: str) -> str:
     """A module's name in the source, from the one that Yosys gives it for its parameters."""
     return module.split("\\")[1] if module.startswith("$paramod") else module.removeprefix("\\")
-
-
-def is_deep(words: int, width: int) -> bool:
-    """Whether a memory is too large to be built of flip-flops."""
-    return words > 64 or (words >= 32 and width >= 128)
 
 
 def read_json(path: Path) -> dict[str, Any]:

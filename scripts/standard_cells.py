@@ -10,9 +10,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from rtl_tools import TO_WORDS, ToolError, digest, is_deep, read_json, run_logged, run_yosys
+from rtl_tools import DEEP, TO_WORDS, ToolError, digest, read_json, run_logged, run_yosys
 
-# ABC maps for delay, then builds trees so that no cell or input drives more than ten others.
+# ABC maps for delay, then builds trees so that no gate drives more than ten others. It does so for
+# registers and input ports only if it is told of a cell that drives them.
 ABC_SCRIPT = "strash; &get -n; &dch; &nf; &put; buffer -p -N 10; upsize; dnsize"
 # A net that enters this many blocks reaches each through a buffer, since each adds ten loads.
 SHARED_BY = 3
@@ -23,6 +24,8 @@ module memory_pin (input clk_i, input d_i, output reg q_o);
   always @(posedge clk_i) q_o <= d_i;
 endmodule
 """
+# The cell that this maps to stands for whatever drives a block's logic.
+INVERTER = "module inverter (input a_i, output y_o); assign y_o = !a_i; endmodule\n"
 # Becomes a buffer just before ABC runs. Yosys would remove a real one earlier.
 PORT_BUFFER = "module port_buffer (input A, output Y); endmodule\n"
 
@@ -43,11 +46,9 @@ def cut_out_memories(module: Netlist) -> tuple[int, list[str]]:
     """Replaces each deep memory by its pins. Returns their bits, and those read without a clock."""
     cells, bits, unclocked = module["cells"], 0, []
     for name, cell in list(cells.items()):
-        if cell["type"] != "$mem_v2":
+        if "deep" not in cell.get("attributes", {}):
             continue
         words, width = (int(cell["parameters"][key], 2) for key in ("SIZE", "WIDTH"))
-        if not is_deep(words, width):
-            continue
         del cells[name]
         bits += words * width
         if "0" in cell["parameters"]["RD_CLK_ENABLE"]:
@@ -92,27 +93,52 @@ def renumber(named: dict[str, Any], prefix: str) -> dict[str, Any]:
     return {f"${prefix}{n}" if name.startswith("$") else name: item for n, (name, item) in pairs}
 
 
+def read_liberty(path: Path) -> bytes:
+    """Refuses what Yosys and ABC would crash on, or explain badly."""
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise ToolError(f"cannot read the liberty file {path}: {error.strerror}") from error
+    bare = re.sub(rb'/\*.*?\*/|"[^"]*"', b"", content, flags=re.S)
+    if not re.search(rb"\blibrary\s*\(", bare):
+        raise ToolError(f"{path} has no library group. It must be a liberty file, as ASCII text")
+    if bare.count(b"{") != bare.count(b"}"):
+        raise ToolError(f"the braces of {path} do not match. Is the file cut short?")
+    if not re.search(rb"\bff\s*\(", bare):
+        raise ToolError(f"{path} has no flip-flop. The library must be whole, in one file")
+    return content
+
+
 class Mapper:
-    def __init__(self, liberty: Path, cache: Path) -> None:
-        try:
-            cells = liberty.read_bytes()
-        except OSError as error:
-            raise ToolError(f"cannot read the liberty file {liberty}: {error.strerror}") from error
-        if not re.search(rb"\blibrary\s*\(", cells):
-            raise ToolError(f"{liberty} is not a liberty file: it has no library group")
+    def __init__(self, liberty: Path, cache: Path, buffer_registers: bool) -> None:
+        cells = read_liberty(liberty)
         self.liberty, self.cache = liberty.resolve(), cache
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as scratch:
             version = run_logged(["yosys", "-V"], Path(scratch), "version")
-        self.method = digest(cells, version, TO_WORDS, Path(__file__).read_bytes())
+        self.method = digest(cells, version, DEEP, TO_WORDS, Path(__file__).read_bytes())
+        try:
+            inverter = self.map_verilog("inverter", INVERTER).netlist.read_text(encoding="utf-8")
+        except ToolError as error:
+            raise ToolError(f"cannot map an inverter to the cells of {liberty}: {error}") from error
+        self.driver = (
+            re.findall(r"^  (\S+) +\S+ \($", inverter, re.M)[0] if buffer_registers else ""
+        )
 
-    def map(self, name: str, text: str, language: str = "rtlil") -> Mapped:
-        entry = self.cache / f"{name}-{digest(self.method, text)[:16]}"
+    def map_verilog(self, name: str, text: str) -> Mapped:
+        """For a module that stands alone, whose inputs have ideal drivers."""
+        return self.map(name, text, "verilog", "")
+
+    def map_block(self, name: str, text: str) -> Mapped:
+        return self.map(name, text, "rtlil", self.driver)
+
+    def map(self, name: str, text: str, language: str, driver: str) -> Mapped:
+        entry = self.cache / f"{name}-{digest(self.method, driver, text)[:16]}"
         if not entry.exists():
             # A folder of its own lets runs share the cache. After a failure it stays, for its logs.
             folder = Path(tempfile.mkdtemp(prefix=f"unfinished-{name}-", dir=self.cache))
             (folder / "block").write_text(text, encoding="utf-8")
-            self.run(name, language, folder)
+            self.run(name, language, driver, folder)
             try:
                 (folder / "result").rename(entry)
             except OSError:
@@ -121,13 +147,16 @@ class Mapper:
             shutil.rmtree(folder)
         return Mapped(entry / "netlist.v", **read_json(entry / "facts.json"))
 
-    def run(self, name: str, language: str, folder: Path) -> None:
+    def run(self, name: str, language: str, driver: str, folder: Path) -> None:
         (folder / "result").mkdir()
         (folder / "cells.lib").symlink_to(self.liberty)
         (folder / "stubs.v").write_text(MEMORY_PIN + PORT_BUFFER, encoding="utf-8")
         (folder / "map.abc").write_text(ABC_SCRIPT + "\n", encoding="utf-8")
+        (folder / "abc.constr").write_text(f"set_driving_cell {driver}\n", encoding="utf-8")
         to_words = [f"read_{language} block", f"hierarchy -top {name}", "proc -norom; flatten"]
-        run_yosys([*to_words, TO_WORDS, "write_json words.json"], folder, "words")
+        # opt_reduce makes one net of the equal bits of a memory's write enable.
+        to_words += [TO_WORDS, "opt_reduce; opt_merge; opt_clean", f"setattr -set deep 1 {DEEP}"]
+        run_yosys([*to_words, "write_json words.json"], folder, "words")
 
         design = read_json(folder / "words.json")
         module = design["modules"][name]
@@ -145,7 +174,7 @@ class Mapper:
             "rename -wire -suffix _reg t:$_*DFF*",
             "dfflibmap -liberty cells.lib",
             "chtype -map port_buffer $_BUF_",
-            "abc -liberty cells.lib -script map.abc",
+            "abc -liberty cells.lib -script map.abc" + (" -constr abc.constr" if driver else ""),
             "setundef -zero; splitnets; opt_clean -purge",
             "tee -o stat.txt stat -liberty cells.lib",
             "write_verilog -noattr -noexpr -nohex -nodec -simple-lhs result/netlist.v",

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from rtl_tools import (
+    DEEP,
     TO_WORDS,
     ToolError,
     array_of,
@@ -36,12 +37,36 @@ def synthesize(rtl: Path, machine: dict[str, int], folder: Path) -> str:
         *read_chip(rtl, machine, folder),
         "proc -norom; opt_expr; opt_clean; check -assert",
         TO_WORDS,
+        f"select {DEEP} %m; write_rtlil -selected memories.il; select -clear",
         # -extern maps each shape of cell once, so that the time does not grow with the lanes.
         "techmap -extern; techmap -extern; techmap; opt_clean",
         "memory_unpack; tee -q -o stat.txt stat",
     ]
     run_yosys(commands, folder, "synth")
     return (folder / "stat.txt").read_text(encoding="utf-8")
+
+
+def outside_block_ram(folder: Path) -> list[str]:
+    """The deep memories of memories.il that synthesis for an ECP5 puts anywhere else."""
+    commands = [
+        "read_rtlil memories.il",
+        f"tee -q -o deep.txt select -list {DEEP}",
+        f"memory_libmap -lib +/ecp5/lutrams.txt -lib +/ecp5/brams.txt {DEEP}",
+    ]
+    try:
+        run_yosys(commands, folder, "memories")
+    except ToolError as error:
+        # Yosys stops at a memory that asks for block RAM and cannot have it.
+        if refused := re.search(r"no valid mapping found for memory (\S+)\.(\S+)", str(error)):
+            return [f"{base_name(refused[1])}.{refused[2]}"]
+        raise
+    finally:
+        (folder / "memories.il").unlink()
+    log = (folder / "memories.log").read_text(encoding="utf-8")
+    in_blocks = re.findall(r"^mapping memory (\S+) via \S+16KD_$", log, re.M)
+    deep = [line.split("/") for line in (folder / "deep.txt").read_text(encoding="utf-8").split()]
+    left = [(module, name) for module, name in deep if f"{module}.{name}" not in in_blocks]
+    return sorted({f"{base_name(module)}.{name}" for module, name in left})
 
 
 def measure(statistics: str, rtl: Path) -> dict[str, Counter[str]]:
@@ -85,7 +110,10 @@ def complaints(total: Counter[str], machine: dict[str, int], folder: Path) -> li
         found.append(
             f"{total['sram_bits']} of the SRAM's {machine['sram_kib'] * 8192} bits are memory"
         )
-    return found
+    return found + [
+        f"the deep memory {memory} does not infer block RAM. Read it on a clock, as ram_macro does"
+        for memory in outside_block_ram(folder)
+    ]
 
 
 def main() -> bool:
@@ -109,7 +137,8 @@ def main() -> bool:
         "units": {unit: {m: size[m] for m in MEASURES} for unit, size in units.items()},
     }
     write_json(folder / "synth.json", document)
-    print(f"PASS: no latches, and the SRAM is memory. The counts are in {folder / 'synth.json'}")
+    print("PASS: no latches, and every deep memory infers block RAM.")
+    print(f"The counts are in {folder / 'synth.json'}")
     return True
 
 

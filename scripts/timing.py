@@ -25,6 +25,7 @@ from rtl_tools import (
     read_sources,
     resolve_machine,
     run_logged,
+    summarize,
     unit_of,
     write_json,
 )
@@ -34,6 +35,7 @@ FORMAT = 1
 OSU_018 = Path("/usr/share/qflow/tech/osu018/osu018_stdcells.lib")
 PERIOD_NS = 1000  # any period will do: a path's length is the period less its slack
 LISTED_REGISTERS = 60
+TOLERANCE = 0.15  # of the estimates; docs/sweeps.md states it
 MAC = """
 module mac (input clk_i, input signed [8:0] a_i, input signed [7:0] w_i,
             input signed [31:0] above_i, output reg signed [31:0] below_o);
@@ -53,7 +55,9 @@ def parse_paths(report: str) -> list[TimedPath]:
     """The paths of OpenSTA's report, longest first."""
     found = re.findall(r"^Startpoint: (\S+).*?^Endpoint: (\S+).*?(\S+) +slack", report, re.M | re.S)
     paths = [
-        TimedPath(start.replace("\\", ""), end.replace("\\", ""), round(PERIOD_NS - float(slack), 3))
+        TimedPath(
+            start.replace("\\", ""), end.replace("\\", ""), round(PERIOD_NS - float(slack), 3)
+        )
         for start, end, slack in found
     ]
     return sorted(paths, key=lambda path: -path.ns)
@@ -68,7 +72,9 @@ def time_netlists(top: str, blocks: list[Mapped], liberty: Path, folder: Path) -
     script = f"set top {top}\nset period {PERIOD_NS}\nset listed {LISTED_REGISTERS}\n"
     script += (ROOT / "scripts/timing.tcl").read_text(encoding="utf-8")
     (folder / "timing.tcl").write_text(script, encoding="utf-8")
-    report = run_logged(["sta", "-no_init", "-no_splash", "-exit", "timing.tcl"], folder, "paths.txt")
+    report = run_logged(
+        ["sta", "-no_init", "-no_splash", "-exit", "timing.tcl"], folder, "paths.txt"
+    )
     # OpenSTA exits with 0 after an error, and makes a black box of a module that it lacks.
     if problem := re.search(r"^Error.*|^Warning.*black box.*", report, re.M):
         raise ToolError(f"sta failed; see {folder / 'paths.txt'}\n{problem[0]}")
@@ -101,27 +107,30 @@ def by_unit(
         size = size_of(mapped[top].blocks[instance], mapped)
         sizes[own].subtract(size)
         sizes.setdefault(unit, Counter()).update(size)
-    units: dict[str, dict[str, Any]] = {unit: {**sizes[unit], "path": None} for unit in sorted(sizes)}
+    units: dict[str, dict[str, Any]] = {
+        unit: {**sizes[unit], "path": None} for unit in sorted(sizes)
+    }
     for path in reversed(paths):
         units[unit_by_instance.get(path.end.partition("/")[0], own)]["path"] = asdict(path)
     return units
 
 
 def measure(arguments: argparse.Namespace, machine: dict[str, int], folder: Path) -> dict[str, Any]:
-    """The document of timing.json."""
-    mapper = Mapper(arguments.liberty, arguments.cache or arguments.out / "blocks")
-    mac = mapper.map("mac", MAC, "verilog")
+    """Writes timing.json, and returns its document."""
+    cache = arguments.cache or arguments.out / "blocks"
+    mapper = Mapper(arguments.liberty, cache, not arguments.bare_registers)
+    mac = mapper.map_verilog("mac", MAC)
     mac_ns = time_netlists("mac", [mac], mapper.liberty, folder / "mac")[0].ns
     modules = elaborate(arguments.rtl, machine, folder)
     top = find_module(modules, arguments.module)
     blocks = cut(modules, top)
     names = sorted(blocks, key=lambda name: -len(blocks[name].text))
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        results = pool.map(lambda name: mapper.map(name, blocks[name].text), names)
+        results = pool.map(lambda name: mapper.map_block(name, blocks[name].text), names)
         mapped = dict(zip(names, results, strict=True))
-    netlists = [*mapped.values(), mapper.map("memory_pin", MEMORY_PIN, "verilog")]
+    netlists = [*mapped.values(), mapper.map_verilog("memory_pin", MEMORY_PIN)]
     paths = time_netlists(top, netlists, mapper.liberty, folder)
-    return {
+    result = {
         "format": FORMAT,
         "machine": machine,
         "module": arguments.module,
@@ -137,6 +146,8 @@ def measure(arguments: argparse.Namespace, machine: dict[str, int], folder: Path
             f"{source_name(name)}.{memory}" for name in names for memory in mapped[name].unclocked
         ),
     }
+    write_json(folder / "timing.json", result)
+    return result
 
 
 def show(result: dict[str, Any], listed: int) -> None:
@@ -160,28 +171,58 @@ def show(result: dict[str, Any], listed: int) -> None:
     )
 
 
-def main() -> bool:
-    parser = new_parser(__doc__, Path("out/timing"))
-    parser.add_argument("--liberty", type=Path, default=OSU_018, help="the library of cells")
-    parser.add_argument("--module", default="systole", help="only this module of the machine")
-    parser.add_argument("--limit", type=float, help="fail if the path is longer, in MACs")
-    parser.add_argument("--paths", type=int, default=5, help="how many paths to list")
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+def within_limit(result: dict[str, Any], limit: float) -> bool:
+    passed: bool = result["path_macs"] <= limit
+    print(f"{'PASS: within' if passed else 'FAIL: over'} the limit of {limit} MACs")
+    return passed
+
+
+def estimates_hold(result: dict[str, Any], estimates: dict[str, float]) -> bool:
+    area = estimates["logic_mm2"] * 1e6 / result["total"]["area"] - 1
+    clock = estimates["clock_mhz"] / result["clock_mhz"] - 1
+    passed: bool = max(abs(area), abs(clock)) <= TOLERANCE
+    print(
+        f"{'PASS' if passed else 'FAIL'}: a run's estimates are off by {area:+.1%} in the cells' "
+        f"area and by {clock:+.1%} in the clock{'' if passed else '. Run `make fit-estimates`'}"
+    )
+    return passed
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def new_timing_parser(description: str | None) -> argparse.ArgumentParser:
+    """With all that `measure` reads."""
+    parser = new_parser(description, Path("out/timing"))
+    parser.add_argument("--jobs", type=positive, default=os.cpu_count())
     parser.add_argument("--cache", type=Path, help="for mapped blocks; by default OUT/blocks")
+    parser.set_defaults(liberty=OSU_018, module="systole", bare_registers=False)
+    return parser
+
+
+def main() -> bool:
+    parser = new_timing_parser(__doc__)
+    parser.add_argument("--liberty", type=Path, help="the library of cells")
+    parser.add_argument("--module", help="only this module of the machine")
+    parser.add_argument("--paths", type=positive, default=5, help="how many paths to list")
+    parser.add_argument("--bare-registers", action="store_true", help="buffer no register's output")
+    parser.add_argument("--limit", type=float, help="fail if the path is longer, in MACs")
+    parser.add_argument("--check-estimates", action="store_true", help="fail if a run's are off")
     arguments, options = parser.parse_known_args()
-    if arguments.jobs < 1:
-        parser.error("--jobs must be at least 1")
+    if arguments.check_estimates and (arguments.module, arguments.liberty) != ("systole", OSU_018):
+        parser.error("the estimates are of the whole chip, in the default library")
     machine = resolve_machine(arguments.systole, options)
     folder = folder_for(machine, arguments.out, arguments.module)
     print(f"Timing {arguments.module} at {array_of(machine)} in {folder}", file=sys.stderr)
     result = measure(arguments, machine, folder)
-    write_json(folder / "timing.json", result)
     show(result, arguments.paths)
     print(f"Each path is in {folder / 'paths.txt'}, cell by cell.")
-    if arguments.limit is None:
-        return True
-    passed: bool = result["path_macs"] <= arguments.limit
-    print(f"{'PASS: within' if passed else 'FAIL: over'} the limit of {arguments.limit} MACs")
+    passed = arguments.limit is None or within_limit(result, arguments.limit)
+    if arguments.check_estimates:
+        passed &= estimates_hold(result, summarize(arguments.systole, options)["estimates"])
     return passed
 
 
