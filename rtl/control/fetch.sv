@@ -96,18 +96,26 @@ module fetch #(
       if (start_i) have_low_q <= 1'b0;
     end
   end else begin : g_split
-    logic [3:0] word_q;  // of the beat
+    localparam int Words = BusBytes / 8;
 
-    assign pop = read && word_q == 4'(BusBytes / 8 - 1);
+    logic [Words-1:0] word_q;  // of the beat: one-hot, so that no bit selects more than a word
+
+    function automatic logic [63:0] pick(input logic [Words-1:0] selects);
+      logic [31:0] w;
+      pick = '0;
+      for (w = 0; w < Words; w++) pick = pick | (selects[w] ? head[w*64+:64] : '0);
+    endfunction
+
+    assign pop = read && word_q[Words-1];
     assign completes = read;
 
     always_ff @(posedge clk_i) begin
       if (read) begin
-        word_o  <= head[32'(word_q)%(BusBytes/8)*64+:64];
+        word_o  <= pick(word_q);
         error_o <= head_error;
-        word_q  <= word_q + 1'b1;
+        word_q  <= word_q << 1;
       end
-      if (start_i || pop) word_q <= '0;
+      if (start_i || pop) word_q <= Words'(1);
     end
   end
 
