@@ -25,7 +25,6 @@ module vector_arguments #(
     input  logic               [                       1:0] turn_i,
     input  systole_arguments_t                              arguments_i,
     // The select stage
-    input  logic                                            select_i,
     output logic               [              Lanes*32-1:0] a_o,
     output logic               [              Lanes*32-1:0] b_o,
     output logic               [              Lanes*32-1:0] s_o,
@@ -39,6 +38,7 @@ module vector_arguments #(
   localparam int BufferBits = vector_pkg::BufferBits;
 
   typedef enum logic [2:0] {
+    Unused,      // no step is in the select stage
     FromScalar,  // an immediate, or the 0 of a register that has not been written
     FromBuffer,
     FromAcc,
@@ -52,10 +52,12 @@ module vector_arguments #(
   logic [23:0] buffers;
   logic [11:0] sources;
   logic [3:0] assigned;
+  logic [7:0] acc_col;
 
   assign buffers  = arguments_i.buffers;
   assign sources  = arguments_i.sources;
   assign assigned = arguments_i.assigned;
+  assign acc_col  = acc_valid_i ? acc_col_i : '0;  // gated for fan-out
 
   for (genvar n = 0; n < 3; n++) begin : g_argument
     logic [3:0] source;
@@ -63,7 +65,8 @@ module vector_arguments #(
     logic [Bits-1:0] stored, value_q;
     origin_e origin_q;
     logic [31:0] scalar_q;
-    logic [1:0] register_q;
+    logic [1:0] register_q, acc_turn;
+    logic [3:0] register;
 
     assign source = sources[n*4+:4];
     assign buffered = source < isa_pkg::SourceR0 && !(source == isa_pkg::SourceIn0 && from_acc_i);
@@ -84,6 +87,7 @@ module vector_arguments #(
     );
 
     always_ff @(posedge clk_i) begin
+      origin_q <= Unused;
       if (issue_i) begin
         register_q <= source[1:0];
         scalar_q   <= '0;
@@ -98,16 +102,19 @@ module vector_arguments #(
       end
     end
 
+    // Gated for fan-out.
+    assign acc_turn = origin_q == FromAcc ? turn_q : '0;
+    assign register = origin_q == FromRegister ? {turn_q, register_q} : '0;
+
     always_ff @(posedge clk_i) begin
-      if (select_i) begin
-        case (origin_q)
-          FromScalar: value_q <= {Lanes{scalar_q}};
-          FromBuffer: value_q <= stored;
-          FromAcc: value_q <= acc_q[turn_q];
-          FromRegister: value_q <= registers_q[{turn_q, register_q}];
-          default: value_q <= result_i;
-        endcase
-      end
+      case (origin_q)
+        FromScalar: value_q <= {Lanes{scalar_q}};
+        FromBuffer: value_q <= stored;
+        FromAcc: value_q <= acc_q[acc_turn];
+        FromRegister: value_q <= registers_q[register];
+        FromResult: value_q <= result_i;
+        default: ;
+      endcase
     end
   end
 
@@ -117,7 +124,7 @@ module vector_arguments #(
 
   always_ff @(posedge clk_i) begin
     if (issue_i) turn_q <= turn_i;
-    if (acc_valid_i) acc_q[turn_i] <= Bits'(AccBits'(acc_data_i) >> 32'(acc_col_i) * 32);
+    if (acc_valid_i) acc_q[turn_i] <= Bits'(AccBits'(acc_data_i) >> 32'(acc_col) * 32);
     if (write_i) registers_q[register_i] <= result_i;
   end
 endmodule

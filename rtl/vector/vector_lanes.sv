@@ -39,6 +39,7 @@ module vector_lanes #(
   // The step in each stage
   logic selecting_q, multiplying_q, summing_q, shifting_q;
   systole_turn_t select_q, multiply_q, sum_q, shift_q;
+  logic shifting, squaring;
 
   logic [Lanes*32-1:0] a, b, s;
   logic [Lanes-1:0] saturated;
@@ -78,7 +79,6 @@ module vector_lanes #(
       .issue_i,
       .turn_i     (turn_i.turn),
       .arguments_i,
-      .select_i   (selecting_q),
       .a_o        (a),
       .b_o        (b),
       .s_o        (s),
@@ -86,6 +86,10 @@ module vector_lanes #(
       .register_i ({turn_o.turn, turn_o.dest}),
       .result_i   (result_o)
   );
+
+  // Gated for fan-out.
+  assign shifting = rst_ni && shifting_q;
+  assign squaring = shifting_q && shift_q.squares;
 
   assign final_entry = final_entries_q[{sum_q.table_, 4'd0}+:16];
 
@@ -101,10 +105,10 @@ module vector_lanes #(
         .sum_i              (summing_q),
         .sum_function_i     (sum_q.function_),
         .final_entry_i      (final_entry),
-        .shift_i            (shifting_q),
+        .shift_i            (shifting),
         .masked_i           (shift_q.unmasked <= 9'(n)),
         .interpolates_i     (shift_q.function_ == isa_pkg::FunctionTable),
-        .squares_i          (shift_q.squares),
+        .squares_i          (squaring),
         .result_o           (result_o[n*32+:32]),
         .upper_o            (upper_o[n*32+:32]),
         .saturated_o        (saturated[n]),

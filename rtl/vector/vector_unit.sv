@@ -44,7 +44,7 @@ module vector_unit #(
   /* verilator lint_off UNUSEDSIGNAL */
   systole_operand_t first_input;
   /* verilator lint_on UNUSEDSIGNAL */
-  logic busy_q, started_q, from_acc_q;
+  logic busy_q, started_q, started, from_acc_q;
 
   // Loads
   logic asking, reader_ready, loaded, pop_load;
@@ -76,6 +76,7 @@ module vector_unit #(
   logic [chip_pkg::SideBits-1:0] saturations, clamps;
 
   assign ready_o = !busy_q || retire_o;
+  assign started = rst_ni && started_q;  // gated for fan-out
   assign first_input = body_q.inputs[63:0];
 
   always_ff @(posedge clk_i) begin
@@ -91,7 +92,7 @@ module vector_unit #(
   ) u_groups (
       .clk_i,
       .rst_ni,
-      .start_i   (started_q),
+      .start_i   (started),
       .body_i    (body_q),
       .from_acc_i(from_acc_q),
       .valid_o   (asking),
@@ -213,7 +214,7 @@ module vector_unit #(
   ) u_output (
       .clk_i,
       .rst_ni,
-      .start_i      (started_q),
+      .start_i      (started),
       .body_i       (body_q),
       .room_o       (room),
       .begin_i      (begins),
