@@ -94,7 +94,7 @@ def expressions(tokens: list[Token]) -> Iterator[tuple[str, int, int, int]]:
     i = 0
     while i < len(words):
         word, following = words[i], words[i + 1 : i + 3]
-        if word in ("module", "localparam"):
+        if word in ("module", "localparam", "typedef"):
             i = words.index(";", i)
         elif word == "function" and words[words.index("(", i) - 1] in in_constants:
             i = words.index("endfunction", i)

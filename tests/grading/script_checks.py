@@ -15,7 +15,7 @@ from rtl_tools import ROOT
 from synth import measure
 
 MODULE = """module m #(parameter int N = 1 + 1) (input logic a);
-  localparam int W = N * 2;
+  localparam int W = N * 2; typedef enum logic {A = 1'b0, B = 1'b1} t;
   if (N > 1) begin : g_wide
     assign y = {N + 1{a}} & x[N-1:0];  // a + b
   end
