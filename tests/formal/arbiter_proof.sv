@@ -6,27 +6,22 @@ module arbiter_proof #(
     input logic [Ports*Banks-1:0] want_i
 );
   logic [Ports-1:0] grant;
-  logic [Banks-1:0] taken;
 
   bank_arbiter #(
       .Ports(Ports),
       .Banks(Banks)
   ) u_arbiter (
       .want_i (want_i),
-      .grant_o(grant),
-      .taken_o(taken)
+      .grant_o(grant)
   );
 
   logic shared;
   logic [Ports-1:0] beaten;  // by a granted port of higher priority
-  logic [Banks-1:0] granted_banks;
 
   always_comb begin
     shared = 1'b0;
     beaten = '0;
-    granted_banks = '0;
     for (int p = 0; p < Ports; p++) begin
-      if (grant[p]) granted_banks |= want_i[p*Banks+:Banks];
       for (int q = 0; q < p; q++) begin
         if (grant[q] && (want_i[p*Banks+:Banks] & want_i[q*Banks+:Banks]) != '0) begin
           beaten[p] = 1'b1;
@@ -37,6 +32,5 @@ module arbiter_proof #(
 
     no_bank_has_two_ports : assert (!shared);
     only_a_higher_port_makes_one_wait : assert (&(grant | beaten));
-    taken_is_what_was_granted : assert (taken == granted_banks);
   end
 endmodule

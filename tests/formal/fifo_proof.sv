@@ -3,7 +3,8 @@
 module fifo_proof #(
     parameter int Width = 2,
     parameter int Depth = 4,
-    parameter bit InRam = 0
+    parameter bit InRam = 0,
+    parameter bit Skid  = 0
 ) (
     input logic             clk_i,
     input logic             rst_ni,
@@ -17,20 +18,35 @@ module fifo_proof #(
   assign push = push_i && room;
   assign pop  = pop_i && valid;
 
-  fifo #(
-      .Width(Width),
-      .Depth(Depth),
-      .InRam(InRam)
-  ) u_fifo (
-      .clk_i  (clk_i),
-      .rst_ni (rst_ni),
-      .push_i (push),
-      .data_i (data_i),
-      .room_o (room),
-      .pop_i  (pop),
-      .data_o (data),
-      .valid_o(valid)
-  );
+  if (Skid) begin : g_skid
+    skid_buffer #(
+        .Width(Width)
+    ) u_buffer (
+        .clk_i,
+        .rst_ni,
+        .push_i (push),
+        .data_i,
+        .room_o (room),
+        .pop_i  (pop),
+        .data_o (data),
+        .valid_o(valid)
+    );
+  end else begin : g_fifo
+    fifo #(
+        .Width(Width),
+        .Depth(Depth),
+        .InRam(InRam)
+    ) u_fifo (
+        .clk_i,
+        .rst_ni,
+        .push_i (push),
+        .data_i,
+        .room_o (room),
+        .pop_i  (pop),
+        .data_o (data),
+        .valid_o(valid)
+    );
+  end
 
   logic [Depth*Width-1:0] queue_q;  // the newest is lowest
   logic [$clog2(Depth):0] count_q;
@@ -63,4 +79,15 @@ module ram_fifo_proof (
     input logic [1:0] data_i
 );
   fifo_proof #(.InRam(1)) u_proof (.*);
+endmodule
+
+// And for the skid buffer, which behaves as a FIFO of two entries.
+module skid_fifo_proof (
+    input logic       clk_i,
+    input logic       rst_ni,
+    input logic       push_i,
+    input logic       pop_i,
+    input logic [1:0] data_i
+);
+  fifo_proof #(.Depth(2), .Skid(1)) u_proof (.*);
 endmodule

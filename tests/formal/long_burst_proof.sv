@@ -12,9 +12,9 @@ module long_burst_proof (
 
   always_comb begin
     body = '0;
-    body.dram = 48'(address_i);
-    body.bytes = 28'(bytes_i) + 28'd1;
-    body.rows = 16'd1;
+    body.dram = address_i;
+    body.bytes = bytes_i + 1;
+    body.rows = 1;
   end
 
   write_proof u_proof (

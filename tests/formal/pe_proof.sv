@@ -35,7 +35,7 @@ module pe_proof (
   logic [1:0] valid_q;
   logic signed [31:0] term;
 
-  assign term = $signed(pe_pkg::product(act_q[8:0], weight_q));
+  assign term = $signed(pe_pkg::product(act_q[8:0], weight_q[7:0]));
 
   always_ff @(posedge clk_i) begin
     if (enable_i) begin

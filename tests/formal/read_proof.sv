@@ -3,19 +3,19 @@
 module read_proof #(
     parameter int BusBytes = 128  // the widest bus has the longest bursts
 ) (
-    input logic                                  clk_i,
-    input logic                                  rst_ni,
-    input logic                                  load_i,
-    input systole_transfer_t                     body_i,
-    input logic                                  grant_i,
-    input logic                                  run_i,
-    input logic [                          47:8] program_i,
-    input logic [                          31:0] words_i,
-    input logic                                  stop_i,
-    input logic                                  take_i,
-    input logic                                  arready_i,
-    input logic                                  rvalid_i,
-    input logic                                  rid_i
+    input logic                  clk_i,
+    input logic                  rst_ni,
+    input logic                  load_i,
+    input systole_transfer_t     body_i,
+    input logic                  grant_i,
+    input logic                  run_i,
+    input logic [          47:8] program_i,
+    input logic [          31:0] words_i,
+    input logic                  stop_i,
+    input logic                  take_i,
+    input logic                  arready_i,
+    input logic                  rvalid_i,
+    input logic                  rid_i
 );
   logic fetch_room, fetch_burst, fetch_beat, fetch_quiet, word_valid;
   logic load_room, load_burst, load_beat, load_ready, legal;

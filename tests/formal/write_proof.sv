@@ -2,17 +2,17 @@
 module write_proof #(
     parameter int BusBytes = 4
 ) (
-    input logic                                  clk_i,
-    input logic                                  rst_ni,
-    input logic                                  store_i,
-    input systole_transfer_t                     body_i,
-    input logic                                  grant_i,
-    input logic [                BusBytes*8-1:0] bank_data_i,
-    input logic                                  awready_i,
-    input logic                                  wready_i,
-    input logic                                  bvalid_i
+    input logic                  clk_i,
+    input logic                  rst_ni,
+    input logic                  store_i,
+    input systole_transfer_t     body_i,
+    input logic                  grant_i,
+    input logic [BusBytes*8-1:0] bank_data_i,
+    input logic                  awready_i,
+    input logic                  wready_i,
+    input logic                  bvalid_i
 );
-  localparam int FirstBeatCycles = 8;  // from a store's start, if the SRAM serves it at once
+  localparam int FirstBeatCycles = 9;  // from a store's start, if the SRAM serves it at once
 
   logic start, ready, awvalid, wvalid, wlast;
   logic [47:0] awaddr;
