@@ -120,7 +120,7 @@ module sram_writer #(
 `ifndef SYNTHESIS
   always @(posedge clk_i) begin
     if (rst_ni && take_i) begin : access_fits
-      assert (data_room && 32'(skip_i) <= MaxSkip && 32'(skip_i) + 32'(bytes_i) <= MaxBytes);
+      assert (data_room && 32'(skip_i) < MaxSkip + 1 && 32'(skip_i) + 32'(bytes_i) <= MaxBytes);
     end
   end
 `endif
