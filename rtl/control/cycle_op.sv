@@ -14,30 +14,28 @@ module cycle_op (
     input  logic [                   isa_pkg::HeaderOpBits-1:0] header_op_i,
     output logic [                   isa_pkg::HeaderOpBits-1:0] op_o
 );
-  localparam int Units = isa_pkg::UnitCount;
   localparam int OpBits = isa_pkg::HeaderOpBits;
 
-  // Each pair of units is compared once, and all pairs side by side.
-  function automatic logic [OpBits-1:0] oldest_op(input logic [Units-1:0] empty,
-                                            input logic [Units*32-1:0] indices,
-                                            input logic [Units*OpBits-1:0] ops);
-    logic [Units-1:0] oldest;
-    logic earlier;
-    oldest = ~empty;
-    for (int u = 0; u < Units; u++) begin
-      for (int v = u + 1; v < Units; v++) begin
-        earlier = indices[u*32+:32] < indices[v*32+:32];
-        oldest[u] = oldest[u] && (empty[v] || earlier);
-        oldest[v] = oldest[v] && (empty[u] || !earlier);
-      end
-    end
-    oldest_op = '0;
-    for (int u = 0; u < Units; u++) begin
-      oldest_op = oldest_op | (oldest[u] ? ops[u*OpBits+:OpBits] : '0);
-    end
-  endfunction
+  logic [31:0] load_index, matmul_index, vector_index, store_index;
+  logic [OpBits-1:0] load_op, matmul_op, vector_op, store_op;
+  logic no_load, no_matmul, no_vector, no_store;
+  logic load_is_older, matmul_is_older, vector_is_older;  // than those of the units after it
 
-  assign op_o = in_matmul_i ? ops_i[isa_pkg::UnitMatmul*OpBits+:OpBits]
-              : in_vector_i ? ops_i[isa_pkg::UnitVector*OpBits+:OpBits]
-              : &empty_i ? header_op_i : oldest_op(empty_i, indices_i, ops_i);
+  assign {store_index, vector_index, matmul_index, load_index} = indices_i;
+  assign {store_op, vector_op, matmul_op, load_op} = ops_i;
+  assign {no_store, no_vector, no_matmul, no_load} = empty_i;
+
+  // All six pairs are compared side by side.
+  assign load_is_older = !no_load && (no_matmul || load_index < matmul_index)
+      && (no_vector || load_index < vector_index) && (no_store || load_index < store_index);
+  assign matmul_is_older = !no_matmul && (no_vector || matmul_index < vector_index)
+      && (no_store || matmul_index < store_index);
+  assign vector_is_older = !no_vector && (no_store || vector_index < store_index);
+
+  assign op_o = in_matmul_i ? matmul_op
+              : in_vector_i ? vector_op
+              : load_is_older ? load_op
+              : matmul_is_older ? matmul_op
+              : vector_is_older ? vector_op
+              : no_store ? header_op_i : store_op;
 endmodule
