@@ -39,7 +39,7 @@ array/weight_port.sv
 array/wavefront.sv
 array/matmul_unit.sv
 
-vector/load_slot.sv
+vector/row_walker.sv
 vector/group_walker.sv
 vector/vector_inputs.sv
 vector/step_scheduler.sv

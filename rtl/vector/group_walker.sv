@@ -30,21 +30,20 @@ module group_walker #(
   localparam int AddressBits = chip_pkg::AddressBits;
   localparam int AccRowBits = chip_pkg::AccRowBits;
 
-  // What the instruction says of each slot.
-  logic [Slots*64-1:0] operands;
-  logic [Slots-1:0] sram_slots, inputs, along_row, along_col, scattered;
-  logic [Slots*AddressBits-1:0] row_addresses;  // of the row that is in the pick stage
-  logic [Slots*8-1:0] col_strides;
-  logic [Slots*2-1:0] types;
-  logic resumes, causal, out_scattered;
+  // What the instruction says of its inputs in SRAM, with start_i
+  logic [Slots-1:0] in_sram, along_row, along_col;  // they change along a row, and between rows
+  logic scattered;  // some operand's row is not contiguous
+  logic resumes, causal;
+  logic [vector_pkg::BodyBits-1:0] words;
   /* verilator lint_off UNUSEDSIGNAL */
-  systole_operand_t acc;
+  systole_operand_t operand, picked, acc;
   /* verilator lint_on UNUSEDSIGNAL */
 
   // The cut stage
   logic cutting_q;
-  logic narrow_q;  // some operand is not contiguous, so a group is one element
+  logic narrow_q;  // a group is one element
   logic [Slots-1:0] by_group_q, by_row_q;  // what every live group loads, and a row's first too
+  logic [Slots-1:0] along_row_q, along_col_q;
   logic [15:0] rows_left_q, cols_left_q, col_q;
   logic [SideBits-1:0] tile_left_q;  // columns up to the end of an accumulator row
   logic [AccRowBits-1:0] first_acc_row_q, acc_row_q;
@@ -58,6 +57,8 @@ module group_walker #(
   logic [16:0] unmasked_left_q;  // in the row, from the group's first column on
   systole_group_t group_q;
   logic last, picks, next_row;
+  wire [AddressBits-1:0] row_addresses[Slots];
+  logic [AddressBits-1:0] picked_address;
 
   // The locate stage
   logic locating_q;
@@ -72,32 +73,28 @@ module group_walker #(
   assign picks = moving && picking_q;
   assign cuts = moving && cutting_q && (!picking_q || last);
 
-  assign acc = body_i.inputs[63:0];
+  assign words = body_i;
+  assign acc = words[vector_pkg::InputWord*64+:64];
   assign resumes = body_i.extent.resume && body_i.extent.reduction != isa_pkg::ReductionNone;
   assign causal = body_i.extent.masked && body_i.extent.mask_step;
-  assign out_scattered = body_i.out.space != isa_pkg::SpaceSram
-      || body_i.out.col_stride != 8'd1 << vector_pkg::size_of(body_i.out.type_);
 
-  assign operands = {body_i.high, body_i.low, body_i.inputs};
-  assign inputs = sram_slots & ~({Slots{1'b1}} << body_i.extent.inputs);
-  assign next_row = picks && last && group_q.ends_row;
-
-  for (genvar s = 0; s < Slots; s++) begin : g_slot
-    load_slot #(
-        .IsHalf(s >= vector_pkg::LowSlot)
-    ) u_slot (
-        .clk_i,
-        .operand_i    (operands[s*64+:64]),
-        .start_i,
-        .next_row_i   (next_row),
-        .row_address_o(row_addresses[s*AddressBits+:AddressBits]),
-        .col_stride_o (col_strides[s*8+:8]),
-        .type_o       (types[s*2+:2]),
-        .in_sram_o    (sram_slots[s]),
-        .along_row_o  (along_row[s]),
-        .along_col_o  (along_col[s]),
-        .scattered_o  (scattered[s])
-    );
+  always @* begin : classify
+    integer s;
+    {in_sram, along_row, along_col, scattered} = '0;
+    operand = body_i.out;
+    s = 0;
+    if (start_i) begin
+      scattered = body_i.extent.store && (operand.space != isa_pkg::SpaceSram
+          || operand.col_stride != 8'd1 << vector_pkg::size_of(operand.type_));
+      for (s = 0; s < isa_pkg::MaxInputs; s++) begin
+        operand = words[(vector_pkg::InputWord+s)*64+:64];
+        in_sram[s] = 4'(s) < body_i.extent.inputs && operand.space == isa_pkg::SpaceSram;
+        along_row[s] = operand.col_stride != '0;
+        along_col[s] = operand.row_stride != '0;
+        scattered |= in_sram[s] && along_row[s]
+            && operand.col_stride != 8'd1 << vector_pkg::size_of(operand.type_);
+      end
+    end
   end
 
   // A length beyond 17 bits masks the same elements as the nearest one within them.
@@ -115,9 +112,11 @@ module group_walker #(
     if (start_i) begin
       acc_row = chip_pkg::advance_acc('0, 41'(acc.address));
       cutting_q       <= 1'b1;
-      narrow_q        <= (inputs & scattered) != '0 || body_i.extent.store && out_scattered;
-      by_group_q      <= inputs & (along_row | ~along_col);
-      by_row_q        <= inputs & along_col;
+      narrow_q        <= scattered;
+      along_row_q     <= along_row;
+      along_col_q     <= along_col;
+      by_group_q      <= in_sram & (along_row | ~along_col);
+      by_row_q        <= in_sram & along_col;
       rows_left_q     <= body_i.extent.rows;
       cols_left_q     <= body_i.extent.cols;
       col_q           <= '0;
@@ -148,7 +147,7 @@ module group_walker #(
       // An input that every group sees alike is loaded once: a scalar, or a repeated row that is
       // one group with the same mask each time.
       if (live) begin
-        by_group_q <= by_group_q & (starts_row && ends_row && !causal ? along_col : along_row);
+        by_group_q <= by_group_q & (starts_row && ends_row && !causal ? along_col_q : along_row_q);
       end
 
       if (ends_row) begin
@@ -175,27 +174,43 @@ module group_walker #(
 
   assign lowest = needed_q & -needed_q;
   assign last = needed_q == lowest;
+  assign next_row = picks && last && group_q.ends_row;
+
+  for (genvar s = 0; s < Slots; s++) begin : g_slot
+    localparam int Word = vector_pkg::word_of(s);
+
+    row_walker u_rows (
+        .clk_i,
+        .operand_i(words[Word*64+:64]),
+        .start_i,
+        .next_i   (next_row),
+        .address_o(row_addresses[s])
+    );
+  end
+
+  // `lowest` has one bit at most. A half of a reduction is one int32, whatever its operand says.
+  always @* begin : choose
+    integer s;
+    picked = '0;
+    picked_address = '0;
+    s = 0;
+    if (picking_q) begin
+      for (s = 0; s < Slots; s++) begin
+        if (lowest[s]) picked_address |= row_addresses[s];
+        if (lowest[s] && s < isa_pkg::MaxInputs) picked |= words[(vector_pkg::InputWord+s)*64+:64];
+      end
+      if (lowest[vector_pkg::LowSlot+:2] != '0) picked.type_ = isa_pkg::TypeS32;
+    end
+  end
 
   always_ff @(posedge clk_i) begin : pick
-    logic [AddressBits-1:0] address;
-    logic [7:0] stride;
-    logic [1:0] of_type;
-    logic [31:0] s;
-    {address, stride, of_type, s} = '0;
     if (picks) begin
-      for (s = 0; s < Slots; s++) begin
-        if (lowest[s]) begin
-          address |= row_addresses[s*AddressBits+:AddressBits];
-          stride |= col_strides[s*8+:8];
-          of_type |= types[s*2+:2];
-        end
-      end
-      row_address_q    <= address;
-      col_stride_q     <= stride;
+      row_address_q    <= picked_address;
+      col_stride_q     <= picked.col_stride;
       load_col_q       <= group_col_q;
       load_q.slot      <= lowest;
-      load_q.type_     <= of_type;
-      load_q.broadcast <= stride == '0;
+      load_q.type_     <= picked.type_;
+      load_q.broadcast <= (lowest & along_row_q) == '0;
       load_q.last      <= last;
       load_q.group     <= group_q;
       if (group_q.live) begin

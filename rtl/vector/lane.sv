@@ -11,6 +11,7 @@ module lane (
     // The multiply stage
     input  logic                 multiply_i,
     input  logic          [ 3:0] multiply_function_i,
+    input  logic                 looks_up_i,           // multiply_i, and the function is `table`
     input  logic          [ 1:0] table_i,
     input  logic          [31:0] a_i,
     input  logic          [31:0] b_i,
@@ -45,25 +46,20 @@ module lane (
   logic [16:0] slope_q;
   logic [6:0] run_q;
 
-  logic looks_up;
+  // Two neighbouring entries are an even and an odd one, so each memory needs one read port. A value
+  // beyond int16 needs the even entry 0 or the final one, which would follow the last row.
+  logic [7:0] even_row, odd_row;
 
-  assign looks_up = multiply_i && multiply_function_i == isa_pkg::FunctionTable;
-
-  // Two neighbouring entries are an even and an odd one, so each memory needs one read port.
-  function automatic logic [7:0] row_of(input logic [31:0] value, input logic is_even);
-    logic [8:0] entry;
-    logic [6:0] unused_fraction;
-    {entry, unused_fraction} = lane_pkg::table_position(value);
-    row_of = entry[8:1] + 8'(is_even && entry[0]);
-  endfunction
+  assign even_row = a_i[31:15] == '0 || &a_i[31:15] ? {!a_i[15], a_i[14:8]} + 8'(a_i[7]) : '0;
+  assign odd_row  = a_i[31:15] == '0 || &a_i[31:15] ? {!a_i[15], a_i[14:8]} : {8{!a_i[31]}};
 
   ram_macro #(
       .Depth(isa_pkg::Tables * 256),
       .Width(16)
   ) u_even (
       .clk_i,
-      .read_i     (looks_up),
-      .read_row_i ({table_i, row_of(a_i, 1'b1)}),
+      .read_i     (looks_up_i),
+      .read_row_i ({table_i, even_row}),
       .data_o     (even_entry),
       .write_i    (table_write_i.even),
       .write_row_i(table_write_i.row),
@@ -76,8 +72,8 @@ module lane (
       .Width(16)
   ) u_odd (
       .clk_i,
-      .read_i     (looks_up),
-      .read_row_i ({table_i, row_of(a_i, 1'b0)}),
+      .read_i     (looks_up_i),
+      .read_row_i ({table_i, odd_row}),
       .data_o     (odd_entry),
       .write_i    (table_write_i.odd),
       .write_row_i(table_write_i.row),

@@ -53,7 +53,7 @@ module step_scheduler (
   logic has_extra_q;
 
   progress_t entering, now;
-  logic [isa_pkg::MaxSteps*64-1:0] steps;
+  logic [vector_pkg::BodyBits-1:0] words;
   logic [3:0] index;
   /* verilator lint_off UNUSEDSIGNAL */
   systole_step_t step, last_step;
@@ -62,8 +62,8 @@ module step_scheduler (
 
   assign reduces = body_i.extent.reduction != isa_pkg::ReductionNone;
   assign squares = body_i.extent.reduction == isa_pkg::ReductionSumsq;
-  assign steps = body_i.steps;
-  assign last_step = steps[{last_step_q, 6'd0}+:64];
+  assign words = body_i;
+  assign last_step = words[(vector_pkg::StepWord+32'(last_step_q))*64+:64];
 
   // These settle long before the first group has been loaded.
   always_ff @(posedge clk_i) begin
@@ -90,7 +90,7 @@ module step_scheduler (
 
   assign now = free ? entering : fourth_q;
   assign index = now.step;
-  assign step = steps[{index, 6'd0}+:64];
+  assign step = words[(vector_pkg::StepWord+32'(index))*64+:64];
   assign issues = !free || begin_o;
   assign emits = !now.extra && (now.live ? now.step == last_step_q : now.ticket == emitted_q);
   assign finishes = has_extra_q ? now.extra : emits;

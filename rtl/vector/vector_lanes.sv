@@ -1,7 +1,7 @@
 // The lanes, and the control that goes down their stages with each step: address and select in
 // vector_arguments.sv, then multiply, sum and shift in lane.sv. It also writes the lanes' tables.
 //
-// Latency: a result five cycles after issue_i, and its saturations one more. A table entry lands at
+// Latency: a result five cycles after issue_i, and its saturations two more. A table entry lands at
 // the end of the cycle after table_write_i. It takes a step every cycle, and never stalls.
 module vector_lanes #(
     parameter int Cols  = 2,
@@ -39,10 +39,11 @@ module vector_lanes #(
   // The step in each stage
   logic selecting_q, multiplying_q, summing_q, shifting_q;
   systole_turn_t select_q, multiply_q, sum_q, shift_q;
-  logic shifting, squaring;
+  logic looks_up, shifting, squaring;
 
   logic [Lanes*32-1:0] a, b, s;
-  logic [Lanes-1:0] saturated;
+  logic [Lanes-1:0] saturated_q;
+  logic counting_q;
   logic acc_valid_q;
   logic [7:0] acc_col_q;
 
@@ -58,10 +59,11 @@ module vector_lanes #(
     sum_q         <= multiply_q;
     shift_q       <= sum_q;
     turn_o        <= shift_q;
+    counting_q    <= rst_ni && valid_o;
     acc_valid_q   <= acc_read_i;
     acc_col_q     <= acc_col_i;
     saturations_o <= '0;
-    if (rst_ni && valid_o) saturations_o <= chip_pkg::SideBits'($countones(saturated));
+    if (rst_ni && counting_q) saturations_o <= chip_pkg::SideBits'($countones(saturated_q));
   end
 
   vector_arguments #(
@@ -91,13 +93,19 @@ module vector_lanes #(
   assign shifting = rst_ni && shifting_q;
   assign squaring = shifting_q && shift_q.squares;
 
+  assign looks_up = multiplying_q && multiply_q.function_ == isa_pkg::FunctionTable;
   assign final_entry = final_entries_q[{sum_q.table_, 4'd0}+:16];
 
   for (genvar n = 0; n < Lanes; n++) begin : g_lane
+    logic saturated;
+
+    always_ff @(posedge clk_i) if (valid_o) saturated_q[n] <= saturated;
+
     lane u_lane (
         .clk_i,
         .multiply_i         (multiplying_q),
         .multiply_function_i(multiply_q.function_),
+        .looks_up_i         (looks_up),
         .table_i            (multiply_q.table_),
         .a_i                (a[n*32+:32]),
         .b_i                (b[n*32+:32]),
@@ -111,7 +119,7 @@ module vector_lanes #(
         .squares_i          (squaring),
         .result_o           (result_o[n*32+:32]),
         .upper_o            (upper_o[n*32+:32]),
-        .saturated_o        (saturated[n]),
+        .saturated_o        (saturated),
         .table_write_i      (table_write_q)
     );
   end

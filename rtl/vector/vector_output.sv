@@ -53,20 +53,19 @@ module vector_output #(
   phase_e phase_q;
   logic stores, reduces, has_out, to_table, in_tables;
   logic [$clog2(Depth):0] unwritten_q;
-  logic books, booked, next, moves, done;
+  logic books, booked, next, moves, total_written, done;
   logic [2:0] unused_room;
 
   // The group that is being written, and the one behind it
   logic [SideBits-1:0] next_width;
   logic next_ends_row, next_ends_extent, ends_row_q, ends_extent_q;
   logic [chip_pkg::AccessBits-1:0] bytes_q;
-  logic [AddressBits-1:0] out_row_q, out_q, low_q, high_q;
+  logic [AddressBits-1:0] out_row_q, out_q, low, high;
 
   logic packed_valid_q, has_result, has_total;
   logic [Bits-1:0] packed_q, result;
   logic [Lanes-1:0] clamped_q;
   logic [63:0] words;
-  logic [31:0] first_word;
 
   // An instruction that writes nothing still sends its groups through, to know when they are over.
   assign stores = body_i.extent.store;
@@ -142,13 +141,14 @@ module vector_output #(
       .push_i (total_i),
       .data_i (words_i),
       .room_o (unused_room[2]),
-      .pop_i  (moves && phase_q == WriteHigh),
+      .pop_i  (total_written),
       .data_o (words),
       .valid_o(has_total)
   );
 
   assign moves = write_ready_i && (phase_q == WriteOut ? has_result : has_total);
-  assign done = moves && (phase_q == WriteOut ? !(reduces && ends_row_q) : phase_q == WriteHigh);
+  assign total_written = moves && phase_q == WriteHigh;
+  assign done = total_written || moves && phase_q == WriteOut && !(reduces && ends_row_q);
   assign next = booked && (phase_q == Idle || done);
   assign retire_o = phase_q == Closing && landed_i;
 
@@ -157,15 +157,29 @@ module vector_output #(
   assign write_o = moves && (phase_q != WriteOut || stores && !to_table);
   assign table_write_o = moves && to_table && in_tables;
 
-  assign address_o = phase_q == WriteOut ? out_q : phase_q == WriteLow ? low_q : high_q;
+  assign address_o = phase_q == WriteOut ? out_q : phase_q == WriteLow ? low : high;
   assign bytes_o = phase_q == WriteOut ? bytes_q : 4;
-  assign first_word = phase_q == WriteOut ? result[31:0]
-                    : phase_q == WriteLow ? words[31:0] : words[63:32];
-  if (Lanes > 1) begin : g_wide
-    assign data_o = {result[Bits-1:32], first_word};
-  end else begin : g_single
-    assign data_o = first_word;
+
+  always @* begin
+    data_o = result;
+    if (phase_q != WriteOut) data_o[31:0] = phase_q == WriteLow ? words[31:0] : words[63:32];
   end
+
+  row_walker u_low (
+      .clk_i,
+      .operand_i(body_i.low),
+      .start_i,
+      .next_i   (total_written),
+      .address_o(low)
+  );
+
+  row_walker u_high (
+      .clk_i,
+      .operand_i(body_i.high),
+      .start_i,
+      .next_i   (total_written),
+      .address_o(high)
+  );
 
   always_ff @(posedge clk_i) begin : walk
     logic [AddressBits-1:0] row;
@@ -174,8 +188,6 @@ module vector_output #(
     if (start_i) begin
       out_row_q <= {1'b0, body_i.out.address};
       out_q     <= {1'b0, body_i.out.address};
-      low_q     <= {1'b0, body_i.low.address};
-      high_q    <= {1'b0, body_i.high.address};
     end else if (moves && phase_q == WriteOut) begin
       row = chip_pkg::advance(out_row_q, {17'd0, body_i.out.row_stride});
       // A group of more than one element is contiguous.
@@ -183,9 +195,6 @@ module vector_output #(
           ? {3'd0, body_i.out.col_stride} : bytes_q;
       if (ends_row_q) out_row_q <= row;
       out_q <= ends_row_q ? row : chip_pkg::advance(out_q, 41'(pitch));
-    end else if (done) begin
-      low_q  <= chip_pkg::advance(low_q, {17'd0, body_i.low.row_stride});
-      high_q <= chip_pkg::advance(high_q, {17'd0, body_i.high.row_stride});
     end
   end
 

@@ -3,6 +3,7 @@ package vector_pkg;
   // The decoder spreads an instruction out, so that each of its words has a fixed place: the
   // extent, out, low, high, 8 inputs and 16 steps.
   localparam int OutWord = 2;
+  localparam int LowWord = OutWord + 1;
   localparam int InputWord = OutWord + 3;
   localparam int StepWord = InputWord + 8;
   localparam int BodyBits = (StepWord + 16) * 64;
@@ -23,6 +24,11 @@ package vector_pkg;
   // The widths of systole_group_t and systole_load_t, for which Icarus 11 has no $bits.
   localparam int GroupBits = 47;
   localparam int LoadBits = GroupBits + 14;
+
+  // The word of a slot's operand.
+  function automatic int word_of(input int slot);
+    word_of = slot < LowSlot ? InputWord + slot : LowWord + slot - LowSlot;
+  endfunction
 
   // The bytes of an element are 1 << size_of(type).
   function automatic logic [1:0] size_of(input logic [1:0] of_type);

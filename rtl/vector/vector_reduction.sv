@@ -69,11 +69,12 @@ module vector_reduction #(
 
   for (genvar level = 0; level <= Levels; level++) begin : g_level
     localparam int Nodes = (Lanes - 1 >> 2 * level) + 1;
-    logic [Nodes*64-1:0] nodes_q;
+    localparam int Padded = level == Levels ? 1 : (Nodes + 3) / 4 * 4;
+    logic [Padded*64-1:0] nodes_q;
 
     if (level == 0) begin : g_terms
       always_ff @(posedge clk_i) begin : terms
-        logic [Nodes*64-1:0] nodes;
+        logic [Padded*64-1:0] nodes;
         logic [31:0] n;
         n = 0;
         if (valid_i) begin
@@ -81,20 +82,17 @@ module vector_reduction #(
             if (9'(n) >= turn_i.unmasked) nodes[n*64+:64] = identity;
             else nodes[n*64+:64] = term_of(extent_i.reduction, upper_i[n*32+:32], values_i[n*32+:32]);
           end
+          for (n = Nodes; n < Padded; n++) nodes[n*64+:64] = identity;
           nodes_q <= nodes;
         end
       end
     end else begin : g_tree
-      localparam int Below = (Lanes - 1 >> 2 * (level - 1)) + 1;
       logic [Nodes*4*64-1:0] below;
 
-      assign below[Below*64-1:0] = g_level[level-1].nodes_q;
-      if (Below < Nodes * 4) begin : g_pad
-        assign below[Nodes*4*64-1:Below*64] = {(Nodes * 4 - Below) {identity}};
-      end
+      assign below = g_level[level-1].nodes_q;
 
       always_ff @(posedge clk_i) begin : tree
-        logic [Nodes*64-1:0] nodes;
+        logic [Padded*64-1:0] nodes;
         logic [63:0] w, x, y, z;
         logic [31:0] n;
         {w, x} = '0;
@@ -109,6 +107,7 @@ module vector_reduction #(
             if (adds) nodes[n*64+:64] = w + x + y + z;
             else nodes[n*64+:64] = extend(larger(larger(w[31:0], x[31:0]), larger(y[31:0], z[31:0])));
           end
+          for (n = Nodes; n < Padded; n++) nodes[n*64+:64] = identity;
           nodes_q <= nodes;
         end
       end

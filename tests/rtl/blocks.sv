@@ -103,5 +103,5 @@ module blocks (
       .clk_i, .multiply_i(1'b1), .multiply_function_i(isa_pkg::FunctionMul), .a_i, .b_i,
       .s_i(32'(shift_i)), .sum_i(1'b1), .sum_function_i(isa_pkg::FunctionMul), .shift_i(1'b1),
       .masked_i(1'b0), .interpolates_i(1'b0), .squares_i(1'b0), .result_o(product_o[31:0]),
-      .saturated_o(product_o[32]), .table_write_i('0));
+      .saturated_o(product_o[32]), .looks_up_i(1'b0), .table_write_i('0));
 endmodule
