@@ -21,21 +21,34 @@ typedef struct {
   sy_dependencies after;
   int64_t start, finish;
   int64_t position;  // once sent: how many instructions its unit has had, this one included
+  int64_t retires;   // once sent, by the chip's clocks
 } slot;
 
 typedef struct {
   int64_t added, sent;
   int64_t free_time, latency;
+  int followed;        // streams in which the next to be sent has nothing left to follow
+  int64_t ready_time;  // when what it follows in those retires
   slot slots[SLOTS];
   sy_body bodies[SLOTS];
 } queue;
+
+// Estimates for the program as it is sent. Those of the streams let loads overlap and overtake each
+// other, but the chip has one queue for them.
+typedef struct {
+  int64_t retired[SY_UNIT_COUNT][SY_QUEUE_DEPTH];  // when each unit's latest instructions do
+  int64_t free_time[SY_UNIT_COUNT], dispatched, end;
+  int64_t matmul_start, matmul_repeats;  // of the latest
+  int64_t repeated;                      // cycles of what was left out
+} chip_clocks;
 
 struct sy_emitter {
   const sy_sink *sink;
   sy_error *error;
   sy_status status;
   int64_t times, *sent_times;
-  int64_t repeated_time;
+  double word_cycles;
+  chip_clocks chip;
   int64_t busy[SY_STREAM_COUNT];  // cycles, with repeats
   queue queues[SY_STREAM_COUNT];
   int64_t sent[SY_UNIT_COUNT];
@@ -50,6 +63,7 @@ sy_emitter *sy_emitter_open(const sy_target *target, const sy_sink *sink, int64_
   emitter->sink = sink;
   emitter->error = error;
   emitter->times = 1;
+  emitter->word_cycles = target->word_cycles;
   emitter->sent_times = times;
   for (int s = 0; s < SY_STREAM_COUNT; s++) emitter->queues[s].latency = target->dram_latency;
   emitter->queues[SY_STREAM_MATMUL].latency = target->array_latency;
@@ -105,27 +119,77 @@ static void put(sy_emitter *emitter, const sy_instruction *instruction, int64_t 
   emitter->status = emitter->sink->put(emitter->sink->context, instruction, emitter->error);
 }
 
-// Sends the instruction that starts first, if any is held. What it must follow was given an earlier
-// start, and so has been sent.
+// When the stream's next instruction could start on the chip, or INT64_MAX if none is held or it
+// must follow one that is.
+static int64_t next_start(sy_emitter *emitter, int s) {
+  queue *stream = &emitter->queues[s];
+  if (stream->sent == stream->added) return INT64_MAX;
+  const slot *next = &stream->slots[stream->sent % SLOTS];
+  const sy_unit unit = unit_of[s];
+  for (; stream->followed < SY_STREAM_COUNT; stream->followed++) {
+    const queue *other = &emitter->queues[stream->followed];
+    if (next->after.count[stream->followed] > other->sent) return INT64_MAX;
+    const slot *earlier = find(other, next->after.count[stream->followed]);
+    if (earlier && unit_of[stream->followed] != unit)
+      stream->ready_time = sy_max(stream->ready_time, earlier->retires);
+  }
+  return sy_max(stream->ready_time, emitter->chip.free_time[unit]);
+}
+
+// Returns when the instruction retires. It is first fetched, and then waits for room in its queue,
+// which holds up every unit. Fetches, loads and stores that meet share the DRAM.
+static int64_t advance(sy_emitter *emitter, const queue *stream, const slot *next, sy_unit unit,
+                       int64_t start) {
+  chip_clocks *chip = &emitter->chip;
+  const int64_t latency = stream->latency, cycles = next->finish - latency - next->start;
+  const int64_t words = (int64_t)sy_instruction_words(&emitter->instructions[unit]);
+  const int64_t fetch = sy_whole_cycles((double)words * emitter->word_cycles);
+  int64_t *retired = &chip->retired[unit][emitter->sent[unit] % SY_QUEUE_DEPTH];
+  if (chip->free_time[SY_UNIT_LOAD] > chip->dispatched) chip->free_time[SY_UNIT_LOAD] += fetch;
+  chip->dispatched = sy_max(chip->dispatched + sy_max(fetch, words), *retired);
+  start = sy_max(start, chip->dispatched);
+  chip->free_time[unit] = start + cycles;
+  if (unit == SY_UNIT_LOAD || unit == SY_UNIT_STORE) {
+    const sy_unit other = unit == SY_UNIT_LOAD ? SY_UNIT_STORE : SY_UNIT_LOAD;
+    const int64_t shared = sy_clamp(chip->free_time[other] - start, 0, cycles);
+    chip->free_time[unit] += shared;
+    chip->free_time[other] += shared;
+  } else if (unit == SY_UNIT_MATMUL) {
+    // The time from one matmul's start to the next one's counts as often as the first does.
+    chip->repeated =
+        sy_times(chip->repeated + sy_times(start - chip->matmul_start, chip->matmul_repeats), 1);
+    chip->matmul_start = start;
+    chip->matmul_repeats = next->times - 1;
+  }
+  *retired = chip->free_time[unit] + latency;
+  chip->end = sy_max(chip->end, *retired);
+  return *retired;
+}
+
+// Sends the instruction that could start first, if any is held. A load that has waited for a result
+// is more urgent than one that runs ahead.
 static bool send_next(sy_emitter *emitter) {
   int first = -1;
   int64_t first_start = INT64_MAX;
   for (int s = 0; s < SY_STREAM_COUNT; s++) {
-    const queue *stream = &emitter->queues[s];
-    if (stream->sent < stream->added && stream->slots[stream->sent % SLOTS].start < first_start) {
+    const int64_t start = next_start(emitter, s);
+    if (start < first_start || (s == SY_STREAM_LOAD && first >= 0 && start == first_start)) {
       first = s;
-      first_start = stream->slots[stream->sent % SLOTS].start;
+      first_start = start;
     }
   }
   if (first < 0) return false;
   queue *stream = &emitter->queues[first];
   const int64_t index = stream->sent++ % SLOTS;
+  slot *next = &stream->slots[index];
   const sy_unit unit = unit_of[first];
+  stream->followed = 0;
   sy_instruction *instruction = &emitter->instructions[unit];
-  instruction->header = make_header(emitter, unit, &stream->slots[index]);
+  instruction->header = make_header(emitter, unit, next);
   copy_body(instruction, unit, &stream->bodies[index]);
-  stream->slots[index].position = ++emitter->sent[unit];
-  put(emitter, instruction, stream->slots[index].times);
+  next->retires = advance(emitter, stream, next, unit, first_start);
+  next->position = ++emitter->sent[unit];
+  put(emitter, instruction, next->times);
   return true;
 }
 
@@ -153,15 +217,9 @@ sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op,
   if (stream == SY_STREAM_LOAD || stream == SY_STREAM_STORE) {
     emitter->queues[SY_STREAM_PREFETCH].free_time += cycles;
   }
-  // The time from one matmul's start to the next one's counts as often as the first does.
-  const slot *previous = stream == SY_STREAM_MATMUL ? find(own, own->added) : NULL;
-  if (previous) {
-    emitter->repeated_time = sy_times(
-        emitter->repeated_time + sy_times(start - previous->start, previous->times - 1), 1);
-  }
   const int64_t index = own->added++ % SLOTS;
   own->slots[index] =
-      (slot){(int64_t)op, emitter->times, *after, start, own->free_time + own->latency, 0};
+      (slot){(int64_t)op, emitter->times, *after, start, own->free_time + own->latency, 0, 0};
   return &own->bodies[index];
 }
 
@@ -177,21 +235,12 @@ int64_t sy_emitter_free_time(const sy_emitter *emitter, sy_stream stream) {
   return emitter->queues[stream].free_time;
 }
 
-int64_t sy_emitter_end_time(const sy_emitter *emitter) {
-  int64_t time = 0;
-  for (int s = 0; s < SY_STREAM_COUNT; s++) {
-    time = sy_max(time, emitter->queues[s].free_time + emitter->queues[s].latency);
-  }
-  return time;
-}
-
 // Work that the few iterations of a sample hide behind their neighbours cannot all be hidden in the
 // whole loop, so no unit's total may exceed the result.
 int64_t sy_emitter_whole_time(const sy_emitter *emitter) {
   const int64_t *busy = emitter->busy;
   const int64_t dram = busy[SY_STREAM_PREFETCH] + busy[SY_STREAM_LOAD] + busy[SY_STREAM_STORE];
-  return sy_max(sy_emitter_end_time(emitter) + emitter->repeated_time,
-                sy_max(dram, busy[SY_STREAM_VECTOR]));
+  return sy_max(emitter->chip.end + emitter->chip.repeated, sy_max(dram, busy[SY_STREAM_VECTOR]));
 }
 
 void sy_emitter_flush(sy_emitter *emitter) {
@@ -200,8 +249,8 @@ void sy_emitter_flush(sy_emitter *emitter) {
 
 void sy_emitter_barrier(sy_emitter *emitter, sy_counting counting) {
   sy_emitter_flush(emitter);
-  const int64_t time = sy_emitter_end_time(emitter);
-  for (int s = 0; s < SY_STREAM_COUNT; s++) emitter->queues[s].free_time = time;
+  for (int s = 0; s < SY_STREAM_COUNT; s++) emitter->queues[s].free_time = emitter->chip.end;
+  emitter->chip.dispatched = emitter->chip.end;
   const sy_instruction barrier = {.header = {.opcode = SY_OPCODE_BARRIER,
                                              .wait_load = SY_NO_WAIT,
                                              .wait_matmul = SY_NO_WAIT,

@@ -70,10 +70,7 @@ int64_t sy_emitter_free_time(const sy_emitter *emitter, sy_stream stream);
 int64_t sy_emitter_ready_time(const sy_emitter *emitter, sy_stream stream,
                               const sy_dependencies *after);
 
-// An estimate of when everything that was added has retired.
-int64_t sy_emitter_end_time(const sy_emitter *emitter);
-
-// The same with the repeats that were left out.
+// An estimate of when everything that was sent has retired, with the repeats that were left out.
 int64_t sy_emitter_whole_time(const sy_emitter *emitter);
 
 // Both send on everything that was added.
