@@ -10,7 +10,7 @@
 // weight port after the first adds a quarter to the cost of a cycle.
 #define MOST_WHOLE_CYCLES 6e6
 
-// A longer one is sampled, so many instructions at a time, for about so many cycles.
+// A longer one is sampled, so many instructions at a time, for up to about so many cycles.
 enum { MOST_HELD = 1 << 18, SAMPLE_CYCLES = 8000000 };
 
 // With more instructions, writing the program would take longer than sampling it, so its writer

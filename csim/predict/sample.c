@@ -12,7 +12,8 @@
 enum {
   VECTOR_RUN = 16,  // vector instructions in a row, after which they start intervals too
   GROUP_SLOTS = 1 << 14,
-  RARE_SHARE = 3000,  // a class with less than this share of the run may go without a sample
+  CLASS_CYCLES = 120000,  // of the sample, for each class that matters
+  RARE_SHARE = 3000,      // a class with less than this share of the run may go without a sample
 };
 
 // The least that a part of a stretch has, of both.
@@ -27,6 +28,7 @@ static const extent lead_in = {10, 10000}, middle = {40, 120000}, lead_out = {3,
 // The intervals of a class, or all those of an op. Its figures are lengths.
 typedef struct {
   uint64_t key;
+  bool is_class;
   double total, passed;  // with the repeats that the compiler left out
   double sampled;
   double covered;  // of an op: the totals of its classes that have a sample
@@ -135,6 +137,7 @@ static void classify(sampler *s) {
     }
     at->op = group_of(s, op << 24);
     at->alike = group_of(s, key);
+    at->alike->is_class = true;
     at->op->total += weighted_length(s, at);
     at->alike->total += weighted_length(s, at);
     s->total += weighted_length(s, at);
@@ -160,6 +163,15 @@ static size_t extend(sampler *s, size_t from, int step, extent left, bool counts
 static void add_stretch(sampler *s, size_t first) {
   extend(s, first - 1, -1, lead_in, false);
   extend(s, extend(s, first, 1, middle, true), 1, lead_out, false);
+}
+
+// How many classes matter: n of equal totals give n, and small ones add little.
+static double count_classes(const sampler *s) {
+  double roots = 0;
+  for (const group *g = s->groups; g < s->groups + GROUP_SLOTS; g++) {
+    if (g->key && g->is_class) roots += sqrt(g->total / s->total);
+  }
+  return roots * roots;
 }
 
 static void choose(sampler *s, double budget) {
@@ -194,7 +206,7 @@ bool sy_sample(const sy_sizes *sizes, double budget, sy_outline *outlines, size_
     s->intervals = intervals;
     cut(s, sizes, *count);
     classify(s);
-    choose(s, budget / s->moving);
+    choose(s, fmin(budget, (double)CLASS_CYCLES * count_classes(s)) / s->moving);
     *count = 0;
     for (const interval *at = intervals; at < intervals + s->count; at++) {
       outlines[at->first].weight = weight_of(s, at);
