@@ -140,9 +140,9 @@ static sy_status emit(const sy_kernel_graph *graph, const sy_target *target,
   return status;
 }
 
-static sy_status compile(const sy_kernel_graph *plain, const sy_machine *machine,
-                         const sy_plan *plan, const sy_sink *sink, int64_t *times,
-                         sy_layout *layout, int64_t *cycles, sy_error *error) {
+static sy_status compile(const sy_kernel_graph *plain, const sy_machine *machine, sy_plan *plan,
+                         sy_known_blockings *known, const sy_sink *sink, int64_t *times,
+                         sy_layout *layout, sy_error *error) {
   const sy_target target = sy_target_of(machine);
   sy_kernel_graph banded = {0};
   const sy_kernel_graph *graph = plain->operators ? &banded : plain;
@@ -152,10 +152,12 @@ static sy_status compile(const sy_kernel_graph *plain, const sy_machine *machine
   sy_status status = SY_OK;
   if (plain->operators)
     status = sy_lower_in_bands(plain, machine, &plan->bands, times != NULL, &banded, error);
-  if (status == SY_OK) status = sy_mapping_make(graph, &target, plan->tactics, &mapping, error);
+  if (status == SY_OK)
+    status = sy_mapping_make(graph, &target, plan->tactics, known, &mapping, error);
   if (status == SY_OK)
     status = lay_out(graph, plain->tensor_count, &target, &mapping, layout, error);
-  if (status == SY_OK) status = emit(graph, &target, &mapping, sink, times, layout, cycles, error);
+  if (status == SY_OK)
+    status = emit(graph, &target, &mapping, sink, times, layout, &plan->cycles, error);
   sy_mapping_free(&mapping);
   sy_kernel_graph_free(&banded);
   if (status != SY_OK) {
@@ -176,23 +178,35 @@ sy_status sy_compile(const sy_kernel_graph *graph, const sy_machine *machine, co
 sy_status sy_compile_timing(const sy_kernel_graph *graph, const sy_machine *machine,
                             const sy_plan *plan, const sy_sink *sink, int64_t *times,
                             sy_layout *layout, sy_error *error) {
-  int64_t cycles = 0;
-  return compile(graph, machine, plan, sink, times, layout, &cycles, error);
+  sy_plan own = *plan;
+  sy_known_blockings *known = calloc(1, sizeof *known);
+  *layout = (sy_layout){0};
+  if (!known) return sy_out_of_memory(error);
+  const sy_status status = compile(graph, machine, &own, known, sink, times, layout, error);
+  free(known);
+  return status;
 }
+
+typedef struct {
+  int64_t *budget;
+  int64_t times, instructions;
+} tally;
 
 static sy_status count(void *context, const sy_instruction *instruction, sy_error *error) {
   (void)instruction;
-  return --*(int64_t *)context >= 0 ? SY_OK
-                                    : sy_fail(error, SY_ERROR_INPUT, "too long to rehearse");
+  tally *t = context;
+  t->instructions += t->times;
+  return --*t->budget >= 0 ? SY_OK : sy_fail(error, SY_ERROR_INPUT, "too long to rehearse");
 }
 
-sy_status sy_rehearse(const sy_kernel_graph *graph, const sy_machine *machine, const sy_plan *plan,
-                      int64_t *cycles, int64_t *budget, sy_error *error) {
+sy_status sy_rehearse(const sy_kernel_graph *graph, const sy_machine *machine, sy_plan *plan,
+                      bool sampled, sy_known_blockings *known, int64_t *budget, sy_error *error) {
   sy_layout layout;
-  int64_t times = 1;
-  *cycles = INT64_MAX / 4;
-  const sy_status status =
-      compile(graph, machine, plan, &(sy_sink){count, budget}, &times, &layout, cycles, error);
+  tally t = {.budget = budget, .times = 1};
+  plan->cycles = INT64_MAX / 4;
+  const sy_status status = compile(graph, machine, plan, known, &(sy_sink){count, &t},
+                                   sampled ? &t.times : NULL, &layout, error);
+  plan->instructions = *budget < 0 ? INT64_MAX : t.instructions;
   free(layout.homes);
   return *budget < 0 ? SY_OK : status;
 }

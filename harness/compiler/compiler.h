@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "csim/device/device.h"
 #include "golden/isa/instruction.h"
+#include "harness/compiler/block/blocking.h"
 #include "harness/compiler/plan.h"
 #include "harness/graph/kernels.h"
 #include "harness/machine/machine.h"
@@ -49,10 +50,11 @@ sy_status sy_compile_timing(const sy_kernel_graph *graph, const sy_machine *mach
                             const sy_plan *plan, const sy_sink *sink, int64_t *times,
                             sy_layout *layout, sy_error *error);
 
-// Schedules the program of a plan, with repeats left out, only to estimate its cycles. Each
-// instruction takes one from *budget. If that runs out, the estimate is worse than any other.
-sy_status sy_rehearse(const sy_kernel_graph *graph, const sy_machine *machine, const sy_plan *plan,
-                      int64_t *cycles, int64_t *budget, sy_error *error);
+// Schedules the program of a plan, whole or with repeats left out, only to set the plan's
+// estimates. Each instruction takes one from *budget. If that runs out, the estimates are worse
+// than any others.
+sy_status sy_rehearse(const sy_kernel_graph *graph, const sy_machine *machine, sy_plan *plan,
+                      bool sampled, sy_known_blockings *known, int64_t *budget, sy_error *error);
 
 // The chip's whole DRAM at the start of a run.
 typedef struct {

@@ -11,8 +11,6 @@ static sy_area intersection(sy_area a, sy_area b) {
                    sy_min(a.right, b.right)};
 }
 
-bool sy_areas_overlap(sy_area a, sy_area b) { return !is_empty(intersection(a, b)); }
-
 static bool union_is_rectangle(sy_area a, sy_area b) {
   const sy_area both = intersection(a, b);
   return (a.top == b.top && a.bottom == b.bottom && both.left <= both.right) ||

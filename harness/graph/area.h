@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "base/integers.h"
 #include "harness/graph/kernels.h"
 
 // Rows from top and columns from left, up to but without bottom and right.
@@ -13,7 +14,10 @@ typedef struct {
   int64_t top, left, bottom, right;
 } sy_area;
 
-bool sy_areas_overlap(sy_area a, sy_area b);
+static inline bool sy_areas_overlap(sy_area a, sy_area b) {
+  return sy_max(a.top, b.top) < sy_min(a.bottom, b.bottom) &&
+         sy_max(a.left, b.left) < sy_min(a.right, b.right);
+}
 
 // A union of rectangles. Starts as {0}; free its items.
 typedef SY_ARRAY(sy_area) sy_area_set;

@@ -47,18 +47,6 @@ static sy_status compile(void *context, const sy_sink *sink, int64_t *times, sy_
                            times, &self->layout, error);
 }
 
-typedef struct {
-  int64_t times, instructions;
-} census;
-
-static sy_status count_instruction(void *context, const sy_instruction *instruction,
-                                   sy_error *error) {
-  (void)instruction, (void)error;
-  census *c = context;
-  c->instructions += c->times;
-  return SY_OK;
-}
-
 static sy_op_figures figures_of(const sy_predicted_op *op) {
   sy_op_figures figures = {.macs = op->macs};
   for (int state = 0; state < SY_STATE_COUNT; state++) {
@@ -78,20 +66,9 @@ static sy_status predict(const sy_kernel_graph *graph, const sy_machine *machine
       .progress = progress,
       .traffic = {machine, &self.layout, graph->op_count, .counting = !sy_counters_wait(machine)}};
   SY_TRY(sy_plan_search(graph, machine, &self.plan, error));
-  census c = {.times = 1};
-  SY_TRY(sy_compile_timing(graph, machine, &self.plan, &(sy_sink){count_instruction, &c}, &c.times,
-                           &self.layout, error));
-  free(self.layout.homes);
-  self.layout = (sy_layout){0};
-  const sy_prediction_job job = {.geometry = machine->geometry,
-                                 .timing = machine->dram,
-                                 .predictor = *predictor,
-                                 .counters_wait = sy_counters_wait(machine),
-                                 .op_count = graph->op_count,
-                                 .expected_cycles = self.plan.cycles,
-                                 .expected_instructions = c.instructions,
-                                 .write = compile,
-                                 .context = &self};
+  sy_prediction_job job = sy_plan_job(graph, machine, &self.plan, *predictor);
+  job.write = compile;
+  job.context = &self;
   const double started = sy_clock_seconds();
   sy_prediction prediction;
   const sy_status status = sy_predict(&job, &prediction, error);

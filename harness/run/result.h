@@ -6,7 +6,7 @@
 #include "base/integers.h"
 #include "csim/predict/predict.h"
 #include "harness/check/lockstep/divergence.h"
-#include "harness/run/floor.h"
+#include "harness/compiler/floor.h"
 #include "harness/run/simulation.h"
 #include "harness/workloads/workload.h"
 

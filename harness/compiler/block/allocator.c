@@ -74,6 +74,7 @@ size_t sy_allocator_gate(const sy_allocator *allocator, const sy_live_range *ran
     const sy_live_ranges *period = &allocator->periods[p];
     for (size_t i = 0; i < period->count; i++) {
       const sy_live_range *other = &period->items[i];
+      if (other->address >= range->address + range->bytes) break;
       if (other->last < range->first && other->last >= gate && sy_share_bytes(range, other)) {
         gate = other->last + 1;
       }

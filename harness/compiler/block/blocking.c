@@ -267,7 +267,7 @@ static double ring_cycles(const sy_problem *problem, const sy_blocking *blocking
   const double strips = count_of(blocking->m, blocking->strip);
   const double latency = (double)problem->target->dram_latency;
   const int64_t chunk = chunk_bytes(problem, blocking, blocking->k);
-  const int64_t strip = strip_bytes(problem, blocking->strip, blocking->n);
+  const int64_t strip = blocking->strip_bytes;
   const double summing = (blocking->a.count ? 0 : block->a) + (blocking->w.count ? 0 : block->w) +
                          block->array + chunks * (latency + (double)problem->target->array_latency);
   const double draining = block->drain + block->drain_traffic + strips * latency;
@@ -439,6 +439,7 @@ static void try_orders(const sy_problem *problem, int64_t m, int64_t n, sy_block
   if (array + array / (double)HIDDEN_SHARE >= (double)best->cost) return;
   t.shape.strip = choose_strip(problem, m, n);
   if (t.shape.strip == 0) return;
+  t.shape.strip_bytes = strip_bytes(problem, t.shape.strip, n);
   t.drain_traffic = strip_traffic(problem, &t.shape);
 
   for (int64_t a_count = 0; a_count <= 2; a_count++) try_rows(&t, a_count);

@@ -25,14 +25,15 @@ typedef struct {
   bool both_halves;  // a block needs more than half of the accumulators
   bool cramped;      // the room or the ring may have held it back
   sy_reuse_buffers a, w;
-  int64_t cost;        // estimated cycles, plus a share of what they hide, to settle ties
-  int64_t spare_dram;  // cycles in which it leaves the DRAM idle
+  int64_t strip_bytes;  // that a strip of a product takes of the ring
+  int64_t cost;         // estimated cycles, plus a share of what they hide, to settle ties
+  int64_t spare_dram;   // cycles in which it leaves the DRAM idle
 } sy_blocking;
 
 // The latest answers for one target, since a graph repeats a few shapes. It starts as zeros.
 typedef struct {
-  uint64_t hashes[256];
-  sy_blocking blockings[256];
+  uint64_t hashes[2048];
+  sy_blocking blockings[2048];
 } sy_known_blockings;
 
 // What to block: a kernel, and what the kernels around it leave to it.

@@ -333,7 +333,9 @@ static sy_status map_product(mapper *p, size_t index) {
   sy_kernel_mapping *mapping = &p->mapping->kernels[index];
   sy_problem problem;
   pose_problem(p, index, &problem);
-  if (!(p->tactics & SY_TACTIC_WHOLE_ROWS)) problem.neighbour_cycles = neighbour_cycles(p, index);
+  // A filler overlaps other bands, and must leave them the DRAM.
+  if (!(p->tactics & SY_TACTIC_WHOLE_ROWS) && !problem.kernel->filler)
+    problem.neighbour_cycles = neighbour_cycles(p, index);
   if (index > p->mapping->first_product) {
     problem.head_start = p->mapping->kernels[p->previous_product[index]].blocking.spare_dram;
   }
@@ -347,6 +349,9 @@ static sy_status map_product(mapper *p, size_t index) {
   }
   problem.above = 0;
   if (!buffers_fit(p, mapping, 1)) *mapping = choose_crowded(p, &problem, index);
+  const sy_kernel *kernel = problem.kernel;
+  mapping->drains_slowly = sy_vector_cycles(p->target, kernel, kernel->rows, kernel->cols) >
+                           3 * sy_array_cycles(p->target, kernel) / 2;
   return mapping->range.bytes > 0 ? sy_allocator_add(&p->allocator, &mapping->range, p->error)
                                   : SY_OK;
 }
@@ -429,16 +434,15 @@ static sy_status map_graph(mapper *p) {
 }
 
 sy_status sy_mapping_make(const sy_kernel_graph *graph, const sy_target *target, unsigned tactics,
-                          sy_mapping *mapping, sy_error *error) {
+                          sy_known_blockings *known, sy_mapping *mapping, sy_error *error) {
   *mapping = (sy_mapping){.tensors = calloc(graph->tensor_count + 1, sizeof *mapping->tensors),
                           .kernels = calloc(graph->kernel_count + 1, sizeof *mapping->kernels)};
-  sy_known_blockings known = {.hashes = {0}};
   mapper p = {.graph = graph,
               .target = target,
               .tactics = tactics,
               .mapping = mapping,
               .error = error,
-              .known = &known,
+              .known = known,
               .candidates = calloc(graph->tensor_count + 1, sizeof *p.candidates),
               .time = calloc(graph->kernel_count + 1, sizeof *p.time),
               .previous_product = calloc(graph->kernel_count + 1, sizeof *p.previous_product)};

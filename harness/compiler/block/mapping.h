@@ -48,6 +48,7 @@ typedef struct {
   sy_blocking blocking;
   sy_live_range range;  // A's reuse buffers, then W's
   size_t gate;
+  bool drains_slowly;  // a product whose steps take much longer than its sums
   // For a kernel without a product: the next that has one, and the rows that it needs at a time.
   // They are this kernel's columns when it is `sideways`.
   size_t consumer;
@@ -65,8 +66,9 @@ typedef struct {
 } sy_mapping;
 
 // Fails when the pinned tensors do not fit. The caller frees the mapping, also after a failure.
+// `known` may come from other graphs on the same machine.
 sy_status sy_mapping_make(const sy_kernel_graph *graph, const sy_target *target, unsigned tactics,
-                          sy_mapping *mapping, sy_error *error);
+                          sy_known_blockings *known, sy_mapping *mapping, sy_error *error);
 void sy_mapping_free(sy_mapping *mapping);
 
 #endif

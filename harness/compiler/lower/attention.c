@@ -285,8 +285,9 @@ static void attend_heads(const attention *a, sy_slice wide, kv_slices kv, int64_
 static kv_slices gather(const attention *a, kv_slices fresh, int64_t sequence, sy_span heads) {
   const kv_slices own = tokens_of(fresh, sequence * a->pass.tokens, a->pass.tokens);
   if (!a->op->in[CACHE]) return own;
-  const kv_slices all = cached(a, sequence, heads),
-                  end = tokens_of(all, a->pass.past, a->pass.tokens);
+  kv_slices all = cached(a, sequence, heads);
+  all.key_peaks = sy_own_buffer(a->l, all.key_peaks);
+  const kv_slices end = tokens_of(all, a->pass.past, a->pass.tokens);
   sy_charge(a->b, "kv_append");
   sy_copy(a->b, own.keys, end.keys);
   sy_copy(a->b, own.key_peaks, end.key_peaks);
@@ -294,45 +295,84 @@ static kv_slices gather(const attention *a, kv_slices fresh, int64_t sequence, s
   return sy_has_form(a->l, SY_FORM_ALIASES) && a->pass.past == 0 ? own : all;
 }
 
-static void lower_group(const attention *a, sy_span kv_heads) {
+// Some KV heads and their query heads, projected.
+typedef struct {
+  sy_span kv_heads, heads;
+  sy_peaked queries;  // int32 and without peaks, if they are to be rows
+  kv_slices kv;
+} head_group;
+
+static bool has_heads_as_rows(const attention *a) {
+  return sy_has_form(a->l, SY_FORM_HEADS_AS_ROWS) && a->l->graph->pass.tokens == 1;
+}
+
+// A lone sequence's keys and values go straight into its cache.
+static bool is_direct(const attention *a) { return a->op->in[CACHE] && a->pass.sequences == 1; }
+
+static head_group project_group(const attention *a, sy_span kv_heads) {
   const int64_t rows = a->context.rows, width = a->width;
   const int64_t share = a->op->attention.heads / a->op->attention.kv_heads;
-  const sy_span heads = {kv_heads.first * share, kv_heads.count * share};
-  const bool heads_as_rows =
-      sy_has_form(a->l, SY_FORM_HEADS_AS_ROWS) && a->l->graph->pass.tokens == 1;
-  sy_peaked queries = {{0}, {0}};
-  if (heads_as_rows) {
-    queries.values = project_wide(a, QUERIES, heads, (sy_slice){0});
+  head_group g = {
+      kv_heads, {kv_heads.first * share, kv_heads.count * share}, {{0}, {0}}, {{0}, {0}, {0}}};
+  if (has_heads_as_rows(a)) {
+    g.queries.values = project_wide(a, QUERIES, g.heads, (sy_slice){0});
   } else {
-    queries.values = sy_temporary(a->b, "queries", rows, heads.count * width, SY_TYPE_S8);
-    queries.peaks = sy_temporary(a->b, "query peaks", heads.count, rows, SY_TYPE_S32);
-    project_heads(a, QUERIES, heads, queries);
+    g.queries.values = sy_temporary(a->b, "queries", rows, g.heads.count * width, SY_TYPE_S8);
+    g.queries.peaks = sy_temporary(a->b, "query peaks", g.heads.count, rows, SY_TYPE_S32);
+    project_heads(a, QUERIES, g.heads, g.queries);
   }
-
-  // A lone sequence's keys and values go straight into its cache.
-  const bool direct = a->op->in[CACHE] && a->pass.sequences == 1;
-  kv_slices kv =
-      direct ? cached(a, 0, kv_heads) : add_kv(a->b, rows, kv_heads.count, width, NULL, 0);
-  if (direct && !heads_as_rows) {
-    kv.keys = sy_own_buffer(a->l, kv.keys);
-    kv.values = sy_own_buffer(a->l, kv.values);
-    kv.key_peaks = sy_own_buffer(a->l, kv.key_peaks);
+  g.kv = is_direct(a) ? cached(a, 0, kv_heads) : add_kv(a->b, rows, kv_heads.count, width, NULL, 0);
+  if (is_direct(a) && !has_heads_as_rows(a)) {
+    g.kv.keys = sy_own_buffer(a->l, g.kv.keys);
+    g.kv.values = sy_own_buffer(a->l, g.kv.values);
+    g.kv.key_peaks = sy_own_buffer(a->l, g.kv.key_peaks);
   }
-  project_kv(a, kv_heads, direct ? tokens_of(kv, a->pass.past, a->pass.tokens) : kv);
+  project_kv(a, kv_heads, is_direct(a) ? tokens_of(g.kv, a->pass.past, a->pass.tokens) : g.kv);
+  return g;
+}
 
+static void attend_group(const attention *a, const head_group *g) {
+  const int64_t width = a->width, share = a->op->attention.heads / a->op->attention.kv_heads;
   for (sy_loop s = sy_loop_over(a->b, a->pass.sequences, SY_ALIKE); sy_loop_next(a->b, &s);) {
-    const kv_slices seen = direct ? kv : gather(a, kv, s.at, kv_heads);
-    if (heads_as_rows) {
-      attend_heads(a, queries.values, seen, s.at, heads);
+    const kv_slices seen = is_direct(a) ? g->kv : gather(a, g->kv, s.at, g->kv_heads);
+    if (has_heads_as_rows(a)) {
+      attend_heads(a, g->queries.values, seen, s.at, g->heads);
       continue;
     }
-    for (sy_loop i = sy_loop_over(a->b, heads.count, SY_ALIKE); sy_loop_next(a->b, &i);) {
-      const sy_peaked own = {sy_cols_of(queries.values, i.at * width, width),
-                             sy_rows_of(queries.peaks, i.at, 1)};
+    for (sy_loop i = sy_loop_over(a->b, g->heads.count, SY_ALIKE); sy_loop_next(a->b, &i);) {
+      const sy_peaked own = {sy_cols_of(g->queries.values, i.at * width, width),
+                             sy_rows_of(g->queries.peaks, i.at, 1)};
       attend_tokens(a, own, heads_of(a, seen, (sy_span){i.at / share, 1}), s.at,
-                    heads.first + i.at);
+                    g->heads.first + i.at);
     }
   }
+}
+
+// Attends with a group, and mixes into that the kernels from `fillers` on.
+static void attend_among(const attention *a, const head_group *g, size_t fillers) {
+  const bool sampled = a->b->sampled;
+  const size_t hosts = a->b->graph->kernel_count;
+  a->b->sampled = false;  // kernels that are mixed must all repeat alike
+  attend_group(a, g);
+  a->b->sampled = sampled;
+  const sy_target target = sy_target_of(a->l->machine);
+  sy_interleave(a->b->graph, &target,
+                (sy_mixture){.fillers = fillers, .hosts = hosts, .end = a->b->graph->kernel_count});
+}
+
+static void lower_groups(const attention *a, int64_t size) {
+  const sy_span all = {0, a->op->attention.kv_heads};
+  const bool ahead = sy_has_form(a->l, SY_FORM_PROJECTS_AHEAD);
+  head_group before = {.heads.count = 0};
+  for (sy_loop i = sy_loop_over(a->b, sy_ceil_div(all.count, size), SY_ALIKE);
+       sy_loop_next(a->b, &i);) {
+    const size_t first = a->b->graph->kernel_count;
+    const head_group group = project_group(a, sy_part_of(all, size, i.at));
+    if (!ahead) attend_group(a, &group);
+    if (ahead && i.at > 0) attend_among(a, &before, first);
+    before = group;
+  }
+  if (ahead) attend_group(a, &before);
 }
 
 // The fewest key and value heads that need no more tiles than whole projections do. In decode,
@@ -377,12 +417,7 @@ void sy_lower_attention(sy_lowering *l, sy_value value) {
     a.context_peaks.exponent = sy_temporary(a.b, "exponents", 1, rows.count, SY_TYPE_S32);
   }
   l->lowered[value].peaks = a.context_peaks.mantissa;
-  const int64_t kv_heads = op->attention.kv_heads;
-  const int64_t size = l->bands.kv_heads > 0 ? l->bands.kv_heads : group_heads(&a);
-  for (sy_loop group = sy_loop_over(a.b, sy_ceil_div(kv_heads, size), SY_ALIKE);
-       sy_loop_next(a.b, &group);) {
-    lower_group(&a, (sy_span){group.at * size, sy_min(size, kv_heads - group.at * size)});
-  }
+  lower_groups(&a, l->bands.kv_heads > 0 ? l->bands.kv_heads : group_heads(&a));
   l->lowered[value].stored = a.context;
   l->lowered[value].first_row = rows.first;
 }

@@ -15,8 +15,8 @@ static void shift_columns(sy_view *view, int64_t first) {
 }
 
 static sy_kernel columns_of(sy_kernel kernel, int64_t first, int64_t most) {
-  kernel.resumes = first > 0;
-  kernel.continues = first + most < kernel.cols;
+  kernel.resumes |= first > 0;
+  kernel.continues |= first + most < kernel.cols;
   kernel.cols = sy_min(most, kernel.cols - first);
   shift_columns(&kernel.w, first);
   shift_columns(&kernel.out, first);

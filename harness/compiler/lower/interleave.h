@@ -1,6 +1,7 @@
-// Mixes the last product of one band into the work of the next. That product leaves the vector unit
-// nearly idle, and the next band's norms, softmax and quantization leave the array idle. The
-// scheduler alone sees too few kernels at a time to bring them together.
+// Mixes products that leave the vector unit nearly idle, the fillers, into work that leaves the
+// array idle, the hosts: a band's last product into the next band, and the projections of some
+// heads into the attention of those before. The scheduler alone sees too few kernels at a time to
+// bring them together.
 #ifndef SY_HARNESS_COMPILER_LOWER_INTERLEAVE_H
 #define SY_HARNESS_COMPILER_LOWER_INTERLEAVE_H
 
@@ -8,8 +9,8 @@
 
 // Indices of kernels, in order.
 typedef struct {
-  size_t fillers;       // from here, the end of the earlier band
-  size_t hosts;         // from here, the later band
+  size_t fillers;       // from here on
+  size_t hosts;         // from here on
   size_t closed, open;  // between these, hosts that get no fillers; equal for none
   size_t end;           // from here to the graph's end, kernels that stay where they are
 } sy_mixture;

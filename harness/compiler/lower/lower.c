@@ -38,11 +38,6 @@ static void lower_rows(sy_lowering *l, sy_value first, sy_value last, sy_span ro
   l->rows = (sy_span){0, 0};
 }
 
-static sy_span part_of(sy_span whole, int64_t most, int64_t index) {
-  const int64_t first = index * most;
-  return (sy_span){whole.first + first, sy_min(most, whole.count - first)};
-}
-
 // Mixes the last product of the rows before into the kernels that have been added since.
 static void pipeline(sy_lowering *l) {
   const sy_target target = sy_target_of(l->machine);
@@ -65,7 +60,7 @@ static void lower_band(sy_lowering *l, stage s, sy_span rows) {
   const int64_t most = l->bands.ffn_rows > 0 ? l->bands.ffn_rows : rows.count;
   sy_loop part = sy_loop_over(&l->b, sy_ceil_div(rows.count, most), SY_ALIKE);
   while (sy_loop_next(&l->b, &part)) {
-    lower_rows(l, s.attention + 1, s.last, part_of(rows, most, part.at));
+    lower_rows(l, s.attention + 1, s.last, sy_part_of(rows, most, part.at));
     if (sy_has_form(l, SY_FORM_PIPELINED)) pipeline(l);
   }
 }
@@ -85,9 +80,9 @@ static void lower_layer(sy_lowering *l, stage s) {
   l->mixture = (sy_mixture){0};
   sy_loop sequences = sy_loop_over(&l->b, sy_ceil_div(rows, together), SY_ALIKE);
   while (sy_loop_next(&l->b, &sequences)) {
-    const sy_span whole = part_of((sy_span){0, rows}, together, sequences.at);
+    const sy_span whole = sy_part_of((sy_span){0, rows}, together, sequences.at);
     sy_loop band = sy_loop_over(&l->b, sy_ceil_div(whole.count, apart), SY_GROWING);
-    while (sy_loop_next(&l->b, &band)) lower_band(l, s, part_of(whole, apart, band.at));
+    while (sy_loop_next(&l->b, &band)) lower_band(l, s, sy_part_of(whole, apart, band.at));
   }
 }
 

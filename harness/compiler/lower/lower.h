@@ -21,7 +21,10 @@ typedef enum {
   SY_FORM_CONTEXT_PEAKS = 4,  // are found as each head is written, and not by a pass of their own
   SY_FORM_PIPELINED = 8,      // a band's last product is spread over the next band
   SY_FORM_FILLS_ATTENTION = 16,  // and also over its attention
+  SY_FORM_PROJECTS_AHEAD = 32,   // a group of heads is projected during the last one's attention
 } sy_band_form;
+
+#define SY_MOST_PARTS 16
 
 // How a layer's work is cut, so that what passes between its kernels can stay on the chip. Every
 // reduction is along a row, so no value changes. A size of 0 stands for all.
@@ -32,6 +35,7 @@ typedef struct {
   int64_t norm_rows;   // of those, through a norm and its quantization
   int64_t kv_heads;  // that are projected together; 0 for the fewest that fill the array's columns
   unsigned forms;    // of sy_band_form
+  int64_t hidden_parts;  // by columns, that each get a buffer or spill; up to SY_MOST_PARTS
 } sy_bands;
 
 // Lowers the operators of `plain` again. `banded` starts as {0} and is freed also after a failure.

@@ -6,6 +6,7 @@
 #ifndef SY_HARNESS_COMPILER_LOWER_LOWERING_H
 #define SY_HARNESS_COMPILER_LOWER_LOWERING_H
 
+#include "base/integers.h"
 #include "harness/compiler/lower/interleave.h"
 #include "harness/compiler/lower/loop.h"
 #include "harness/compiler/lower/lower.h"
@@ -37,6 +38,11 @@ typedef struct {
 typedef struct {
   int64_t first, count;
 } sy_span;
+
+static inline sy_span sy_part_of(sy_span whole, int64_t most, int64_t index) {
+  const int64_t first = index * most;
+  return (sy_span){whole.first + first, sy_min(most, whole.count - first)};
+}
 
 typedef struct {
   sy_builder b;

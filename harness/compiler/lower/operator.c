@@ -151,20 +151,38 @@ static bool is_hidden(const sy_lowering *l, const sy_operator *quantize) {
   return at(l, quantize->in[0])->kind == SY_OPERATOR_ACTIVATION;
 }
 
+// The hidden rows are the widest of a layer. In parts, some can stay on the chip although all do
+// not fit, and a gate never exists whole.
+static int64_t part_width(const sy_lowering *l, const sy_operator *quantize, int64_t cols) {
+  if (!is_hidden(l, quantize) || l->bands.hidden_parts <= 1) return cols;
+  return sy_round_up(sy_ceil_div(cols, l->bands.hidden_parts), 2 * l->array_cols);
+}
+
 static void lower_strip(sy_lowering *l, sy_value value, sy_span cols, sy_peaked out) {
   const sy_operator *op = at(l, value);
   const bool rescales = sy_quantize_rescales(l->graph, op);
   const bool ready = !rescales && is_stored(l, op->in[0]);
-  sy_draft d;
-  sy_term x = sy_open(l, op, op->in[0], cols, &d);
-  if (rescales) x = sy_step_affine(&d, x, &l->lowered[value].affine, cols.first);
-  sy_peaked rows = {.peaks = out.peaks};
-  rows.values = ready ? sy_cols_of(stored(l, op->in[0]), cols.first, cols.count)
-                      : sy_store_new(&l->b, &d, x, is_hidden(l, op) ? "hidden" : "smoothed");
-  sy_reduce_into(&l->b, &d, SY_REDUCTION_ABSMAX, x, out.peaks);
-  sy_emit(&l->b, &d);
+  const int64_t width = part_width(l, op, cols.count), count = sy_ceil_div(cols.count, width);
+  sy_slice parts[SY_MOST_PARTS];
+  sy_reduced peaks = {.mantissa = out.peaks};
+  for (int64_t i = 0; i < count; i++) {
+    const sy_span own = sy_part_of(cols, width, i);
+    sy_draft d;
+    sy_term x = sy_open(l, op, op->in[0], own, &d);
+    if (rescales) x = sy_step_affine(&d, x, &l->lowered[value].affine, own.first);
+    parts[i] = ready ? sy_cols_of(stored(l, op->in[0]), own.first, own.count)
+                     : sy_store_new(&l->b, &d, x, is_hidden(l, op) ? "hidden" : "smoothed");
+    if (i == 0) peaks.exponent = sy_temporary(&l->b, "exponents", 1, d.kernel.rows, SY_TYPE_S32);
+    sy_reduce_to(&d, SY_REDUCTION_ABSMAX, x, peaks);
+    d.kernel.resumes = i > 0;
+    d.kernel.continues = i + 1 < count;
+    sy_emit(&l->b, &d);
+  }
   sy_charge(&l->b, op->name);
-  sy_quantize_rows(&l->b, rows, out.values);
+  const sy_divisor divisor = sy_prepare_quantizing(&l->b, out.peaks);
+  for (int64_t i = 0; i < count; i++) {
+    sy_divide_rows(&l->b, parts[i], divisor, sy_cols_of(out.values, i * width, parts[i].cols));
+  }
 }
 
 // Rows that come from no product can go through in strips at no cost, so that their int32 form

@@ -46,11 +46,18 @@ sy_term sy_step_divide(sy_draft *d, sy_term x, sy_divisor divisor) {
   return sy_step_mul(d, x, sy_per_row(divisor.multiplier), sy_per_row(divisor.shift));
 }
 
-void sy_quantize_rows(sy_builder *b, sy_peaked rows, sy_slice out) {
-  const sy_divisor by_peak = prepare_division(b, (sy_reduced){.mantissa = rows.peaks}, 0);
-  sy_draft d = sy_draft_over(b, rows.values);
-  sy_store_term(&d, sy_step_divide(&d, sy_each(rows.values), by_peak), out);
+sy_divisor sy_prepare_quantizing(sy_builder *b, sy_slice peaks) {
+  return prepare_division(b, (sy_reduced){.mantissa = peaks}, 0);
+}
+
+void sy_divide_rows(sy_builder *b, sy_slice rows, sy_divisor divisor, sy_slice out) {
+  sy_draft d = sy_draft_over(b, rows);
+  sy_store_term(&d, sy_step_divide(&d, sy_each(rows), divisor), out);
   sy_emit(b, &d);
+}
+
+void sy_quantize_rows(sy_builder *b, sy_peaked rows, sy_slice out) {
+  sy_divide_rows(b, rows.values, sy_prepare_quantizing(b, rows.peaks), out);
 }
 
 sy_reduced sy_reduce_for_norm(sy_builder *b, sy_draft *d, sy_term value, sy_norm_form form) {

@@ -30,6 +30,10 @@ typedef struct {
   sy_slice values, peaks;
 } sy_peaked;
 
+// The division that makes int8 of rows with these peaks, and the kernel that does it.
+sy_divisor sy_prepare_quantizing(sy_builder *b, sy_slice peaks);
+void sy_divide_rows(sy_builder *b, sy_slice rows, sy_divisor divisor, sy_slice out);
+// Both.
 void sy_quantize_rows(sy_builder *b, sy_peaked rows, sy_slice out);
 
 // Adds the first reduction that a norm needs of its rows.

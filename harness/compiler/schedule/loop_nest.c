@@ -91,6 +91,15 @@ sy_estimate sy_estimate_block(const sy_mover *mover, const sy_loop_nest *nest, s
   return estimate;
 }
 
+int64_t sy_estimate_strip(const sy_target *target, sy_loop_nest *nest, int64_t rows, int64_t cols) {
+  if (nest->strip.rows != rows || nest->strip.cols != cols) {
+    nest->strip.rows = rows;
+    nest->strip.cols = cols;
+    nest->strip.cycles = sy_vector_cycles(target, nest->kernel, rows, cols);
+  }
+  return nest->strip.cycles;
+}
+
 // The reuse buffer for the block's part of A or W, which is turned to that part if it had another.
 static sy_buffer *choose_buffer(sy_loop_nest *nest, size_t operand, sy_area block) {
   sy_buffer **reuse = nest->reuse[operand];
@@ -114,8 +123,8 @@ static int64_t chunk_length(const sy_target *target, const sy_loop_nest *nest,
   if (block->gap > 0) {
     const int64_t each = sy_ceil_div(sy_width(block->area), target->geometry.cols) *
                          sy_tile_cycles(target, sy_height(block->area), nest->kernel->w_transposed);
-    return sy_min(k,
-                  sy_max(block->gap / each * tile, sy_round_up(target->geometry.bus_bytes, tile)));
+    return sy_min(k, sy_max(sy_min(block->gap / each, k) * tile,
+                            sy_round_up(target->geometry.bus_bytes, tile)));
   }
   if (!block->eager) return k;
   const int64_t tiles =
@@ -239,7 +248,7 @@ void sy_add_strip(sy_mover *mover, sy_loop_nest *nest, sy_block *block) {
   sy_mover_load(mover, &task);
 
   const bool across_lanes = sy_runs_across_lanes(kernel);
-  const int64_t cycles = sy_vector_cycles(mover->target, kernel, sy_height(strip), sy_width(strip));
+  const int64_t cycles = sy_estimate_strip(mover->target, nest, sy_height(strip), sy_width(strip));
   sy_body *body = sy_emitter_add(mover->emitter, SY_STREAM_VECTOR, kernel->op, &task.after, cycles);
   body->vector = make_vector(kernel, strip, across_lanes);
   body->steps = kernel->step;

@@ -16,6 +16,10 @@ typedef struct {
   sy_buffer *buffers[SY_MAX_USES];  // by operand: its tensor's, or NULL if that is streamed
   sy_buffer *reuse[2][2];           // for A and for W: the one in use, and the other
   sy_dependencies done;             // its instructions so far
+  uint64_t uses, writes;            // a bit for each tensor, by the low bits of its number
+  struct {
+    int64_t rows, cols, cycles;
+  } strip;  // the latest that was estimated
 } sy_loop_nest;
 
 // A block on its way through the accumulators.
@@ -47,6 +51,8 @@ typedef struct {
 } sy_estimate;
 
 sy_estimate sy_estimate_block(const sy_mover *mover, const sy_loop_nest *nest, sy_area block);
+
+int64_t sy_estimate_strip(const sy_target *target, sy_loop_nest *nest, int64_t rows, int64_t cols);
 
 // Each adds one instruction with its transfers, and moves block->k or block->row on. `drained` is
 // the last use of the block's accumulators.

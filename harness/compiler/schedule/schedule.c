@@ -51,12 +51,6 @@ static bool is_summing(const open_block *t) { return t->block.k < t->depth; }
 
 static bool is_filler(const sy_open_kernel *entry) { return entry->nest.kernel->filler; }
 
-static bool is_slow_to_drain(const scheduler *s, const sy_kernel *kernel) {
-  const sy_target *target = s->mover->target;
-  return sy_vector_cycles(target, kernel, kernel->rows, kernel->cols) >
-         3 * sy_array_cycles(target, kernel) / 2;
-}
-
 // A block begins once the one before it has all its sums, unless it may interrupt that one.
 static bool has_accumulators_for(const scheduler *s, const sy_open_kernel *entry) {
   if (s->block_count == 0) return true;
@@ -96,7 +90,7 @@ static void find_offers(scheduler *s, offer *product, offer *steps) {
              sy_emitter_ready_time(emitter, SY_STREAM_MATMUL, &s->drained[s->next_half]));
   // A filler gets the other half while the vector unit takes long over one.
   const bool wants_filler = s->block_count > 0 && !is_filler(s->blocks[0].entry) &&
-                            is_slow_to_drain(s, s->blocks[0].entry->nest.kernel);
+                            s->mapping->kernels[s->blocks[0].entry->index].drains_slowly;
   *product = *steps = no_offer;
   for (size_t i = s->window.oldest; i < s->window.end; i++) {
     sy_open_kernel *entry = sy_window_entry(&s->window, i);
@@ -196,8 +190,7 @@ static sy_status run_steps(scheduler *s, sy_open_kernel *entry, sy_error *error)
 
 // How long the vector unit has work, from when the array is free. A filler's chunk that lasts
 // longer would make it wait for the next sums of the other half.
-static int64_t vector_backlog(const scheduler *s, const open_block *summed,
-                              const sy_open_kernel *steps) {
+static int64_t vector_backlog(const scheduler *s, const open_block *summed, sy_open_kernel *steps) {
   const sy_target *target = s->mover->target;
   int64_t cycles = sy_emitter_free_time(s->mover->emitter, SY_STREAM_VECTOR) -
                    sy_emitter_free_time(s->mover->emitter, SY_STREAM_MATMUL);
@@ -208,8 +201,17 @@ static int64_t vector_backlog(const scheduler *s, const open_block *summed,
   }
   if (steps)
     cycles +=
-        sy_vector_cycles(target, steps->nest.kernel, sy_height(steps->next), sy_width(steps->next));
+        sy_estimate_strip(target, &steps->nest, sy_height(steps->next), sy_width(steps->next));
   return sy_max(cycles, 1);
+}
+
+// Strips that stream would fill the ring if they all came at once, and keep the next block's
+// operands out. So they are spread over that block.
+static bool is_ahead(const open_block *summed, const open_block *summing) {
+  if (!summing || summed->entry->nest.blocking->strip_bytes == 0) return false;
+  const sy_area area = summed->block.area;
+  return (double)(summed->block.row - area.top) / (double)sy_height(area) >
+         (double)summing->block.k / (double)summing->depth;
 }
 
 // The oldest open kernel can always go on once the accumulators are drained, so every turn has
@@ -228,9 +230,10 @@ static sy_status take_turn(scheduler *s, sy_error *error) {
   }
   const int64_t next_chunk = summing ? sy_emitter_free_time(emitter, SY_STREAM_MATMUL) : INT64_MAX;
   const int64_t draining =
-      summed ? sy_max(sy_emitter_free_time(emitter, SY_STREAM_VECTOR),
-                      sy_emitter_ready_time(emitter, SY_STREAM_VECTOR, &summed->block.sums))
-             : INT64_MAX;
+      summed && !is_ahead(summed, summing)
+          ? sy_max(sy_emitter_free_time(emitter, SY_STREAM_VECTOR),
+                   sy_emitter_ready_time(emitter, SY_STREAM_VECTOR, &summed->block.sums))
+          : INT64_MAX;
   if (sy_min(next_chunk, product.time) >= sy_min(draining, steps.time)) {
     if (summed && draining <= steps.time) return drain(s, summed, error);
     if (steps.entry) return run_steps(s, steps.entry, error);
@@ -239,7 +242,10 @@ static sy_status take_turn(scheduler *s, sy_error *error) {
   if (product.time <= next_chunk) {
     begin_block(s, product.entry);
   } else {
-    summing->block.gap = is_filler(summing->entry) ? vector_backlog(s, summed, steps.entry) : 0;
+    // Nothing can interrupt a filler before there is other work.
+    const int64_t calm = sy_min(sy_min(draining, steps.time), product.time) - next_chunk;
+    summing->block.gap =
+        is_filler(summing->entry) ? sy_max(vector_backlog(s, summed, steps.entry), calm) : 0;
     sy_emitter_repeat(emitter, summing->times);
     sy_add_chunk(s->mover, &summing->entry->nest, &summing->block, &summing->previous);
     sy_emitter_repeat(emitter, 1);

@@ -6,6 +6,7 @@
 
 static bool has_hazard(const sy_loop_nest *a, sy_area a_block, const sy_loop_nest *b,
                        sy_area b_block) {
+  if (((a->uses & b->writes) | (a->writes & b->uses)) == 0) return false;
   for (size_t i = 0; i < a->operands.count; i++) {
     const sy_kernel_operand *p = &a->operands.items[i];
     for (size_t j = 0; j < b->operands.count; j++) {
@@ -130,6 +131,9 @@ static sy_status admit(sy_window *window, sy_error *error) {
     const size_t tensor = nest->operands.items[i].view.tensor;
     SY_TRY(open_tensor(window, tensor, error));
     nest->buffers[i] = window->buffers[tensor];
+    const uint64_t bit = UINT64_C(1) << nest->operands.items[i].original % 64;
+    nest->uses |= bit;
+    nest->writes |= sy_operand_writes(&nest->operands.items[i]) ? bit : 0;
   }
   for (size_t earlier = window->oldest; earlier < index; earlier++) {
     const sy_open_kernel *other = sy_window_entry(window, earlier);

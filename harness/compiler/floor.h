@@ -1,6 +1,6 @@
 // The least that each unit must do for a graph, whatever the program. docs/outputs.md defines it.
-#ifndef SY_HARNESS_RUN_FLOOR_H
-#define SY_HARNESS_RUN_FLOOR_H
+#ifndef SY_HARNESS_COMPILER_FLOOR_H
+#define SY_HARNESS_COMPILER_FLOOR_H
 
 #include <stdint.h>
 

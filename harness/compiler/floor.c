@@ -1,4 +1,4 @@
-#include "harness/run/floor.h"
+#include "harness/compiler/floor.h"
 
 #include <math.h>
 
@@ -52,7 +52,8 @@ static void add_dram(sy_floor *total, const sy_kernel_graph *graph, const sy_mac
     const int64_t bytes = t->rows * sy_row_bytes(t);
     if (t->role == SY_ROLE_INPUT) read += bytes;
     if (t->role == SY_ROLE_OUTPUT) written += bytes;
-    if (t->role == SY_ROLE_STATE) {  // of a KV cache, which may have room for later tokens
+    if (t->role == SY_ROLE_STATE &&
+        graph->operators) {  // of a KV cache, which may have room for later tokens
       const int64_t token_bytes = bytes / sy_operator_at(graph->operators, t->origin)->cache.tokens;
       read += token_bytes * graph->operators->pass.past;
       written += token_bytes * graph->operators->pass.tokens;
