@@ -40,9 +40,8 @@ static void outline_vector(const sy_instruction *instruction, sy_vector_outline 
                                     [SY_SLOT_HIGH] = place_of(&instruction->high, SY_TYPE_S32)}};
   vector->narrow =
       vector->stores && (vector->to_table || vector->out.col_stride != vector->out.bytes);
-  const int64_t last_result = SY_SOURCE_R0 + instruction->step[in->steps - 1].dest;
   vector->extra_step =
-      reduces && (in->reduction == SY_REDUCTION_SUMSQ || in->reduce_from != last_result);
+      sy_takes_extra_step(in->reduction, in->reduce_from, &instruction->step[in->steps - 1]);
   outline_inputs(instruction, vector);
 }
 

@@ -57,6 +57,11 @@ typedef struct {
 
 void sy_outline_of(const sy_instruction *instruction, int64_t times, sy_outline *outline);
 
+static inline bool sy_takes_extra_step(int64_t reduction, int64_t from, const sy_step *last) {
+  return reduction == SY_REDUCTION_SUMSQ ||
+         (reduction != SY_REDUCTION_NONE && from != SY_SOURCE_R0 + last->dest);
+}
+
 // The elements of a row that its mask leaves.
 static inline uint32_t sy_unmasked_cols(const sy_vector_outline *vector, uint32_t row) {
   const int64_t length = vector->mask_length + (int64_t)row * vector->mask_step;

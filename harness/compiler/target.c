@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/integers.h"
+#include "csim/predict/vector_depths.h"
 #include "csim/predict/volume.h"
 
 // That a transfer or a matmul takes to start and to retire, its wait in the queue included.
@@ -117,6 +118,8 @@ int64_t sy_strip_cycles(const sy_target *target, const sy_kernel *kernel, int64_
                                    .stores = kernel->out.kind != SY_VIEW_NONE,
                                    .reduces = kernel->reduction != SY_REDUCTION_NONE}};
   sy_vector_outline *vector = &outline.vector;
+  vector->extra_step =
+      sy_takes_extra_step(kernel->reduction, kernel->reduce_from, &kernel->step[kernel->steps - 1]);
   vector->resumes = vector->reduces && 2 * cols <= kernel->cols;
   for (size_t i = 0; i < kernel->inputs; i++) {
     const sy_view_kind kind = kernel->in[i].kind;
@@ -124,6 +127,7 @@ int64_t sy_strip_cycles(const sy_target *target, const sy_kernel *kernel, int64_
                       : kind == SY_VIEW_PER_ROW && !across ? &vector->by_row
                                                            : &vector->by_group;
     *slots |= (uint16_t)((kind != SY_VIEW_NONE) << i);
+    vector->slots[i].row_stride = kind == SY_VIEW_MATRIX || kernel->mask.on;
   }
   const double filling = (double)sy_volume_of(&target->sizes, &outline).work;
   vector->rows = 1;
@@ -132,8 +136,9 @@ int64_t sy_strip_cycles(const sy_target *target, const sy_kernel *kernel, int64_
   const int64_t tile = kernel->k > 0 ? target->geometry.cols : width;
   const int64_t group = sy_min(sy_min(width, tile), lanes);
   const row_accesses row = {
-      .loads = (double)(sy_tile_count(vector->mask_length, tile, lanes) *
-                        __builtin_popcount(vector->by_group)),
+      .loads =
+          (double)(sy_tile_count(vector->mask_length, tile, lanes) *
+                   __builtin_popcount(vector->by_group & ~sy_loaded_once(&target->sizes, vector))),
       .writes = (double)(vector->stores ? sy_tile_count(width, tile, lanes) : 0),
       .load_lines = (double)sy_ceil_div(4 * group, target->line),
       .write_lines = (double)sy_ceil_div(context.out_bytes * group, target->line),
