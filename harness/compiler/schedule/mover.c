@@ -10,8 +10,12 @@ void sy_mover_transfer(sy_mover *mover, sy_stream stream, size_t op, const sy_pi
                        const sy_dependencies *after) {
   const sy_home *home = &mover->homes[piece->tensor];
   const sy_area area = piece->area;
-  const bool dense = sy_width(area) == home->pitch && sy_width(area) == piece->pitch;
-  const int64_t bytes = sy_width(area) * (dense ? sy_height(area) : 1);
+  // A read of less than a beat carries a power of two of bytes, so short rows' padding comes free.
+  const bool padded = stream != SY_STREAM_STORE &&
+                      home->pitch <= mover->target->geometry.bus_bytes &&
+                      sy_width(area) == sy_row_bytes(&mover->graph->tensors[piece->tensor]);
+  const bool dense = home->pitch == piece->pitch && (sy_width(area) == home->pitch || padded);
+  const int64_t bytes = sy_width(area) + (dense ? (sy_height(area) - 1) * home->pitch : 0);
   const int64_t height = dense ? 1 : sy_height(area);
   for (int64_t row = 0; row < height; row += SY_TRANSFER_ROWS_MAX) {
     const int64_t rows = sy_min(height - row, SY_TRANSFER_ROWS_MAX);
