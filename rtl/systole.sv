@@ -251,18 +251,4 @@ module systole #(
   // The DMAs count their own beats, and the upper bit of a response marks both kinds of error.
   logic unused_bus;
   assign unused_bus = ^{m_axi_rlast_i, m_axi_rresp_i[0], m_axi_bid_i, m_axi_bresp_i[0]};
-
-`ifndef SYNTHESIS
-  always @(posedge clk_i) begin : check_grants
-    logic [Banks-1:0] granted, shared;
-    {granted, shared} = '0;
-    for (int p = 0; p < Ports; p++) begin
-      if (grant[p]) shared = shared | granted & want[p*Banks+:Banks];
-      if (grant[p]) granted = granted | want[p*Banks+:Banks];
-    end
-    if (rst_ni) begin : bank_has_one_port
-      assert (shared == '0);
-    end
-  end
-`endif
 endmodule

@@ -28,7 +28,7 @@ package pe_pkg;
   endfunction
 
   // Sums wrap modulo 2^32.
-  function automatic logic [31:0] add(input logic [31:0] sum, input logic [15:0] term);
-    add = sum + {{16{term[15]}}, term};
+  function automatic logic [31:0] add(input logic [31:0] sum, input logic signed [15:0] term);
+    add = sum + $unsigned(32'(term));
   endfunction
 endpackage

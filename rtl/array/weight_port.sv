@@ -152,9 +152,9 @@ module weight_port #(
 
   always_ff @(posedge clk_i) begin
     if (pop_i) begin
-      if (answered.int4) data_o <= widen(read_data, answered.high_nibble, live);
-      else data_o <= read_data;
       live_o <= live;
+      data_o <= read_data;
+      if (answered.int4) data_o <= widen(read_data, answered.high_nibble, live);
     end
   end
 endmodule

@@ -50,12 +50,10 @@ module burst_walker #(
     last_byte = 29'(first) + 29'(bytes) - 1'b1;
   endfunction
 
-  // The smallest transfer size whose aligned block holds both lanes.
-  function automatic logic [2:0] size_of(input logic [LaneBits-1:0] first,
-                                         input logic [LaneBits-1:0] last);
-    int s;
-    size_of = '0;
-    for (s = 0; s < LaneBits; s++) if (first[s] != last[s]) size_of = 3'(s + 1);
+  // The smallest transfer size whose aligned block holds two lanes that differ in these bits.
+  function automatic logic [2:0] size_of(input logic [6:0] differ);
+    size_of = differ[6] ? 7 : differ[5] ? 6 : differ[4] ? 5 : differ[3] ? 4
+            : differ[2] ? 3 : differ[1] ? 2 : differ[0] ? 1 : 0;
   endfunction
 
   assign {beat, lane} = address_o[InBlockBits-1:0];
@@ -68,7 +66,7 @@ module burst_walker #(
   assign burst_o.first_lane = 7'(lane);
   assign burst_o.last_lane = row_ends ? 7'(last_lane_q) : 7'(BusBytes - 1);
   assign burst_o.length = crosses ? ~beat : last_beat_q - beat - BeatBits'(!row_ends);
-  assign burst_o.size = narrow ? size_of(lane, last_lane_q) : 3'(LaneBits);
+  assign burst_o.size = narrow ? size_of(7'(lane) ^ 7'(last_lane_q)) : 3'(LaneBits);
   assign burst_o.traffic = traffic_q;
   assign burst_o.last = row_ends && rows_q == 1;
 

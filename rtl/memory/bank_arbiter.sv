@@ -10,18 +10,27 @@ module bank_arbiter #(
     input  logic [Ports*Banks-1:0] want_i,  // a bit for each port and bank
     output logic [      Ports-1:0] grant_o  // also high for a port that wants nothing
 );
-  function automatic logic [Ports-1:0] grants(input logic [Ports*Banks-1:0] want);
-    logic beaten;
-    int p, q;
-    grants = '0;
-    for (p = 0; p < Ports; p++) begin
-      beaten = 1'b0;
-      for (q = 0; q < p; q++) begin
-        beaten = beaten | (grants[q] && (want[p*Banks+:Banks] & want[q*Banks+:Banks]) != '0);
-      end
-      grants[p] = !beaten;
-    end
-  endfunction
+  for (genvar p = 0; p < Ports; p++) begin : g_port
+    logic [Banks-1:0] want;
+    logic grant;
 
-  assign grant_o = grants(want_i);
+    assign want = want_i[p*Banks+:Banks];
+
+    // Entry q says whether one of the first q ports has got a bank that this one wants.
+    for (genvar q = 0; q <= p; q++) begin : g_rival
+      logic beaten;
+
+      if (q == 0) begin : g_none
+        assign beaten = 1'b0;
+      end else begin : g_some
+        logic clash;
+
+        assign clash  = (g_port[q-1].want & want) != '0;
+        assign beaten = g_rival[q-1].beaten || g_port[q-1].grant && clash;
+      end
+    end
+
+    assign grant = !g_rival[p].beaten;
+    assign grant_o[p] = grant;
+  end
 endmodule

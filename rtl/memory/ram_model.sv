@@ -4,7 +4,8 @@ module ram_model #(
     parameter int Depth   = 2,
     parameter int RowBits = 1,
     parameter int Width   = 8,
-    parameter int Strobes = 1   // equal parts of a word, each with a write enable
+    parameter int Strobes = 1,  // equal parts of a word, each with a write enable
+    parameter bit OneRow  = 0   // a write comes only with a read of its row, as on a single port
 ) (
     input  logic               clk_i,
     input  logic               read_i,
@@ -29,9 +30,12 @@ module ram_model #(
     logic [RowBits-1:0] row;
     logic [31:0] s;
     {row, s} = '0;
-    if (read_i) data_o <= rows_q[read_row_i];
+    if (read_i) begin
+      row = read_row_i;
+      data_o <= rows_q[row];
+    end
     if (write_i) begin
-      row    = write_row_i;
+      if (!OneRow) row = write_row_i;
       word   = data_i;
       strobe = strobe_i;
       if (!(&strobe)) begin

@@ -70,6 +70,14 @@ module sram #(
         assign owners[k*Banks+:Banks] = g_port[p-1].owners[k*Banks+:Banks]
                                       | ((p >> k) % 2 == 1 ? granted : '0);
       end
+
+`ifndef SYNTHESIS
+      always @(posedge clk_i) begin
+        if (rst_ni) begin : bank_has_one_port
+          assert ((g_port[p-1].taken & granted) == '0);
+        end
+      end
+`endif
     end
 
     always_ff @(posedge clk_i) line_q <= line_i[p*IndexBits+:IndexBits];

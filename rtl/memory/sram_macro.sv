@@ -1,5 +1,6 @@
 // One single-port SRAM bank with byte enables: the wrapper that a foundry macro replaces.
-// Read data comes one cycle after its address, and is used only in that cycle.
+// Read data comes one cycle after its address, and is used only in that cycle. After a write it
+// may be anything.
 module sram_macro #(
     parameter int Depth     = 2,
     parameter int RowBits   = 1,
@@ -17,10 +18,11 @@ module sram_macro #(
       .Depth  (Depth),
       .RowBits(RowBits),
       .Width  (LineBytes * 8),
-      .Strobes(LineBytes)
+      .Strobes(LineBytes),
+      .OneRow (1)
   ) u_model (
       .clk_i,
-      .read_i     (enable_i && !write_i),
+      .read_i     (enable_i),
       .read_row_i (row_i),
       .data_o,
       .write_i    (enable_i && write_i),

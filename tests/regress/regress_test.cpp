@@ -256,7 +256,7 @@ class Planted : public testing::Test {
          "(planted == 7 ? write_half_q : update_half) == read_half");
     edit("control/sequencer.sv", "OpcodeBarrier && &empty",
          "OpcodeBarrier && (&empty || planted == 8)");
-    edit("memory/bank_arbiter.sv", "= !beaten", "$& || planted == 9 && p == Ports - 1");
+    edit("memory/bank_arbiter.sv", "grant = ![^;]*", "$& || planted == 9 && p == Ports - 1");
     edit("vector/vector_unit.sv", "!busy_q \\|\\| retire_o", "$& || planted == 10 && finished");
     edit("control/unit_queue.sv", "!unretired_q\\[SlotBits\\]", "$& || planted == 11");
     // Only random cases compile a GEMM for int4 weights and no overlap.

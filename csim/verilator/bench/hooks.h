@@ -1,5 +1,5 @@
 // Comes first in every C++ file of a model, Verilator's runtime included. It takes over the places
-// where that runtime would print to standard output or end the process.
+// where that runtime would print to standard output or end the process, or is slow.
 #ifndef SY_CSIM_VERILATOR_BENCH_HOOKS_H
 #define SY_CSIM_VERILATOR_BENCH_HOOKS_H
 
@@ -34,6 +34,18 @@ void forget_stop();
 // Thrown out of eval where Verilator cannot go on, such as in logic that never settles.
 struct Fatal {};
 
+constexpr unsigned extend_sign(int bits, unsigned value) {
+  return (value ^ 1U << (bits - 1)) - (1U << (bits - 1));
+}
+
 }  // namespace sy
+
+// Verilator extends a sign by negating it, which keeps GCC from multiplying in 16-bit vector lanes
+// and makes the PEs' products five times as slow. A product's low bits need no signs at all, and
+// Verilator masks off the others. The macros come after the functions that they stand in for.
+#include "verilated.h"
+
+#define VL_EXTENDS_II(result_bits, bits, value) sy::extend_sign(bits, value)
+#define VL_MULS_III(bits, left, right) (static_cast<IData>(left) * static_cast<IData>(right))
 
 #endif
