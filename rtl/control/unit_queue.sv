@@ -93,8 +93,9 @@ module unit_queue #(
 
   always_ff @(posedge clk_i) begin : advance
     logic [Units-1:0] waits;
-    waits = '0;
-    if (head_q && !valid_o) waits = lacking(retiring_i);
+    // They are found when the instruction has been read, and change only with a retirement.
+    waits = waits_o;
+    if (head_q && !valid_o && (waits_o == '0 || retiring_i != '0)) waits = lacking(retiring_i);
     waits_o <= waits;
     valid_o <= head_q && waits == '0 && !start_i;
     head_q  <= read || head_q && !start_i;
