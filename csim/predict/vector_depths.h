@@ -12,6 +12,8 @@ enum {
   SY_VECTOR_TURNS = 4,       // that take turns in the lanes
   SY_VECTOR_WAITING = 4,     // that are loaded and wait for a turn
   SY_VECTOR_UNWRITTEN = 32,  // that have begun and still owe a write
+  // Rows whose values one load can bring
+  SY_VECTOR_BUNDLED_ROWS = 4,
   // Cycles
   SY_VECTOR_WALK_LATENCY = 5,    // from the start to the first load
   SY_VECTOR_RESULT_LATENCY = 8,  // from a group's last step to its write
@@ -36,6 +38,20 @@ static inline unsigned sy_loaded_once(const sy_sizes *sizes, const sy_vector_out
     if (vector->slots[slot].row_stride == 0) slots |= vector->by_group & 1U << slot;
   }
   return slots;
+}
+
+// The slots with one value a row and no gaps between them. A load brings a bundle of rows.
+static inline unsigned sy_loaded_in_bundles(const sy_vector_outline *vector) {
+  unsigned slots = 0;
+  for (unsigned rest = vector->by_row; rest; rest &= rest - 1) {
+    const sy_place *place = &vector->slots[__builtin_ctz(rest)];
+    if (place->row_stride == place->bytes) slots |= rest & -rest;
+  }
+  return slots;
+}
+
+static inline uint32_t sy_bundle_rows(const sy_sizes *sizes) {
+  return sy_smaller(sizes->lanes, SY_VECTOR_BUNDLED_ROWS);
 }
 
 #endif

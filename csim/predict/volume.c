@@ -75,16 +75,21 @@ static uint32_t groups_in(const sy_sizes *sizes, const sy_vector_outline *vector
          parts(cols % sizes->cols, sizes->lanes);
 }
 
-// The busiest of the reading port, the lanes and the writing port sets a row's time.
-static uint32_t row_work(const sy_sizes *sizes, const sy_vector_outline *vector, unsigned by_group,
-                         uint32_t valid) {
+// The busiest of the reading port, the lanes and the writing port sets the time of a bundle of
+// rows.
+static uint32_t bundle_work(const sy_sizes *sizes, const sy_vector_outline *vector,
+                            unsigned by_group, uint32_t valid) {
   const uint32_t groups = groups_in(sizes, vector, vector->cols);
   const uint32_t live = valid == vector->cols ? groups : groups_in(sizes, vector, valid);
   const uint32_t group_loads = (uint32_t)__builtin_popcount(by_group);
-  const uint32_t row_loads = (uint32_t)__builtin_popcount(vector->by_row) + 2 * vector->resumes;
+  const uint32_t bundle_loads = (uint32_t)__builtin_popcount(sy_loaded_in_bundles(vector));
+  const uint32_t row_loads =
+      (uint32_t)__builtin_popcount(vector->by_row) - bundle_loads + 2 * vector->resumes;
   const uint32_t loads = live * group_loads + row_loads + groups - live;
   const uint32_t steps = live * vector->steps + groups - live + groups * vector->extra_step;
-  return larger(larger(loads, steps), groups * vector->stores + 2 * vector->reduces);
+  const uint32_t writes = groups * vector->stores + 2 * vector->reduces;
+  const uint32_t rows = sy_bundle_rows(sizes);
+  return larger(rows * loads + bundle_loads, rows * larger(steps, writes));
 }
 
 // While the first group comes in and the last goes out, the slowest stage stands still. This
@@ -108,14 +113,15 @@ static sy_volume vector_volume(const sy_sizes *sizes, const sy_vector_outline *v
   const uint64_t rows = vector->rows;
   const unsigned by_group = vector->by_group & ~sy_loaded_once(sizes, vector);
   sy_volume volume = {.work = filling_work(sizes, vector, by_group)};
-  uint64_t elements = 0, live_rows = 0;
+  uint64_t elements = 0, live_rows = 0, work = 0;
   for (uint32_t row = 0, alike = 1; row < rows; row += alike) {
     const uint32_t valid = sy_unmasked_cols(vector, row);
     if (vector->mask_step == 0 || valid == vector->cols) alike = vector->rows - row;
     elements += (uint64_t)alike * valid;
     live_rows += valid ? alike : 0;
-    volume.work += (uint64_t)alike * row_work(sizes, vector, by_group, valid);
+    work += (uint64_t)alike * bundle_work(sizes, vector, by_group, valid);
   }
+  volume.work += work / sy_bundle_rows(sizes);
   const uint64_t reduced_bytes = rows * sizeof(int64_t);
   const uint64_t repeated_row_bytes =
       (uint64_t)sy_unmasked_cols(vector, 0) * element_bytes(vector, vector->by_group & ~by_group);

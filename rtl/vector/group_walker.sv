@@ -19,6 +19,7 @@ module group_walker #(
     input  systole_vector_body_t                             body_i,     // from start_i on
     /* verilator lint_on UNUSEDSIGNAL */
     input  logic                                             from_acc_i, // after start_i
+    output systole_layout_t                                  layout_o,   // after start_i
     output logic                                             valid_o,
     input  logic                                             ready_i,
     output logic                 [chip_pkg::AddressBits-1:0] address_o,
@@ -29,9 +30,11 @@ module group_walker #(
   localparam int SideBits = chip_pkg::SideBits;
   localparam int AddressBits = chip_pkg::AddressBits;
   localparam int AccRowBits = chip_pkg::AccRowBits;
+  localparam int Bundle = Lanes < vector_pkg::BundledRows ? Lanes : vector_pkg::BundledRows;
 
   // What the instruction says of its inputs in SRAM, with start_i
   logic [Slots-1:0] in_sram, along_row, along_col;  // they change along a row, and between rows
+  logic [Slots-1:0] bundled;  // one value a row, each next to the last
   logic scattered;  // some operand's row is not contiguous
   logic resumes, causal;
   logic [vector_pkg::BodyBits-1:0] words;
@@ -43,7 +46,8 @@ module group_walker #(
   logic cutting_q;
   logic narrow_q;  // a group is one element
   logic [Slots-1:0] by_group_q, by_row_q;  // what every live group loads, and a row's first too
-  logic [Slots-1:0] along_row_q, along_col_q;
+  logic [Slots-1:0] along_row_q, along_col_q, bundled_q;
+  logic [1:0] place_q;  // of the row in its bundle, which starts with the first live row
   logic [15:0] rows_left_q, cols_left_q, col_q;
   logic [SideBits-1:0] tile_left_q;  // columns up to the end of an accumulator row
   logic [AccRowBits-1:0] first_acc_row_q, acc_row_q;
@@ -54,6 +58,7 @@ module group_walker #(
   logic picking_q;
   logic [Slots-1:0] needed_q, lowest;
   logic [15:0] group_col_q;
+  logic [2:0] bundle_rows_q;
   logic [16:0] unmasked_left_q;  // in the row, from the group's first column on
   systole_group_t group_q;
   logic last, picks, next_row;
@@ -65,6 +70,8 @@ module group_walker #(
   logic [AddressBits-1:0] row_address_q;
   logic [15:0] load_col_q;
   logic [7:0] col_stride_q;
+  logic dense_q;  // the load is of an element for each unmasked lane
+  logic [2:0] elements_q;  // or else of so many
   systole_load_t load_q;
 
   logic moving;
@@ -80,7 +87,7 @@ module group_walker #(
 
   always @* begin : classify
     integer s;
-    {in_sram, along_row, along_col, scattered} = '0;
+    {in_sram, along_row, along_col, bundled, scattered} = '0;
     operand = body_i.out;
     s = 0;
     if (start_i) begin
@@ -91,6 +98,7 @@ module group_walker #(
         in_sram[s] = 4'(s) < body_i.extent.inputs && operand.space == isa_pkg::SpaceSram;
         along_row[s] = operand.col_stride != '0;
         along_col[s] = operand.row_stride != '0;
+        bundled[s] = !along_row[s] && operand.row_stride == 24'd1 << vector_pkg::size_of(operand.type_);
         scattered |= in_sram[s] && along_row[s]
             && operand.col_stride != 8'd1 << vector_pkg::size_of(operand.type_);
       end
@@ -107,14 +115,17 @@ module group_walker #(
   always_ff @(posedge clk_i) begin : cut
     logic [SideBits-1:0] span;
     logic [AccRowBits-1:0] acc_row;
+    logic [Slots-1:0] by_row;
     logic live, starts_row, ends_row;
-    {span, acc_row, live, starts_row, ends_row} = '0;
+    {span, acc_row, by_row, live, starts_row, ends_row} = '0;
     if (start_i) begin
       acc_row = chip_pkg::advance_acc('0, 41'(acc.address));
       cutting_q       <= 1'b1;
       narrow_q        <= scattered;
       along_row_q     <= along_row;
       along_col_q     <= along_col;
+      bundled_q       <= bundled;
+      place_q         <= '0;
       by_group_q      <= in_sram & (along_row | ~along_col);
       by_row_q        <= in_sram & along_col;
       rows_left_q     <= body_i.extent.rows;
@@ -130,10 +141,12 @@ module group_walker #(
       live = !length_q[17] && length_q[16:0] > 17'(col_q);
       starts_row = col_q == '0;
       ends_row = cols_left_q <= 16'(span);
+      if (starts_row) by_row = place_q == '0 ? by_row_q : by_row_q & ~bundled_q;
 
-      needed_q <= (live ? by_group_q | (starts_row ? by_row_q : '0) : '0)
+      needed_q <= (live ? by_group_q | by_row : '0)
                 | (resumes && starts_row ? Slots'(3) << vector_pkg::LowSlot : '0);
       group_col_q <= col_q;
+      bundle_rows_q <= rows_left_q < 16'(Bundle) ? 3'(rows_left_q) : 3'(Bundle);
       unmasked_left_q <= length_q[16:0] - 17'(col_q);
       group_q.width <= ends_row ? SideBits'(cols_left_q) : span;
       group_q.unmasked <= '0;  // the pick stage works it out
@@ -141,6 +154,7 @@ module group_walker #(
       group_q.starts_row <= starts_row;
       group_q.ends_row <= ends_row;
       group_q.ends_extent <= ends_row && rows_left_q == 1;
+      group_q.bundled <= place_q;
       group_q.acc_row <= acc_row_q;
       group_q.acc_col <= 8'(SideBits'(Cols) - tile_left_q);
 
@@ -160,6 +174,7 @@ module group_walker #(
         first_acc_row_q <= acc_row;
         acc_row_q       <= acc_row;
         length_q        <= length_q + 18'(causal);
+        if (!length_q[17] && length_q != '0) place_q <= place_q == 2'(Bundle - 1) ? '0 : place_q + 1'b1;
       end else begin
         cols_left_q <= cols_left_q - 16'(span);
         col_q       <= col_q + 16'(span);
@@ -171,6 +186,9 @@ module group_walker #(
     end
     if (!rst_ni) cutting_q <= 1'b0;
   end
+
+  assign layout_o.along_row = along_row_q[isa_pkg::MaxInputs-1:0];
+  assign layout_o.bundled = bundled_q[isa_pkg::MaxInputs-1:0];
 
   assign lowest = needed_q & -needed_q;
   assign last = needed_q == lowest;
@@ -208,9 +226,10 @@ module group_walker #(
       row_address_q    <= picked_address;
       col_stride_q     <= picked.col_stride;
       load_col_q       <= group_col_q;
+      dense_q          <= (lowest & along_row_q) != '0;
+      elements_q       <= (lowest & bundled_q) != '0 ? bundle_rows_q : 3'(needed_q != '0);
       load_q.slot      <= lowest;
       load_q.type_     <= picked.type_;
-      load_q.broadcast <= (lowest & along_row_q) == '0;
       load_q.last      <= last;
       load_q.group     <= group_q;
       if (group_q.live) begin
@@ -223,7 +242,7 @@ module group_walker #(
   always_ff @(posedge clk_i) begin : locate
     if (moving && locating_q) begin
       address_o <= chip_pkg::advance(row_address_q, 41'(load_col_q) * 41'(col_stride_q));
-      bytes_o <= (load_q.broadcast ? 11'(load_q.slot != '0) : {2'd0, load_q.group.unmasked})
+      bytes_o <= (dense_q ? {2'd0, load_q.group.unmasked} : 11'(elements_q))
               << vector_pkg::size_of(load_q.type_);
       load_o <= load_q;
     end

@@ -36,6 +36,7 @@ module step_scheduler (
     logic [3:0]  step;
     logic        extra;     // it has emitted, and this turn is for the reduction
     logic [23:0] buffers;
+    logic [1:0]  bundled;
     logic [3:0]  assigned;
     logic [1:0]  latest;
     logic [8:0]  unmasked;
@@ -81,6 +82,7 @@ module step_scheduler (
   assign entering.step = '0;
   assign entering.extra = 1'b0;
   assign entering.buffers = buffers_i;
+  assign entering.bundled = group_i.bundled;
   assign entering.assigned = '0;
   assign entering.latest = '0;
   assign entering.unmasked = group_i.unmasked;
@@ -111,6 +113,7 @@ module step_scheduler (
       arguments_o.imm      <= step.imm;
       arguments_o.shift    <= step.shift;
       arguments_o.buffers  <= now.buffers;
+      arguments_o.bundled  <= now.bundled;
       arguments_o.assigned <= now.assigned;
       arguments_o.latest   <= now.latest;
       if (now.extra) begin

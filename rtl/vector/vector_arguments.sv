@@ -12,6 +12,7 @@ module vector_arguments #(
 ) (
     input  logic                                            clk_i,
     input  logic                                            from_acc_i,
+    input  systole_layout_t                                 layout_i,
     // Writes to the buffers
     input  logic                                            fill_i,
     input  logic               [vector_pkg::BufferBits+2:0] buffer_i,
@@ -41,6 +42,7 @@ module vector_arguments #(
     Unused,      // no step is in the select stage
     FromScalar,  // an immediate, or the 0 of a register that has not been written
     FromBuffer,
+    FromElement, // one element of a buffer, for every lane
     FromAcc,
     FromRegister,
     FromResult
@@ -52,11 +54,12 @@ module vector_arguments #(
   logic [23:0] buffers;
   logic [11:0] sources;
   logic [3:0] assigned;
-  logic [7:0] acc_col;
+  logic [7:0] along_row, bundled, acc_col;
 
   assign buffers  = arguments_i.buffers;
   assign sources  = arguments_i.sources;
   assign assigned = arguments_i.assigned;
+  assign {along_row, bundled} = {layout_i.along_row, layout_i.bundled};
   assign acc_col  = acc_valid_i ? acc_col_i : '0;  // gated for fan-out
 
   for (genvar n = 0; n < 3; n++) begin : g_argument
@@ -65,7 +68,7 @@ module vector_arguments #(
     logic [Bits-1:0] stored, value_q;
     origin_e origin_q;
     logic [31:0] scalar_q;
-    logic [1:0] register_q, acc_turn;
+    logic [1:0] register_q, element_q, element, acc_turn;
     logic [3:0] register;
 
     assign source = sources[n*4+:4];
@@ -90,11 +93,13 @@ module vector_arguments #(
       origin_q <= Unused;
       if (issue_i) begin
         register_q <= source[1:0];
+        element_q  <= bundled[source[2:0]] ? arguments_i.bundled : '0;
         scalar_q   <= '0;
         if (source == isa_pkg::SourceImm) begin
           origin_q <= FromScalar;
           scalar_q <= n == 2 ? 32'(arguments_i.shift) : arguments_i.imm;
-        end else if (buffered) origin_q <= FromBuffer;
+        end else if (buffered && along_row[source[2:0]]) origin_q <= FromBuffer;
+        else if (buffered) origin_q <= FromElement;
         else if (source == isa_pkg::SourceIn0) origin_q <= FromAcc;
         else if (!assigned[source[1:0]]) origin_q <= FromScalar;
         else if (source[1:0] == arguments_i.latest) origin_q <= FromResult;
@@ -103,6 +108,7 @@ module vector_arguments #(
     end
 
     // Gated for fan-out.
+    assign element  = origin_q == FromElement ? element_q : '0;
     assign acc_turn = origin_q == FromAcc ? turn_q : '0;
     assign register = origin_q == FromRegister ? {turn_q, register_q} : '0;
 
@@ -110,6 +116,7 @@ module vector_arguments #(
       case (origin_q)
         FromScalar: value_q <= {Lanes{scalar_q}};
         FromBuffer: value_q <= stored;
+        FromElement: value_q <= {Lanes{stored[32'(element)*32+:32]}};
         FromAcc: value_q <= acc_q[acc_turn];
         FromRegister: value_q <= registers_q[register];
         FromResult: value_q <= result_i;

@@ -1,4 +1,4 @@
-// Takes the answers to the loads, one a cycle, widens each to an int32 for every lane, and queues
+// Takes the answers to the loads, one a cycle, widens their elements to int32, and queues
 // the groups whose loads are complete.
 //
 // Each input has a ring of buffers, and a load fills the next one. A group notes each input's newest
@@ -73,8 +73,7 @@ module vector_inputs #(
     logic [31:0] lane;
     lane = 0;
     if (fills) begin
-      if (load_i.broadcast) values = {Lanes{element(load_i.type_, 0)}};
-      else if (load_i.type_ == isa_pkg::TypeS32) values = data_i;
+      if (load_i.type_ == isa_pkg::TypeS32) values = data_i;
       else for (lane = 0; lane < Lanes; lane++) values[lane*32+:32] = element(load_i.type_, lane);
       values_o <= values;
       buffer_o <= buffer;

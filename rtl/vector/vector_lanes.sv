@@ -10,6 +10,7 @@ module vector_lanes #(
     input  logic                                            clk_i,
     input  logic                                            rst_ni,
     input  logic                                            from_acc_i,
+    input  systole_layout_t                                 layout_i,
     // Writes to the inputs' buffers
     input  logic                                            fill_i,
     input  logic               [vector_pkg::BufferBits+2:0] buffer_i,
@@ -72,6 +73,7 @@ module vector_lanes #(
   ) u_arguments (
       .clk_i,
       .from_acc_i,
+      .layout_i,
       .fill_i,
       .buffer_i,
       .values_i,

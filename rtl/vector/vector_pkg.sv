@@ -18,12 +18,15 @@ package vector_pkg;
   localparam int Waiting = 4;  // that are loaded, or being loaded, and wait for a turn
   localparam int Unwritten = 32;  // that have begun and still owe a write
 
+  // Rows whose values one load brings, for an input with one value a row and no gaps between them.
+  localparam int BundledRows = 4;
+
   // An input has a buffer for each group that waits or takes turns.
   localparam int BufferBits = $clog2(Waiting + Turns);
 
   // The widths of systole_group_t and systole_load_t, for which Icarus 11 has no $bits.
-  localparam int GroupBits = 47;
-  localparam int LoadBits = GroupBits + 14;
+  localparam int GroupBits = 49;
+  localparam int LoadBits = GroupBits + 13;
 
   // The word of a slot's operand.
   function automatic int word_of(input int slot);
@@ -46,6 +49,12 @@ typedef struct packed {
   systole_vector_t  extent;
 } systole_vector_body_t;
 
+// How an instruction's inputs fill their buffers, a bit for each.
+typedef struct packed {
+  logic [7:0] along_row;  // an element for each lane. Otherwise all lanes read the same element:
+  logic [7:0] bundled;    // that of their row, or else the first
+} systole_layout_t;
+
 // Neighbouring elements of one row, one for each lane.
 typedef struct packed {
   logic [8:0]  width;
@@ -54,6 +63,7 @@ typedef struct packed {
   logic        starts_row;
   logic        ends_row;
   logic        ends_extent;
+  logic [1:0]  bundled;   // its row's place among those that one load brought
   logic [16:0] acc_row;   // where input 0 is, if it is in the accumulators
   logic [7:0]  acc_col;
 } systole_group_t;
@@ -62,7 +72,6 @@ typedef struct packed {
 typedef struct packed {
   logic [9:0]     slot;       // one-hot, or 0 for a group that needs no load
   logic [1:0]     type_;
-  logic           broadcast;  // one element, for every lane
   logic           last;       // of its group
   systole_group_t group;
 } systole_load_t;
@@ -87,6 +96,7 @@ typedef struct packed {
   logic [31:0] imm;
   logic [5:0]  shift;
   logic [23:0] buffers;      // for each input, the buffer that holds the group's values
+  logic [1:0]  bundled;      // as in its systole_group_t
   logic [3:0]  assigned;     // the registers that the group has written
   logic [1:0]  latest;       // the one that its last step wrote
 } systole_arguments_t;

@@ -47,6 +47,7 @@ module vector_unit #(
   logic busy_q, started_q, started, from_acc_q;
 
   // Loads
+  systole_layout_t layout;
   logic asking, reader_ready, loaded, pop_load;
   logic [chip_pkg::AddressBits-1:0] read_address;
   logic [chip_pkg::AccessBits-1:0] read_bytes;
@@ -95,6 +96,7 @@ module vector_unit #(
       .start_i   (started),
       .body_i    (body_q),
       .from_acc_i(from_acc_q),
+      .layout_o  (layout),
       .valid_o   (asking),
       .ready_i   (reader_ready),
       .address_o (read_address),
@@ -174,6 +176,7 @@ module vector_unit #(
       .clk_i,
       .rst_ni,
       .from_acc_i   (from_acc_q),
+      .layout_i     (layout),
       .fill_i       (fill),
       .buffer_i     (buffer),
       .values_i     (values),

@@ -21,8 +21,14 @@ static void begin_group(sy_vector_timing *unit, const sy_sizes *sizes) {
   group->live = unit->unmasked != 0;
   group->acc_halves = 0;
   if (!group->live) return;
-  unit->needed |= unit->by_group | unit->once | (col == 0 ? vector->by_row : 0U);
+  unit->needed |= unit->by_group | unit->once;
   unit->once = 0;
+  if (col == 0 && group->row < unit->next_bundle) {
+    unit->needed |= vector->by_row & ~unit->bundled;
+  } else if (col == 0) {
+    unit->needed |= vector->by_row;
+    unit->next_bundle = group->row + sy_bundle_rows(sizes);
+  }
   if (vector->from_acc) {
     const sy_place *acc = &vector->slots[0];
     const uint32_t row = acc->address + group->row + unit->acc_tile * acc->row_stride;
@@ -52,7 +58,10 @@ static void ask(sy_vector_timing *unit, const sy_sizes *sizes) {
     const int slot = __builtin_ctz(unit->needed);
     const sy_place *place = &vector->slots[slot];
     address = locate(place, unit->group.row, unit->group.col);
-    bytes = (vector->by_group >> slot & 1 ? unit->unmasked : 1) * place->bytes;
+    bytes = place->bytes;
+    if (vector->by_group >> slot & 1) bytes *= unit->unmasked;
+    if (unit->bundled >> slot & 1)
+      bytes *= sy_smaller(unit->next_bundle, vector->rows) - unit->group.row;
     unit->needed &= unit->needed - 1;
   }
   sy_lane_group *tag =
@@ -136,6 +145,8 @@ static void start(sy_vector_timing *unit, const sy_sizes *sizes) {
   unit->group = (sy_lane_group){0};
   unit->once = sy_loaded_once(sizes, unit->running);
   unit->by_group = unit->running->by_group & ~unit->once;
+  unit->bundled = sy_loaded_in_bundles(unit->running);
+  unit->next_bundle = 0;
   begin_group(unit, sizes);
 }
 

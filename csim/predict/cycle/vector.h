@@ -26,7 +26,8 @@ typedef struct {
   bool walking;
   sy_lane_group group;
   uint32_t unmasked, acc_col, acc_tile;
-  unsigned needed, by_group, once;  // slots
+  uint32_t next_bundle;                      // its first row
+  unsigned needed, by_group, once, bundled;  // slots
   // The reading port. Only a group's last load has a width.
   sy_reader reader;
   sy_lane_group tags[SY_READER_DEPTH];
