@@ -98,7 +98,8 @@ module group_walker #(
         in_sram[s] = 4'(s) < body_i.extent.inputs && operand.space == isa_pkg::SpaceSram;
         along_row[s] = operand.col_stride != '0;
         along_col[s] = operand.row_stride != '0;
-        bundled[s] = !along_row[s] && operand.row_stride == 24'd1 << vector_pkg::size_of(operand.type_);
+        bundled[s] = !along_row[s]
+            && operand.row_stride == 24'd1 << vector_pkg::size_of(operand.type_);
         scattered |= in_sram[s] && along_row[s]
             && operand.col_stride != 8'd1 << vector_pkg::size_of(operand.type_);
       end
@@ -174,7 +175,9 @@ module group_walker #(
         first_acc_row_q <= acc_row;
         acc_row_q       <= acc_row;
         length_q        <= length_q + 18'(causal);
-        if (!length_q[17] && length_q != '0) place_q <= place_q == 2'(Bundle - 1) ? '0 : place_q + 1'b1;
+        if (!length_q[17] && length_q != '0) begin
+          place_q <= place_q == 2'(Bundle - 1) ? '0 : place_q + 1'b1;
+        end
       end else begin
         cols_left_q <= cols_left_q - 16'(span);
         col_q       <= col_q + 16'(span);

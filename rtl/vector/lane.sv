@@ -11,7 +11,7 @@ module lane (
     // The multiply stage
     input  logic                 multiply_i,
     input  logic          [ 3:0] multiply_function_i,
-    input  logic                 looks_up_i,           // multiply_i, and the function is `table`
+    input  logic                 looks_up_i,           // the function is `table`
     input  logic          [ 1:0] table_i,
     input  logic          [31:0] a_i,
     input  logic          [31:0] b_i,
@@ -19,7 +19,7 @@ module lane (
     // The sum stage
     input  logic                 sum_i,
     input  logic          [ 3:0] sum_function_i,
-    input  logic          [15:0] final_entry_i,        // of the table: the memories stop one short
+    input  logic          [15:0] final_entry_i,        // which the memories lack
     // The shift stage
     input  logic                 shift_i,
     input  logic                 masked_i,
@@ -46,8 +46,8 @@ module lane (
   logic [16:0] slope_q;
   logic [6:0] run_q;
 
-  // Two neighbouring entries are an even and an odd one, so each memory needs one read port. A value
-  // beyond int16 needs the even entry 0 or the final one, which would follow the last row.
+  // Two neighbouring entries are an even and an odd one, so each memory needs one read port.
+  // A value beyond int16 needs the even entry 0, or the final one, which the memories lack.
   logic [7:0] even_row, odd_row;
 
   assign even_row = a_i[31:15] == '0 || &a_i[31:15] ? {!a_i[15], a_i[14:8]} + 8'(a_i[7]) : '0;

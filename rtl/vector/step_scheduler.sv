@@ -10,8 +10,9 @@
 module step_scheduler (
     input  logic                        clk_i,
     input  logic                        rst_ni,
+    input  logic                        start_i,
     /* verilator lint_off UNUSEDSIGNAL */
-    input  systole_vector_body_t        body_i,
+    input  systole_vector_body_t        body_i,       // from start_i on
     input  logic                        from_acc_i,
     // Groups
     input  logic                        valid_i,
@@ -50,10 +51,10 @@ module step_scheduler (
   logic [Turns-1:0] taken_q;  // by those registers
   logic [1:0] turn_q, tickets_q, emitted_q;
 
-  logic [3:0] last_step_q;
+  logic [3:0] last_index, last_index_q;
   logic has_extra_q;
 
-  progress_t entering, now;
+  progress_t now;
   logic [vector_pkg::BodyBits-1:0] words;
   logic [3:0] index;
   /* verilator lint_off UNUSEDSIGNAL */
@@ -64,38 +65,50 @@ module step_scheduler (
   assign reduces = body_i.extent.reduction != isa_pkg::ReductionNone;
   assign squares = body_i.extent.reduction == isa_pkg::ReductionSumsq;
   assign words = body_i;
-  assign last_step = words[(vector_pkg::StepWord+32'(last_step_q))*64+:64];
+  assign last_index = body_i.extent.steps[3:0] - 1'b1;
 
-  // These settle long before the first group has been loaded.
+  always @* begin
+    last_step = '0;
+    if (start_i) last_step = words[(vector_pkg::StepWord+32'(last_index))*64+:64];
+  end
+
   always_ff @(posedge clk_i) begin
-    last_step_q <= 4'(body_i.extent.steps - 1'b1);
-    has_extra_q <= squares
-        || reduces && body_i.extent.reduce_from != isa_pkg::SourceR0 + 4'(last_step.dest);
+    if (start_i) begin
+      last_index_q <= last_index;
+      has_extra_q <= squares
+          || reduces && body_i.extent.reduce_from != isa_pkg::SourceR0 + 4'(last_step.dest);
+    end
   end
 
   assign free = !taken_q[Turns-1];
   assign needs_acc = from_acc_i && group_i.live;
   assign begin_o = free && valid_i && room_i && (!needs_acc || acc_ready_i);
   assign acc_read_o = begin_o && needs_acc;
-
-  assign entering.ticket = tickets_q;
-  assign entering.step = '0;
-  assign entering.extra = 1'b0;
-  assign entering.buffers = buffers_i;
-  assign entering.bundled = group_i.bundled;
-  assign entering.assigned = '0;
-  assign entering.latest = '0;
-  assign entering.unmasked = group_i.unmasked;
-  assign entering.live = group_i.live;
-  assign entering.starts_row = group_i.starts_row;
-  assign entering.ends_row = group_i.ends_row;
-
-  assign now = free ? entering : fourth_q;
-  assign index = now.step;
-  assign step = words[(vector_pkg::StepWord+32'(index))*64+:64];
   assign issues = !free || begin_o;
-  assign emits = !now.extra && (now.live ? now.step == last_step_q : now.ticket == emitted_q);
-  assign finishes = has_extra_q ? now.extra : emits;
+
+  // The group whose turn it is, or would be if it began.
+  always @* begin
+    now  = '0;
+    step = '0;
+    {index, emits, finishes} = '0;
+    if (!free || valid_i) begin
+      if (free) begin
+        now.ticket     = tickets_q;
+        now.buffers    = buffers_i;
+        now.bundled    = group_i.bundled;
+        now.unmasked   = group_i.unmasked;
+        now.live       = group_i.live;
+        now.starts_row = group_i.starts_row;
+        now.ends_row   = group_i.ends_row;
+      end else begin
+        now = fourth_q;
+      end
+      index = now.step;
+      step = words[(vector_pkg::StepWord+32'(index))*64+:64];
+      emits = !now.extra && (now.live ? index == last_index_q : now.ticket == emitted_q);
+      finishes = has_extra_q ? now.extra : emits;
+    end
+  end
 
   always_ff @(posedge clk_i) begin
     if (!free || valid_i) begin

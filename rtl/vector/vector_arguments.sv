@@ -50,7 +50,7 @@ module vector_arguments #(
 
   logic [Bits-1:0] acc_q[vector_pkg::Turns];
   logic [Bits-1:0] registers_q[vector_pkg::Turns*isa_pkg::LaneRegisters];
-  logic [1:0] turn_q;
+  logic [1:0] turn_q, arriving_turn;
   logic [23:0] buffers;
   logic [11:0] sources;
   logic [3:0] assigned;
@@ -60,7 +60,7 @@ module vector_arguments #(
   assign sources  = arguments_i.sources;
   assign assigned = arguments_i.assigned;
   assign {along_row, bundled} = {layout_i.along_row, layout_i.bundled};
-  assign acc_col  = acc_valid_i ? acc_col_i : '0;  // gated for fan-out
+  assign {arriving_turn, acc_col} = acc_valid_i ? {turn_i, acc_col_i} : '0;  // gated for fan-out
 
   for (genvar n = 0; n < 3; n++) begin : g_argument
     logic [3:0] source;
@@ -131,7 +131,7 @@ module vector_arguments #(
 
   always_ff @(posedge clk_i) begin
     if (issue_i) turn_q <= turn_i;
-    if (acc_valid_i) acc_q[turn_i] <= Bits'(AccBits'(acc_data_i) >> 32'(acc_col) * 32);
+    if (acc_valid_i) acc_q[arriving_turn] <= Bits'(AccBits'(acc_data_i) >> 32'(acc_col) * 32);
     if (write_i) registers_q[register_i] <= result_i;
   end
 endmodule

@@ -1,9 +1,9 @@
 // Takes the answers to the loads, one a cycle, widens their elements to int32, and queues
 // the groups whose loads are complete.
 //
-// Each input has a ring of buffers, and a load fills the next one. A group notes each input's newest
-// buffer, so an input stays in use for as long as it is not loaded again. A group loads an input at
-// most once, and the ring is as long as there are groups, so nothing in use is overwritten.
+// Each input has a ring of buffers, and a load fills the next one. A group notes each input's
+// newest buffer, so an input stays in use for as long as it is not loaded again. A group loads an
+// input at most once, and the ring has a buffer for each group, so nothing in use is overwritten.
 //
 // Latency: fill_o, and valid_o after a group's last load, come in the cycle after pop_o.
 // Handshakes: valid and pop on both sides. pop_o depends on registers alone.
@@ -37,7 +37,7 @@ module vector_inputs #(
   logic [BufferBits+2:0] buffer;
   logic [Inputs-1:0] filled;
   logic [31:0] low_q;
-  logic room, fills;
+  logic room, fills, fill_q;
 
   function automatic logic [31:0] element(input logic [1:0] kind, input logic [31:0] at);
     case (kind)
@@ -81,9 +81,10 @@ module vector_inputs #(
     end
     if (pop_o && load_i.slot[vector_pkg::LowSlot]) low_q <= data_i[31:0];
     if (!rst_ni) newest_q <= '0;
-    fill_o <= rst_ni && fills;
+    fill_q <= rst_ni && fills;
   end
 
+  assign fill_o    = rst_ni && fill_q;  // gated for fan-out
   assign resume_o  = pop_o && load_i.slot[vector_pkg::HighSlot];
   assign resumed_o = {data_i[31:0], low_q};
 

@@ -38,13 +38,13 @@ module vector_lanes #(
   localparam int TableEntries = isa_pkg::TableEntries;
 
   // The step in each stage
-  logic selecting_q, multiplying_q, summing_q, shifting_q;
+  localparam int Select = 0, Multiply = 1, Sum = 2, Shift = 3, Done = 4, Count = 5;
+  logic [Count:Select] stages_q;
   systole_turn_t select_q, multiply_q, sum_q, shift_q;
   logic looks_up, shifting, squaring;
 
   logic [Lanes*32-1:0] a, b, s;
   logic [Lanes-1:0] saturated_q;
-  logic counting_q;
   logic acc_valid_q;
   logic [7:0] acc_col_q;
 
@@ -53,18 +53,16 @@ module vector_lanes #(
   logic [15:0] final_entry;
 
   always_ff @(posedge clk_i) begin
-    {valid_o, shifting_q, summing_q, multiplying_q, selecting_q} <=
-        rst_ni ? {shifting_q, summing_q, multiplying_q, selecting_q, issue_i} : '0;
+    stages_q      <= rst_ni ? {stages_q[Done:Select], issue_i} : '0;
     select_q      <= turn_i;
     multiply_q    <= select_q;
     sum_q         <= multiply_q;
     shift_q       <= sum_q;
     turn_o        <= shift_q;
-    counting_q    <= rst_ni && valid_o;
     acc_valid_q   <= acc_read_i;
     acc_col_q     <= acc_col_i;
     saturations_o <= '0;
-    if (rst_ni && counting_q) saturations_o <= chip_pkg::SideBits'($countones(saturated_q));
+    if (rst_ni && stages_q[Count]) saturations_o <= chip_pkg::SideBits'($countones(saturated_q));
   end
 
   vector_arguments #(
@@ -92,10 +90,11 @@ module vector_lanes #(
   );
 
   // Gated for fan-out.
-  assign shifting = rst_ni && shifting_q;
-  assign squaring = shifting_q && shift_q.squares;
+  assign valid_o  = rst_ni && stages_q[Done];
+  assign shifting = rst_ni && stages_q[Shift];
+  assign squaring = stages_q[Shift] && shift_q.squares;
 
-  assign looks_up = multiplying_q && multiply_q.function_ == isa_pkg::FunctionTable;
+  assign looks_up = stages_q[Multiply] && multiply_q.function_ == isa_pkg::FunctionTable;
   assign final_entry = final_entries_q[{sum_q.table_, 4'd0}+:16];
 
   for (genvar n = 0; n < Lanes; n++) begin : g_lane
@@ -105,14 +104,14 @@ module vector_lanes #(
 
     lane u_lane (
         .clk_i,
-        .multiply_i         (multiplying_q),
+        .multiply_i         (stages_q[Multiply]),
         .multiply_function_i(multiply_q.function_),
         .looks_up_i         (looks_up),
         .table_i            (multiply_q.table_),
         .a_i                (a[n*32+:32]),
         .b_i                (b[n*32+:32]),
         .s_i                (s[n*32+:32]),
-        .sum_i              (summing_q),
+        .sum_i              (stages_q[Sum]),
         .sum_function_i     (sum_q.function_),
         .final_entry_i      (final_entry),
         .shift_i            (shifting),

@@ -1,8 +1,8 @@
 // Clamps and packs each group's results, and writes in the order of the groups, one write a cycle:
 // the group, and after a row's last group the two words of its reduction.
 //
-// The lanes cannot stall, so a group books its place here as it begins. Results and totals then wait
-// in queues, which ride out lost banks and the reduction's longer latency.
+// The lanes cannot stall, so a group books its place here as it begins. Results and totals then
+// wait in queues, which ride out lost banks and the reduction's longer latency.
 //
 // Latency: a write two cycles after its result, or one after its total, at the earliest.
 // Handshakes: begin_i only with room_o, write_o only with write_ready_i. Both, and retire_o, depend
@@ -29,13 +29,13 @@ module vector_output #(
     input  logic                                             write_ready_i,
     input  logic                                             landed_i,       // all have, or do now
     output logic                                             write_o,
-    output logic                                             table_write_o,  // address_o is an entry
+    output logic                                             table_write_o,  // of an entry
     output logic                 [chip_pkg::AddressBits-1:0] address_o,
     output logic                 [ chip_pkg::AccessBits-1:0] bytes_o,
     output logic                 [             Lanes*32-1:0] data_o,
     output logic                                             retire_o,
     output logic                                             fault_o,
-    output logic                 [   chip_pkg::SideBits-1:0] clamps_o        // two cycles after emit_i
+    output logic                 [   chip_pkg::SideBits-1:0] clamps_o        // at emit_i + 2
 );
   localparam int Bits = Lanes * 32;
   localparam int Depth = vector_pkg::Unwritten;
@@ -123,7 +123,7 @@ module vector_output #(
   ) u_results (
       .clk_i,
       .rst_ni,
-      .push_i (packed_valid_q),
+      .push_i (rst_ni && packed_valid_q),  // gated for fan-out
       .data_i (packed_q),
       .room_o (unused_room[1]),
       .pop_i  (moves && phase_q == WriteOut),

@@ -1,7 +1,7 @@
 // Reduces each row to 64 bits, a group a cycle. Sums wrap and maxima are exact, so a tree gives the
 // same bits as a chain. The stages:
 //
-//   terms    each lane's value, magnitude or square. A masked lane gives a term that changes nothing
+//   terms    each lane's value, magnitude or square. That of a masked lane changes nothing
 //   tree     four terms to one, until one is left: a stage for each factor of four in Lanes
 //   total    the group joins its row's total
 //   measure  at the row's end, the exponent that leaves an int32, if the instruction finishes
@@ -36,7 +36,7 @@ module vector_reduction #(
 
   logic adds, has_resumed, starting, ended_q, unused_room;
   logic [63:0] identity, resumed, start_q, total_q, measured_q;
-  logic [5:0] exponent_q;
+  logic [5:0] exponent_q, exponent;
 
   assign adds = extent_i.reduction == isa_pkg::ReductionSum
              || extent_i.reduction == isa_pkg::ReductionSumsq;
@@ -79,8 +79,8 @@ module vector_reduction #(
         n = 0;
         if (valid_i) begin
           for (n = 0; n < Nodes; n++) begin
-            if (9'(n) >= turn_i.unmasked) nodes[n*64+:64] = identity;
-            else nodes[n*64+:64] = term_of(extent_i.reduction, upper_i[n*32+:32], values_i[n*32+:32]);
+            nodes[n*64+:64] = 9'(n) >= turn_i.unmasked ? identity
+                : term_of(extent_i.reduction, upper_i[n*32+:32], values_i[n*32+:32]);
           end
           for (n = Nodes; n < Padded; n++) nodes[n*64+:64] = identity;
           nodes_q <= nodes;
@@ -104,8 +104,8 @@ module vector_reduction #(
             x = below[n*256+64+:64];
             y = below[n*256+128+:64];
             z = below[n*256+192+:64];
-            if (adds) nodes[n*64+:64] = w + x + y + z;
-            else nodes[n*64+:64] = extend(larger(larger(w[31:0], x[31:0]), larger(y[31:0], z[31:0])));
+            nodes[n*64+:64] = adds ? w + x + y + z
+                : extend(larger(larger(w[31:0], x[31:0]), larger(y[31:0], z[31:0])));
           end
           for (n = Nodes; n < Padded; n++) nodes[n*64+:64] = identity;
           nodes_q <= nodes;
@@ -151,14 +151,15 @@ module vector_reduction #(
   end
 
   always_ff @(posedge clk_i) begin
-    if (ended_q) begin
+    if (rst_ni && ended_q) begin  // gated for fan-out
       measured_q <= total_q;
       exponent_q <= 6'd32 - lane_pkg::leading_zeros(total_q[62:31] ^ {32{total_q[63]}});
     end
     valid_o <= rst_ni && ended_q;
   end
 
-  assign words_o = extent_i.finish ? {32'(exponent_q), 32'(measured_q >> exponent_q)} : measured_q;
+  assign exponent = valid_o ? exponent_q : '0;  // gated for fan-out
+  assign words_o  = extent_i.finish ? {32'(exponent), 32'(measured_q >> exponent)} : measured_q;
 
 `ifndef SYNTHESIS
   always @(posedge clk_i) begin

@@ -2,7 +2,7 @@
 // writes of successive groups of lanes overlap: a group costs as many cycles as the most of these.
 //
 //   group_walker -> sram_reader -> vector_inputs -> step_scheduler -> vector_lanes
-//                                     sram_writer <- vector_output <-+- vector_reduction <-+
+//                -> vector_reduction -> vector_output -> sram_writer
 //
 // Latency: docs/units/vector.md adds it up. Handshakes: start_i only with ready_o, which is high in
 // the cycle of retire_o too. An instruction retires as its last write lands.
@@ -82,9 +82,9 @@ module vector_unit #(
 
   always_ff @(posedge clk_i) begin
     if (start_i) body_q <= body_i;
-    from_acc_q <= body_q.extent.inputs != '0 && first_input.space == isa_pkg::SpaceAcc;
-    started_q  <= rst_ni && start_i;
-    busy_q     <= rst_ni && (start_i || !ready_o);
+    if (started) from_acc_q <= body_q.extent.inputs != '0 && first_input.space == isa_pkg::SpaceAcc;
+    started_q <= rst_ni && start_i;
+    busy_q    <= rst_ni && (start_i || !ready_o);
   end
 
   group_walker #(
@@ -155,6 +155,7 @@ module vector_unit #(
   step_scheduler u_steps (
       .clk_i,
       .rst_ni,
+      .start_i    (started),
       .body_i     (body_q),
       .from_acc_i (from_acc_q),
       .valid_i    (waiting),
