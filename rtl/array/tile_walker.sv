@@ -15,8 +15,8 @@ module tile_walker #(
     output logic                        ready_o,
     output logic                        valid_o,
     input  logic                        next_i,    // only with valid_o
-    output systole_weight_tile_t        weight_o,
-    output systole_act_tile_t           act_o
+    output systole_weight_tile_t        weight_o,  // only with next_i
+    output systole_act_tile_t           act_o      // likewise
 );
   localparam int AddressBits = chip_pkg::AddressBits;
   localparam int SideBits = chip_pkg::SideBits;
@@ -33,7 +33,7 @@ module tile_walker #(
   // The tile
   logic [15:0] k_left_q, n_left_q;  // from its first weight on
   logic [AddressBits-1:0] a_tile_q, w_tile_q;
-  logic [AddressBits-1:0] w_top_q, next_w_top;  // of the first tile of its columns
+  logic [AddressBits-1:0] w_top_q;  // of the first tile of its columns
   logic [chip_pkg::AccRowBits-1:0] acc_q;
   logic top_q;  // it is that first tile
   logic high_nibble_q;
@@ -54,29 +54,34 @@ module tile_walker #(
   assign down = transposed_q ? 41'(Rows) : 41'(w_pitch_q) * 41'(Rows);
   assign across = transposed_q ? 41'(w_pitch_q) * 41'(Cols)
                 : int4_q ? (41'(Cols) + 41'(high_nibble_q)) >> 1 : 41'(Cols);
-  assign next_w_top = chip_pkg::advance(w_top_q, across);
 
-  assign weight_o.address = w_tile_q;
-  assign weight_o.pitch = w_pitch_q;
-  assign weight_o.rows = transposed_q ? SideBits'(cols) : SideBits'(rows);
-  assign weight_o.lanes = lanes;
-  assign weight_o.bytes = int4_q ? (lanes + SideBits'(high_nibble_q) + 1'b1) >> 1 : lanes;
-  assign weight_o.transposed = transposed_q;
-  assign weight_o.int4 = int4_q;
-  assign weight_o.high_nibble = high_nibble_q;
-  assign weight_o.serial = serial_q;
+  always_comb begin
+    weight_o = 'x;
+    act_o = 'x;
+    if (next_i) begin
+      weight_o.address = w_tile_q;
+      weight_o.pitch = w_pitch_q;
+      weight_o.rows = transposed_q ? SideBits'(cols) : SideBits'(rows);
+      weight_o.lanes = lanes;
+      weight_o.bytes = int4_q ? (lanes + SideBits'(high_nibble_q) + 1'b1) >> 1 : lanes;
+      weight_o.transposed = transposed_q;
+      weight_o.int4 = int4_q;
+      weight_o.high_nibble = high_nibble_q;
+      weight_o.serial = serial_q;
 
-  assign act_o.address = a_tile_q;
-  assign act_o.pitch = a_pitch_q;
-  assign act_o.m = m_q;
-  assign act_o.bytes = SideBits'(rows);
-  assign act_o.op = op_q;
-  assign act_o.macs = 17'(rows) * 17'(cols);
-  assign act_o.acc_row = acc_q;
-  assign act_o.a_unsigned = unsigned_q;
-  assign act_o.serial = serial_q;
-  assign act_o.accumulate = accumulate_q || !top_q;
-  assign act_o.last = last_row && last_col;
+      act_o.address = a_tile_q;
+      act_o.pitch = a_pitch_q;
+      act_o.m = m_q;
+      act_o.bytes = SideBits'(rows);
+      act_o.op = op_q;
+      act_o.macs = 17'(rows) * 17'(cols);
+      act_o.acc_row = acc_q;
+      act_o.a_unsigned = unsigned_q;
+      act_o.serial = serial_q;
+      act_o.accumulate = accumulate_q || !top_q;
+      act_o.last = last_row && last_col;
+    end
+  end
 
   always_ff @(posedge clk_i) begin
     if (start_i) begin
@@ -103,8 +108,8 @@ module tile_walker #(
       k_left_q      <= k_q;
       n_left_q      <= n_left_q - 16'(Cols);
       a_tile_q      <= {1'b0, a_q};
-      w_tile_q      <= next_w_top;
-      w_top_q       <= next_w_top;
+      w_tile_q      <= chip_pkg::advance(w_top_q, across);
+      w_top_q       <= chip_pkg::advance(w_top_q, across);
       acc_q         <= chip_pkg::advance_acc(acc_q, 41'(m_q));
       top_q         <= 1'b1;
       high_nibble_q <= high_nibble_q ^ 1'(Cols % 2);

@@ -15,7 +15,7 @@ module burst_walker #(
     output logic                     valid_o,
     input  logic                     next_i,     // only with valid_o
     output logic              [47:0] address_o,
-    output systole_burst_t           burst_o     // its traffic outlasts the instruction
+    output systole_burst_t           burst_o     // only with next_i, but its traffic stays
 );
   localparam int AddressBits = chip_pkg::AddressBits;
 
@@ -32,7 +32,7 @@ module burst_walker #(
   logic [15:0] rows_q;  // left, with this one
   logic [1:0] traffic_q;
   logic [47:0] row_address_q, next_row_address;
-  logic [AddressBits-1:0] row_sram_q, next_row_sram, sram_q;
+  logic [AddressBits-1:0] row_sram_q, sram_q;
 
   // The row's last byte, counted from the block of address_o. Keeping it in place of the bytes that
   // are left turns a burst's sums into comparisons of a few bits.
@@ -62,18 +62,22 @@ module burst_walker #(
   assign row_ends = narrow || !crosses && &last_lane_q;
   assign stop = crosses ? {1'b1, InBlockBits'(0)} : {1'b0, last_beat_q, LaneBits'(0)};
 
-  assign burst_o.sram = sram_q;
-  assign burst_o.first_lane = 7'(lane);
-  assign burst_o.last_lane = row_ends ? 7'(last_lane_q) : 7'(BusBytes - 1);
-  assign burst_o.length = crosses ? ~beat : last_beat_q - beat - BeatBits'(!row_ends);
-  assign burst_o.size = narrow ? size_of(7'(lane) ^ 7'(last_lane_q)) : 3'(LaneBits);
-  assign burst_o.traffic = traffic_q;
-  assign burst_o.last = row_ends && rows_q == 1;
+  always_comb begin
+    burst_o = 'x;
+    burst_o.traffic = traffic_q;
+    if (next_i) begin
+      burst_o.sram = sram_q;
+      burst_o.first_lane = 7'(lane);
+      burst_o.last_lane = row_ends ? 7'(last_lane_q) : 7'(BusBytes - 1);
+      burst_o.length = crosses ? ~beat : last_beat_q - beat - BeatBits'(!row_ends);
+      burst_o.size = narrow ? size_of(7'(lane) ^ 7'(last_lane_q)) : 3'(LaneBits);
+      burst_o.last = row_ends && rows_q == 1;
+    end
+  end
 
   assign ready_o = !valid_o || next_i && row_ends && rows_q == 1;
 
   assign next_row_address = row_address_q + 48'(dram_pitch_q);
-  assign next_row_sram = chip_pkg::advance(row_sram_q, 41'(sram_pitch_q));
 
   always_ff @(posedge clk_i) begin
     if (start_i) begin
@@ -91,8 +95,8 @@ module burst_walker #(
       rows_q <= rows_q - 1'b1;
       row_address_q <= next_row_address;
       address_o <= next_row_address;
-      row_sram_q <= next_row_sram;
-      sram_q <= next_row_sram;
+      row_sram_q <= chip_pkg::advance(row_sram_q, 41'(sram_pitch_q));
+      sram_q <= chip_pkg::advance(row_sram_q, 41'(sram_pitch_q));
       {last_block_q, last_beat_q, last_lane_q} <=
           last_byte(next_row_address[InBlockBits-1:0], row_bytes_q);
     end else if (next_i) begin

@@ -59,14 +59,20 @@ module sram_port #(
   endfunction
 
   assign outside = 32'(address_i) + 32'(bytes_i) > SramBytes;
-  assign further = SpanBits'((32'(address_i) % LineBytes + 32'(bytes_i) - 1) / LineBytes);
 
-  assign taken.tag = tag_i;
-  assign taken.bytes = bytes_i;
-  assign taken.line = IndexBits'(32'(address_i) / LineBytes);
-  assign taken.last_round = RoundBits'(32'(further) / Banks);
-  assign taken.last_banks = banks_of(32'(address_i) / LineBytes % Banks, 32'(further) % Banks);
-  assign taken.empty = bytes_i == '0 || outside;
+  always_comb begin
+    further = 'x;
+    taken = 'x;
+    if (take_i) begin
+      further = SpanBits'((32'(address_i) % LineBytes + 32'(bytes_i) - 1) / LineBytes);
+      taken.tag = tag_i;
+      taken.bytes = bytes_i;
+      taken.line = IndexBits'(32'(address_i) / LineBytes);
+      taken.last_round = RoundBits'(32'(further) / Banks);
+      taken.last_banks = banks_of(32'(address_i) / LineBytes % Banks, 32'(further) % Banks);
+      taken.empty = bytes_i == '0 || outside;
+    end
+  end
 
   skid_buffer #(
       .Width(TagBits + AccessBits + IndexBits + RoundBits + Banks + 1)
