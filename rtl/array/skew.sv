@@ -38,7 +38,7 @@ module skew #(
       logic [s-1:0] slot_q;
 
       assign entering = g_stage[s-1].leaving;
-      assign oldest   = ring_q[enable_i?slot_q : '0];  // gated for fan-out
+      assign oldest   = ring_q[slot_q&{s{enable_i}}];  // gated for fan-out
 
       always_ff @(posedge clk_i) begin
         if (enable_i) ring_q[slot_q] <= entering;

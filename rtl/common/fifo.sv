@@ -60,7 +60,7 @@ module fifo #(
     logic [Width-1:0] slots_q[Depth];
     logic [IndexBits-1:0] shown;
 
-    assign shown  = valid_o ? head_q[IndexBits-1:0] : '0;  // gated for fan-out
+    assign shown  = head_q[IndexBits-1:0] & {IndexBits{valid_o}};  // gated for fan-out
     assign data_o = slots_q[shown];
 
     always_ff @(posedge clk_i) begin

@@ -42,7 +42,7 @@ module sram #(
   localparam int LoadPeriod = 1 << $clog2(LoadLines);
 
   logic [Banks-1:0] taken_q, load_banks_q, load_banks;
-  logic [31:0] vector_line, load_line;
+  logic [IndexBits-1:0] vector_line, load_line;
   logic [PortBits*Banks-1:0] owners_q;  // bit k * Banks + b is bit k of the port that has bank b
   wire [IndexBits-1:0] lines[1<<PortBits];  // by port
 
@@ -99,8 +99,8 @@ module sram #(
   assign reading_o = taken_q & ~writing_o;
 
   // Gated for fan-out.
-  assign vector_line = writing_o != '0 ? 32'(lines[VectorPort]) : '0;
-  assign load_line = writing_o != '0 ? 32'(lines[LoadPort]) : '0;
+  assign vector_line = lines[VectorPort] & {IndexBits{|writing_o}};
+  assign load_line = lines[LoadPort] & {IndexBits{|writing_o}};
   assign load_banks = writing_o & load_banks_q;
 
   for (genvar b = 0; b < Banks; b++) begin : g_bank
@@ -113,8 +113,8 @@ module sram #(
       assign port[k] = owners_q[k*Banks+b];
     end
 
-    assign vector_place = (b % VectorPeriod - vector_line) % VectorPeriod;
-    assign load_place = (b % LoadPeriod - load_line) % LoadPeriod;
+    assign vector_place = (b % VectorPeriod - 32'(vector_line)) % VectorPeriod;
+    assign load_place = (b % LoadPeriod - 32'(load_line)) % LoadPeriod;
     assign written = load_banks[b] ? load_data_i[load_place*LineBits+:LineBits]
                                    : vector_data_i[vector_place*LineBits+:LineBits];
     assign strobe = load_banks[b] ? load_strobe_i[load_place*LineBytes+:LineBytes]

@@ -61,7 +61,8 @@ module sram_reader #(
   logic [IndexBits:0] asked_q, answered_q, head_q;  // the top bit tells full from empty
   logic [IndexBits:0] second;
   logic [IndexBits-1:0] shown;
-  logic [31:0] gather_line, align_start;
+  logic [RoundLineBits-1:0] gather_line;
+  logic [StartBits-1:0] align_start;
   logic port_ready;
 
   // The bank of the first line, from `line` on, that belongs in a slot.
@@ -109,23 +110,24 @@ module sram_reader #(
   assign tag_o = tags_q[shown];
 
   // Gated for fan-out.
-  assign shown = valid_o ? head_q[IndexBits-1:0] : '0;
-  assign gather_line = gather_q ? 32'(gather_line_q) : '0;
-  assign align_start = align_q ? 32'(align_start_q) : '0;
+  assign shown = head_q[IndexBits-1:0] & {IndexBits{valid_o}};
+  assign gather_line = gather_line_q & {RoundLineBits{gather_q}};
+  assign align_start = align_start_q & {StartBits{align_q}};
 
   always_ff @(posedge clk_i) begin
     if (take_i) tags_q[asked_q[IndexBits-1:0]] <= tag_i;
 
     if (align_q) begin
-      answers_q[answered_q[IndexBits-1:0]] <= aligned(window_q, align_start, 32'(align_bytes_q));
+      answers_q[answered_q[IndexBits-1:0]] <= aligned(window_q, 32'(align_start),
+                                                      32'(align_bytes_q));
     end
 
     // A round brings Banks lines. Slots beyond them keep what earlier rounds brought.
     if (gather_q && gather_bytes_q != '0) begin
       for (int slot = 0; slot < Slots; slot++) begin
-        if (Slots <= Banks || (slot - gather_line) % Slots < Banks) begin
+        if (Slots <= Banks || (slot - 32'(gather_line)) % Slots < Banks) begin
           window_q[slot*LineBits+:LineBits] <=
-              bank_data_i[bank_of(slot, gather_line)*LineBits+:LineBits];
+              bank_data_i[bank_of(slot, 32'(gather_line))*LineBits+:LineBits];
         end
       end
     end

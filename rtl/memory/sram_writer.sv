@@ -100,7 +100,7 @@ module sram_writer #(
       .valid_o(waiting)
   );
 
-  assign drop     = waiting ? oldest.drop : '0;  // gated for fan-out
+  assign drop     = oldest.drop & {DropBits{waiting}};  // gated for fan-out
   assign idle_o   = !waiting;
   assign data_o   = window_q[Lines*LineBytes*8-1:0];
   assign strobe_o = strobe_q[Lines*LineBytes-1:0];
