@@ -53,7 +53,7 @@ module vector_output #(
   phase_e phase_q;
   logic stores, reduces, has_out, to_table, in_tables;
   logic [$clog2(Depth):0] unwritten_q;
-  logic books, booked, next, moves, total_written, done;
+  logic books, booked, next, moves, out_written, total_written, done;
   logic [2:0] unused_room;
 
   // The group that is being written, and the one behind it
@@ -126,7 +126,7 @@ module vector_output #(
       .push_i (rst_ni && packed_valid_q),  // gated for fan-out
       .data_i (packed_q),
       .room_o (unused_room[1]),
-      .pop_i  (moves && phase_q == WriteOut),
+      .pop_i  (out_written),
       .data_o (result),
       .valid_o(has_result)
   );
@@ -147,8 +147,9 @@ module vector_output #(
   );
 
   assign moves = write_ready_i && (phase_q == WriteOut ? has_result : has_total);
+  assign out_written = moves && phase_q == WriteOut;
   assign total_written = moves && phase_q == WriteHigh;
-  assign done = total_written || moves && phase_q == WriteOut && !(reduces && ends_row_q);
+  assign done = total_written || out_written && !(reduces && ends_row_q);
   assign next = booked && (phase_q == Idle || done);
   assign retire_o = phase_q == Closing && landed_i;
 
