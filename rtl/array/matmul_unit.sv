@@ -3,7 +3,7 @@
 //
 // Latency, if the SRAM grants at once: the first weights load 7 cycles after start_i, and the first
 // row of A enters a cycle later. A row has landed Rows + Cols + 4 cycles after it entered.
-// Handshake: ready_o is tile_walker's, so several matmuls are under way at once. They retire in order.
+// Handshake: ready_o is tile_walker's, so several matmuls overlap. They retire in order.
 module matmul_unit #(
     parameter int Rows      = 2,
     parameter int Cols      = 2,
@@ -201,8 +201,8 @@ module matmul_unit #(
       .draining_o
   );
 
-  // The array runs a cycle behind the wavefront's decisions, as the ports' data does. So its enable,
-  // which reaches every PE, is one gate from registers.
+  // The array runs a cycle behind the wavefront's decisions, as the ports' data does. So its
+  // enable, which reaches every PE, is one gate from registers.
   assign enable = occupied_q && !hold_q;
 
   always_ff @(posedge clk_i) begin

@@ -5,7 +5,7 @@
 // and swaps the weights in as it passes. That frees the shadows for the next wave. A missing row of
 // A is a bubble, but a wave cannot have a gap: when its port has lost a bank, the whole array holds.
 //
-// Latency: none. The outputs are a few gates from the ports' registers, and pop those ports at once.
+// Latency: none. The outputs are a few gates from the ports' registers.
 module wavefront #(
     parameter int Bands = 1
 ) (

@@ -1,7 +1,7 @@
 // A queue of two entries whose outputs are all registers, to cut a path in both directions.
 //
-// Latency and handshakes are a fifo's: what is pushed in one cycle is at the head in the next, and a
-// full buffer refuses a push even while it is popped. It sustains an entry a cycle.
+// Latency and handshakes are a fifo's: what is pushed in one cycle is at the head in the next, and
+// a full buffer refuses a push even while it is popped. It sustains an entry a cycle.
 module skid_buffer #(
     parameter int Width = 8
 ) (

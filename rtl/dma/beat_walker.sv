@@ -2,7 +2,7 @@
 //
 // Latency: a burst's first beat is valid 2 cycles after push_i, which is as soon as AXI can answer
 // an address. One follows in every cycle.
-// Handshake: beat_o and valid_o are registers. A burst leaves the queue as its last beat enters them.
+// Handshake: beat_o and valid_o are registers. A burst leaves the queue with its last beat.
 module beat_walker #(
     parameter int BusBytes = 4,
     parameter int Depth    = 2   // bursts

@@ -90,7 +90,8 @@ module burst_walker #(
       address_o <= body_i.dram;
       row_sram_q <= {1'b0, body_i.sram};
       sram_q <= {1'b0, body_i.sram};
-      {last_block_q, last_beat_q, last_lane_q} <= last_byte(InBlockBits'(body_i.dram), body_i.bytes);
+      {last_block_q, last_beat_q, last_lane_q} <=
+          last_byte(InBlockBits'(body_i.dram), body_i.bytes);
     end else if (next_i && row_ends) begin
       rows_q <= rows_q - 1'b1;
       row_address_q <= next_row_address;

@@ -66,7 +66,7 @@ module load_dma #(
       .burst_o(burst)
   );
 
-  // It waits for room for the longest burst, so that the decision need not wait for this one's length.
+  // It waits for room for the longest burst, so the decision need not wait for this one's length.
   assign burst_o = burst_valid && burst_room_i && bursts_q < 8'(MaxBursts)
                 && beats_q <= 9'(MaxBeats - dma_pkg::BurstBeats);
   assign length_o = 8'(burst.length);

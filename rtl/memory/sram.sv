@@ -22,7 +22,7 @@ module sram #(
     input  logic [Ports*chip_pkg::LineIndexBits-1:0] line_i,
     output logic [                        Ports-1:0] grant_o,
     // Cycle 1
-    input  logic [      VectorLines*LineBytes*8-1:0] vector_data_i,  // from the port's first line on
+    input  logic [      VectorLines*LineBytes*8-1:0] vector_data_i,  // from its first line on
     input  logic [        VectorLines*LineBytes-1:0] vector_strobe_i,
     input  logic [        LoadLines*LineBytes*8-1:0] load_data_i,
     input  logic [          LoadLines*LineBytes-1:0] load_strobe_i,

@@ -1,5 +1,6 @@
 // The SRAM's ports without their data: sram_port.sv, bank_arbiter.sv, sram_reader.sv and
-// sram_writer.sv. In each cycle, step a port first, and then give it its next access if it is ready.
+// sram_writer.sv. In each cycle, step a port first, and then give it its next access if it is
+// ready.
 #ifndef SY_CSIM_PREDICT_CYCLE_PORTS_H
 #define SY_CSIM_PREDICT_CYCLE_PORTS_H
 
