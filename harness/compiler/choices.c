@@ -88,10 +88,11 @@ enum {
   LEAN_RING = SY_TACTIC_SMALL_RING | SY_TACTIC_SPARE_EIGHTH,
 };
 
-// The first two suit most large layers. Each of the others is good where those before it are poor.
+// The first four suit most large layers. Each of the others is good where those before it are poor.
 static const guess guesses[] = {
     {4, 2, 1, 4, 0, 1, SY_FORM_PIPELINED, SY_TACTIC_SPARE_EIGHTH},
     {4, 2, 1, 4, 0, 1, 0, SY_TACTIC_SPARE_EIGHTH},
+    {4, 2, 1, 4, 0, 1, SY_FORM_SCORES_TWICE, SY_TACTIC_SPARE_EIGHTH},
     {16, 2, 1, 4, 0, 1, 0, SY_TACTIC_SPARE_EIGHTH},
     {1, 4, 2, 1, 0, 4, MIXED, SY_TACTIC_SPARE_EIGHTH},
     {4, 4, 1, 1, 8, 1, MIXED, LEAN_RING | SY_TACTIC_SPILL_EARLY},
@@ -124,6 +125,9 @@ sy_plan sy_guess(const sy_kernel_graph *graph, const sy_machine *machine, size_t
                     sy_ceil_div(sy_max(strip, rows / 8) * g->norm_quarters, 4));
   plan = sy_resized(graph, plan, SY_SIZE_QUERY_ROWS,
                     sy_clamp(queries, side / 2, g->query_sides * side));
+  // Scores that are not stored need no room, but that pays only if few queries have it.
+  if (queries >= 2 * side) plan.bands.forms &= ~(unsigned)SY_FORM_SCORES_TWICE;
+  if (plan.bands.forms & SY_FORM_SCORES_TWICE) plan.bands.query_rows = 0;
   plan = sy_resized(graph, plan, SY_SIZE_FFN_ROWS, sy_ceil_div(rows, g->ffn_parts));
   plan = sy_resized(
       graph, plan, SY_SIZE_KV_HEADS,

@@ -153,8 +153,11 @@ static void descend(search *s) {
 }
 
 static void search_bands(search *s) {
-  for (size_t i = 0; i < sy_guess_count(s->graph); i++)
+  // The guesses leave at least half of the budget to the descent.
+  for (size_t i = 0; i < sy_guess_count(s->graph); i++) {
+    if (s->count + 1 >= FEWEST_PLANS / 2 && s->instructions > REHEARSED_INSTRUCTIONS / 2) break;
     try_plan(s, sy_guess(s->graph, s->machine, i));
+  }
   descend(s);
   // Where no single change gains, several together often do.
   sy_random random = {0};

@@ -56,7 +56,7 @@ sy_plan random_plan(Dice &dice, int64_t kv_heads) {
   const auto size = [&](int64_t most) { return dice.one_in(3) ? 0 : dice.range(1, most); };
   sy_plan plan{};
   plan.bands = {size(60), size(20), size(20), size(10), size(kv_heads)};
-  plan.bands.forms = static_cast<unsigned>(dice.range(0, 2 * SY_FORM_PROJECTS_AHEAD - 1));
+  plan.bands.forms = static_cast<unsigned>(dice.range(0, 2 * SY_FORM_SCORES_TWICE - 1));
   plan.bands.hidden_parts = size(SY_MOST_PARTS);
   plan.tactics = static_cast<unsigned>(dice.range(0, SY_TACTIC_END - 1));
   return plan;

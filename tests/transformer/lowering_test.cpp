@@ -209,7 +209,8 @@ Reals chip_average(const Reals &scores, const std::vector<int8_t> &values, bool 
   sy_draft d = sy_draft_over(&bench.b, x);
   const sy_slice highest = sy_reduce(&bench.b, &d, SY_REDUCTION_MAX, sy_each(x), "max").mantissa;
   sy_emit(&bench.b, &d);
-  const sy_softmax_weights weights = sy_softmax(&bench.b, x, highest, {}, two_bytes);
+  const sy_softmax_weights weights =
+      sy_softmax(&bench.b, sy_draft_over(&bench.b, x), sy_each(x), highest, two_bytes);
   const auto cols = static_cast<int64_t>(values.size() / scores.size());
   const sy_slice v = bench.input(values.data(), x.cols, cols, SY_TYPE_S8);
   const sy_term y = sy_average(&bench.b, &d, &weights, {}, v);
@@ -251,7 +252,8 @@ TEST(Kernels, OneByteWeightsAreWithinOneStep) {
     const double highest = *std::max_element(row.values.begin(), row.values.end());
     const sy_slice x = bench.row(row.values, SY_SCORE_BITS);
     const sy_slice top = bench.row({highest}, SY_SCORE_BITS);
-    const sy_softmax_weights weights = sy_softmax(&bench.b, x, top, {}, false);
+    const sy_softmax_weights weights =
+        sy_softmax(&bench.b, sy_draft_over(&bench.b, x), sy_each(x), top, false);
     bench.evaluate();
     const auto actual = bench.read<uint8_t>(weights.high);
     for (size_t j = 0; j < actual.size(); j++) {

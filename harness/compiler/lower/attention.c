@@ -196,29 +196,43 @@ static void project_kv(const attention *a, sy_span heads, kv_slices out) {
   sy_emit(a->b, &d);
 }
 
+static sy_term open_scores(const attention *a, sy_peaked queries, kv_slices kv, sy_mask mask,
+                           sy_draft *d) {
+  const sy_parameters *constants = a->op->parameters;
+  *d = sy_draft_matmul(a->b, queries.values, kv.keys, true);
+  d->kernel.mask = mask;
+  const sy_term x =
+      sy_step_mul(d, sy_array_sum(), sy_per_col(kv.key_peaks), sy_constant(constants->key_shift));
+  return sy_step_mul(d, x, sy_per_row(queries.peaks), sy_constant(constants->query_shift));
+}
+
 // Rows of queries against one head of keys and values. The rows are tokens, of which the first sees
 // `visible` keys and each next one more, or with 0 they all see all. `smooth` scales the result.
 static void attend(const attention *a, sy_peaked queries, kv_slices kv, int64_t visible,
                    const sy_term smooth[2], sy_slice out) {
   sy_builder *b = a->b;
-  const sy_parameters *constants = a->op->parameters;
+  const bool twice = sy_has_form(a->l, SY_FORM_SCORES_TWICE);
   const int64_t rows = out.rows, context = kv.keys.rows, width = a->width;
   const sy_mask mask = {visible > 0 && rows > 1, visible, 1};
   const int64_t macs = (rows * context - (mask.on ? rows * (rows - 1) / 2 : 0)) * width;
 
   sy_charge(b, "scores");
   sy_count_matmul(b, rows, context, width, macs);
-  sy_draft d = sy_draft_matmul(b, queries.values, kv.keys, true);
-  d.kernel.mask = mask;
-  sy_term x =
-      sy_step_mul(&d, sy_array_sum(), sy_per_col(kv.key_peaks), sy_constant(constants->key_shift));
-  x = sy_step_mul(&d, x, sy_per_row(queries.peaks), sy_constant(constants->query_shift));
-  const sy_slice scores = sy_store_new(b, &d, x, "scores");
+  sy_draft d;
+  sy_term x = open_scores(a, queries, kv, mask, &d);
+  const sy_slice scores = twice ? (sy_slice){0} : sy_store_new(b, &d, x, "scores");
   const sy_slice highest = sy_reduce(b, &d, SY_REDUCTION_MAX, x, "highest scores").mantissa;
   sy_emit(b, &d);
 
   sy_charge(b, "softmax");
-  const sy_softmax_weights weights = sy_softmax(b, scores, highest, mask, a->op->two_bytes);
+  if (twice) {
+    x = open_scores(a, queries, kv, mask, &d);
+  } else {
+    d = sy_draft_over(b, scores);
+    d.kernel.mask = mask;
+    x = sy_each(scores);
+  }
+  const sy_softmax_weights weights = sy_softmax(b, d, x, highest, a->op->two_bytes);
 
   sy_charge(b, "context");
   sy_count_matmul(b, rows, width, context, macs);

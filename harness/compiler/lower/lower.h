@@ -22,6 +22,7 @@ typedef enum {
   SY_FORM_PIPELINED = 8,      // a band's last product is spread over the next band
   SY_FORM_FILLS_ATTENTION = 16,  // and also over its attention
   SY_FORM_PROJECTS_AHEAD = 32,   // a group of heads is projected during the last one's attention
+  SY_FORM_SCORES_TWICE = 64,     // for their maxima and for their powers, so that none is stored
 } sy_band_form;
 
 #define SY_MOST_PARTS 16

@@ -132,19 +132,17 @@ sy_term sy_step_activate(sy_builder *b, sy_draft *d, sy_term x, sy_activation ac
 }
 
 // The divisor is the sum of the weights as they were rounded, so that they always average to 1.
-sy_softmax_weights sy_softmax(sy_builder *b, sy_slice scores, sy_slice highest, sy_mask mask,
+sy_softmax_weights sy_softmax(sy_builder *b, sy_draft d, sy_term scores, sy_slice highest,
                               bool two_bytes) {
+  const int64_t rows = d.kernel.rows, cols = d.kernel.cols;
   const int64_t low_bits = two_bytes ? 8 : 0;
-  sy_softmax_weights weights = {
-      .high = sy_temporary(b, "probabilities", scores.rows, scores.cols, SY_TYPE_U8)};
-  sy_draft d = sy_draft_over(b, scores);
-  d.kernel.mask = mask;
-  const sy_term below = sy_step_sub(&d, sy_each(scores), sy_per_row(highest));
+  sy_softmax_weights weights = {.high = sy_temporary(b, "probabilities", rows, cols, SY_TYPE_U8)};
+  const sy_term below = sy_step_sub(&d, scores, sy_per_row(highest));
   const sy_term power = sy_step_table(&d, below, sy_exp2_table(b));
   const sy_term weight = sy_step_round(&d, power, sy_constant(14 - low_bits));
   if (two_bytes) {
     sy_draft low = d;
-    weights.low = sy_temporary(b, "low bytes", scores.rows, scores.cols, SY_TYPE_U8);
+    weights.low = sy_temporary(b, "low bytes", rows, cols, SY_TYPE_U8);
     sy_store_term(&low, sy_step_of(&low, SY_FUNCTION_AND, weight, sy_constant(255), sy_constant(0)),
                   weights.low);
     sy_emit(b, &low);

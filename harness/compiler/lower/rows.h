@@ -53,7 +53,8 @@ typedef struct {
   sy_divisor by_sum;   // leaves SY_CONTEXT_BITS
 } sy_softmax_weights;
 
-sy_softmax_weights sy_softmax(sy_builder *b, sy_slice scores, sy_slice highest, sy_mask mask,
+// Ends the kernel `d`, in which the scores are a term.
+sy_softmax_weights sy_softmax(sy_builder *b, sy_draft d, sy_term scores, sy_slice highest,
                               bool two_bytes);
 
 // Averages the rows of int8 V with those weights, as 127 times the average with SY_CONTEXT_BITS. It
