@@ -1,6 +1,8 @@
 #include "csim/predict/predict.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "csim/predict/cycle/model.h"
 #include "csim/predict/sample.h"
@@ -17,6 +19,8 @@ enum { MOST_HELD = 1 << 18, SAMPLE_CYCLES = 8000000 };
 // leaves repeats out as well. That is less exact: what remains is scheduled a little otherwise.
 enum { MOST_WRITTEN = 1000000 };
 
+#define ARRAY_BOUND 0.9  // of the cycles
+
 // Passes a program on to the cycle model.
 typedef struct {
   sy_sizes sizes;
@@ -26,6 +30,7 @@ typedef struct {
   int64_t times;     // of the next instruction
   sy_outline *held;  // NULL if the program runs whole
   size_t count;
+  uint64_t rows;  // that enter the array
 } feeder;
 
 static bool is_long(const sy_prediction_job *job) {
@@ -33,7 +38,32 @@ static bool is_long(const sy_prediction_job *job) {
   return (double)job->expected_cycles * (3 + bands) / 4 > MOST_WHOLE_CYCLES;
 }
 
+// A sample's cycles are stretched or shrunk to agree with what was summed over every instruction:
+// the rows, if they enter the array in most cycles, and the least time for the bytes.
+static double correction(const feeder *f, const uint64_t *counters) {
+  const double cycles = (double)counters[SY_COUNTER_CYCLES],
+               rows = (double)counters[SY_COUNTER_STATE_COMPUTE];
+  const double bytes =
+      (double)(counters[SY_COUNTER_DRAM_READ_BYTES] + counters[SY_COUNTER_DRAM_WRITE_BYTES]);
+  const double moving = bytes * (double)f->sizes.dram.cycles / (double)f->sizes.dram.bytes;
+  return fmax(rows > ARRAY_BOUND * cycles ? (double)f->rows / rows : 1, moving / fmax(cycles, 1));
+}
+
+static void scale_ops(const sy_prediction_job *job, sy_prediction *prediction, double factor) {
+  for (size_t op = 0; op < job->op_count; op++) {
+    uint64_t *states = prediction->ops[op].cycles_by_state;
+    for (int i = 0; i < SY_STATE_COUNT; i++) states[i] = (uint64_t)ceil((double)states[i] * factor);
+  }
+  uint64_t *counters = prediction->counters;
+  counters[SY_COUNTER_ARRAY_CYCLES] =
+      (uint64_t)((double)counters[SY_COUNTER_ARRAY_CYCLES] * factor);
+  counters[SY_COUNTER_VECTOR_CYCLES] =
+      (uint64_t)((double)counters[SY_COUNTER_VECTOR_CYCLES] * factor);
+}
+
 static void sum_ops(const sy_prediction_job *job, sy_prediction *prediction) {
+  prediction->counters[SY_COUNTER_CYCLES] = 0;
+  memset(&prediction->counters[SY_COUNTER_STATE_COMPUTE], 0, SY_STATE_COUNT * sizeof(uint64_t));
   for (size_t op = 0; op < job->op_count; op++) {
     for (int state = 0; state < SY_STATE_COUNT; state++) {
       const uint64_t cycles = prediction->ops[op].cycles_by_state[state];
@@ -66,6 +96,7 @@ static sy_status put(void *context, const sy_instruction *instruction, sy_error 
   if (f->counting && !barrier) {
     const sy_volume volume = sy_volume_of(&f->sizes, &outline);
     sy_volume_count(&outline, &volume, f->prediction);
+    f->rows += outline.times * volume.array_rows;
   }
   if (f->held && !barrier) {
     f->held[f->count++] = outline;
@@ -85,6 +116,10 @@ static sy_status feed(feeder *f, const sy_prediction_job *job, sy_error *error) 
   if (skips) SY_TRY(run_held(f, error));
   sy_cycle_model_finish(f->model);
   sum_ops(job, f->prediction);
+  if (f->prediction->predictor == SY_PREDICTOR_FLOW) {
+    scale_ops(job, f->prediction, correction(f, f->prediction->counters));
+    sum_ops(job, f->prediction);
+  }
   return SY_OK;
 }
 

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "csim/predict/clocks.h"
 #include "csim/predict/volume.h"
 
 enum {
@@ -53,50 +54,35 @@ typedef struct {
   size_t group_count;
 } sampler;
 
-// When each unit's latest instructions would retire, and when the unit and the DRAM are free.
-typedef struct {
-  size_t count[SY_UNIT_COUNT];
-  double retired[SY_UNIT_COUNT][SY_QUEUE_DEPTH];
-  double free[SY_UNIT_COUNT], dram_free, dispatched;
-  double work;  // of all units so far
-} clocks;
-
 // Returns when the instruction starts, and sets *busy to the cycles that it takes alone.
-static double place(const sy_sizes *sizes, const sy_outline *outline, clocks *c, double *busy) {
-  const sy_unit unit = outline->unit;
-  double *retired = &c->retired[unit][c->count[unit] % SY_QUEUE_DEPTH];
-  c->dispatched = fmax(c->dispatched + outline->words, *retired);
-  double start = fmax(c->dispatched, c->free[unit]);
-  for (int other = 0; other < SY_UNIT_COUNT; other++) {
-    if (outline->waits[other] >= SY_QUEUE_DEPTH) continue;
-    const size_t awaited = c->count[other] - 1 - outline->waits[other];
-    start = fmax(start, c->retired[other][awaited % SY_QUEUE_DEPTH]);
-  }
-  const sy_volume volume = sy_volume_of(sizes, outline);
-  const double dram_cycles =
-      (double)volume.dram_bytes * (double)sizes->dram.cycles / (double)sizes->dram.bytes;
-  c->work += (double)volume.work;
-  *busy = fmax((double)volume.work, dram_cycles);
-  *retired = c->free[unit] = start + (double)volume.work;
-  if (unit == SY_UNIT_MATMUL) *retired += sy_array_depth(sizes);
-  if (volume.dram_bytes > 0) {
-    c->dram_free = fmax(c->dram_free, start) + dram_cycles;
-    *retired = fmax(*retired, c->dram_free) + (double)sizes->dram.latency;
-  }
-  c->count[unit]++;
-  return start;
+static double place(const sy_sizes *sizes, const sy_outline *outline, const sy_volume *volume,
+                    sy_clocks *clocks, double *busy) {
+  const double byte_cycles = (double)sizes->dram.cycles / (double)sizes->dram.bytes;
+  int64_t ready = 0;
+  for (int other = 0; other < SY_UNIT_COUNT; other++)
+    ready = sy_max(ready, sy_clocks_retired(clocks, (sy_unit)other, outline->waits[other]));
+  *busy = fmax((double)volume->work, (double)volume->dram_bytes * byte_cycles);
+  const sy_duration takes = {.words = outline->words,
+                             .fetch = llround(outline->words * (double)SY_WORD_BYTES * byte_cycles),
+                             .busy = llround(fmin(*busy, INT32_MAX)),
+                             .latency = outline->unit == SY_UNIT_MATMUL ? sy_array_depth(sizes)
+                                        : volume->dram_bytes > 0        ? sizes->dram.latency
+                                                                        : 0};
+  return (double)sy_clocks_add(clocks, outline->unit, ready, takes);
 }
 
 static void cut(sampler *s, const sy_sizes *sizes, size_t count) {
-  clocks c = {0};
-  double began = 0;
+  sy_clocks c = {0};
+  double began = 0, work = 0;
   interval *at = s->intervals;
   for (size_t i = 0, vectors = 0; i < count; i++) {
     const sy_unit unit = s->outlines[i].unit;
     double busy = 0;
-    const double start = place(sizes, &s->outlines[i], &c, &busy);
+    const sy_volume volume = sy_volume_of(sizes, &s->outlines[i]);
+    const double start = place(sizes, &s->outlines[i], &volume, &c, &busy);
+    work += (double)volume.work;
     vectors += unit == SY_UNIT_VECTOR;
-    const bool array_idles = vectors > VECTOR_RUN && start > c.free[SY_UNIT_MATMUL];
+    const bool array_idles = vectors > VECTOR_RUN && start > (double)c.free_time[SY_UNIT_MATMUL];
     if (i > 0 && (unit == SY_UNIT_MATMUL || (unit == SY_UNIT_VECTOR && array_idles))) {
       at->length = fmax(start - began, 1);
       began += at->length;
@@ -107,7 +93,7 @@ static void cut(sampler *s, const sy_sizes *sizes, size_t count) {
   }
   s->count = (size_t)(at - s->intervals) + 1;
   at[1].first = count;
-  s->moving = fmin(c.work / fmax(began, 1), 1);
+  s->moving = fmin(work / fmax(began, 1), 1);
 }
 
 // Once the table is half full, new keys share the groups that are there.

@@ -2,6 +2,8 @@
 
 #include "harness/compiler/block/mapping.h"
 
+enum { MOST_UNROLLED = 512 };  // pairs of a head and a band of its queries
+
 static const sy_operator *attention_of(const sy_kernel_graph *graph) {
   const sy_operator_graph *operators = graph->operators;
   return sy_operator_at(operators, sy_next_of_kind(operators, SY_OPERATOR_ATTENTION, 0));
@@ -60,6 +62,15 @@ int64_t sy_band_size(const sy_kernel_graph *graph, const sy_plan *plan, sy_size_
                               tokens == 1 ? attention_of(graph)->attention.kv_heads : 1,
                               1};
   return sizes[choice] > 0 ? sizes[choice] : for_zero[choice];
+}
+
+bool sy_unrolls_too_much(const sy_kernel_graph *graph, const sy_plan *plan) {
+  if (!sy_has_bands(graph) ||
+      !(plan->bands.forms & (SY_FORM_FILLS_ATTENTION | SY_FORM_PROJECTS_AHEAD)))
+    return false;
+  const int64_t steps = sy_ceil_div(sy_band_size(graph, plan, SY_SIZE_ROWS),
+                                    sy_band_size(graph, plan, SY_SIZE_QUERY_ROWS));
+  return steps * attention_of(graph)->attention.heads > MOST_UNROLLED;
 }
 
 sy_plan sy_scaled(const sy_kernel_graph *graph, sy_plan plan, sy_size_choice choice,

@@ -172,12 +172,12 @@ sy_status sy_compile(const sy_kernel_graph *graph, const sy_machine *machine, co
   sy_plan plan;
   *layout = (sy_layout){0};
   SY_TRY(sy_plan_search(graph, machine, &plan, error));
-  return sy_compile_timing(graph, machine, &plan, sink, NULL, layout, error);
+  return sy_compile_plan(graph, machine, &plan, sink, NULL, layout, error);
 }
 
-sy_status sy_compile_timing(const sy_kernel_graph *graph, const sy_machine *machine,
-                            const sy_plan *plan, const sy_sink *sink, int64_t *times,
-                            sy_layout *layout, sy_error *error) {
+sy_status sy_compile_plan(const sy_kernel_graph *graph, const sy_machine *machine,
+                          const sy_plan *plan, const sy_sink *sink, int64_t *times,
+                          sy_layout *layout, sy_error *error) {
   sy_plan own = *plan;
   sy_known_blockings *known = calloc(1, sizeof *known);
   *layout = (sy_layout){0};

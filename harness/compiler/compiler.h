@@ -43,12 +43,12 @@ static inline bool sy_counters_wait(const sy_machine *machine) {
 sy_status sy_compile(const sy_kernel_graph *graph, const sy_machine *machine, const sy_sink *sink,
                      sy_layout *layout, sy_error *error);
 
-// The same program, for a sink that wants only its timing. Unless `times` is NULL, a long program
+// The same, for a plan that is given. Unless `times` is NULL, a long program
 // leaves repeats out, and *times then tells the sink how many instructions each stands for.
 // The layout is complete before the sink gets its first instruction.
-sy_status sy_compile_timing(const sy_kernel_graph *graph, const sy_machine *machine,
-                            const sy_plan *plan, const sy_sink *sink, int64_t *times,
-                            sy_layout *layout, sy_error *error);
+sy_status sy_compile_plan(const sy_kernel_graph *graph, const sy_machine *machine,
+                          const sy_plan *plan, const sy_sink *sink, int64_t *times,
+                          sy_layout *layout, sy_error *error);
 
 // Schedules the program of a plan, whole or with repeats left out, only to set the plan's
 // estimates. Each instruction takes one from *budget. If that runs out, the estimates are worse

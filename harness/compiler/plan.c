@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "harness/compiler/block/mapping.h"
 #include "harness/compiler/choices.h"
@@ -13,10 +12,11 @@
 
 enum {
   MOST_PLANS = 96,
+  FIRST_GUESSES = 3,                // that are tried however long they take
   FEWEST_PLANS = 8,                 // of a layer, with the full effort
   REHEARSED_INSTRUCTIONS = 400000,  // with the full effort, at about a million a second
   FREE_INSTRUCTIONS = 5000,         // with any effort, since a short run's estimates are rough
-  LONGEST_LAYER = 20000000,         // instructions, at which one rehearsal gives up
+  LONGEST_LAYER = 20000000,         // instructions, at which the first rehearsal gives up
   GAIN_SHARE = 300,  // of the time, that a step must gain: more than the estimates' noise
   MOST_JUDGED = 8,
   JUDGED_CYCLES = 1000000,  // that the cycle model may spend, at about 15 million a second
@@ -55,7 +55,7 @@ static sy_status write_program(void *context, const sy_sink *sink, int64_t *time
   const contender *c = context;
   sy_layout layout;
   const sy_status status =
-      sy_compile_timing(c->search->graph, c->search->machine, c->plan, sink, times, &layout, error);
+      sy_compile_plan(c->search->graph, c->search->machine, c->plan, sink, times, &layout, error);
   free(layout.homes);
   return status;
 }
@@ -84,6 +84,8 @@ static void time_exactly(search *s, sy_plan *plan) {
 
 static bool is_spent(const search *s) {
   if (s->status != SY_OK || s->count == MOST_PLANS) return true;
+  if (s->count >= FIRST_GUESSES && s->instructions > FEWEST_PLANS * REHEARSED_INSTRUCTIONS)
+    return true;
   const double gap = (double)s->best.cycles / (double)s->floor - CLOSE_TO_FLOOR;
   const double effort = fmin(gap / (FAR_FROM_FLOOR - CLOSE_TO_FLOOR), 1);
   return s->instructions > FREE_INSTRUCTIONS &&
@@ -96,8 +98,9 @@ static bool try_plan(search *s, sy_plan plan) {
   for (size_t i = 0; i < s->count; i++) {
     if (is_same(&s->tried[i], &plan)) return false;
   }
-  if (is_spent(s)) return false;
-  const int64_t most = sy_has_bands(s->graph) ? LONGEST_LAYER : REHEARSED_INSTRUCTIONS;
+  if (is_spent(s) || sy_unrolls_too_much(s->graph, &plan)) return false;
+  const int64_t longest = s->count == 0 ? LONGEST_LAYER : 2 * s->instructions;
+  const int64_t most = sy_max(sy_has_bands(s->graph) ? longest : 0, REHEARSED_INSTRUCTIONS);
   int64_t left = most;
   s->status = sy_rehearse(s->graph, s->machine, &plan, true, s->known, &left, s->error);
   s->instructions += most - left;
@@ -155,7 +158,7 @@ static void descend(search *s) {
 static void search_bands(search *s) {
   // The guesses leave at least half of the budget to the descent.
   for (size_t i = 0; i < sy_guess_count(s->graph); i++) {
-    if (s->count + 1 >= FEWEST_PLANS / 2 && s->instructions > REHEARSED_INSTRUCTIONS / 2) break;
+    if (s->count >= FIRST_GUESSES && s->instructions > REHEARSED_INSTRUCTIONS / 2) break;
     try_plan(s, sy_guess(s->graph, s->machine, i));
   }
   descend(s);
@@ -177,8 +180,8 @@ static void search_products(search *s) {
   try_plan(s, (sy_plan){.tactics = s->best.tactics ^ SY_TACTIC_SMALL_RING});
 }
 
-// Takes the plan with the lowest estimate from those that were tried. Equal estimates mean one
-// program, which need not be judged twice.
+// Takes the plan with the lowest estimate from those that were tried. Those with the same cycles
+// and instructions go too, as they are likely to be the same program.
 static sy_plan take_least(search *s) {
   sy_plan least = s->tried[0];
   for (size_t i = 1; i < s->count; i++) {
@@ -186,7 +189,8 @@ static sy_plan take_least(search *s) {
   }
   size_t kept = 0;
   for (size_t i = 0; i < s->count; i++) {
-    if (s->tried[i].cycles != least.cycles) s->tried[kept++] = s->tried[i];
+    if (s->tried[i].cycles != least.cycles || s->tried[i].instructions != least.instructions)
+      s->tried[kept++] = s->tried[i];
   }
   s->count = kept;
   return least;

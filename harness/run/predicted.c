@@ -43,8 +43,8 @@ static sy_status compile(void *context, const sy_sink *sink, int64_t *times, sy_
   relay *self = context;
   self->predictor = sink;
   self->times = times;
-  return sy_compile_timing(self->graph, self->machine, &self->plan, &(sy_sink){pass_on, self},
-                           times, &self->layout, error);
+  return sy_compile_plan(self->graph, self->machine, &self->plan, &(sy_sink){pass_on, self}, times,
+                         &self->layout, error);
 }
 
 static sy_op_figures figures_of(const sy_predicted_op *op) {
@@ -60,11 +60,10 @@ static sy_status predict(const sy_kernel_graph *graph, const sy_machine *machine
                          sy_simulation_result *result, sy_error *error) {
   *result = (sy_simulation_result){.ops = calloc(graph->op_count + 1, sizeof *result->ops)};
   if (!result->ops) return sy_out_of_memory(error);
-  relay self = {
-      .graph = graph,
-      .machine = machine,
-      .progress = progress,
-      .traffic = {machine, &self.layout, graph->op_count, .counting = !sy_counters_wait(machine)}};
+  relay self = {.graph = graph,
+                .machine = machine,
+                .progress = progress,
+                .traffic = {machine, &self.layout, graph, .counting = !sy_counters_wait(machine)}};
   SY_TRY(sy_plan_search(graph, machine, &self.plan, error));
   sy_prediction_job job = sy_plan_job(graph, machine, &self.plan, *predictor);
   job.write = compile;

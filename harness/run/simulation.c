@@ -79,7 +79,7 @@ static sy_status simulate(const sy_simulation *simulation, sy_lockstep **lockste
 
 static sy_status count_traffic(const sy_simulation *simulation, const sy_image *image,
                                sy_simulation_result *result, sy_error *error) {
-  sy_traffic_sums sums = {simulation->machine, &image->layout, simulation->graph->op_count,
+  sy_traffic_sums sums = {simulation->machine, &image->layout, simulation->graph,
                           .counting = !image->layout.counters_wait};
   const uint8_t *program = image->bytes + image->program_address;
   sy_instruction instruction;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "csim/predict/volume.h"
+#include "harness/compiler/operands.h"
 
 // A narrow read may carry more bytes than were asked for.
 static uint64_t bus_bytes(const sy_machine *machine, const sy_instruction *transfer) {
@@ -13,9 +14,22 @@ static uint64_t bus_bytes(const sy_machine *machine, const sy_instruction *trans
   return sy_volume_of(&sizes, &outline).dram_bytes;
 }
 
+// What a load takes of the bytes between a tensor's rows, if it reads several short ones as one.
+static int64_t padding_bytes(const sy_traffic_sums *sums, const sy_transfer *load) {
+  if (load->rows > 1 || load->bytes % sums->machine->geometry.bus_bytes == 0) return 0;
+  for (size_t i = 0; i < sums->graph->tensor_count; i++) {
+    const sy_home *home = &sums->layout->homes[i];
+    const sy_tensor *tensor = &sums->graph->tensors[i];
+    if (home->in_dram && load->dram >= home->address &&
+        load->dram < home->address + tensor->rows * home->pitch)
+      return load->bytes / home->pitch * (home->pitch - sy_row_bytes(tensor));
+  }
+  return 0;
+}
+
 sy_status sy_traffic_add(sy_traffic_sums *sums, const sy_instruction *instruction, int64_t times,
                          sy_error *error) {
-  if (!sums->ops) sums->ops = calloc(sums->op_count + 1, sizeof *sums->ops);
+  if (!sums->ops) sums->ops = calloc(sums->graph->op_count + 1, sizeof *sums->ops);
   if (!sums->ops) return sy_out_of_memory(error);
   const int64_t opcode = instruction->header.opcode;
   const bool counted = sums->counting;
@@ -23,7 +37,8 @@ sy_status sy_traffic_add(sy_traffic_sums *sums, const sy_instruction *instructio
     sums->counting = instruction->barrier.counting == SY_COUNTING_START;
   }
   if (!counted && !sums->counting) return SY_OK;
-  struct sy_op_traffic *op = &sums->ops[sy_min(instruction->header.op, (int64_t)sums->op_count)];
+  struct sy_op_traffic *op =
+      &sums->ops[sy_min(instruction->header.op, (int64_t)sums->graph->op_count)];
   op->words += (double)times * (double)sy_instruction_words(instruction);
   if (opcode != SY_OPCODE_LOAD && opcode != SY_OPCODE_STORE) return SY_OK;
   const sy_transfer *transfer = &instruction->transfer;
@@ -32,7 +47,7 @@ sy_status sy_traffic_add(sy_traffic_sums *sums, const sy_instruction *instructio
   if (sy_spill_end(sums->layout, transfer->dram) > 0) {
     sums->spilled_bytes += bytes;
   } else if (opcode == SY_OPCODE_LOAD) {
-    sums->loaded_bytes += bytes;
+    sums->loaded_bytes += bytes - times * padding_bytes(sums, transfer);
   }
   return SY_OK;
 }
@@ -49,12 +64,12 @@ void sy_traffic_report(const sy_traffic_sums *sums, sy_simulation_result *result
   const uint64_t transferred =
       counters[SY_COUNTER_DRAM_READ_BYTES] + counters[SY_COUNTER_DRAM_WRITE_BYTES] - fetched;
   struct sy_op_traffic all = {0, 0}, so_far = {0, 0};
-  for (size_t i = 0; sums->ops && i <= sums->op_count; i++) {
+  for (size_t i = 0; sums->ops && i <= sums->graph->op_count; i++) {
     all.transferred += sums->ops[i].transferred;
     all.words += sums->ops[i].words;
   }
   uint64_t given = 0;
-  for (size_t i = 0; sums->ops && i < sums->op_count; i++) {
+  for (size_t i = 0; sums->ops && i < sums->graph->op_count; i++) {
     so_far.transferred += sums->ops[i].transferred;
     so_far.words += sums->ops[i].words;
     result->ops[i].dram_bytes = share(transferred, so_far.transferred, all.transferred) +

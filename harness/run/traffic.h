@@ -9,7 +9,7 @@
 typedef struct {
   const sy_machine *machine;
   const sy_layout *layout;
-  size_t op_count;
+  const sy_kernel_graph *graph;
   bool counting;  // the chip's counters run
   // By op, and last for the ops that a user's program names and the graph lacks.
   struct sy_op_traffic {

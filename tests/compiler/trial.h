@@ -28,7 +28,7 @@ class Trial {
       : graph_(graph), machine_(machine) {
     std::vector<uint64_t> words;
     const sy_sink sink = {encode, &words};
-    status = sy_compile_timing(&graph, &machine, &plan, &sink, nullptr, &image.layout, &error);
+    status = sy_compile_plan(&graph, &machine, &plan, &sink, nullptr, &image.layout, &error);
     if (status == SY_OK) status = sy_image_place(&graph, kGibibyte, &image, &error);
     if (status == SY_OK) status = sy_image_set_program(&image, words.data(), words.size(), &error);
   }

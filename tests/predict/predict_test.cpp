@@ -158,9 +158,8 @@ TEST(Repeats, AreLeftOutOfALongProgramAndKeepItsMacs) {
   sy_error error;
   const sy_plan plan = {};
   sy_layout layout;
-  EXPECT_EQ(
-      sy_compile_timing(&graph, &support::kDefault, &plan, &sink, &sums.times, &layout, &error),
-      SY_OK);
+  EXPECT_EQ(sy_compile_plan(&graph, &support::kDefault, &plan, &sink, &sums.times, &layout, &error),
+            SY_OK);
   free(layout.homes);
   sy_kernel_graph_free(&graph);
   EXPECT_EQ(sums.macs, gemm.m * gemm.n * gemm.k);

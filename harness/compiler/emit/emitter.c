@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "csim/predict/clocks.h"
+
 enum {
   // Instructions of one stream that are held back, which is how many of them a load can overtake.
   MAX_HELD = 256,
@@ -33,25 +35,19 @@ typedef struct {
   sy_body bodies[SLOTS];
 } queue;
 
-// Estimates for the program as it is sent. Those of the streams let loads overlap and overtake each
-// other, but the chip has one queue for them.
-typedef struct {
-  int64_t retired[SY_UNIT_COUNT][SY_QUEUE_DEPTH];  // when each unit's latest instructions do
-  int64_t free_time[SY_UNIT_COUNT], dispatched, end;
-  int64_t matmul_start, matmul_repeats;  // of the latest
-  int64_t repeated;                      // cycles of what was left out
-} chip_clocks;
-
 struct sy_emitter {
   const sy_sink *sink;
   sy_error *error;
   sy_status status;
   int64_t times, *sent_times;
   double word_cycles;
-  chip_clocks chip;
-  int64_t busy[SY_STREAM_COUNT];  // cycles, with repeats
+  // Of the program as it is sent. The streams' estimates let loads overlap and overtake each other,
+  // but the chip has one queue for them.
+  sy_clocks chip;
+  int64_t matmul_start, matmul_repeats;  // of the latest
+  int64_t repeated_time;                 // of what was left out
+  int64_t busy[SY_STREAM_COUNT];         // cycles, with repeats
   queue queues[SY_STREAM_COUNT];
-  int64_t sent[SY_UNIT_COUNT];
   sy_dependencies awaited[SY_UNIT_COUNT];  // a unit starts in order, so earlier waits still hold
   sy_instruction instructions[SY_UNIT_COUNT];
 };
@@ -87,7 +83,7 @@ static sy_header make_header(sy_emitter *emitter, sy_unit unit, const slot *next
     if (other == unit || count <= emitter->awaited[unit].count[s]) continue;
     emitter->awaited[unit].count[s] = count;
     const slot *earlier = find(&emitter->queues[s], count);
-    const int64_t distance = earlier ? emitter->sent[other] - earlier->position : SY_NO_WAIT;
+    const int64_t distance = earlier ? emitter->chip.count[other] - earlier->position : SY_NO_WAIT;
     waits[other] = sy_min(waits[other], sy_min(distance, SY_NO_WAIT - 1));
   }
   return (sy_header){.opcode = opcode_of[unit],
@@ -136,34 +132,22 @@ static int64_t next_start(sy_emitter *emitter, int s) {
   return sy_max(stream->ready_time, emitter->chip.free_time[unit]);
 }
 
-// Returns when the instruction retires. It is first fetched, and then waits for room in its queue,
-// which holds up every unit. Fetches, loads and stores that meet share the DRAM.
+// Returns when the instruction retires. The time from one matmul's start to the next one's counts
+// as often as the first does.
 static int64_t advance(sy_emitter *emitter, const queue *stream, const slot *next, sy_unit unit,
-                       int64_t start) {
-  chip_clocks *chip = &emitter->chip;
-  const int64_t latency = stream->latency, cycles = next->finish - latency - next->start;
+                       int64_t ready) {
   const int64_t words = (int64_t)sy_instruction_words(&emitter->instructions[unit]);
-  const int64_t fetch = sy_whole_cycles((double)words * emitter->word_cycles);
-  int64_t *retired = &chip->retired[unit][emitter->sent[unit] % SY_QUEUE_DEPTH];
-  if (chip->free_time[SY_UNIT_LOAD] > chip->dispatched) chip->free_time[SY_UNIT_LOAD] += fetch;
-  chip->dispatched = sy_max(chip->dispatched + sy_max(fetch, words), *retired);
-  start = sy_max(start, chip->dispatched);
-  chip->free_time[unit] = start + cycles;
-  if (unit == SY_UNIT_LOAD || unit == SY_UNIT_STORE) {
-    const sy_unit other = unit == SY_UNIT_LOAD ? SY_UNIT_STORE : SY_UNIT_LOAD;
-    const int64_t shared = sy_clamp(chip->free_time[other] - start, 0, cycles);
-    chip->free_time[unit] += shared;
-    chip->free_time[other] += shared;
-  } else if (unit == SY_UNIT_MATMUL) {
-    // The time from one matmul's start to the next one's counts as often as the first does.
-    chip->repeated =
-        sy_times(chip->repeated + sy_times(start - chip->matmul_start, chip->matmul_repeats), 1);
-    chip->matmul_start = start;
-    chip->matmul_repeats = next->times - 1;
+  const sy_duration takes = {words, sy_whole_cycles((double)words * emitter->word_cycles),
+                             next->finish - stream->latency - next->start, stream->latency};
+  const int64_t start = sy_clocks_add(&emitter->chip, unit, ready, takes);
+  if (unit == SY_UNIT_MATMUL) {
+    emitter->repeated_time = sy_times(
+        emitter->repeated_time + sy_times(start - emitter->matmul_start, emitter->matmul_repeats),
+        1);
+    emitter->matmul_start = start;
+    emitter->matmul_repeats = next->times - 1;
   }
-  *retired = chip->free_time[unit] + latency;
-  chip->end = sy_max(chip->end, *retired);
-  return *retired;
+  return sy_clocks_retired(&emitter->chip, unit, 0);
 }
 
 // Sends the instruction that could start first, if any is held. A load that has waited for a result
@@ -188,7 +172,7 @@ static bool send_next(sy_emitter *emitter) {
   instruction->header = make_header(emitter, unit, next);
   copy_body(instruction, unit, &stream->bodies[index]);
   next->retires = advance(emitter, stream, next, unit, first_start);
-  next->position = ++emitter->sent[unit];
+  next->position = emitter->chip.count[unit];
   put(emitter, instruction, next->times);
   return true;
 }
@@ -240,7 +224,7 @@ int64_t sy_emitter_free_time(const sy_emitter *emitter, sy_stream stream) {
 int64_t sy_emitter_whole_time(const sy_emitter *emitter) {
   const int64_t *busy = emitter->busy;
   const int64_t dram = busy[SY_STREAM_PREFETCH] + busy[SY_STREAM_LOAD] + busy[SY_STREAM_STORE];
-  return sy_max(emitter->chip.end + emitter->chip.repeated, sy_max(dram, busy[SY_STREAM_VECTOR]));
+  return sy_max(emitter->chip.end + emitter->repeated_time, sy_max(dram, busy[SY_STREAM_VECTOR]));
 }
 
 void sy_emitter_flush(sy_emitter *emitter) {

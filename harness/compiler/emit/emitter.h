@@ -49,7 +49,7 @@ typedef union {
 
 typedef struct sy_emitter sy_emitter;
 
-// Returns NULL when there is no memory. `times` is NULL, or as for sy_compile_timing.
+// Returns NULL when there is no memory. `times` is NULL, or as for sy_compile_plan.
 sy_emitter *sy_emitter_open(const sy_target *target, const sy_sink *sink, int64_t *times,
                             sy_error *error);
 void sy_emitter_close(sy_emitter *emitter);
