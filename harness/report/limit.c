@@ -6,11 +6,14 @@
 
 #include "base/table.h"
 
-#define SATURATED 0.75      // of a unit's cycles or bandwidth
-#define NEARLY_FULL 0.9     // likewise, which makes a second limit
-#define WELL_FILLED 0.9     // of the array, in the cycles in which a row enters
-#define NEAR_FLOOR 1.05     // needs no reason
-#define NOTABLE 0.2         // of the cycles or the bytes, which makes a setting worth naming
+#define SATURATED 0.75   // of a unit's cycles or bandwidth
+#define NEARLY_FULL 0.9  // likewise, which makes a second limit
+#define WELL_FILLED 0.9  // of the array, in the cycles in which a row enters
+#define NEAR_FLOOR 1.05  // needs no reason
+#define NOTABLE 0.2      // of the cycles or the bytes, which makes a setting worth naming
+// Of the cycles, that the floor must fall by. More lanes also lose more banks.
+#define LANES_GAIN 0.13
+#define WIDTH_GAIN 0.08
 #define HIDDEN_LATENCY 128  // cycles, which the bursts that loads keep in flight can cover
 enum { WIDEST_BUS = 128, MOST_BANKS = 64, LONGEST_SIDE = 256 };
 
@@ -147,6 +150,10 @@ const char *sy_limit_name(const sy_machine *machine, const sy_run_result *result
   return d.cause == BUS ? "bus" : sy_state_names[d.state];
 }
 
+static double sram_bytes(const diagnosis *d) {
+  return 1024 * (double)d->machine->geometry.sram_kib;
+}
+
 // Whether many cycles go to tiles that the compiler cut shorter than K and N, for lack of room.
 static bool sram_cuts_tiles(const diagnosis *d) {
   double macs = 0;
@@ -156,9 +163,12 @@ static bool sram_cuts_tiles(const diagnosis *d) {
          ratio(count(d, SY_COUNTER_MACS), rows) < (1 - NOTABLE) * ratio(macs, fewest);
 }
 
+// The share of the bytes that move for lack of SRAM. None does if the SRAM could hold them all
+// twice.
 static double needless_bytes(const diagnosis *d) {
-  return ratio((double)(d->result->spilled_bytes + sy_reloaded_bytes(d->result)),
-               count(d, SY_COUNTER_DRAM_READ_BYTES) + count(d, SY_COUNTER_DRAM_WRITE_BYTES));
+  const double all = count(d, SY_COUNTER_DRAM_READ_BYTES) + count(d, SY_COUNTER_DRAM_WRITE_BYTES);
+  if (2 * all <= sram_bytes(d)) return 0;
+  return ratio((double)(d->result->spilled_bytes + sy_reloaded_bytes(d->result)), all);
 }
 
 static void describe_state(const diagnosis *d, sy_state state, sy_text *text) {
@@ -226,7 +236,7 @@ static void describe_floor(const diagnosis *d, sy_text *text) {
                    100 * needless_bytes(d));
   } else if (!near && excess > 1 - busy) {
     sy_text_printf(text, ", as %.0f%% of the cycles go to %s", 100 * excess,
-                   array  ? "partly filled or masked tiles"
+                   array  ? "partly filled, masked or repeated tiles"
                    : dram ? "instructions and bytes that move again"
                           : "the vector unit's starts, copies and SRAM accesses");
   } else if (!near) {
@@ -254,6 +264,13 @@ static bool has_longer(const diagnosis *d, int64_t k, int64_t n) {
   return cycles >= NOTABLE * d->cycles * d->in[d->state];
 }
 
+static bool has_taller(const diagnosis *d, int64_t m) {
+  for (size_t i = 0; i < d->result->ops.count; i++) {
+    if (d->result->ops.items[i].op.m > m) return true;
+  }
+  return false;
+}
+
 static void describe_remedies(const diagnosis *d, sy_text *text) {
   const sy_machine *machine = d->machine;
   const sy_geometry *geometry = &machine->geometry;
@@ -267,13 +284,21 @@ static void describe_remedies(const diagnosis *d, sy_text *text) {
   const bool inputs =
       count(d, SY_COUNTER_DRAM_ACTIVATION_BYTES) + count(d, SY_COUNTER_DRAM_KV_CACHE_BYTES) >
       count(d, SY_COUNTER_DRAM_WEIGHT_BYTES);
-  // More lanes or ports also lose more banks, so they must have much to gain.
   const sy_floor *floor = &d->result->floor;
-  const bool lanes = (double)(floor->vector - floor->more_lanes) >= 0.13 * d->cycles;
-  const bool lanes_and_cols = (double)(floor->vector - floor->wider) >= 0.08 * d->cycles;
+  const bool lanes = (double)(floor->vector - floor->more_lanes) >= LANES_GAIN * d->cycles;
+  const bool lanes_and_cols = (double)(floor->vector - floor->wider) >= WIDTH_GAIN * d->cycles;
   const bool ports = geometry->weight_ports < sy_min(geometry->rows, geometry->banks / 2);
   const bool conflicts = count(d, SY_COUNTER_BANK_CONFLICTS) >= d->cycles / 2;
+  const bool takes_turns = d->cause == DEPTH || (d->cause == VECTOR && d->vector < SATURATED);
   const bool few_sums = geometry->acc_rows < sy_min(geometry->rows + geometry->cols, floor->array);
+  // A tile serves at most half of the accumulators' rows before the next must be in.
+  const bool short_blocks =
+      geometry->acc_rows < 2 * sy_band_rows(geometry) && has_taller(d, geometry->acc_rows);
+  const double pinned =
+      inputs ? count(d, SY_COUNTER_DRAM_ACTIVATION_BYTES) + count(d, SY_COUNTER_DRAM_KV_CACHE_BYTES)
+             : count(d, SY_COUNTER_DRAM_WEIGHT_BYTES);
+  const bool can_pin = stuck && !(inputs ? machine->activations_in_sram : machine->weights_in_sram);
+  const bool fits = pinned < sram_bytes(d);
   const struct {
     bool helps;
     const char *words;
@@ -283,18 +308,23 @@ static void describe_remedies(const diagnosis *d, sy_text *text) {
       {(d->cause == ARRAY || (d->cause == SHIFT && !ports)) && !cut && wider, "raise cols"},
       {d->cause == ARRAY && !cut && !wider && taller, "raise rows"},
       {d->cause == SHIFT && machine->overlap && ports, "raise weight_ports"},
-      {(d->cause == BANKS || (d->cause == VECTOR && conflicts)) && geometry->banks < MOST_BANKS,
+      {(d->cause == BANKS || d->in[SY_STATE_BANK_CONFLICT] >= NOTABLE ||
+        (d->cause <= VECTOR && conflicts)) &&
+           geometry->banks < MOST_BANKS,
        "raise banks"},
-      {d->cause == DEPTH && machine->overlap && few_sums, "raise acc_rows"},
+      {(takes_turns && machine->overlap && few_sums) || (by_array && short_blocks),
+       "raise acc_rows"},
       {d->cause == DEPTH && !has_longer(d, geometry->rows / 2, INT64_MAX), "lower rows"},
       {d->cause == VECTOR && lanes && geometry->lanes < LONGEST_SIDE, "raise lanes"},
       {d->cause == VECTOR && !lanes && lanes_and_cols && geometry->cols < LONGEST_SIDE,
        "raise lanes and cols"},
       {both, "raise dram_bytes_per_cycle and bus_bytes"},
-      {d->cause == BANDWIDTH && !both, "raise dram_bytes_per_cycle"},
+      {(d->cause == BANDWIDTH && !both) || (d->cause == VECTOR && d->dram >= SATURATED),
+       "raise dram_bytes_per_cycle"},
       {d->cause == BUS && !both && wider_bus, "raise bus_bytes"},
-      {stuck && !inputs && !machine->weights_in_sram, "set weights=sram"},
-      {stuck && inputs && !machine->activations_in_sram, "set activations=sram"},
+      {can_pin && !inputs, fits ? "set weights=sram" : "raise sram_kib and set weights=sram"},
+      {can_pin && inputs,
+       fits ? "set activations=sram" : "raise sram_kib and set activations=sram"},
       {d->cause == LATENCY, "lower dram_latency"},
   };
   size_t named = 0;

@@ -42,6 +42,14 @@ TEST(Floors, LeaveOutMaskedTilesAndCountWhatIsSampled) {
   EXPECT_EQ(run.integer("floor_cycles.array"), 70 * (128 * 12 * 12 * 12 + 12 * 2 * (64 + 2 * 64)));
 }
 
+TEST(Floors, HoldForASample) {
+  const Summary rows(Folder(), support::kDefault, "gemm --m 1000000 --n 512 --k 512" + kPredicted);
+  EXPECT_EQ(rows.text("predictor"), "flow");
+  EXPECT_GE(rows.integer("cycles_by_state.compute"), rows.integer("floor_cycles.array"));
+  const Summary bytes(Folder(), support::kDefault, "gemm --m 1 --n 65536 --k 16384" + kPredicted);
+  EXPECT_GE(bytes.integer("cycles") * 8, dram_bytes(bytes));
+}
+
 TEST(Floors, NoUnitBeatsItsOwn) {
   for (const sy_machine &machine : {support::k3x5, support::k8x8, support::k12x14}) {
     for (const string line :
@@ -121,6 +129,11 @@ TEST(Bytes, OfAUsersProgramFollowItsComments) {
   }
 }
 
+TEST(Bytes, BetweenShortRowsAreNoReloads) {
+  const Summary run(Folder(), support::kDefault, "gemm --m 40 --n 9 --k 13" + kPredicted);
+  EXPECT_EQ(run.integer("reloaded_bytes"), 0);
+}
+
 TEST(Bytes, ADumpThatSpillsRunsAsItWasCompiled) {
   const Folder folder;
   const string line = "layer --model tiny-llama --seq 9";
@@ -170,7 +183,16 @@ const Advice kAdvice[] = {
     {"gemm --m 8 --n 256 --k 256 --set overlap=off" + kPinned, "drain", "draining",
      "set overlap=on", "overlap=on"},
     {"gemm --m 256 --n 256 --k 64 --array 64x64 --set acc_rows=16 --set weight_ports=8" + kPinned,
-     "drain", "draining", "raise acc_rows", "acc_rows=32"},
+     "vector", "results are leaving", "raise acc_rows", "acc_rows=32"},
+    {"gemm --m 256 --n 256 --k 128 --array 128x128 --set acc_rows=32 --set weight_ports=8 --set "
+     "lanes=128" +
+         kPinned,
+     "drain", "draining", "raise acc_rows", "acc_rows=64"},
+    {kLarge + " --set acc_rows=2", "weight_shift", "weight loading", "raise acc_rows",
+     "acc_rows=8"},
+    {kLarge + " --set banks=1", "", "", "raise banks", "banks=4"},
+    {kWide + " --n 4096 --k 4096", "bus", "128-byte bus", "raise sram_kib and set weights=sram",
+     "weights=sram --set sram_kib=32768"},
     {"gemm --m 1 --n 16 --k 8 --array 128x16 --set weight_ports=8" + kPinned, "drain", "draining",
      "lower rows", "rows=64"},
     {"gemm --m 256 --n 256 --k 16 --set lanes=2" + kPinned, "vector", "the vector unit",
@@ -182,6 +204,11 @@ const Advice kAdvice[] = {
     {kLarge + " --array 64x64 --set sram_kib=4" + kFast, "", "too small for whole tiles",
      "raise sram_kib", "sram_kib=64"},
 };
+
+TEST(Explanation, BlamesNoSramThatCouldHoldEveryByte) {
+  const Summary run(Folder(), support::kDefault, "layer --model tiny --array 256x256" + kPredicted);
+  EXPECT_FALSE(contains(run.text("explanation"), "lack of SRAM"));
+}
 
 // The last word of the run's own row in the table.
 string mostly(const string &out) {
