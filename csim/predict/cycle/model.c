@@ -51,7 +51,7 @@ struct sy_cycle_model {
   bool counting;
   tally tally;
   double weight;
-  int64_t weighed;  // the index of the instruction that set it
+  int64_t weighed;                // the index of the instruction that set it
   uint64_t asked, arrived, read;  // bytes of the program
   uint32_t asking;                // the beats of this cycle's burst, decided in the cycle before
   bool word_valid;
