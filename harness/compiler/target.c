@@ -127,11 +127,13 @@ int64_t sy_strip_cycles(const sy_target *target, const sy_kernel *kernel, int64_
                       : kind == SY_VIEW_PER_ROW && !across ? &vector->by_row
                                                            : &vector->by_group;
     *slots |= (uint16_t)((kind != SY_VIEW_NONE) << i);
-    vector->slots[i].row_stride = kind == SY_VIEW_MATRIX || kernel->mask.on;
+    const bool repeats = kind == SY_VIEW_PER_COL && !kernel->mask.on;
+    vector->slots[i] = (sy_place){.row_stride = repeats ? 0 : 4, .bytes = 4};
   }
   const double filling = (double)sy_volume_of(&target->sizes, &outline).work;
-  vector->rows = 1;
-  const double work = (double)sy_volume_of(&target->sizes, &outline).work - filling;
+  vector->rows = sy_bundle_rows(&target->sizes);
+  const double work =
+      ((double)sy_volume_of(&target->sizes, &outline).work - filling) / vector->rows;
 
   const int64_t tile = kernel->k > 0 ? target->geometry.cols : width;
   const int64_t group = sy_min(sy_min(width, tile), lanes);
@@ -142,7 +144,7 @@ int64_t sy_strip_cycles(const sy_target *target, const sy_kernel *kernel, int64_
       .writes = (double)(vector->stores ? sy_tile_count(width, tile, lanes) : 0),
       .load_lines = (double)sy_ceil_div(4 * group, target->line),
       .write_lines = (double)sy_ceil_div(context.out_bytes * group, target->line),
-      .row_loads = __builtin_popcount(vector->by_row) + 2 * vector->resumes,
+      .row_loads = (double)__builtin_popcount(vector->by_row) / vector->rows + 2 * vector->resumes,
       .row_writes = 2 * vector->reduces};
   const double banks = (double)target->geometry.banks;
   const double count = (double)(across ? parts : rows * parts);
