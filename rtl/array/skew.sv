@@ -15,6 +15,7 @@ module skew #(
 );
   localparam int Stages = $clog2(Lanes);
   localparam int Bits = Lanes * Width;
+  localparam int FirstDeepStage = 5;  // a ring of 32 words or more is a RAM, read a slot ahead
 
   function automatic logic [Bits-1:0] lanes_of(input int stage);
     int lane, delay;
@@ -34,16 +35,36 @@ module skew #(
 
       always_ff @(posedge clk_i) if (enable_i) oldest <= entering;
     end else begin : g_ring
-      logic [Bits-1:0] ring_q[1<<s];
-      logic [s-1:0] slot_q;
+      logic [s-1:0] slot_q, next_slot;
 
-      assign entering = g_stage[s-1].leaving;
-      assign oldest   = ring_q[slot_q&{s{enable_i}}];  // gated for fan-out
+      assign entering  = g_stage[s-1].leaving;
+      assign next_slot = slot_q + 1'b1;
 
       always_ff @(posedge clk_i) begin
-        if (enable_i) ring_q[slot_q] <= entering;
         if (!rst_ni) slot_q <= '0;
-        else if (enable_i) slot_q <= slot_q + 1'b1;
+        else if (enable_i) slot_q <= next_slot;
+      end
+
+      if (s < FirstDeepStage) begin : g_registers
+        logic [Bits-1:0] ring_q[1<<s];
+
+        assign oldest = ring_q[slot_q&{s{enable_i}}];  // gated for fan-out
+
+        always_ff @(posedge clk_i) if (enable_i) ring_q[slot_q] <= entering;
+      end else begin : g_ram
+        ram_macro #(
+            .Depth(1 << s),
+            .Width(Bits)
+        ) u_ring (
+            .clk_i,
+            .read_i     (enable_i),
+            .read_row_i (next_slot),
+            .data_o     (oldest),
+            .write_i    (enable_i),
+            .write_row_i(slot_q),
+            .strobe_i   (1'b1),
+            .data_i     (entering)
+        );
       end
     end
 
