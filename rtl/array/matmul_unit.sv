@@ -202,12 +202,13 @@ module matmul_unit #(
   );
 
   // The array runs a cycle behind the wavefront's decisions, as the ports' data does. So its
-  // enable, which reaches every PE, is one gate from registers.
-  assign enable = occupied_q && !hold_q;
+  // enable, which reaches every PE, is one gate from registers. Only an occupied array holds, so
+  // that gate can be an exclusive or, which synthesis buffers where it would copy a simpler one.
+  assign enable = occupied_q != hold_q;
 
   always_ff @(posedge clk_i) begin
     occupied_q                  <= rst_ni && occupied_o;
-    hold_q                      <= hold;
+    hold_q                      <= rst_ni && hold;
     control_q[pe_pkg::Unsigned] <= row_o && act_row.a_unsigned;
     control_q[pe_pkg::Valid]    <= row_o;
     control_q[pe_pkg::Swap]     <= swap;
