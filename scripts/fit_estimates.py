@@ -19,8 +19,6 @@ MACHINES = (
     (16, 16, 16, 1024, 512, 16, 32, 1),
     (8, 8, 4, 128, 256, 2, 8, 1),
     (16, 4, 2, 64, 512, 4, 16, 4),
-    (4, 16, 8, 64, 256, 1, 8, 1),
-    (32, 32, 4, 256, 512, 8, 16, 1),
 )
 # Each quantity is a sum of these products, each with a coefficient that is not negative.
 TERMS = {

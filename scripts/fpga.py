@@ -82,8 +82,9 @@ def synthesize(modules: dict[str, str], top: str, folder: Path) -> None:
         # The coarse steps of synth_ecp5, without `share`, which takes long and lengthens paths.
         "proc; flatten; opt_expr; opt_clean; opt -nodffe -nosdff; opt; wreduce; peepopt; opt_clean",
         "techmap -map +/cmp2lut.v -D LUT_WIDTH=4; opt_expr; opt_clean",
+        # Multipliers are scarce, so a product with a narrow factor is left to the LUTs.
         "techmap -map +/mul2dsp.v -map +/ecp5/dsp_map.v -D DSP_NAME=$__MUL18X18"
-        " -D DSP_A_MAXWIDTH=18 -D DSP_B_MAXWIDTH=18 -D DSP_A_MINWIDTH=2 -D DSP_B_MINWIDTH=2",
+        " -D DSP_A_MAXWIDTH=18 -D DSP_B_MAXWIDTH=18 -D DSP_A_MINWIDTH=7 -D DSP_B_MINWIDTH=7",
         "chtype -set $mul t:$__soft_mul; alumacc; opt; memory -nomap; opt_clean",
         "synth_ecp5 -abc9 -nowidelut -run map_ram:check",
         "blackbox =A:whitebox; write_json netlist.json",

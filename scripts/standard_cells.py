@@ -110,7 +110,7 @@ def read_liberty(path: Path) -> bytes:
 
 
 class Mapper:
-    def __init__(self, liberty: Path, cache: Path, buffer_registers: bool) -> None:
+    def __init__(self, liberty: Path, cache: Path) -> None:
         cells = read_liberty(liberty)
         self.liberty, self.cache = liberty.resolve(), cache
         cache.mkdir(parents=True, exist_ok=True)
@@ -121,9 +121,7 @@ class Mapper:
             inverter = self.map_verilog("inverter", INVERTER).netlist.read_text(encoding="utf-8")
         except ToolError as error:
             raise ToolError(f"cannot map an inverter to the cells of {liberty}: {error}") from error
-        self.driver = (
-            re.findall(r"^  (\S+) +\S+ \($", inverter, re.M)[0] if buffer_registers else ""
-        )
+        self.driver: str = re.findall(r"^  (\S+) +\S+ \($", inverter, re.M)[0]
 
     def map_verilog(self, name: str, text: str) -> Mapped:
         """For a module that stands alone, whose inputs have ideal drivers."""
@@ -135,17 +133,23 @@ class Mapper:
     def map(self, name: str, text: str, language: str, driver: str) -> Mapped:
         entry = self.cache / f"{name}-{digest(self.method, driver, text)[:16]}"
         if not entry.exists():
-            # A folder of its own lets runs share the cache. After a failure it stays, for its logs.
-            folder = Path(tempfile.mkdtemp(prefix=f"unfinished-{name}-", dir=self.cache))
+            # Not in the cache, whose path may have a space, which ABC cannot take. After a failure
+            # the folder stays, for its logs.
+            folder = Path(tempfile.mkdtemp(prefix=f"systole-{name}-"))
             (folder / "block").write_text(text, encoding="utf-8")
             self.run(name, language, driver, folder)
+            self.keep(folder / "result", entry)
+            shutil.rmtree(folder)
+        return Mapped(entry / "netlist.v", **read_json(entry / "facts.json"))
+
+    def keep(self, result: Path, entry: Path) -> None:
+        """An entry appears whole or not at all, so runs may share the cache."""
+        with tempfile.TemporaryDirectory(dir=self.cache) as scratch:
             try:
-                (folder / "result").rename(entry)
+                shutil.copytree(result, Path(scratch, "result")).rename(entry)
             except OSError:
                 if not entry.exists():
                     raise
-            shutil.rmtree(folder)
-        return Mapped(entry / "netlist.v", **read_json(entry / "facts.json"))
 
     def run(self, name: str, language: str, driver: str, folder: Path) -> None:
         (folder / "result").mkdir()

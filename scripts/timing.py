@@ -118,7 +118,7 @@ def by_unit(
 def measure(arguments: argparse.Namespace, machine: dict[str, int], folder: Path) -> dict[str, Any]:
     """Writes timing.json, and returns its document."""
     cache = arguments.cache or arguments.out / "blocks"
-    mapper = Mapper(arguments.liberty, cache, not arguments.bare_registers)
+    mapper = Mapper(arguments.liberty, cache)
     mac = mapper.map_verilog("mac", MAC)
     mac_ns = time_netlists("mac", [mac], mapper.liberty, folder / "mac")[0].ns
     modules = elaborate(arguments.rtl, machine, folder)
@@ -199,7 +199,7 @@ def new_timing_parser(description: str | None) -> argparse.ArgumentParser:
     parser = new_parser(description, Path("out/timing"))
     parser.add_argument("--jobs", type=positive, default=os.cpu_count())
     parser.add_argument("--cache", type=Path, help="for mapped blocks; by default OUT/blocks")
-    parser.set_defaults(liberty=OSU_018, module="systole", bare_registers=False)
+    parser.set_defaults(liberty=OSU_018, module="systole")
     return parser
 
 
@@ -208,7 +208,6 @@ def main() -> bool:
     parser.add_argument("--liberty", type=Path, help="the library of cells")
     parser.add_argument("--module", help="only this module of the machine")
     parser.add_argument("--paths", type=positive, default=5, help="how many paths to list")
-    parser.add_argument("--bare-registers", action="store_true", help="buffer no register's output")
     parser.add_argument("--limit", type=float, help="fail if the path is longer, in MACs")
     parser.add_argument("--check-estimates", action="store_true", help="fail if a run's are off")
     arguments, options = parser.parse_known_args()
