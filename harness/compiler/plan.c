@@ -180,8 +180,16 @@ static void search_products(search *s) {
   try_plan(s, (sy_plan){.tactics = s->best.tactics ^ SY_TACTIC_SMALL_RING});
 }
 
-// Takes the plan with the lowest estimate from those that were tried. Those with the same cycles
-// and instructions go too, as they are likely to be the same program.
+// Whether two plans' estimates are likely to err alike: they cut a layer's products alike, or seem
+// to be one program.
+static bool is_akin(const search *s, const sy_plan *a, const sy_plan *b) {
+  const sy_bands *p = &a->bands, *q = &b->bands;
+  return (a->cycles == b->cycles && a->instructions == b->instructions) ||
+         (sy_has_bands(s->graph) && p->rows == q->rows && p->ffn_rows == q->ffn_rows &&
+          p->query_rows == q->query_rows && !((a->tactics ^ b->tactics) & SY_TACTIC_WHOLE_ROWS));
+}
+
+// Takes the plan with the lowest estimate, and those akin to it, from the ones that were tried.
 static sy_plan take_least(search *s) {
   sy_plan least = s->tried[0];
   for (size_t i = 1; i < s->count; i++) {
@@ -189,8 +197,7 @@ static sy_plan take_least(search *s) {
   }
   size_t kept = 0;
   for (size_t i = 0; i < s->count; i++) {
-    if (s->tried[i].cycles != least.cycles || s->tried[i].instructions != least.instructions)
-      s->tried[kept++] = s->tried[i];
+    if (!is_akin(s, &s->tried[i], &least)) s->tried[kept++] = s->tried[i];
   }
   s->count = kept;
   return least;
