@@ -6,19 +6,12 @@ repeats, such as the PE. Every other module is flattened into the block that hol
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
 
-from rtl_tools import ToolError, base_name, digest, read_chip, run_yosys
+from rtl_tools import ToolError, base_name, digest, read_chip, refuse_black_boxes, run_yosys
 
 # Fewer copies are flattened, which lets the mapper see through their ports.
 REPEATS = 4
-
-
-@dataclass(frozen=True)
-class Block:
-    module: str  # its name in the source
-    text: str  # RTLIL of all that is flattened into it, and of the other blocks' ports
 
 
 def plain_name(module: str) -> str:
@@ -39,6 +32,7 @@ def elaborate(rtl: Path, machine: dict[str, int], folder: Path) -> dict[str, str
     run_yosys([*read_chip(rtl, machine, folder), "write_rtlil chip.il"], folder, "elaborate")
     text = (folder / "chip.il").read_text(encoding="utf-8")
     (folder / "chip.il").unlink()
+    refuse_black_boxes(folder)
     bodies = dict(re.findall(r"^module (\S+)\n(.*?)^end$", text, re.M | re.S))
 
     def rename(cell: re.Match[str]) -> str:
@@ -76,10 +70,10 @@ def ports_of(body: str) -> str:
     return "".join(re.findall(r"^  wire .*\b(?:input|output) \d+ .*\n", body, re.M))
 
 
-def cut(modules: dict[str, str], top: str) -> dict[str, Block]:
-    """The blocks of `top` and of all below it."""
+def cut(modules: dict[str, str], top: str) -> dict[str, str]:
+    """`top` and the blocks below it: RTLIL of all that each holds, and of other blocks' ports."""
     children = {name: Counter(instances(body).values()) for name, body in modules.items()}
-    blocks: dict[str, Block] = {}
+    blocks: dict[str, str] = {}
 
     def stands_alone(child: str, copies: int, parent: str) -> bool:
         ports = ports_of(modules[child])
@@ -102,7 +96,7 @@ def cut(modules: dict[str, str], top: str) -> dict[str, Block]:
             f"attribute \\blackbox 1\nmodule \\{m}\n{ports_of(modules[m])}end\n"
             for m in sorted(outside)
         ]
-        blocks[name] = Block(source_name(name), "".join(whole + stubs))
+        blocks[name] = "".join(whole + stubs)
         for child in sorted(outside - blocks.keys()):
             add(child)
 

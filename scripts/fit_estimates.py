@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from rtl_tools import ROOT, SETTINGS, array_of, exit_by, folder_for, print_table
-from timing import measure, new_timing_parser
+from rtl_tools import ROOT, SETTINGS, array_of, exit_by, print_table
+from timing import measure, new_timing_parser, timing_folder
 
 HEADER = ROOT / "harness/report/fitted.h"
 # In the order of SETTINGS. No two settings move together in all of them.
@@ -120,7 +120,7 @@ def main() -> bool:
     for values in MACHINES:
         machine = dict(zip(SETTINGS, values, strict=True))
         print(f"Timing {machine}", file=sys.stderr)
-        results.append(measure(arguments, machine, folder_for(machine, arguments.out)))
+        results.append(measure(arguments, machine, timing_folder(arguments, machine)))
     model = fit(results)
     HEADER.write_text(header(model), encoding="utf-8")
     rows = []

@@ -5,6 +5,7 @@ Other options choose the machine, as for `systole run`: --machine, --array and -
 
 import argparse
 import re
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
@@ -140,9 +141,14 @@ def main() -> bool:
     arguments, options = parser.parse_known_args()
     if not arguments.mhz > 0:
         parser.error("--mhz must be positive")
+    if not (program := shutil.which(arguments.nextpnr)):
+        raise ToolError(
+            f"there is no program {arguments.nextpnr}. Without NEXTPNR, make installs one"
+        )
+    arguments.nextpnr = str(Path(program).absolute())
     machine = resolve_machine(arguments.systole, options)
-    folder = folder_for(machine, arguments.out, arguments.module)
-    (folder / "fpga.json").unlink(missing_ok=True)
+    variant = arguments.module, arguments.rtl.resolve(), arguments.device
+    folder = folder_for(machine, arguments.out, "fpga.json", *variant)
     subject, device = f"{arguments.module} at {array_of(machine)}", f"LFE5U-{arguments.device}"
     print(f"Synthesizing {subject} in {folder}", file=sys.stderr)
     modules = elaborate(arguments.rtl, machine, folder)

@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -52,7 +53,8 @@ def summarize(systole: Path, options: Sequence[str]) -> dict[str, Any]:
         command += ["--backend", "predict", "--json", "--out", scratch]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
-        raise ToolError(done.stderr.strip())
+        unknown = re.search(r"unknown option \S+[\w]", done.stderr)
+        raise ToolError(f"{unknown[0]}; --help lists them" if unknown else done.stderr.strip())
     summary: dict[str, Any] = json.loads(done.stdout)
     return summary
 
@@ -67,11 +69,15 @@ def array_of(machine: dict[str, int]) -> str:
     return f"{machine['rows']}x{machine['cols']}"
 
 
-def folder_for(machine: dict[str, int], out: Path, module: str = "systole") -> Path:
-    """Makes the folder for a machine's results, or for those of one of its modules."""
-    name = f"{array_of(machine)}-{hashlib.sha256(str(machine).encode()).hexdigest()[:8]}"
-    folder = out / (name if module == "systole" else f"{name}-{module}")
+def folder_for(machine: dict[str, int], out: Path, result: str, *variant: object) -> Path:
+    """Makes the folder for a machine in `out`, without the file `result` of an earlier run.
+
+    `variant` is whatever else the result depends on.
+    """
+    key = "".join(map(str, [machine, *variant]))
+    folder = out / f"{array_of(machine)}-{hashlib.sha256(key.encode()).hexdigest()[:8]}"
     folder.mkdir(parents=True, exist_ok=True)
+    (folder / result).unlink(missing_ok=True)
     return folder
 
 
@@ -84,7 +90,21 @@ def read_chip(rtl: Path, machine: dict[str, int], folder: Path) -> list[str]:
     return [
         f"read_verilog -sv -defer {sources}",
         f"hierarchy -check -top systole {' '.join(parameters)}",
+        "tee -q -o boxes.txt select -list =A:blackbox =o:* %i",
     ]
+
+
+def refuse_black_boxes(folder: Path) -> None:
+    """After the commands of `read_chip`. The logic around a black box would be optimized away."""
+    if outputs := (folder / "boxes.txt").read_text(encoding="utf-8").split():
+        raise ToolError(
+            f"{base_name(outputs[0].partition('/')[0])} is a black box, which cannot be measured. "
+            "Give it a behavioural model, as ram_model.sv is for the memories"
+        )
+
+
+def units_by_module(rtl: Path) -> dict[str, str]:
+    return {Path(source).stem: unit_of(source) for source in read_sources(rtl)}
 
 
 def base_name(module: str) -> str:

@@ -20,10 +20,10 @@ from rtl_tools import (
     new_parser,
     print_table,
     read_chip,
-    read_sources,
+    refuse_black_boxes,
     resolve_machine,
     run_yosys,
-    unit_of,
+    units_by_module,
     write_json,
 )
 
@@ -43,6 +43,7 @@ def synthesize(rtl: Path, machine: dict[str, int], folder: Path) -> str:
         "memory_unpack; tee -q -o stat.txt stat",
     ]
     run_yosys(commands, folder, "synth")
+    refuse_black_boxes(folder)
     return (folder / "stat.txt").read_text(encoding="utf-8")
 
 
@@ -93,7 +94,7 @@ def measure(statistics: str, rtl: Path) -> dict[str, Counter[str]]:
             own["sram_bits"] = own["memory_bits"]
         return own
 
-    folders = {Path(source).stem: unit_of(source) for source in read_sources(rtl)}
+    folders = units_by_module(rtl)
     units: dict[str, Counter[str]] = {}
     for part, count in parts("systole"):
         unit = units.setdefault(folders.get(base_name(part), "control"), Counter())
@@ -119,7 +120,7 @@ def complaints(total: Counter[str], machine: dict[str, int], folder: Path) -> li
 def main() -> bool:
     arguments, options = new_parser(__doc__, Path("out/synth")).parse_known_args()
     machine = resolve_machine(arguments.systole, options)
-    name, folder = array_of(machine), folder_for(machine, arguments.out)
+    name, folder = array_of(machine), folder_for(machine, arguments.out, "synth.json")
     print(f"Synthesizing the {name} chip; the log is {folder / 'synth.log'}", file=sys.stderr)
     units = measure(synthesize(arguments.rtl, machine, folder), arguments.rtl)
     total: Counter[str] = sum(units.values(), Counter())

@@ -22,11 +22,10 @@ from rtl_tools import (
     folder_for,
     new_parser,
     print_table,
-    read_sources,
     resolve_machine,
     run_logged,
     summarize,
-    unit_of,
+    units_by_module,
     write_json,
 )
 from standard_cells import MEMORY_PIN, Mapped, Mapper
@@ -96,7 +95,7 @@ def by_unit(
     top: str, mapped: dict[str, Mapped], paths: list[TimedPath], rtl: Path
 ) -> dict[str, dict[str, Any]]:
     """As in synth.py, an instance in the top counts under its module's folder."""
-    folders = {Path(source).stem: unit_of(source) for source in read_sources(rtl)}
+    folders = units_by_module(rtl)
     own = folders.get(source_name(top), "control")
     unit_by_instance = {
         instance: folders.get(source_name(block), own)
@@ -115,6 +114,11 @@ def by_unit(
     return units
 
 
+def timing_folder(arguments: argparse.Namespace, machine: dict[str, int]) -> Path:
+    variant = arguments.module, arguments.rtl.resolve(), arguments.liberty.resolve()
+    return folder_for(machine, arguments.out, "timing.json", *variant)
+
+
 def measure(arguments: argparse.Namespace, machine: dict[str, int], folder: Path) -> dict[str, Any]:
     """Writes timing.json, and returns its document."""
     cache = arguments.cache or arguments.out / "blocks"
@@ -124,9 +128,9 @@ def measure(arguments: argparse.Namespace, machine: dict[str, int], folder: Path
     modules = elaborate(arguments.rtl, machine, folder)
     top = find_module(modules, arguments.module)
     blocks = cut(modules, top)
-    names = sorted(blocks, key=lambda name: -len(blocks[name].text))
+    names = sorted(blocks, key=lambda name: -len(blocks[name]))
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        results = pool.map(lambda name: mapper.map_block(name, blocks[name].text), names)
+        results = pool.map(lambda name: mapper.map_block(name, blocks[name]), names)
         mapped = dict(zip(names, results, strict=True))
     netlists = [*mapped.values(), mapper.map_verilog("memory_pin", MEMORY_PIN)]
     paths = time_netlists(top, netlists, mapper.liberty, folder)
@@ -167,7 +171,8 @@ def show(result: dict[str, Any], listed: int) -> None:
         print(f"\nRead without a clock, and timed as if they had one: {names}")
     print(
         f"\nThe clock is {result['clock_mhz']:.0f} MHz: {result['path']['ns']:.2f} ns, or "
-        f"{result['path_macs']:.2f} multiply-accumulates (MACs) of {result['mac_ns']:.2f} ns."
+        f"{result['path_macs']:.2f} multiply-accumulates (MACs) of {result['mac_ns']:.2f} ns.\n"
+        "Wires and the memories' access time are left out, and so is the memories' area."
     )
 
 
@@ -214,7 +219,7 @@ def main() -> bool:
     if arguments.check_estimates and (arguments.module, arguments.liberty) != ("systole", OSU_018):
         parser.error("the estimates are of the whole chip, in the default library")
     machine = resolve_machine(arguments.systole, options)
-    folder = folder_for(machine, arguments.out, arguments.module)
+    folder = timing_folder(arguments, machine)
     print(f"Timing {arguments.module} at {array_of(machine)} in {folder}", file=sys.stderr)
     result = measure(arguments, machine, folder)
     show(result, arguments.paths)

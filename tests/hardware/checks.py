@@ -56,6 +56,17 @@ class Toy(unittest.TestCase):
         )
         self.expect(1, r"u_scale/\S+ -> u_square/(?s:.*)FAIL", "timing", "--limit", "1.1")
 
+    def test_a_black_box_is_refused_and_no_earlier_result_stays(self) -> None:
+        self.expect(0, "PASS", "synth")
+        self.plant("toy.sv", "module square", "(* blackbox *) module square")
+        for script, *options in [["synth"], ["timing"], ["fpga", "--nextpnr", NEXTPNR]]:
+            self.expect(2, "square is a black box", script, *options)
+        self.assertEqual(list(self.folder.glob("*/synth.json")), [])
+
+    def test_a_wrong_option_or_program_is_named_at_once(self) -> None:
+        self.expect(2, "unknown option --modul; --help", "timing", "--modul", "pe")
+        self.expect(2, "^fpga: there is no program absent", "fpga", "--nextpnr", "absent")
+
     def test_a_bad_liberty_file_is_explained(self) -> None:
         liberty = self.folder / "cells.lib"
         self.expect(2, "cannot read the liberty file", "timing", "--liberty", str(liberty))
