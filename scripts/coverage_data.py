@@ -87,7 +87,8 @@ def place_signal(path: str, instances: dict[tuple[str, str], str]) -> tuple[str,
         if scope.startswith("g_"):
             blocks.append(scope)
             continue
-        file = instances.get((file, f"{''.join(blocks[-1:])}.{scope}"), "")
+        in_block = instances.get((file, f"{''.join(blocks[-1:])}.{scope}"))
+        file = in_block or instances.get((file, f".{scope}"), "")
         blocks = []
     return (file, ".".join([*blocks, name])) if file else None
 

@@ -277,6 +277,12 @@ module matmul_unit #(
     if (rst_ni && update_o) begin : leaving_row_has_a_destination
       assert (has_leaving_q);
     end
+    if (rst_ni && row_o) begin : entering_row_is_awaited
+      assert (feeding_o && !starved_o);
+    end
+    if (rst_ni && enable) begin : empty_array_rests
+      assert (feeding_o || has_leaving_q || control_q[pe_pkg::Valid]);
+    end
   end
 `endif
 endmodule

@@ -133,4 +133,12 @@ module control #(
       .activity_i, .bank_reads_i, .bank_writes_i, .grants_i,
       .select_i(counter), .value_o(count), .probe_o
   );
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && !running) begin : rests_between_programs
+      assert ((bank_reads_i | bank_writes_i) == '0 && activity_i.active_pes == '0);
+    end
+  end
+`endif
 endmodule

@@ -145,6 +145,9 @@ module counters #(
     if (rst_ni && clear_i) begin : clears_no_pending_sample
       assert (!counting_q);
     end
+    if (rst_ni && counting_q) begin : bank_reads_or_writes
+      assert ((bank_reads_q & bank_writes_q) == '0);
+    end
   end
 `endif
 endmodule

@@ -169,12 +169,28 @@ module sequencer (
   end
 
 `ifndef SYNTHESIS
+  function automatic logic [OpBits-1:0] op_of_oldest(input logic [Units-1:0] units);
+    logic [31:0] u, least;
+    least = '1;
+    op_of_oldest = '0;
+    for (u = 0; u < Units; u++) begin
+      if (units[u] && oldest_indices[u*32+:32] < least) begin
+        least = oldest_indices[u*32+:32];
+        op_of_oldest = oldest_ops[u*OpBits+:OpBits];
+      end
+    end
+  endfunction
+
   always @(posedge clk_i) begin
     if (rst_ni && start_i) begin : one_program_at_a_time
       assert (!running_o);
     end
     if (fresh_n && passes_barrier) begin : barrier_finds_every_unit_idle
       assert (executing_o == '0 && start_o == '0);
+    end
+    if (fresh_n && start_o != '0 && !executing_o[isa_pkg::UnitMatmul]
+        && !executing_o[isa_pkg::UnitVector]) begin : charges_the_oldest_op
+      assert (op_o == op_of_oldest(~empty));
     end
   end
 `endif

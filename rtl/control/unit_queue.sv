@@ -123,6 +123,12 @@ module unit_queue #(
     if (rst_ni && start_i) begin : starts_after_its_waits
       assert (head_q && lacking({Units{!start_i}}) == '0);
     end
+    if (rst_ni && waits_o != '0) begin : only_the_next_one_waits
+      assert (head_q && !valid_o);
+    end
+    if (rst_ni && retire_i) begin : retires_the_oldest
+      assert ({oldest_index_o, oldest_op_o} == labels_q[retired_o[SlotBits-1:0]]);
+    end
   end
 `endif
 endmodule

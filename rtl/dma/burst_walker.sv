@@ -122,6 +122,9 @@ module burst_walker #(
     if (rst_ni && next_i) begin : next_when_valid
       assert (valid_o);
     end
+    if (rst_ni && next_i && narrow && burst_o.size != '0) begin : narrow_transfer_is_the_smallest
+      assert ((burst_o.first_lane ^ burst_o.last_lane) >> burst_o.size - 1'b1 == 7'd1);
+    end
   end
 `endif
 endmodule

@@ -134,6 +134,12 @@ module load_dma #(
     if (rst_ni && burst_o) begin : every_burst_in_flight_has_a_place
       assert (walker_room);
     end
+    if (rst_ni) begin : counts_bursts_with_their_beats
+      assert (9'(bursts_q) <= beats_q && 32'(beats_q) <= 32'(bursts_q) * dma_pkg::BurstBeats);
+    end
+    if (rst_ni && beat_i) begin : beat_was_in_flight
+      assert (bursts_q != '0 && 32'(beats_q) <= MaxBeats);
+    end
   end
 `endif
 endmodule

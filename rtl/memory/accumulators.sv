@@ -124,4 +124,12 @@ module accumulators #(
     add_q   <= rst_ni && update_i && update_inside;
     fault_o <= rst_ni && (update_i && !update_inside || read_i && !read_inside);
   end
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && !read_ready_o) begin : only_a_sum_takes_the_read_port
+      assert (update_i && accumulate_i);
+    end
+  end
+`endif
 endmodule

@@ -101,4 +101,12 @@ module sram_port #(
     moved_o <= rst_ni && finished_o ? bytes_o : '0;
     fault_o <= rst_ni && take_i && bytes_i != '0 && outside;
   end
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && moving_o && bytes_o == '0) begin : no_bytes_take_no_bank
+      assert (want_o == '0);
+    end
+  end
+`endif
 endmodule

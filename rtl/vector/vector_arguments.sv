@@ -123,6 +123,15 @@ module vector_arguments #(
         default: ;
       endcase
     end
+
+`ifndef SYNTHESIS
+    // A memory may return anything for the word that is being written.
+    always @(posedge clk_i) begin
+      if (fill_i && issue_i && buffered) begin : reads_no_buffer_as_it_fills
+        assert (buffer_i != {source[2:0], buffers[32'(source[2:0])*BufferBits+:BufferBits]});
+      end
+    end
+`endif
   end
 
   assign a_o = g_argument[0].value_q;

@@ -67,12 +67,12 @@ module vector_reduction #(
     ends_q   <= (Levels + 1)'({ends_q, turn_i.ends_row});
   end
 
-  for (genvar level = 0; level <= Levels; level++) begin : g_level
-    localparam int Nodes = (Lanes - 1 >> 2 * level) + 1;
-    localparam int Padded = level == Levels ? 1 : (Nodes + 3) / 4 * 4;
+  for (genvar l = 0; l <= Levels; l++) begin : g_level
+    localparam int Nodes = (Lanes - 1 >> 2 * l) + 1;
+    localparam int Padded = l == Levels ? 1 : (Nodes + 3) / 4 * 4;
     logic [Padded*64-1:0] nodes_q;
 
-    if (level == 0) begin : g_terms
+    if (l == 0) begin : g_terms
       always_ff @(posedge clk_i) begin : terms
         logic [Padded*64-1:0] nodes;
         logic [31:0] n;
@@ -89,7 +89,7 @@ module vector_reduction #(
     end else begin : g_tree
       logic [Nodes*4*64-1:0] below;
 
-      assign below = g_level[level-1].nodes_q;
+      assign below = g_level[l-1].nodes_q;
 
       always_ff @(posedge clk_i) begin : tree
         logic [Padded*64-1:0] nodes;
@@ -98,7 +98,7 @@ module vector_reduction #(
         {w, x} = '0;
         {y, z} = '0;
         n = 0;
-        if (valid[level]) begin
+        if (valid[l]) begin
           for (n = 0; n < Nodes; n++) begin
             w = below[n*256+:64];
             x = below[n*256+64+:64];

@@ -97,6 +97,15 @@ class Coverage(unittest.TestCase):
         self.assertEqual(list(signals), [("dma/beat_walker.sv", "done_q")])
         self.assertEqual(signals["dma/beat_walker.sv", "done_q"].missed, 0b11110)
 
+    def test_an_instance_after_a_nested_generate_block_counts(self) -> None:
+        line = f"{TOP}u_matmul.u_array.g_cells.u_grid.g_row[0].g_col[1].u_pe.valid 1 1 1"
+        (self.folder / "0.toggles").write_text(f"{TOGGLES_FORMAT}\n{line}\n")
+        self.assertEqual(list(merge_toggles(self.folder, ROOT / "rtl")), [("array/pe.sv", "valid")])
+
+    def test_genvars_have_one_letter_or_the_models_with_coverage_do_not_build(self) -> None:
+        for path in (ROOT / "rtl").rglob("*.sv"):
+            self.assertNotRegex(path.read_text(encoding="utf-8"), r"genvar \w\w", path.name)
+
     def test_a_block_is_missed_only_if_every_run_misses_it(self) -> None:
         point = "C '\x01f\x02rtl/systole.sv\x01l\x02{}\x01n\x021\x01o\x02if' {}\n"
         for run in (0, 1):
