@@ -318,6 +318,60 @@ static void long_extent(sy_case *test, int64_t number, sy_assembler *assembler) 
   sy_assemble_store(assembler, sy_one_row(0, 0, 512));
 }
 
+// A row as long as its field allows, summed with no mask, and with one whose length is beyond it.
+static void widest(sy_case *test, int64_t number, sy_assembler *assembler) {
+  (void)test;
+  (void)number;
+  sy_assemble_load(assembler, sy_one_row(0, 0, 64));
+  for (int64_t masked = 0; masked < 2; masked++) {
+    sy_instruction sum = vector_of(1, SY_VECTOR_COLS_MAX, 1, (sy_operand){0});
+    sum.vector.store = 0;
+    sum.vector.reduction = SY_REDUCTION_SUM;
+    sum.vector.masked = masked;
+    sum.vector.mask_length = 1 << 20;
+    sum.in[0] = (sy_operand){.address = 4, .type = SY_TYPE_S32};  // the corner 1
+    sum.low.address = 32 + 8 * masked;
+    sum.high.address = sum.low.address + 4;
+    sy_assemble(assembler, sum);
+  }
+  sy_assemble_store(assembler, sy_one_row(RESULTS, 0, 64));
+}
+
+// A long vector instruction holds back a queue of tiny ones for each unit, so that they then retire
+// as often as they can, and now and then all four in one cycle. Each round has another phase.
+static void simultaneous(sy_case *test, int64_t number, sy_assembler *assembler) {
+  (void)number;
+  enum { ROUNDS = 12, EACH = SY_QUEUE_DEPTH - 2, GATE = 1000 };
+  const sy_geometry *g = &test->machine.geometry;
+  test->machine.dram = (sy_dram_timing){2 * g->bus_bytes, 1, 2};
+  sy_assemble_load(assembler, sy_one_row(128, 0, 256));
+  sy_instruction fill = vector_of(1, 1, 0, (sy_operand){.address = 512, .col_stride = 1});
+  fill.step[0] = (sy_step){.a = SY_SOURCE_IMM, .b = SY_SOURCE_IMM, .s = SY_SOURCE_IMM};
+  for (int64_t round = 0; round < ROUNDS; round++) {
+    sy_assemble(assembler, (sy_instruction){.header.opcode = SY_OPCODE_BARRIER});
+    fill.vector.rows = GATE;
+    fill.vector.store = 0;
+    sy_assemble(assembler, fill);
+    const sy_instruction tiny[3] = {
+        {.header.opcode = SY_OPCODE_LOAD, .transfer = sy_one_row(0, 256 + round, 1)},
+        {.header.opcode = SY_OPCODE_MATMUL, .matmul = {.w = 8, .m = 1, .n = 1, .k = 1}},
+        {.header.opcode = SY_OPCODE_STORE, .transfer = sy_one_row(RESULTS, 16 + round / 2, 1)}};
+    for (int64_t i = 0; i < 3 * (int64_t)EACH; i++) {
+      sy_instruction x = tiny[i % 3];
+      x.header.wait_load = x.header.wait_matmul = x.header.wait_store = SY_NO_WAIT;
+      if (x.header.opcode != SY_OPCODE_MATMUL) x.transfer.dram += i;
+      if (x.header.opcode == SY_OPCODE_LOAD) x.transfer.sram += 2 * i;
+      sy_assemble_with_waits(assembler, x);
+    }
+    for (int64_t i = 0; i < 4; i++) {  // each waits for the one before to retire
+      sy_instruction x = fill;
+      x.vector.rows = 1 + (round + i) % ROUNDS;
+      x.header.wait_load = x.header.wait_matmul = x.header.wait_store = SY_NO_WAIT;
+      sy_assemble_with_waits(assembler, x);
+    }
+  }
+}
+
 // The quickest come first, for those who stop at the first failure.
 const sy_case_family sy_directed_families[] = {
     {"fields", fields, 2, false},
@@ -340,6 +394,11 @@ const sy_case_family sy_directed_families[] = {
 };
 
 const sy_case_family sy_corner_families[] = {
-    {"registers", registers, 5, true}, {"rerun", rerun, 10, true}, {"far", far, 10, true},
-    {"long", long_extent, 3, true},    {NULL, NULL, 0, false},
+    {"registers", registers, 5, true},
+    {"rerun", rerun, 10, true},
+    {"far", far, 10, true},
+    {"long", long_extent, 3, true},
+    {"widest", widest, 1, true},
+    {"simultaneous", simultaneous, 2, true},
+    {NULL, NULL, 0, false},
 };
