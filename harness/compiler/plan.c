@@ -18,8 +18,8 @@ enum {
   FREE_INSTRUCTIONS = 5000,         // with any effort, since a short run's estimates are rough
   LONGEST_LAYER = 20000000,         // instructions, at which the first rehearsal gives up
   GAIN_SHARE = 300,  // of the time, that a step must gain: more than the estimates' noise
-  MOST_JUDGED = 8,
-  JUDGED_CYCLES = 1000000,  // that the cycle model may spend, at about 15 million a second
+  MOST_JUDGED = 12,
+  JUDGED_CYCLES = 1500000,  // that the cycle model may spend, at about 15 million a second
 };
 
 // A search ends this close to the floor, and makes its full effort from this far above it.
@@ -172,7 +172,7 @@ static void search_products(search *s) {
   try_plan(s, s->best);
   if (s->graph->kernel_count > 1) vary_tactics(s);
   sy_plan plan = s->best;
-  const int64_t ranks = sy_clamp(JUDGED_CYCLES / 8 / sy_max(plan.cycles, 1), 3, 8);
+  const int64_t ranks = sy_clamp(JUDGED_CYCLES / MOST_JUDGED / sy_max(plan.cycles, 1), 3, 8);
   for (int64_t rank = 1; rank < ranks; rank++) {
     plan.tactics += SY_TACTIC_RUNNER_UP;
     try_plan(s, plan);
@@ -180,24 +180,25 @@ static void search_products(search *s) {
   try_plan(s, (sy_plan){.tactics = s->best.tactics ^ SY_TACTIC_SMALL_RING});
 }
 
-// Whether two plans' estimates are likely to err alike: they cut a layer's products alike, or seem
-// to be one program.
-static bool is_akin(const search *s, const sy_plan *a, const sy_plan *b) {
+static bool seem_one_program(const sy_plan *a, const sy_plan *b) {
+  return a->cycles == b->cycles && a->instructions == b->instructions;
+}
+
+static bool cut_products_alike(const sy_plan *a, const sy_plan *b) {
   const sy_bands *p = &a->bands, *q = &b->bands;
-  return (a->cycles == b->cycles && a->instructions == b->instructions) ||
-         (sy_has_bands(s->graph) && p->rows == q->rows && p->ffn_rows == q->ffn_rows &&
-          p->query_rows == q->query_rows && !((a->tactics ^ b->tactics) & SY_TACTIC_WHOLE_ROWS));
+  return p->rows == q->rows && p->ffn_rows == q->ffn_rows && p->query_rows == q->query_rows &&
+         !((a->tactics ^ b->tactics) & SY_TACTIC_WHOLE_ROWS);
 }
 
 // Takes the plan with the lowest estimate, and those akin to it, from the ones that were tried.
-static sy_plan take_least(search *s) {
+static sy_plan take_least(search *s, bool (*akin)(const sy_plan *, const sy_plan *)) {
   sy_plan least = s->tried[0];
   for (size_t i = 1; i < s->count; i++) {
     if (s->tried[i].cycles < least.cycles) least = s->tried[i];
   }
   size_t kept = 0;
   for (size_t i = 0; i < s->count; i++) {
-    if (!is_akin(s, &s->tried[i], &least)) s->tried[kept++] = s->tried[i];
+    if (!akin(&s->tried[i], &least)) s->tried[kept++] = s->tried[i];
   }
   s->count = kept;
   return least;
@@ -211,7 +212,9 @@ static void judge(search *s) {
       sy_has_bands(s->graph) ? s->instructions / 4 / sy_max(s->best.instructions, 1) : 0;
   const int64_t count = sy_min(exact > 1 ? exact : whole, MOST_JUDGED);
   for (int64_t i = 0; count > 1 && i < count && s->count > 0 && s->status == SY_OK; i++) {
-    sy_plan plan = take_least(s);
+    // The estimates of like plans err alike, so the later half are to differ.
+    const bool differ = sy_has_bands(s->graph) && 2 * i >= count;
+    sy_plan plan = take_least(s, differ ? cut_products_alike : seem_one_program);
     if (exact > 1) {
       time_exactly(s, &plan);
     } else {
