@@ -22,12 +22,12 @@ MACHINES = (
 )
 # Each quantity is a sum of these products, each with a coefficient that is not negative.
 TERMS = {
-    "array": ["", "rows cols", "cols", "weight_ports"],
-    "vector": ["", "lanes", "line_bytes", "lanes line_bytes"],
-    "memory": ["banks", "cols", "banks line_bytes", "banks line_bytes weight_ports"],
+    "array": ["", "rows cols", "weight_ports line_bytes"],
+    "vector": ["", "lanes"],
+    "memory": ["cols", "banks line_bytes"],
     "dma": ["", "bus_bytes", "line_bytes"],
-    "control": ["", "bus_bytes"],
-    "ram_bits": ["", "sram_kib", "acc_rows cols", "lanes"],
+    "control": ["", "log_pes"],
+    "buffer_bits": ["", "lanes"],
     "path_ns": ["", "log_pes"],
 }
 UNITS = ("array", "vector", "memory", "dma", "control")
@@ -51,7 +51,8 @@ def products(quantity: str, machine: dict[str, int]) -> list[float]:
 
 def measured(result: dict[str, Any]) -> Values:
     areas = {unit: result["units"][unit]["area"] / 1e6 for unit in UNITS}
-    return {**areas, "ram_bits": result["total"]["memory_bits"], "path_ns": result["path"]["ns"]}
+    buffer_bits = result["total"]["memory_bits"] - result["units"]["memory"]["memory_bits"]
+    return {**areas, "buffer_bits": buffer_bits, "path_ns": result["path"]["ns"]}
 
 
 def solve(rows: Sequence[Sequence[float]], targets: Sequence[float]) -> list[float]:
@@ -82,12 +83,12 @@ def fit(results: Sequence[dict[str, Any]]) -> Model:
 
 
 def errors(model: Model, result: dict[str, Any]) -> list[str]:
-    """Of the logic's area, the RAM's bits and the path."""
+    """Of the logic's area and the path."""
     actual = measured(result)
     fitted = {name: dot(model[name], products(name, result["machine"])) for name in TERMS}
     return [
         f"{sum(fitted[name] for name in names) / sum(actual[name] for name in names) - 1:+.1%}"
-        for names in (UNITS, ["ram_bits"], ["path_ns"])
+        for names in (UNITS, ["path_ns"])
     ]
 
 
@@ -96,17 +97,18 @@ def header(model: Model) -> str:
         return "\n        + ".join(
             " * ".join([f"{coefficient:.5g}", *(f"f->{name}" for name in term.split())])
             for coefficient, term in zip(model[quantity], TERMS[quantity], strict=True)
-            if coefficient > 0
+            if coefficient > 1e-9
         )
 
     lines = [
         "// Written by `make fit-estimates`. Do not edit.",
         "#ifndef SY_HARNESS_REPORT_FITTED_H\n#define SY_HARNESS_REPORT_FITTED_H\n",
         "// clang-format off",
-        f"typedef struct {{\n  double {', '.join(SETTINGS)};",
+        "typedef struct {\n  double rows, cols, banks, lanes, bus_bytes, weight_ports;",
         "  double line_bytes, log_pes;\n} sy_fit_factors;\n",
         f"typedef struct {{\n  double {', '.join(UNITS)};  // each unit's cells, in mm2",
-        "  double ram_bits, path_ns;\n} sy_fitted;\n",
+        "  double buffer_bits;  // in deep memories other than the SRAM and the accumulators",
+        "  double path_ns;\n} sy_fitted;\n",
         "static inline sy_fitted sy_fitted_at(const sy_fit_factors *f) {\n  return (sy_fitted){",
         *(f"    .{quantity} = {formula(quantity)}," for quantity in TERMS),
         "  };\n}\n// clang-format on\n\n#endif\n",
@@ -127,7 +129,7 @@ def main() -> bool:
     for result in results:
         without = fit([other for other in results if other is not result])
         rows.append([array_of(result["machine"]), *errors(model, result), *errors(without, result)])
-    print_table([["error at", "logic", "RAM", "path", "left out: logic", "RAM", "path"], *rows])
+    print_table([["error at", "logic", "path", "left out: logic", "path"], *rows])
     return True
 
 

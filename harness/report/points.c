@@ -11,7 +11,7 @@
 #include "harness/report/csv.h"
 #include "harness/report/summary.h"
 
-enum { MOST_LISTED_VALUES = 8, MOST_AXES_SHOWN = 24 };
+enum { MOST_LISTED_VALUES = 8, MOST_AXES_SHOWN = 24, ESTIMATES_SHOWN = 2 };
 
 static json_t *point_of(const json_t *summary) { return json_object_get(summary, "point"); }
 
@@ -80,8 +80,35 @@ void sy_describe_derived_settings(const json_t *summaries, sy_text *text) {
   if (text->length > before) sy_text_printf(text, ".");
 }
 
+static double estimate(const json_t *summary, const char *name) {
+  return sy_json_number_at(json_object_get(summary, "estimates"), name);
+}
+
+// Whether the points are of several chips. A failed point may have no estimates, nor may one that
+// an earlier release stored.
+static bool areas_differ(const json_t *summaries) {
+  double first = 0;
+  SY_JSON_EACH(summary, summaries) {
+    const double area = estimate(summary, "area_mm2");
+    if (first == 0) first = area;
+    if (area != 0 && area != first) return true;
+  }
+  return false;
+}
+
+static void append_estimates(const json_t *summary, sy_text *row) {
+  if (!summary) {
+    sy_text_printf(row, "est. mm2\test. ms\t");
+  } else if (sy_summary_failed(summary) || estimate(summary, "area_mm2") == 0) {
+    sy_text_printf(row, "\t\t");
+  } else {
+    sy_text_printf(row, "%.1f\t%.3f\t", estimate(summary, "area_mm2"),
+                   1000 * estimate(summary, "seconds"));
+  }
+}
+
 // `summary` is NULL for the heading.
-static void add_row(sy_table *table, json_t *axes, const json_t *summary) {
+static void add_row(sy_table *table, json_t *axes, bool with_estimates, const json_t *summary) {
   SY_AUTO(sy_text) row = {0};
   const char *name = NULL;
   json_t *value = NULL;
@@ -91,6 +118,7 @@ static void add_row(sy_table *table, json_t *axes, const json_t *summary) {
     sy_text_printf(&row, "%s\t",
                    summary ? value_cell(json_object_get(point_of(summary), name)).text : name);
   }
+  if (with_estimates) append_estimates(summary, &row);
   if (!summary) {
     sy_text_printf(&row, "cycles\tutilization\tDRAM in use\tMACs/byte\tlimited by\tstatus");
   } else if (sy_summary_failed(summary)) {
@@ -108,15 +136,20 @@ static void add_row(sy_table *table, json_t *axes, const json_t *summary) {
 
 static void describe_table(const json_t *summaries, sy_text *text) {
   json_t *axes = point_of(json_array_get(summaries, 0));
-  char alignment[MOST_AXES_SHOWN + sizeof "rrrrll"];
-  const size_t shown = (size_t)sy_min((int64_t)json_object_size(axes), MOST_AXES_SHOWN);
+  const bool with_estimates = areas_differ(summaries);
+  char alignment[MOST_AXES_SHOWN + ESTIMATES_SHOWN + sizeof "rrrrll"];
+  const size_t shown = (size_t)sy_min((int64_t)json_object_size(axes), MOST_AXES_SHOWN) +
+                       (with_estimates ? ESTIMATES_SHOWN : 0);
   memset(alignment, 'r', shown);
   memcpy(alignment + shown, "rrrrll", sizeof "rrrrll");
   sy_table table = {.alignment = alignment};
-  add_row(&table, axes, NULL);
-  SY_JSON_EACH(summary, summaries) add_row(&table, axes, summary);
+  add_row(&table, axes, with_estimates, NULL);
+  SY_JSON_EACH(summary, summaries) add_row(&table, axes, with_estimates, summary);
   sy_table_render(&table, text);
   sy_text_printf(text, "\n");
+  if (with_estimates) {
+    sy_text_printf(text, "Area and time are estimates for 0.18 um standard cells, RAM included.\n");
+  }
 }
 
 static void describe_troubles(const json_t *summaries, sy_text *text) {

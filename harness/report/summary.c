@@ -9,6 +9,7 @@
 #include "csim/predict/validated.h"
 #include "golden/isa/format.h"
 #include "harness/machine/settings.h"
+#include "harness/report/estimate.h"
 #include "harness/report/limit.h"
 
 bool sy_summary_failed(const json_t *summary) {
@@ -172,6 +173,8 @@ json_t *sy_summary_of_run(const sy_run_spec *spec, const sy_run_result *result) 
   if (predicted) put(summary, sy_counter_names[SY_COUNTER_SATURATIONS], json_null());
   put_ratios(summary, &spec->machine, result->counters);
   put_explanation(summary, &spec->machine, result);
+  put(summary, "estimates",
+      sy_estimates_json(&spec->machine.geometry, result->counters[SY_COUNTER_CYCLES]));
   put(summary, "sim_seconds", json_real(result->sim_seconds));
   put(summary, "golden_seconds", json_real(result->golden_seconds));
   json_object_update_recursive(summary, result->findings.fields);

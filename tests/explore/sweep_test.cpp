@@ -75,6 +75,24 @@ TEST(Sweep, SaysWhichSettingsFollowedTheArrayOrTheMachine) {
                "dram_bytes_per_cycle (34.1, 49.4), clock_mhz (1500, 1750).");
 }
 
+TEST(Sweep, EstimatesAreaAndTimeWhereTheChipsDiffer) {
+  const Folder folder;
+  const std::string gemm = "sweep gemm --m 64 --n 64 --k 64 --backend predict --json ";
+  const Result arrays =
+      support::systole(support::words(gemm + "--array 8x8,32x32 --out s"), folder.path());
+  EXPECT_PRED2(contains, arrays.err, "est. mm2  est. ms");
+  EXPECT_PRED2(contains, arrays.err, "Area and time are estimates");
+  EXPECT_PRED2(contains, read_file(folder / "s/sweep.csv"), ",estimates.area_mm2,");
+  const Json points(arrays.out);
+  const auto of = [&](size_t point, const char *name) {
+    return points[point]["estimates"][name].number();
+  };
+  EXPECT_GT(of(1, "array_mm2"), 8 * of(0, "array_mm2"));
+  EXPECT_NEAR(of(1, "area_mm2"), of(1, "logic_mm2") + of(1, "ram_mm2"), 1e-3);
+  EXPECT_NEAR(of(1, "seconds") * of(1, "clock_mhz") * 1e6, points[1]["cycles"].number(), 0.5);
+  EXPECT_FALSE(contains(support::systole(support::words(gemm + "--batch 1,2")).err, "est."));
+}
+
 TEST(Sweep, ReportsAFailedPointAndKeepsTheRest) {
   const Folder folder;
   const Result result =
