@@ -171,6 +171,9 @@ def find_mutants(file: str, text: str) -> list[Mutant]:
             name += f" #{seen[name]}" if seen[name] > 1 else ""
             line = text.count("\n", 0, begin) + 1
             wrong = " ".join(re.sub(r"//[^\n]*", "", before + new + after).split())
+            # An unsigned choice beside it would make the original unsigned too.
+            if "$signed" in text[start:stop] and "$signed" not in wrong:
+                wrong = f"$signed({wrong})"
             mutants.append(Mutant(file, line, start, stop, wrong, name))
     return mutants
 

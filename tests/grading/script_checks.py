@@ -53,6 +53,11 @@ class Mutants(unittest.TestCase):
         text = plant(MODULE, {find_mutants("m.sv", MODULE)[1]: 7})
         self.assertIn("if ((mutant_pkg::selected == 7 ? (a) : (!a))) q", text.splitlines()[5])
 
+    def test_a_register_that_keeps_its_value_leaves_the_original_signed(self) -> None:
+        text = "always_ff @(posedge clk) q <= $signed(a) * $signed(b);"
+        kept = find_mutants("m.sv", text)[-1]
+        self.assertIn("? ($signed(q)) : ($signed(a) * $signed(b))", plant(text, {kept: 1}))
+
     def test_moved_cycles_in_one_stage_do_not_hide_a_checker_in_the_next(self) -> None:
         for stages, verdict in [
             ([MOVED, None, "assertion"], "assertion"),
