@@ -249,6 +249,10 @@ def stored_adapters(build: Build) -> Facts:
 def stored_programs(build: Build) -> Facts:
     for name, line in PROGRAMS.items():
         summary = json.loads(build.systole(f"run {line} --program programs/{name}.txt --json"))
+        if name == "topology":  # the program is its first layer's, and the second is compiled
+            (build.work / "second.csv").write_text("second,2,4,6\n")
+            second = json.loads(build.systole("run topology second.csv --json"))
+            summary["instructions"] -= second["instructions"]
         # The counts show that this program ran, all of it, and not one that was compiled anew.
         yield name, [f"{key}={summary[key]}" for key in ("output_hash", "instructions", "macs")]
 
