@@ -14,6 +14,7 @@ enum {
   VECTOR_RUN = 16,  // vector instructions in a row, after which they start intervals too
   GROUP_SLOTS = 1 << 14,
   CLASS_CYCLES = 120000,  // of the sample, for each class that matters
+  FEWEST_CLASSES = 20,    // to count, since a few can still take long to repeat
   RARE_SHARE = 3000,      // a class with less than this share of the run may go without a sample
 };
 
@@ -192,7 +193,8 @@ bool sy_sample(const sy_sizes *sizes, double budget, sy_outline *outlines, size_
     s->intervals = intervals;
     cut(s, sizes, *count);
     classify(s);
-    choose(s, fmin(budget, (double)CLASS_CYCLES * count_classes(s)) / s->moving);
+    const double wanted = (double)CLASS_CYCLES * fmax(count_classes(s), (double)FEWEST_CLASSES);
+    choose(s, fmin(budget, wanted) / s->moving);
     *count = 0;
     for (const interval *at = intervals; at < intervals + s->count; at++) {
       outlines[at->first].weight = weight_of(s, at);
