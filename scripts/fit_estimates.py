@@ -12,13 +12,11 @@ from rtl_tools import ROOT, SETTINGS, array_of, exit_by, print_table
 from timing import measure, new_timing_parser, timing_folder
 
 HEADER = ROOT / "harness/report/fitted.h"
-# In the order of SETTINGS. No two settings move together in all of them.
+# In the order of SETTINGS.
 MACHINES = (
     (2, 2, 2, 16, 8, 1, 4, 1),
     (4, 4, 4, 16, 256, 4, 32, 1),
     (16, 16, 16, 1024, 512, 16, 32, 1),
-    (8, 8, 4, 128, 256, 2, 8, 1),
-    (16, 4, 2, 64, 512, 4, 16, 4),
 )
 # Each quantity is a sum of these products, each with a coefficient that is not negative.
 TERMS = {

@@ -16,19 +16,20 @@ typedef struct {
 
 static inline sy_fitted sy_fitted_at(const sy_fit_factors *f) {
   return (sy_fitted){
-    .array = 0.63623
-        + 0.043695 * f->rows * f->cols,
-    .vector = 1.5856
-        + 0.80695 * f->lanes,
-    .memory = 0.048702 * f->cols
-        + 0.00095719 * f->banks * f->line_bytes,
-    .dma = 1.3379
-        + 0.0096888 * f->line_bytes,
-    .control = 2.565
-        + 0.034434 * f->log_pes,
-    .buffer_bits = 1.1216e+05
-        + 39936 * f->lanes,
-    .path_ns = 4.766,
+    .array = 0.48512
+        + 0.04132 * f->rows * f->cols
+        + 0.047445 * f->weight_ports * f->line_bytes,
+    .vector = 2.4685
+        + 0.70611 * f->lanes,
+    .memory = 0.063101 * f->cols,
+    .dma = 0.34477
+        + 0.031242 * f->bus_bytes
+        + 0.0092732 * f->line_bytes,
+    .control = 2.5738
+        + 0.033028 * f->log_pes,
+    .buffer_bits = 1.0528e+05
+        + 40722 * f->lanes,
+    .path_ns = 4.7697,
   };
 }
 // clang-format on
