@@ -17,10 +17,11 @@ test: setup-test ## Run the test suite; ONLY=WORD picks test files by name
 	@scripts/run-tests $(JOBS) $(TEST_PROGRAMS)
 
 # A finding gets an exit code of its own, since tests expect 1 from faulty hardware. Models come
-# from the same cache as without sanitizers. The sweeps that only compare cycles take the same paths
+# from the same cache as without sanitizers. The sweeps that only compare figures take the same paths
 # as quicker tests, and would take minutes here.
 CYCLE_SWEEPS := Cliffs.Products:Cliffs.Tiles:Cliffs.Layers:PredictedLayers.*:PredictedRuns.*
 CYCLE_SWEEPS := $(CYCLE_SWEEPS):Repeats.StandFor*:Limits/FastPrediction.*:Floors.NoUnitBeats*
+CYCLE_SWEEPS := $(CYCLE_SWEEPS):Floors.LeaveOut*:Sweep.TenTimes*:Layer.IsAtLeast20Decibels*
 test-sanitized: ## Run the test suite under AddressSanitizer and UndefinedBehaviorSanitizer
 	@ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
 	  SYSTOLE_TEST_SEEDS=$${SYSTOLE_TEST_SEEDS:-15} GTEST_FILTER='-$(CYCLE_SWEEPS)' $(MAKE) test \
