@@ -156,7 +156,7 @@ static void add_stretch(sampler *s, size_t first) {
 static double count_classes(const sampler *s) {
   double roots = 0;
   for (const group *g = s->groups; g < s->groups + GROUP_SLOTS; g++) {
-    if (g->key && g->is_class) roots += sqrt(g->total / s->total);
+    if (g->is_class) roots += sqrt(g->total / s->total);
   }
   return roots * roots;
 }

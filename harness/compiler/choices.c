@@ -33,7 +33,7 @@ sy_plan sy_resized(const sy_kernel_graph *graph, sy_plan plan, sy_size_choice ch
   sy_bands *bands = &plan.bands;
   if (choice == SY_SIZE_ROWS)
     bands->rows = band_of(pass, attention->attention.causal && attention->in[3], most);
-  const int64_t rows = bands->rows > 0 ? bands->rows : attention->rows;
+  const int64_t rows = sy_band_size(graph, &plan, SY_SIZE_ROWS);
   const int64_t queries = choice == SY_SIZE_QUERY_ROWS ? most : bands->query_rows;
   const int64_t ffn = choice == SY_SIZE_FFN_ROWS ? most : bands->ffn_rows;
   bands->query_rows = queries > 0 && queries < sy_min(rows, pass->tokens) ? queries : 0;

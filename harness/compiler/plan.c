@@ -99,6 +99,7 @@ static bool try_plan(search *s, sy_plan plan) {
     if (is_same(&s->tried[i], &plan)) return false;
   }
   if (is_spent(s) || sy_unrolls_too_much(s->graph, &plan)) return false;
+  // A plan that takes twice as long to rehearse as all before it is given up.
   const int64_t longest = s->count == 0 ? LONGEST_LAYER : 2 * s->instructions;
   const int64_t most = sy_max(sy_has_bands(s->graph) ? longest : 0, REHEARSED_INSTRUCTIONS);
   int64_t left = most;

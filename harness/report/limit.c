@@ -281,9 +281,10 @@ static void describe_remedies(const diagnosis *d, sy_text *text) {
   const bool both = (d->cause == BANDWIDTH || d->cause == BUS) && wider_bus &&
                     fmin(d->dram, d->bus) >= NEARLY_FULL * fmax(d->dram, d->bus);
   const bool stuck = d->cause == BUS && !wider_bus, cut = sram_cuts_tiles(d);
-  const bool inputs =
-      count(d, SY_COUNTER_DRAM_ACTIVATION_BYTES) + count(d, SY_COUNTER_DRAM_KV_CACHE_BYTES) >
-      count(d, SY_COUNTER_DRAM_WEIGHT_BYTES);
+  const double weight_bytes = count(d, SY_COUNTER_DRAM_WEIGHT_BYTES);
+  const double input_bytes =
+      count(d, SY_COUNTER_DRAM_ACTIVATION_BYTES) + count(d, SY_COUNTER_DRAM_KV_CACHE_BYTES);
+  const bool inputs = input_bytes > weight_bytes;
   const sy_floor *floor = &d->result->floor;
   const bool lanes = (double)(floor->vector - floor->more_lanes) >= LANES_GAIN * d->cycles;
   const bool lanes_and_cols = (double)(floor->vector - floor->wider) >= WIDTH_GAIN * d->cycles;
@@ -294,11 +295,8 @@ static void describe_remedies(const diagnosis *d, sy_text *text) {
   // A tile serves at most half of the accumulators' rows before the next must be in.
   const bool short_blocks =
       geometry->acc_rows < 2 * sy_band_rows(geometry) && has_taller(d, geometry->acc_rows);
-  const double pinned =
-      inputs ? count(d, SY_COUNTER_DRAM_ACTIVATION_BYTES) + count(d, SY_COUNTER_DRAM_KV_CACHE_BYTES)
-             : count(d, SY_COUNTER_DRAM_WEIGHT_BYTES);
   const bool can_pin = stuck && !(inputs ? machine->activations_in_sram : machine->weights_in_sram);
-  const bool fits = pinned < sram_bytes(d);
+  const bool fits = fmax(input_bytes, weight_bytes) < sram_bytes(d);
   const struct {
     bool helps;
     const char *words;
