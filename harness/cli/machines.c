@@ -1,5 +1,6 @@
 // systole machines
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/table.h"
 #include "harness/cli/command.h"
@@ -11,23 +12,29 @@ static const sy_option options[] = {
 static const sy_option_table machines_options = {"Output", options, SY_LENGTH(options)};
 
 static void describe_figures(const json_t *presets, sy_text *text) {
-  sy_table table = {.alignment = "lrrrrlrl"};
-  sy_table_row(&table, "preset\tarray\tMHz\tSRAM KiB\tDRAM B/cycle\tweights\tbalance\tlike");
+  sy_table table = {.alignment = "lrrrrlrrl"};
+  sy_table_row(&table,
+               "preset\tarray\tMHz\tSRAM KiB\tDRAM B/cycle\tweights\tbalance\tof chip\tlike");
   SY_JSON_EACH(preset, presets) {
     const json_t *machine = json_object_get(preset, "machine");
-    sy_table_row(&table, "%s\t%" PRId64 "x%" PRId64 "\t%g\t%s\t%.3g\t%s\t%.0f\t%s",
+    const double scale = sy_json_number_at(json_object_get(preset, "real_chip"), "scale");
+    char part[32];
+    snprintf(part, sizeof part, "%s", json_object_get(preset, "source") ? "all" : "");
+    if (scale > 0) snprintf(part, sizeof part, "1/%g", scale);
+    sy_table_row(&table, "%s\t%" PRId64 "x%" PRId64 "\t%g\t%s\t%.3g\t%s\t%.0f\t%s\t%s",
                  sy_json_string_at(preset, "name"), sy_json_integer_at(machine, "rows"),
                  sy_json_integer_at(machine, "cols"), sy_json_number_at(machine, "clock_mhz"),
                  sy_grouped(sy_json_integer_at(machine, "sram_kib")).text,
                  sy_json_number_at(machine, "dram_bytes_per_cycle"),
-                 sy_json_string_at(machine, "weights"), sy_json_number_at(preset, "balance"),
+                 sy_json_string_at(machine, "weights"), sy_json_number_at(preset, "balance"), part,
                  sy_json_string_at(preset, "description"));
   }
   sy_table_render(&table, text);
   sy_text_printf(text,
                  "\nThe balance is peak MACs per byte of weight bandwidth: the batch at which a "
                  "matmul stops\nwaiting for its weights. A preset keeps a chip's balance, and runs "
-                 "this project's RTL.\n");
+                 "this project's RTL.\nMost are a part of their chip. A run's times are that "
+                 "part's, and the whole chip's are\nextrapolated from them.\n");
 }
 
 static void describe_origins(const json_t *presets, sy_text *text) {

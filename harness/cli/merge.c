@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "harness/cli/command.h"
+#include "harness/report/figures.h"
 
 static const sy_option options[] = {
     {"folders", SY_OPTION_PATH, "DIR...", .help = "The output folder of each shard",
@@ -19,7 +20,10 @@ static sy_status execute(const sy_invocation *invocation, sy_error *error) {
   SY_TRY(sy_journal_merge(&folders, out.text, &journal, error));
   const char *command = sy_json_string_at(journal.header, "command");
   const bool json = invocation->json;
-  if (strcmp(command, "sweep") == 0) return sy_sweep_report_merged(&journal, out.text, json, error);
+  if (strcmp(command, "sweep") == 0) {
+    sy_figures_fill_in(journal.results, invocation->data_dir);
+    return sy_sweep_report_merged(&journal, out.text, json, error);
+  }
   if (strcmp(command, "regress") == 0)
     return sy_regress_report_merged(&journal, out.text, json, error);
   return sy_fail(error, SY_ERROR_INPUT, "this build cannot report results of `%.40s`", command);

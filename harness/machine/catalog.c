@@ -36,6 +36,7 @@ sy_status sy_catalog_presets(const char *data_dir, json_t *presets, sy_error *er
     SY_TRY(sy_settings_load(&settings, path.text, data_dir, (sy_notices){0}, error));
     SY_TRY(sy_settings_resolve(&settings, &machine, error));
     json_object_set_new(preset, "balance", json_real(balance_of(&machine)));
+    json_object_set_new(preset, "real_chip", sy_real_chip_json(&machine.real_chip));
     json_object_set_new(preset, "machine", sy_machine_json(&machine));
   }
   return SY_OK;

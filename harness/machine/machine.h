@@ -8,6 +8,17 @@
 #include "golden/isa/geometry.h"
 
 typedef struct {
+  double mac_pj, sram_byte_pj, dram_byte_pj;
+} sy_energy_costs;
+
+// The chip that a machine file says it scales down.
+typedef struct {
+  char name[64];
+  double scale;      // how many such machines have its peak and its bandwidth; 0 if none is stated
+  uint64_t changed;  // a bit for each sy_setting that no longer has the file's value
+} sy_real_chip;
+
+typedef struct {
   sy_geometry geometry;
   sy_dram_timing dram;
   bool overlap;
@@ -15,6 +26,8 @@ typedef struct {
   bool activations_in_sram;  // inputs placed before they start, outputs fetched after they stop
   int64_t weight_bits;       // 8 or 4
   double clock_mhz;
+  sy_energy_costs energy;  // only reports read these two
+  sy_real_chip real_chip;
 } sy_machine;
 
 static inline double sy_machine_seconds(const sy_machine *machine, uint64_t cycles) {

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/integers.h"
+#include "base/json.h"
 
 // A setting without a default here derives it from others, in fill_defaults.
 const sy_option sy_setting_options[SY_SETTING_COUNT] = {
@@ -41,9 +42,16 @@ const sy_option sy_setting_options[SY_SETTING_COUNT] = {
     {"weight_bits", SY_OPTION_INTEGER, "8|4", "8", "Bits in a stored weight", .low = 4, .high = 8},
     {"clock_mhz", SY_OPTION_REAL, "X", "1000", "Only converts cycles to time",
      .low = SY_REAL_ONE / 1000, .high = 1000000 * SY_REAL_ONE},
+    // docs/outputs.md has the source of these defaults.
+    {"mac_pj", SY_OPTION_REAL, "X", "0.3", "Picojoules for a MAC, in the estimate of energy",
+     .high = 1000000 * SY_REAL_ONE},
+    {"sram_byte_pj", SY_OPTION_REAL, "X", "12.5", "The same for a byte to or from SRAM",
+     .high = 1000000 * SY_REAL_ONE},
+    {"dram_byte_pj", SY_OPTION_REAL, "X", "160", "The same for a byte to or from DRAM",
+     .high = 1000000 * SY_REAL_ONE},
 };
 
-static bool key_is(const char *key, const char *name) {
+bool sy_key_is(const char *key, const char *name) {
   for (; *key; key++, name++) {
     if ((*key == '-' ? '_' : tolower((unsigned char)*key)) != *name) return false;
   }
@@ -52,7 +60,7 @@ static bool key_is(const char *key, const char *name) {
 
 sy_setting sy_setting_find(const char *key) {
   int i = 0;
-  while (i < SY_SETTING_COUNT && !key_is(key, sy_setting_options[i].name)) i++;
+  while (i < SY_SETTING_COUNT && !sy_key_is(key, sy_setting_options[i].name)) i++;
   return (sy_setting)i;
 }
 
@@ -97,7 +105,7 @@ static sy_status set_array(sy_settings *settings, const char *text, sy_error *er
 
 sy_status sy_settings_set(sy_settings *settings, const char *key, const char *value,
                           sy_error *error) {
-  if (key_is(key, "array")) return set_array(settings, value, error);
+  if (sy_key_is(key, "array")) return set_array(settings, value, error);
   const sy_setting setting = sy_setting_find(key);
   if (setting != SY_SETTING_COUNT) return set_one(settings, setting, value, error);
   sy_fail(error, SY_ERROR_INPUT, "unknown setting '%.100s'. The settings are", key);
@@ -132,6 +140,23 @@ static sy_settings fill_defaults(sy_settings settings) {
     n[SY_SETTING_BUS_BYTES] = sy_clamp(sy_line_bytes(&array), 32, 128);
   }
   return settings;
+}
+
+void sy_settings_state_chip(sy_settings *settings, const sy_real_chip *chip) {
+  const sy_settings all = fill_defaults(*settings);
+  memcpy(settings->stated, all.numbers, sizeof settings->stated);
+  settings->real_chip = *chip;
+}
+
+// The width of the weights belongs to the model, so the chip stays the same. A setting that is not
+// given differs only if one that it follows does.
+static uint64_t changed_settings(const sy_settings *settings) {
+  uint64_t changed = 0;
+  for (int i = 0; i < SY_SETTING_COUNT; i++) {
+    if (!settings->given[i] || i == SY_SETTING_WEIGHT_BITS || sy_setting_is_cost(i)) continue;
+    if (settings->numbers[i] != settings->stated[i]) changed |= UINT64_C(1) << i;
+  }
+  return changed;
 }
 
 static int64_t common_divisor(int64_t a, int64_t b) {
@@ -172,14 +197,27 @@ static sy_status check_geometry(const sy_geometry *geometry, sy_error *error) {
 #define TO_MACHINE(setting, member) machine->member = n[SY_SETTING_##setting];
 #define FROM_MACHINE(setting, member) n[SY_SETTING_##setting] = machine->member;
 
+// Those that it holds as reals.
+#define REAL_SETTINGS(X)               \
+  X(CLOCK_MHZ, clock_mhz)              \
+  X(MAC_PJ, energy.mac_pj)             \
+  X(SRAM_BYTE_PJ, energy.sram_byte_pj) \
+  X(DRAM_BYTE_PJ, energy.dram_byte_pj)
+#define REAL_TO_MACHINE(setting, member) \
+  machine->member = (double)n[SY_SETTING_##setting] / SY_REAL_ONE;
+#define REAL_FROM_MACHINE(setting, member) \
+  n[SY_SETTING_##setting] = llround(machine->member * SY_REAL_ONE);
+
 sy_status sy_settings_resolve(const sy_settings *settings, sy_machine *machine, sy_error *error) {
   const sy_settings all = fill_defaults(*settings);
   const int64_t *n = all.numbers;
   const int64_t divisor = common_divisor(n[SY_SETTING_DRAM_BYTES_PER_CYCLE], SY_REAL_ONE);
-  *machine = (sy_machine){.clock_mhz = (double)n[SY_SETTING_CLOCK_MHZ] / SY_REAL_ONE};
+  *machine = (sy_machine){.real_chip = settings->real_chip};
+  if (machine->real_chip.scale > 0) machine->real_chip.changed = changed_settings(settings);
   machine->dram.bytes = n[SY_SETTING_DRAM_BYTES_PER_CYCLE] / divisor;
   machine->dram.cycles = SY_REAL_ONE / divisor;
   PLAIN_SETTINGS(TO_MACHINE)
+  REAL_SETTINGS(REAL_TO_MACHINE)
   return check_geometry(&machine->geometry, error);
 }
 
@@ -187,16 +225,16 @@ sy_status sy_settings_resolve(const sy_settings *settings, sy_machine *machine, 
 static sy_settings settings_of(const sy_machine *machine) {
   sy_settings settings = {.given = {[SY_SETTING_ROWS] = true, [SY_SETTING_COLS] = true}};
   int64_t *n = settings.numbers;
-  n[SY_SETTING_CLOCK_MHZ] = llround(machine->clock_mhz * SY_REAL_ONE);
   n[SY_SETTING_DRAM_BYTES_PER_CYCLE] = machine->dram.bytes * SY_REAL_ONE / machine->dram.cycles;
   PLAIN_SETTINGS(FROM_MACHINE)
+  REAL_SETTINGS(REAL_FROM_MACHINE)
   return settings;
 }
 
-json_t *sy_machine_json(const sy_machine *machine) {
+static json_t *settings_json(const sy_machine *machine, int first, int end) {
   const sy_settings settings = settings_of(machine);
   json_t *object = json_object();
-  for (int i = 0; i < SY_SETTING_COUNT; i++) {
+  for (int i = first; i < end; i++) {
     const sy_option_value value = {.text = "", .number = settings.numbers[i]};
     json_object_set_new(object, sy_setting_options[i].name,
                         sy_option_json(&sy_setting_options[i], &value));
@@ -204,18 +242,58 @@ json_t *sy_machine_json(const sy_machine *machine) {
   return object;
 }
 
-void sy_machine_replay(const sy_machine *machine, sy_text *command) {
+json_t *sy_machine_json(const sy_machine *machine) {
+  return settings_json(machine, 0, SY_SETTING_COUNT);
+}
+
+json_t *sy_machine_timing_json(const sy_machine *machine) {
+  return settings_json(machine, 0, SY_SETTING_MAC_PJ);
+}
+
+json_t *sy_machine_costs_json(const sy_machine *machine) {
+  return settings_json(machine, SY_SETTING_MAC_PJ, SY_SETTING_COUNT);
+}
+
+json_t *sy_real_chip_json(const sy_real_chip *chip) {
+  if (chip->scale <= 1 || chip->changed) return json_null();
+  return json_pack("{sosf}", "name", sy_json_text(chip->name), "scale", chip->scale);
+}
+
+static void replay_settings(const sy_machine *machine, int first, int end, sy_text *command) {
   const sy_settings settings = settings_of(machine), defaults = fill_defaults(settings);
-  sy_text_printf(command, " --array %" PRId64 "x%" PRId64, machine->geometry.rows,
-                 machine->geometry.cols);
-  for (int i = 0; i < SY_SETTING_COUNT; i++) {
+  for (int i = first; i < end; i++) {
     if (settings.numbers[i] == defaults.numbers[i]) continue;
     sy_text_printf(command, " --set %s=", sy_setting_options[i].name);
     sy_option_format(&sy_setting_options[i], settings.numbers[i], command);
   }
 }
 
+void sy_machine_replay(const sy_machine *machine, sy_text *command) {
+  sy_text_printf(command, " --array %" PRId64 "x%" PRId64, machine->geometry.rows,
+                 machine->geometry.cols);
+  replay_settings(machine, 0, SY_SETTING_MAC_PJ, command);
+}
+
+void sy_machine_replay_costs(const sy_machine *machine, sy_text *command) {
+  replay_settings(machine, SY_SETTING_MAC_PJ, SY_SETTING_COUNT, command);
+}
+
+void sy_real_chip_warn(const sy_real_chip *chip, json_t *warnings) {
+  if (chip->scale <= 1 || !chip->changed) return;
+  sy_text text = {0};
+  for (int i = 0; i < SY_SETTING_COUNT; i++) {
+    if (chip->changed >> i & 1)
+      sy_text_printf(&text, "%s %s", text.length ? "," : "with", sy_setting_options[i].name);
+  }
+  sy_text_printf(&text,
+                 " changed, this machine is no longer 1/%g of the %s. Its times are not that "
+                 "chip's, and none is extrapolated",
+                 chip->scale, chip->name);
+  json_array_append_new(warnings, sy_take_text(&text));
+}
+
 void sy_machine_warn(const sy_machine *machine, json_t *warnings) {
+  sy_real_chip_warn(&machine->real_chip, warnings);
   if (machine->dram.bytes <= machine->geometry.bus_bytes * machine->dram.cycles) return;
   json_array_append_new(
       warnings, json_sprintf("dram_bytes_per_cycle is %g, but the bus carries at most %" PRId64

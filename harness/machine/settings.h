@@ -27,8 +27,16 @@ typedef enum {
   SY_SETTING_ACTIVATIONS,
   SY_SETTING_WEIGHT_BITS,
   SY_SETTING_CLOCK_MHZ,
+  SY_SETTING_MAC_PJ,  // the costs of energy come last
+  SY_SETTING_SRAM_BYTE_PJ,
+  SY_SETTING_DRAM_BYTE_PJ,
   SY_SETTING_COUNT
 } sy_setting;
+
+// A cost changes nothing that a run does, and so is no part of what identifies stored results.
+static inline bool sy_setting_is_cost(int setting) {
+  return setting >= SY_SETTING_MAC_PJ && setting < SY_SETTING_COUNT;
+}
 
 extern const sy_option sy_setting_options[SY_SETTING_COUNT];
 
@@ -36,7 +44,12 @@ extern const sy_option sy_setting_options[SY_SETTING_COUNT];
 typedef struct {
   int64_t numbers[SY_SETTING_COUNT];  // as in sy_option_value
   bool given[SY_SETTING_COUNT];
+  sy_real_chip real_chip;
+  int64_t stated[SY_SETTING_COUNT];  // the numbers of which real_chip was stated
 } sy_settings;
+
+// Whether a key is that name, in any case and with - or _.
+bool sy_key_is(const char *key, const char *name);
 
 // Takes a key in any case, with - or _. Returns SY_SETTING_COUNT for an unknown one.
 sy_setting sy_setting_find(const char *key);
@@ -46,16 +59,27 @@ sy_status sy_settings_set(sy_settings *settings, const char *key, const char *va
                           sy_error *error);
 sy_status sy_settings_assign(sy_settings *settings, const char *key_equals_value, sy_error *error);
 
+// States that the settings, as they are now, scale this chip down.
+void sy_settings_state_chip(sy_settings *settings, const sy_real_chip *chip);
+
 // Derives the defaults that depend on other settings, and checks that they all agree.
 sy_status sy_settings_resolve(const sy_settings *settings, sy_machine *machine, sy_error *error);
 
-// Every setting of the machine, by name.
+// Settings by name: all of them, all but the costs, and the costs.
 json_t *sy_machine_json(const sy_machine *machine);
+json_t *sy_machine_timing_json(const sy_machine *machine);
+json_t *sy_machine_costs_json(const sy_machine *machine);
+
+// Its `name` and `scale`. Null unless the machine scales a chip down, and is still as was stated.
+json_t *sy_real_chip_json(const sy_real_chip *chip);
 
 // Appends " --array RxC", and " --set KEY=VALUE" for each setting that is not at its default.
+// The costs are left to the second function.
 void sy_machine_replay(const sy_machine *machine, sy_text *command);
+void sy_machine_replay_costs(const sy_machine *machine, sy_text *command);
 
 // Appends a string for each setting that is legal but probably not meant.
 void sy_machine_warn(const sy_machine *machine, json_t *warnings);
+void sy_real_chip_warn(const sy_real_chip *chip, json_t *warnings);  // a part of that
 
 #endif

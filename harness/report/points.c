@@ -9,9 +9,10 @@
 #include "base/table.h"
 #include "harness/machine/settings.h"
 #include "harness/report/csv.h"
+#include "harness/report/figures.h"
 #include "harness/report/summary.h"
 
-enum { MOST_LISTED_VALUES = 8, MOST_AXES_SHOWN = 24, ESTIMATES_SHOWN = 2 };
+enum { MOST_LISTED_VALUES = 8, MOST_AXES_SHOWN = 16 };
 
 static json_t *point_of(const json_t *summary) { return json_object_get(summary, "point"); }
 
@@ -96,19 +97,55 @@ static bool areas_differ(const json_t *summaries) {
   return false;
 }
 
-static void append_estimates(const json_t *summary, sy_text *row) {
-  if (!summary) {
-    sy_text_printf(row, "est. mm2\test. ms\t");
-  } else if (sy_summary_failed(summary) || estimate(summary, "area_mm2") == 0) {
-    sy_text_printf(row, "\t\t");
-  } else {
-    sy_text_printf(row, "%.1f\t%.3f\t", estimate(summary, "area_mm2"),
-                   1000 * estimate(summary, "seconds"));
+// A column that the table has only if some point has its figure.
+typedef struct {
+  const char *title;
+  const char *object, *key;  // `object` is NULL for a field of the summary itself
+  enum { AREA, MILLISECONDS, TIME, RATE, FRACTION, ENERGY } form;
+} figure_column;
+
+static const figure_column figure_columns[] = {
+    {"est. mm2", "estimates", "area_mm2", AREA},
+    {"est. ms", "estimates", "seconds", MILLISECONDS},
+    {"of chip", "real_chip", "scale", FRACTION},
+    {"time", NULL, "seconds", TIME},
+    {"tokens/s", NULL, "tokens_per_second", RATE},
+    {"whole chip", "real_chip", "seconds", TIME},
+    {"its tokens/s", "real_chip", "tokens_per_second", RATE},
+    {"est. energy", NULL, "energy_joules", ENERGY},
+    {"per token", NULL, "energy_joules_per_token", ENERGY},
+};
+
+static double figure_of(const json_t *summary, const figure_column *column) {
+  if (sy_summary_failed(summary)) return 0;
+  return sy_json_number_at(column->object ? json_object_get(summary, column->object) : summary,
+                           column->key);
+}
+
+static void append_figure(const figure_column *column, double figure, sy_text *row) {
+  switch (column->form) {
+    case AREA:
+      sy_text_printf(row, "%.1f", figure);
+      break;
+    case MILLISECONDS:
+      sy_text_printf(row, "%.3f", 1000 * figure);
+      break;
+    case FRACTION:
+      sy_text_printf(row, "1/%g", figure);
+      break;
+    case RATE:
+      sy_text_printf(row, "%s", sy_rate(figure).text);
+      break;
+    case TIME:
+    case ENERGY:
+      sy_text_printf(row, "%s", sy_quantity(figure, column->form == TIME ? "s" : "J").text);
+      break;
   }
 }
 
-// `summary` is NULL for the heading.
-static void add_row(sy_table *table, json_t *axes, bool with_estimates, const json_t *summary) {
+// `summary` is NULL for the heading. `figures` ends with NULL.
+static void add_row(sy_table *table, json_t *axes, const figure_column *const *figures,
+                    const json_t *summary) {
   SY_AUTO(sy_text) row = {0};
   const char *name = NULL;
   json_t *value = NULL;
@@ -118,7 +155,11 @@ static void add_row(sy_table *table, json_t *axes, bool with_estimates, const js
     sy_text_printf(&row, "%s\t",
                    summary ? value_cell(json_object_get(point_of(summary), name)).text : name);
   }
-  if (with_estimates) append_estimates(summary, &row);
+  for (; *figures; figures++) {
+    const double figure = summary ? figure_of(summary, *figures) : 0;
+    if (figure > 0) append_figure(*figures, figure, &row);
+    sy_text_printf(&row, "%s\t", summary ? "" : (*figures)->title);
+  }
   if (!summary) {
     sy_text_printf(&row, "cycles\tutilization\tDRAM in use\tMACs/byte\tlimited by\tstatus");
   } else if (sy_summary_failed(summary)) {
@@ -137,19 +178,31 @@ static void add_row(sy_table *table, json_t *axes, bool with_estimates, const js
 static void describe_table(const json_t *summaries, sy_text *text) {
   json_t *axes = point_of(json_array_get(summaries, 0));
   const bool with_estimates = areas_differ(summaries);
-  char alignment[MOST_AXES_SHOWN + ESTIMATES_SHOWN + sizeof "rrrrll"];
-  const size_t shown = (size_t)sy_min((int64_t)json_object_size(axes), MOST_AXES_SHOWN) +
-                       (with_estimates ? ESTIMATES_SHOWN : 0);
+  const figure_column *figures[SY_LENGTH(figure_columns) + 1] = {0};
+  size_t count = 0;
+  for (size_t i = 0; i < SY_LENGTH(figure_columns); i++) {
+    const figure_column *column = &figure_columns[i];
+    bool known = false;
+    SY_JSON_EACH(summary, summaries) known |= figure_of(summary, column) > 0;
+    const bool of_cells = column->form == AREA || column->form == MILLISECONDS;
+    if (known && (with_estimates || !of_cells)) figures[count++] = column;
+  }
+  char alignment[MOST_AXES_SHOWN + SY_LENGTH(figure_columns) + sizeof "rrrrll"];
+  const size_t shown = (size_t)sy_min((int64_t)json_object_size(axes), MOST_AXES_SHOWN) + count;
   memset(alignment, 'r', shown);
   memcpy(alignment + shown, "rrrrll", sizeof "rrrrll");
   sy_table table = {.alignment = alignment};
-  add_row(&table, axes, with_estimates, NULL);
-  SY_JSON_EACH(summary, summaries) add_row(&table, axes, with_estimates, summary);
+  add_row(&table, axes, figures, NULL);
+  SY_JSON_EACH(summary, summaries) add_row(&table, axes, figures, summary);
   sy_table_render(&table, text);
   sy_text_printf(text, "\n");
   if (with_estimates) {
-    sy_text_printf(text, "Area and time are estimates for 0.18 um standard cells, RAM included.\n");
+    sy_text_printf(
+        text, "Est. mm2 and est. ms are estimates for 0.18 um standard cells, RAM included.\n");
   }
+  const size_t before = text->length;
+  sy_describe_scales(summaries, text);
+  if (text->length > before) sy_text_printf(text, "\n");
 }
 
 static void describe_troubles(const json_t *summaries, sy_text *text) {
@@ -213,7 +266,7 @@ static json_t *flatten(const json_t *summary) {
   json_t *value = NULL, *inner = NULL;
   json_object_foreach((json_t *)summary, key, value) {
     if (json_is_array(value) || strcmp(key, "point") == 0 ||
-        (strcmp(key, "failure") == 0 && json_is_null(value)))
+        (sy_is_one_of(key, "failure|real_chip") && json_is_null(value)))
       continue;
     if (!json_is_object(value)) json_object_set(row, key, value);
     const bool plain = strcmp(key, "machine") == 0 || strcmp(key, "workload") == 0;

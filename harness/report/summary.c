@@ -10,6 +10,7 @@
 #include "golden/isa/format.h"
 #include "harness/machine/settings.h"
 #include "harness/report/estimate.h"
+#include "harness/report/figures.h"
 #include "harness/report/limit.h"
 
 bool sy_summary_failed(const json_t *summary) {
@@ -178,6 +179,7 @@ json_t *sy_summary_of_run(const sy_run_spec *spec, const sy_run_result *result) 
   put(summary, "sim_seconds", json_real(result->sim_seconds));
   put(summary, "golden_seconds", json_real(result->golden_seconds));
   json_object_update_recursive(summary, result->findings.fields);
+  sy_figures_put(summary, &spec->machine);
   json_object_set(summary, "notes", result->findings.lines);
   json_object_set(summary, "warnings", result->findings.warnings);
   for (size_t i = 0; i < result->ops.count; i++) {

@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/table.h"
+#include "harness/report/figures.h"
 #include "harness/report/summary.h"
 
 static sy_cell count_at(const json_t *object, const char *key) {
@@ -100,6 +101,10 @@ static void describe_run(const json_t *summary, bool alone, sy_text *text) {
   }
   const char *indent = alone ? "" : "  ";
   describe_lines(json_object_get(summary, "notes"), indent, text);
+  json_auto_t *figures = json_array();
+  sy_describe_real_chip(summary, figures);
+  if (!sy_summary_failed(summary)) sy_describe_energy(summary, figures);
+  describe_lines(figures, indent, text);
   describe_lines(json_object_get(summary, "warnings"), alone ? "Warning: " : "  Warning: ", text);
   if (sy_summary_failed(summary)) return;
   sy_text_printf(text, "%s%s\n", indent, sy_json_string_at(summary, "explanation"));

@@ -279,6 +279,7 @@ void sy_run_spec_replay(const sy_run_spec *spec, sy_text *command) {
     (value->is_path ? append_path : append_text)(command, &spec->workload->options[i], value->text);
   }
   sy_run_spec_replay_device(spec, command);
+  sy_machine_replay_costs(&spec->machine, command);
   if (spec->program_path) append_path(command, &program_options[PROGRAM], spec->program_path);
   sy_text_printf(command, " --seed %" PRIu64, spec->seed);
   if (spec->device.monitor) append_text(command, &run_options[LOCKSTEP], "");

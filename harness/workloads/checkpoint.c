@@ -32,7 +32,7 @@ static const sy_option options[] = {
 };
 
 typedef struct {
-  int64_t steps, tokens, cycles, dram_bytes;
+  int64_t steps, tokens, cycles, macs, sram_bytes, dram_bytes;
   double seconds;
 } phase_totals;
 
@@ -184,9 +184,10 @@ static void report_phase(const char *name, const phase_totals *phase, sy_finding
   const double rate = (double)phase->tokens / phase->seconds;
   json_object_set_new(
       findings->fields, name,
-      json_pack("{sI sI sI sf sf}", "tokens", (json_int_t)phase->tokens, "cycles",
-                (json_int_t)phase->cycles, "dram_bytes", (json_int_t)phase->dram_bytes, "seconds",
-                phase->seconds, "tokens_per_second", rate));
+      json_pack("{sI sI sI sI sI sf sf}", "tokens", (json_int_t)phase->tokens, "cycles",
+                (json_int_t)phase->cycles, "macs", (json_int_t)phase->macs, "sram_bytes",
+                (json_int_t)phase->sram_bytes, "dram_bytes", (json_int_t)phase->dram_bytes,
+                "seconds", phase->seconds, "tokens_per_second", rate));
   sy_findings_say(findings->lines,
                   "In %s, %" PRId64
                   " token%s took %s cycles and %s DRAM bytes: %.1f tokens a second.",
@@ -201,6 +202,9 @@ static void add_to_totals(const sy_request *request, const sy_graph_result *resu
   phase->steps++;
   phase->tokens += pass_of(request).tokens;
   phase->cycles += (int64_t)counters[SY_COUNTER_CYCLES];
+  phase->macs += (int64_t)counters[SY_COUNTER_MACS];
+  phase->sram_bytes +=
+      (int64_t)(counters[SY_COUNTER_SRAM_READ_BYTES] + counters[SY_COUNTER_SRAM_WRITE_BYTES]);
   phase->dram_bytes +=
       (int64_t)(counters[SY_COUNTER_DRAM_READ_BYTES] + counters[SY_COUNTER_DRAM_WRITE_BYTES]);
   phase->seconds += result->seconds;

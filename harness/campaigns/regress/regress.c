@@ -132,7 +132,7 @@ static json_t *request_of(const sy_suite *suite) {
   const sy_machine *machine = regression->selection.machine;
   return json_pack("{sssososo}", "version", SY_VERSION, "cases", json_sprintf("%016" PRIx64, hash),
                    "simulator", sy_take_text(&simulator), "machine",
-                   machine ? sy_machine_json(machine) : json_null());
+                   machine ? sy_machine_timing_json(machine) : json_null());
 }
 
 // Whether most of the baseline's cases are not the suite's, as when it is of other machines.

@@ -149,6 +149,8 @@ json_t *sy_axes_request_json(const sy_axes *axes) {
   for (size_t i = 0; i < axes->axes.count; i++) {
     const sy_axis *axis = &axes->axes.items[i];
     if (is(axis->option, "rtl")) continue;
+    // Stored points are priced again. A list of costs still numbers the points.
+    if (axis->texts.count == 1 && sy_setting_is_cost(sy_setting_find(axis->name))) continue;
     if (!json_object_get(request, axis->name))
       json_object_set_new(request, axis->name, json_array());
     json_t *values = json_object_get(request, axis->name);

@@ -13,6 +13,7 @@
 #include "base/workers/journal.h"
 #include "base/workers/pool.h"
 #include "csim/device/chip_model.h"
+#include "harness/report/figures.h"
 #include "harness/report/points.h"
 #include "harness/report/record.h"
 #include "harness/report/summary.h"
@@ -193,6 +194,24 @@ static sy_status refuse_if_all_refused(const sy_journal *journal, sy_error *erro
   return sy_fail(error, SY_ERROR_INPUT, "%s", cause);
 }
 
+// Brings the energy of stored points to this command's costs, in the journal too, for a merge.
+static sy_status price_again(const sy_sweep *sweep, sy_journal *journal, sy_error *error) {
+  for (size_t point = sweep->shard.index; point < sweep->axes->points;
+       point += sweep->shard.count) {
+    json_t *summary = sy_journal_result(journal, point);
+    if (!summary || sy_summary_failed(summary)) continue;
+    SY_AUTO(sy_run_spec) spec = {0};
+    SY_TRY(read_point(sweep, point, &spec, error));
+    if (sy_figures_are_current(summary, &spec.machine)) continue;
+    sy_figures_put(summary, &spec.machine);
+    sy_text replay = {0};
+    sy_run_spec_replay(&spec, &replay);
+    json_object_set_new(summary, "replay", sy_take_text(&replay));
+    SY_TRY(sy_journal_add(journal, point, summary, error));
+  }
+  return SY_OK;
+}
+
 static sy_status run_points(const sy_sweep *sweep, const char *out_dir, sy_journal *journal,
                             sy_error *error) {
   SY_TRY(open_journal(sweep, out_dir, journal, error));
@@ -210,6 +229,7 @@ static sy_status run_points(const sy_sweep *sweep, const char *out_dir, sy_journ
   const sy_pool pool = {sweep->jobs, sweep->axes->points, is_due, run_point, keep_point, &self};
   SY_TRY(sy_pool_run(&pool, error));
   SY_TRY(sy_journal_load(journal, error));
+  if (self.due < owned) SY_TRY(price_again(sweep, journal, error));
   return refuse_if_all_refused(journal, error);
 }
 

@@ -5,14 +5,11 @@
 #include "base/integers.h"
 #include "base/json.h"
 #include "base/table.h"
+#include "harness/machine/settings.h"
+#include "harness/report/figures.h"
 #include "harness/report/limit.h"
 #include "harness/report/page/chart.h"
 #include "harness/report/page/page.h"
-
-// Picojoules at 45 nm. docs/lessons.md has the source.
-#define MAC_ENERGY 0.3          // an 8-bit multiply and a 32-bit add
-#define SRAM_BYTE_ENERGY 12.5   // 100 for 64 bits of a 1 MB memory
-#define DRAM_BYTE_ENERGY 160.0  // 640 for 32 bits
 
 enum { MOST_BARS = 48 };
 
@@ -150,25 +147,35 @@ json_t *sy_chart_traffic(const json_t *runs) {
   return chart;
 }
 
+// The first run's settings, or NULL unless all runs have its costs.
+static json_t *common_costs(const json_t *runs) {
+  json_t *first = json_object_get(json_array_get(runs, 0), "machine");
+  SY_JSON_EACH(run, runs) {
+    for (int i = SY_SETTING_MAC_PJ; i < SY_SETTING_COUNT; i++) {
+      const char *cost = sy_setting_options[i].name;
+      if (!json_equal(json_object_get(first, cost),
+                      json_object_get(json_object_get(run, "machine"), cost)))
+        return NULL;
+    }
+  }
+  return first;
+}
+
 json_t *sy_chart_energy(const json_t *runs) {
   json_t *parts = json_pack("[ooo]", new_part("arithmetic", "#2a9d6f"), new_part("SRAM", "#1f6fb2"),
                             new_part("DRAM", "#e4572e"));
   json_t *chart = new_chart("Energy: an estimate", "estimated picojoules per MAC", parts);
-  json_object_set_new(
-      chart, "costs",
-      json_pack("{sfsfsf}", "mac", MAC_ENERGY, "sram", SRAM_BYTE_ENERGY, "dram", DRAM_BYTE_ENERGY));
+  json_object_set(chart, "costs", common_costs(runs));
   for (size_t i = 0, count = take(chart, runs, MOST_BARS); i < count; i++) {
     const json_t *run = json_array_get(runs, i);
-    const double sram =
-        sy_json_number_at(run, "sram_read_bytes") + sy_json_number_at(run, "sram_write_bytes");
-    const double dram =
-        sy_json_number_at(run, "dram_read_bytes") + sy_json_number_at(run, "dram_write_bytes");
-    json_auto_t *energy =
-        json_pack("{sfsfsf}", "arithmetic", MAC_ENERGY * sy_json_number_at(run, "macs"), "SRAM",
-                  SRAM_BYTE_ENERGY * sram, "DRAM", DRAM_BYTE_ENERGY * dram);
-    const double microjoules = sum_of(energy) / 1e6;
-    add_bar(chart, sy_view_label(run, NULL), energy, 1 / fmax(1, sy_json_number_at(run, "macs")),
-            json_sprintf("%.*f µJ in all", microjoules < 100 ? 2 : 0, microjoules));
+    const json_t *by_part = json_object_get(run, "energy_joules_by_part");
+    json_auto_t *joules =
+        json_pack("{sfsfsf}", "arithmetic", sy_json_number_at(by_part, "arithmetic"), "SRAM",
+                  sy_json_number_at(by_part, "sram"), "DRAM", sy_json_number_at(by_part, "dram"));
+    const double each = sy_json_number_at(run, "energy_joules_per_token");
+    add_bar(chart, sy_view_label(run, NULL), joules, 1e12 / fmax(1, sy_json_number_at(run, "macs")),
+            json_sprintf("%s %s", sy_quantity(each > 0 ? each : sum_of(joules), "J").text,
+                         each > 0 ? "a token" : "in all"));
   }
   return chart;
 }

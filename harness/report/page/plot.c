@@ -131,9 +131,11 @@ json_t *sy_chart_scaling(const json_t *runs) {
   json_auto_t *groups = group_runs(runs, axis);
   json_t *latency = plot_series(groups, locate_latency, axis, true);
   if (!latency) return NULL;
-  return json_pack("{sssssssososo}", "script", "scaling.gp", "title", "Utilization and latency",
-                   "axis", axis, "values", values_on(runs, axis), "plot", latency, "utilization",
-                   plot_series(groups, locate_utilization, axis, true));
+  bool scaled = false;
+  SY_JSON_EACH(run, runs) scaled |= json_is_object(json_object_get(run, "real_chip"));
+  return json_pack("{sssssbsssososo}", "script", "scaling.gp", "title", "Utilization and latency",
+                   "scaled", scaled, "axis", axis, "values", values_on(runs, axis), "plot", latency,
+                   "utilization", plot_series(groups, locate_utilization, axis, true));
 }
 
 static bool is_of_machine(const json_t *synthesis, const json_t *machine) {

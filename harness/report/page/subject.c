@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/workers/journal.h"
 #include "harness/machine/file.h"
+#include "harness/report/figures.h"
 #include "harness/report/limit.h"
 #include "harness/report/page/page.h"
 
@@ -132,6 +133,7 @@ sy_status sy_subject_read(const sy_report_request *request, sy_subject *subject,
   *subject =
       (sy_subject){.runs = json_array(), .references = json_array(), .syntheses = json_array()};
   SY_TRY(read_runs(request->folder, subject->runs, error));
+  sy_figures_fill_in(subject->runs, request->data_dir);
   SY_TRY(sy_catalog_references(request->data_dir, subject->references, error));
   SY_TRY(read_syntheses(request->synthesis_dir, subject->syntheses, error));
   return request->beside_path ? read_beside(request->beside_path, &subject->beside, error) : SY_OK;

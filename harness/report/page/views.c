@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/integers.h"
 #include "base/json.h"
+#include "harness/report/figures.h"
 #include "harness/report/page/chart.h"
 #include "harness/report/page/page.h"
 #include "harness/report/points.h"
@@ -74,6 +75,10 @@ static json_t *view_run(json_t *summary, size_t most_ops) {
   for (size_t i = 0; i < json_array_size(ops) && i < most_ops; i++)
     json_array_append_new(rows, row_of(json_array_get(ops, i)));
   const int others = (int)(json_array_size(ops) - json_array_size(rows));
+  json_t *figures = json_array();
+  sy_describe_real_chip(summary, figures);
+  sy_describe_energy(summary, figures);
+  json_object_set_new(view, "figures", figures);
   json_object_update_new(
       view, json_pack("{sosbsosiso?s[]}", "label", sy_view_label(summary, NULL), "failed",
                       sy_summary_failed(summary), "ops", rows, "other_ops", others, "origin",
@@ -86,7 +91,8 @@ json_t *sy_view_run(json_t *summary) { return view_run(summary, MOST_ROWS); }
 json_t *sy_view_page(const json_t *runs, const json_t *passed) {
   const size_t count = json_array_size(runs), failed = count - json_array_size(passed);
   const bool sweep = !json_object_get(json_object_get(json_array_get(runs, 0), "point"), "run");
-  sy_text title = {0}, derived = {0};
+  sy_text title = {0}, derived = {0}, scales = {0};
+  sy_describe_scales(passed, &scales);
   if (sweep) {
     sy_text_printf(&title, "%s", count > 1 ? "Sweep of " : "");
     name_workload(json_array_get(failed < count ? passed : runs, 0), &title);
@@ -104,8 +110,9 @@ json_t *sy_view_page(const json_t *runs, const json_t *passed) {
       json_array_append_new(points,
                             view_run(run, count <= MOST_DETAILED_POINTS ? MOST_OPS_OF_A_POINT : 0));
   }
-  return json_pack("{sososisisbsososis[]s[]}", "title", sy_take_text(&title), "derived",
-                   sy_take_text(&derived), "runs", (int)count, "failed", (int)failed, "predicted",
-                   predicted, "failures", failures, "points", points, "other_points",
-                   (int)(count - json_array_size(points)), "charts", "sections");
+  return json_pack("{sosososisisbsososis[]s[]}", "title", sy_take_text(&title), "scales",
+                   sy_take_text(&scales), "derived", sy_take_text(&derived), "runs", (int)count,
+                   "failed", (int)failed, "predicted", predicted, "failures", failures, "points",
+                   points, "other_points", (int)(count - json_array_size(points)), "charts",
+                   "sections");
 }

@@ -13,7 +13,7 @@ set ylabel 'utilization, %'
 if ({{utilization.most_y}} > 25) { set yrange [0:100] } else { set yrange [0:0.001<*] }
 plot NaN notitle{{each utilization}}{{include series.gp}}{{end}}
 
-unset label 1; unset key; set ylabel 'latency, µs'; set format y '%g'; set yrange [0:*]
+unset label 1; unset key; set ylabel 'latency{{if scaled}} when scaled down{{end}}, µs'; set format y '%g'; set yrange [0:*]
 if ({{plot.most_y}} >= wide * {{plot.least_y}}) { set yrange [*:*]; set logscale y }
 plot NaN notitle{{each plot}}{{include series.gp}}{{end}}
 unset multiplot

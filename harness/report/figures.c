@@ -1,0 +1,184 @@
+#include "harness/report/figures.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/integers.h"
+#include "base/json.h"
+#include "harness/machine/file.h"
+
+#define PICO 1e-12
+
+// The objects of a summary that have a time and a rate of their own.
+static const char *const phases[] = {"prefill", "decode"};
+
+// A run counts bytes read and bytes written, and a phase has only their sum.
+static double bytes_of(const json_t *figures, const char *memory) {
+  static const char *const endings[] = {"bytes", "read_bytes", "write_bytes"};
+  double bytes = 0;
+  for (size_t i = 0; i < SY_LENGTH(endings); i++) {
+    char key[32];
+    snprintf(key, sizeof key, "%s_%s", memory, endings[i]);
+    bytes += sy_json_number_at(figures, key);
+  }
+  return bytes;
+}
+
+// `figures` is a summary or one of its phases. Returns the joules by part.
+static json_t *put_energy(json_t *figures, const sy_energy_costs *costs) {
+  const double macs = PICO * costs->mac_pj * sy_json_number_at(figures, "macs");
+  const double sram = PICO * costs->sram_byte_pj * bytes_of(figures, "sram");
+  const double dram = PICO * costs->dram_byte_pj * bytes_of(figures, "dram");
+  const double joules = macs + sram + dram;
+  const double tokens =
+      sy_json_number_at(figures, "tokens_per_second") * sy_json_number_at(figures, "seconds");
+  json_object_set_new(figures, "energy_joules", json_real(joules));
+  json_object_set_new(figures, "energy_joules_per_token",
+                      tokens > 0 ? json_real(joules / tokens) : json_null());
+  return json_pack("{sfsfsf}", "arithmetic", macs, "sram", sram, "dram", dram);
+}
+
+static void extrapolate(const json_t *figures, const char *prefix, double scale, json_t *chip) {
+  const double rate = sy_json_number_at(figures, "tokens_per_second");
+  json_object_update_new(
+      chip,
+      json_pack("{s+f s+o}", prefix, "seconds", sy_json_number_at(figures, "seconds") / scale,
+                prefix, "tokens_per_second", rate > 0 ? json_real(rate * scale) : json_null()));
+}
+
+static json_t *real_chip_json(const json_t *summary, const sy_real_chip *real) {
+  json_t *chip = sy_real_chip_json(real);
+  if (!json_is_object(chip)) return chip;
+  extrapolate(summary, "", real->scale, chip);
+  for (size_t i = 0; i < SY_LENGTH(phases); i++) {
+    const json_t *phase = json_object_get(summary, phases[i]);
+    char prefix[16];
+    snprintf(prefix, sizeof prefix, "%s_", phases[i]);
+    if (phase) extrapolate(phase, prefix, real->scale, chip);
+  }
+  json_object_set_new(chip, "assumption", json_string(SY_REAL_CHIP_ASSUMPTION));
+  return chip;
+}
+
+void sy_figures_put(json_t *summary, const sy_machine *machine) {
+  json_object_update_new(json_object_get(summary, "machine"), sy_machine_costs_json(machine));
+  json_object_set_new(summary, "energy_joules_by_part", put_energy(summary, &machine->energy));
+  for (size_t i = 0; i < SY_LENGTH(phases); i++) {
+    json_t *phase = json_object_get(summary, phases[i]);
+    // An earlier release did not count a phase's MACs.
+    if (json_object_get(phase, "macs")) json_decref(put_energy(phase, &machine->energy));
+  }
+  json_object_set_new(summary, "real_chip", real_chip_json(summary, &machine->real_chip));
+}
+
+void sy_figures_fill_in(const json_t *summaries, const char *data_dir) {
+  SY_JSON_EACH(summary, summaries) {
+    if (json_object_get(summary, "energy_joules") || !json_object_get(summary, "cycles")) continue;
+    sy_machine machine;
+    sy_error ignored;  // such a summary still has its own figures to show
+    if (sy_machine_from_json(json_object_get(summary, "machine"), data_dir, &machine, &ignored) !=
+        SY_OK) {
+      continue;
+    }
+    sy_figures_put(summary, &machine);
+    sy_real_chip_warn(&machine.real_chip, json_object_get(summary, "warnings"));
+  }
+}
+
+bool sy_figures_are_current(const json_t *summary, const sy_machine *machine) {
+  json_auto_t *costs = sy_machine_costs_json(machine);
+  const char *name = NULL;
+  json_t *cost = NULL;
+  json_object_foreach(costs, name, cost) {
+    if (!json_equal(cost, json_object_get(json_object_get(summary, "machine"), name))) return false;
+  }
+  return true;
+}
+
+sy_cell sy_quantity(double number, const char *unit) {
+  static const char *const prefixes[] = {"", "m", "u", "n", "p"};
+  size_t i = 0;
+  for (; number > 0 && number < 0.9995 && i + 1 < SY_LENGTH(prefixes); i++) number *= 1000;
+  sy_cell cell;
+  snprintf(cell.text, sizeof cell.text, "%.40s %s%s", sy_rate(number).text, prefixes[i], unit);
+  return cell;
+}
+
+sy_cell sy_rate(double number) {
+  if (number >= 100 && number < 0x1p62) return sy_grouped(llround(number));
+  sy_cell cell;
+  snprintf(cell.text, sizeof cell.text, "%.3g", number);
+  return cell;
+}
+
+static void add_line(json_t *lines, sy_text *line) {
+  json_array_append_new(lines, sy_take_text(line));
+}
+
+static void name_part(const json_t *chip, sy_text *text) {
+  sy_text_printf(text, "1/%g of the %s", sy_json_number_at(chip, "scale"),
+                 sy_printable(sy_json_string_at(chip, "name")).text);
+}
+
+void sy_describe_real_chip(const json_t *summary, json_t *lines) {
+  const json_t *chip = json_object_get(summary, "real_chip");
+  if (!json_is_object(chip)) return;
+  sy_text own = {0}, whole = {0};
+  sy_text_printf(&own, "This machine is ");
+  name_part(chip, &own);
+  sy_text_printf(&own, ". The run's %s, and all its other times and rates, are this machine's.",
+                 sy_quantity(sy_json_number_at(summary, "seconds"), "s").text);
+  add_line(lines, &own);
+  sy_text_printf(&whole, "Extrapolated, the whole chip takes %s",
+                 sy_quantity(sy_json_number_at(chip, "seconds"), "s").text);
+  const double rate = sy_json_number_at(chip, "tokens_per_second");
+  if (rate > 0) sy_text_printf(&whole, ", at %s tokens a second", sy_rate(rate).text);
+  for (size_t i = 0; i < SY_LENGTH(phases); i++) {
+    char key[48];
+    snprintf(key, sizeof key, "%s_tokens_per_second", phases[i]);
+    if (!json_object_get(chip, key)) continue;
+    sy_text_printf(&whole, ", at %s tokens a second in %s",
+                   sy_rate(sy_json_number_at(chip, key)).text, phases[i]);
+  }
+  sy_text_printf(&whole, ". That assumes that " SY_REAL_CHIP_ASSUMPTION ".");
+  add_line(lines, &whole);
+}
+
+void sy_describe_energy(const json_t *summary, json_t *lines) {
+  const double joules = sy_json_number_at(summary, "energy_joules");
+  if (joules <= 0) return;
+  const json_t *parts = json_object_get(summary, "energy_joules_by_part");
+  sy_text line = {0};
+  sy_text_printf(&line, "Estimated energy: %s (arithmetic %.1f%%, SRAM %.1f%%, DRAM %.1f%%)",
+                 sy_quantity(joules, "J").text,
+                 100 * sy_json_number_at(parts, "arithmetic") / joules,
+                 100 * sy_json_number_at(parts, "sram") / joules,
+                 100 * sy_json_number_at(parts, "dram") / joules);
+  double each = sy_json_number_at(summary, "energy_joules_per_token");
+  if (each > 0) sy_text_printf(&line, ", %s a token", sy_quantity(each, "J").text);
+  for (size_t i = 0; i < SY_LENGTH(phases); i++) {
+    each = sy_json_number_at(json_object_get(summary, phases[i]), "energy_joules_per_token");
+    if (each > 0)
+      sy_text_printf(&line, ", %s a token in %s", sy_quantity(each, "J").text, phases[i]);
+  }
+  sy_text_printf(&line, ".");
+  add_line(lines, &line);
+}
+
+void sy_describe_scales(const json_t *summaries, sy_text *text) {
+  SY_AUTO(sy_strings) parts = {0};
+  SY_JSON_EACH(summary, summaries) {
+    const json_t *chip = json_object_get(summary, "real_chip");
+    if (!json_is_object(chip)) continue;
+    SY_AUTO(sy_text) part = {0};
+    name_part(chip, &part);
+    if (sy_strings_contain(&parts, sy_text_string(&part))) continue;
+    sy_text_printf(text, "%s%s",
+                   parts.count ? ", " : "Times and rates are those of the machine that ran: ",
+                   sy_text_string(&part));
+    sy_strings_add(&parts, "%s", sy_text_string(&part));
+  }
+  if (parts.count == 0) return;
+  sy_text_printf(text,
+                 ". The whole chip's are extrapolated, assuming that " SY_REAL_CHIP_ASSUMPTION ".");
+}
