@@ -40,6 +40,8 @@ array/wavefront.sv
 array/matmul_unit.sv
 
 vector/row_walker.sv
+vector/operand_pattern.sv
+vector/write_fence.sv
 vector/group_walker.sv
 vector/vector_inputs.sv
 vector/step_scheduler.sv

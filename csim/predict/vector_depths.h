@@ -17,6 +17,9 @@ enum {
   // Cycles
   SY_VECTOR_WALK_LATENCY = 5,    // from the start to the first load
   SY_VECTOR_RESULT_LATENCY = 8,  // from a group's last step to its write
+  // From an instruction's last turn to the next one's first, and from its retirement to that one's
+  // first write
+  SY_VECTOR_HANDOVER = 2,
 };
 
 // Cycles from a row's last step to the first write of its reduction. vector_reduction.sv has a

@@ -94,7 +94,7 @@ static uint32_t bundle_work(const sy_sizes *sizes, const sy_vector_outline *vect
 
 // While the first group comes in and the last goes out, the slowest stage stands still. This
 // supposes enough groups to take every turn: the last few then step side by side, as far apart as
-// their loads.
+// their loads. It also supposes that no other instruction overlaps, as after a true dependency.
 static uint32_t filling_work(const sy_sizes *sizes, const sy_vector_outline *vector,
                              unsigned by_group) {
   const uint32_t group_loads = larger((uint32_t)__builtin_popcount(by_group), 1);

@@ -4,10 +4,11 @@
 //
 //   cut     the next group, and the slots that it must load
 //   pick    the lowest of those slots, and its operand
-//   locate  the address and the bytes
+//   locate  the address and the bytes, and whether the instruction before may write them
 //
 // Latency: the first load is valid four cycles after start_i.
-// Handshake: a load stays until ready_i, and all stages wait with it.
+// Handshake: a load stays until ready_i, and all stages wait with it. One that may read what the
+// instruction before writes is not valid until behind_i falls.
 module group_walker #(
     parameter int Cols  = 2,
     parameter int Lanes = 2
@@ -18,7 +19,8 @@ module group_walker #(
     /* verilator lint_off UNUSEDSIGNAL */
     input  systole_vector_body_t                             body_i,     // from start_i on
     /* verilator lint_on UNUSEDSIGNAL */
-    input  logic                                             from_acc_i, // after start_i
+    input  logic                                             behind_i,   // an older one is unretired
+    input  systole_writes_t                                  older_i,    // with behind_i
     output systole_layout_t                                  layout_o,   // after start_i
     output logic                                             valid_o,
     input  logic                                             ready_i,
@@ -26,27 +28,26 @@ module group_walker #(
     output logic                 [ chip_pkg::AccessBits-1:0] bytes_o,
     output systole_load_t                                    load_o
 );
+  localparam int Inputs = isa_pkg::MaxInputs;
   localparam int Slots = vector_pkg::Slots;
   localparam int SideBits = chip_pkg::SideBits;
   localparam int AddressBits = chip_pkg::AddressBits;
   localparam int AccRowBits = chip_pkg::AccRowBits;
   localparam int Bundle = Lanes < vector_pkg::BundledRows ? Lanes : vector_pkg::BundledRows;
 
-  // What the instruction says of its inputs in SRAM, with start_i
-  logic [Slots-1:0] in_sram, along_row, along_col;  // they change along a row, and between rows
-  logic [Slots-1:0] bundled;  // one value a row, each next to the last
-  logic scattered;  // some operand's row is not contiguous
-  logic resumes, causal;
-  logic [vector_pkg::BodyBits-1:0] words;
+  // The instruction
+  logic [Slots*64-1:0] operands;  // by slot
   /* verilator lint_off UNUSEDSIGNAL */
-  systole_operand_t operand, picked, acc;
+  systole_operand_t acc, picked;
   /* verilator lint_on UNUSEDSIGNAL */
+  logic resumes, causal, from_acc_q;
+  logic [Inputs-1:0] in_sram_q, along_row_q, along_col_q, bundled_q, scattered_q;
+  logic out_scattered_q;
+  logic narrow;  // a group is one element
 
   // The cut stage
   logic cutting_q;
-  logic narrow_q;  // a group is one element
-  logic [Slots-1:0] by_group_q, by_row_q;  // what every live group loads, and a row's first too
-  logic [Slots-1:0] along_row_q, along_col_q, bundled_q;
+  logic [Inputs-1:0] kept_q;  // every group sees it alike, and it has been loaded
   logic [1:0] place_q;  // of the row in its bundle, which starts with the first live row
   logic [15:0] rows_left_q, cols_left_q, col_q;
   logic [SideBits-1:0] tile_left_q;  // columns up to the end of an accumulator row
@@ -63,7 +64,7 @@ module group_walker #(
   systole_group_t group_q;
   logic last, picks, next_row;
   wire [AddressBits-1:0] row_addresses[Slots];
-  logic [AddressBits-1:0] picked_address;
+  logic [AddressBits-1:0] picked_address, out_row;
 
   // The locate stage
   logic locating_q;
@@ -74,37 +75,54 @@ module group_walker #(
   logic [2:0] elements_q;  // or else of so many
   systole_load_t load_q;
 
-  logic moving;
+  logic located_q, collides, held, moving;
 
-  assign moving = !valid_o || ready_i;
+  assign held = behind_i && collides;
+  assign valid_o = located_q && !held;
+  assign moving = !located_q || ready_i && !held;
   assign picks = moving && picking_q;
   assign cuts = moving && cutting_q && (!picking_q || last);
 
-  assign words = body_i;
-  assign acc = words[vector_pkg::InputWord*64+:64];
+  assign operands = {body_i.high, body_i.low, body_i.inputs};
+  assign acc = operands[63:0];
   assign resumes = body_i.extent.resume && body_i.extent.reduction != isa_pkg::ReductionNone;
   assign causal = body_i.extent.masked && body_i.extent.mask_step;
+  assign narrow = out_scattered_q || (scattered_q & in_sram_q) != '0;
 
-  always @* begin : classify
-    integer s;
-    {in_sram, along_row, along_col, bundled, scattered} = '0;
-    operand = body_i.out;
-    s = 0;
-    if (start_i) begin
-      scattered = body_i.extent.store && (operand.space != isa_pkg::SpaceSram
-          || operand.col_stride != 8'd1 << vector_pkg::size_of(operand.type_));
-      for (s = 0; s < isa_pkg::MaxInputs; s++) begin
-        operand = words[(vector_pkg::InputWord+s)*64+:64];
-        in_sram[s] = 4'(s) < body_i.extent.inputs && operand.space == isa_pkg::SpaceSram;
-        along_row[s] = operand.col_stride != '0;
-        along_col[s] = operand.row_stride != '0;
-        bundled[s] = !along_row[s]
-            && operand.row_stride == 24'd1 << vector_pkg::size_of(operand.type_);
-        scattered |= in_sram[s] && along_row[s]
-            && operand.col_stride != 8'd1 << vector_pkg::size_of(operand.type_);
+  for (genvar s = 0; s < Inputs; s++) begin : g_input
+    logic in_sram, along_row, along_col, bundled, scattered;
+
+    operand_pattern u_pattern (
+        .operand_i  (operands[s*64+:64]),
+        .in_sram_o  (in_sram),
+        .along_row_o(along_row),
+        .along_col_o(along_col),
+        .bundled_o  (bundled),
+        .scattered_o(scattered)
+    );
+
+    always_ff @(posedge clk_i) begin
+      if (start_i) begin
+        in_sram_q[s]   <= in_sram && 4'(s) < body_i.extent.inputs;
+        along_row_q[s] <= along_row;
+        along_col_q[s] <= along_col;
+        bundled_q[s]   <= bundled;
+        scattered_q[s] <= scattered;
       end
     end
   end
+
+  always_ff @(posedge clk_i) begin
+    if (start_i) begin
+      from_acc_q <= body_i.extent.inputs != '0 && acc.space == isa_pkg::SpaceAcc;
+      out_scattered_q <= body_i.extent.store && (body_i.out.space != isa_pkg::SpaceSram
+          || body_i.out.col_stride != 8'd1 << vector_pkg::size_of(body_i.out.type_));
+    end
+  end
+
+  assign layout_o.from_acc = from_acc_q;
+  assign layout_o.along_row = along_row_q;
+  assign layout_o.bundled = bundled_q;
 
   // A length beyond 17 bits masks the same elements as the nearest one within them.
   function automatic logic [17:0] first_length(input logic masked, input logic [31:0] length);
@@ -116,19 +134,14 @@ module group_walker #(
   always_ff @(posedge clk_i) begin : cut
     logic [SideBits-1:0] span;
     logic [AccRowBits-1:0] acc_row;
-    logic [Slots-1:0] by_row;
+    logic [Inputs-1:0] loads;
     logic live, starts_row, ends_row;
-    {span, acc_row, by_row, live, starts_row, ends_row} = '0;
+    {span, acc_row, loads, live, starts_row, ends_row} = '0;
     if (start_i) begin
       acc_row = chip_pkg::advance_acc('0, 41'(acc.address));
       cutting_q       <= 1'b1;
-      narrow_q        <= scattered;
-      along_row_q     <= along_row;
-      along_col_q     <= along_col;
-      bundled_q       <= bundled;
+      kept_q          <= '0;
       place_q         <= '0;
-      by_group_q      <= in_sram & (along_row | ~along_col);
-      by_row_q        <= in_sram & along_col;
       rows_left_q     <= body_i.extent.rows;
       cols_left_q     <= body_i.extent.cols;
       col_q           <= '0;
@@ -137,15 +150,15 @@ module group_walker #(
       acc_row_q       <= acc_row;
       length_q        <= first_length(body_i.extent.masked, body_i.extent.mask_length);
     end else if (cuts) begin
-      span = from_acc_i && tile_left_q < SideBits'(Lanes) ? tile_left_q : SideBits'(Lanes);
-      if (narrow_q) span = 1;
+      span = from_acc_q && tile_left_q < SideBits'(Lanes) ? tile_left_q : SideBits'(Lanes);
+      if (narrow) span = 1;
       live = !length_q[17] && length_q[16:0] > 17'(col_q);
       starts_row = col_q == '0;
       ends_row = cols_left_q <= 16'(span);
-      if (starts_row) by_row = place_q == '0 ? by_row_q : by_row_q & ~bundled_q;
+      loads = (along_row_q | ~along_col_q) & ~kept_q;
+      if (starts_row) loads |= place_q == '0 ? along_col_q : along_col_q & ~bundled_q;
 
-      needed_q <= (live ? by_group_q | by_row : '0)
-                | (resumes && starts_row ? Slots'(3) << vector_pkg::LowSlot : '0);
+      needed_q <= {{2{resumes && starts_row}}, live ? loads & in_sram_q : Inputs'(0)};
       group_col_q <= col_q;
       bundle_rows_q <= rows_left_q < 16'(Bundle) ? 3'(rows_left_q) : 3'(Bundle);
       unmasked_left_q <= length_q[16:0] - 17'(col_q);
@@ -161,9 +174,7 @@ module group_walker #(
 
       // An input that every group sees alike is loaded once: a scalar, or a repeated row that is
       // one group with the same mask each time.
-      if (live) begin
-        by_group_q <= by_group_q & (starts_row && ends_row && !causal ? along_col_q : along_row_q);
-      end
+      if (live) kept_q <= ~along_col_q & (starts_row && ends_row && !causal ? '1 : ~along_row_q);
 
       if (ends_row) begin
         acc_row = chip_pkg::advance_acc(first_acc_row_q, 41'd1);
@@ -190,38 +201,40 @@ module group_walker #(
     if (!rst_ni) cutting_q <= 1'b0;
   end
 
-  assign layout_o.along_row = along_row_q[isa_pkg::MaxInputs-1:0];
-  assign layout_o.bundled = bundled_q[isa_pkg::MaxInputs-1:0];
-
   assign lowest = needed_q & -needed_q;
   assign last = needed_q == lowest;
-  assign next_row = picks && last && group_q.ends_row;
+
+  // The walkers stay on the last row, where the fence finds them.
+  assign next_row = picks && last && group_q.ends_row && !group_q.ends_extent;
 
   for (genvar s = 0; s < Slots; s++) begin : g_slot
-    localparam int Word = vector_pkg::word_of(s);
-
     row_walker u_rows (
         .clk_i,
-        .operand_i(words[Word*64+:64]),
+        .operand_i(operands[s*64+:64]),
         .start_i,
         .next_i   (next_row),
         .address_o(row_addresses[s])
     );
   end
 
+  row_walker u_out_rows (
+      .clk_i,
+      .operand_i(body_i.out),
+      .start_i,
+      .next_i   (next_row),
+      .address_o(out_row)
+  );
+
   // `lowest` has one bit at most. A half of a reduction is one int32, whatever its operand says.
   always @* begin : choose
     integer s;
     picked = '0;
     picked_address = '0;
-    s = 0;
-    if (picking_q) begin
-      for (s = 0; s < Slots; s++) begin
-        if (lowest[s]) picked_address |= row_addresses[s];
-        if (lowest[s] && s < isa_pkg::MaxInputs) picked |= words[(vector_pkg::InputWord+s)*64+:64];
-      end
-      if (lowest[vector_pkg::LowSlot+:2] != '0) picked.type_ = isa_pkg::TypeS32;
+    for (s = 0; s < Slots; s++) begin
+      if (lowest[s]) picked_address |= row_addresses[s];
+      if (lowest[s] && s < Inputs) picked |= operands[s*64+:64];
     end
+    if (lowest[vector_pkg::LowSlot+:2] != '0) picked.type_ = isa_pkg::TypeS32;
   end
 
   always_ff @(posedge clk_i) begin : pick
@@ -229,8 +242,8 @@ module group_walker #(
       row_address_q    <= picked_address;
       col_stride_q     <= picked.col_stride;
       load_col_q       <= group_col_q;
-      dense_q          <= (lowest & along_row_q) != '0;
-      elements_q       <= (lowest & bundled_q) != '0 ? bundle_rows_q : 3'(needed_q != '0);
+      dense_q          <= (Inputs'(lowest) & along_row_q) != '0;
+      elements_q       <= (Inputs'(lowest) & bundled_q) != '0 ? bundle_rows_q : 3'(needed_q != '0);
       load_q.slot      <= lowest;
       load_q.type_     <= picked.type_;
       load_q.last      <= last;
@@ -251,20 +264,35 @@ module group_walker #(
     end
   end
 
+  write_fence u_fence (
+      .clk_i,
+      .start_i,
+      .narrow_i   (narrow),
+      .last_out_i (out_row),
+      .last_low_i (row_addresses[vector_pkg::LowSlot]),
+      .last_high_i(row_addresses[vector_pkg::HighSlot]),
+      .older_i,
+      .check_i    (moving && locating_q),
+      .address_i  (row_address_q),
+      .elements_i (dense_q ? body_i.extent.cols : 16'(elements_q)),
+      .type_i     (load_q.type_),
+      .collides_o (collides)
+  );
+
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
-      {picking_q, locating_q, valid_o} <= '0;
+      {picking_q, locating_q, located_q} <= '0;
     end else if (moving) begin
       picking_q  <= cutting_q || picking_q && !last;
       locating_q <= picking_q;
-      valid_o    <= locating_q;
+      located_q  <= locating_q;
     end
   end
 
 `ifndef SYNTHESIS
   always @(posedge clk_i) begin
     if (rst_ni && start_i) begin : starts_after_the_last_load
-      assert (!cutting_q && !picking_q && !locating_q && !valid_o);
+      assert (!cutting_q && !picking_q && !locating_q && !located_q);
     end
   end
 `endif

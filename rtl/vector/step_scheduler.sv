@@ -5,29 +5,37 @@
 // as soon as all before it have, so groups emit in order. The reduction takes the last step's
 // result. If it needs another source, or squares, the group has one extra turn to fetch that.
 //
+// It keeps its own copy of the steps, so that the walker can go on to the next instruction. It takes
+// that one over in the cycle after the last turn of its own, which leaves one cycle without a step.
+//
 // Latency: issue_o in the cycle after a turn. The accumulators are read as a group begins.
 // Handshakes: a group begins with valid_i, room_i and a free turn, and then nothing stalls it.
 module step_scheduler (
     input  logic                        clk_i,
     input  logic                        rst_ni,
+    // An instruction, from the cycle after start_i until it has been taken over
     input  logic                        start_i,
     /* verilator lint_off UNUSEDSIGNAL */
-    input  systole_vector_body_t        body_i,       // from start_i on
-    input  logic                        from_acc_i,
+    input  systole_vector_t             extent_i,
+    input  logic            [16*64-1:0] steps_i,
+    input  logic            [      1:0] out_type_i,
+    input  systole_layout_t             layout_i,
     // Groups
     input  logic                        valid_i,
     input  systole_group_t              group_i,
     /* verilator lint_on UNUSEDSIGNAL */
-    input  logic                 [23:0] buffers_i,
+    input  logic            [     23:0] buffers_i,
     input  logic                        room_i,       // the output will take its results
     output logic                        begin_o,
+    output logic                        books_o,      // it begins, and will need the output
     // The accumulators
     input  logic                        acc_ready_i,
     output logic                        acc_read_o,
     // Steps
     output logic                        issue_o,
     output systole_turn_t               turn_o,
-    output systole_arguments_t          arguments_o
+    output systole_arguments_t          arguments_o,
+    output systole_layout_t             layout_o      // with issue_o
 );
   localparam int Turns = vector_pkg::Turns;
 
@@ -46,82 +54,94 @@ module step_scheduler (
     logic        ends_row;
   } progress_t;
 
+  // The instruction
+  logic offered_q, takes;
+  logic open_q;  // some of its groups have yet to begin
+  logic [16*64-1:0] steps_q;
+  logic [3:0] last_index, last_index_q, reduce_from_q;
+  logic [2:0] reduction_q;
+  logic [1:0] out_type_q;
+  logic resume_q, finish_q, has_out_q, has_extra_q;
+
   // Groups go round through these, and come back just as their results do.
   progress_t first_q, second_q, third_q, fourth_q;
   logic [Turns-1:0] taken_q;  // by those registers
   logic [1:0] turn_q, tickets_q, emitted_q;
 
-  logic [3:0] last_index, last_index_q;
-  logic has_extra_q;
-
-  progress_t now;
-  logic [vector_pkg::BodyBits-1:0] words;
+  progress_t fresh, now;
   logic [3:0] index;
   /* verilator lint_off UNUSEDSIGNAL */
   systole_step_t step, last_step;
   /* verilator lint_on UNUSEDSIGNAL */
-  logic free, needs_acc, issues, emits, finishes, reduces, squares;
+  logic free, needs_acc, issues, emits, finishes, squares;
 
-  assign reduces = body_i.extent.reduction != isa_pkg::ReductionNone;
-  assign squares = body_i.extent.reduction == isa_pkg::ReductionSumsq;
-  assign words = body_i;
-  assign last_index = body_i.extent.steps[3:0] - 1'b1;
+  assign takes = offered_q && !open_q && taken_q == '0;
+  assign last_index = 4'(extent_i.steps) - 1'b1;
+  assign last_step = steps_i[32'(last_index)*64+:64];
 
-  always @* begin
-    last_step = '0;
-    if (start_i) last_step = words[(vector_pkg::StepWord+32'(last_index))*64+:64];
-  end
-
+  // An instruction that writes nothing still sends its groups to the output, which then knows when
+  // they are over. They go as int32, so that no clamp is counted.
   always_ff @(posedge clk_i) begin
-    if (start_i) begin
-      last_index_q <= last_index;
-      has_extra_q <= squares
-          || reduces && body_i.extent.reduce_from != isa_pkg::SourceR0 + 4'(last_step.dest);
+    if (takes) begin
+      steps_q       <= steps_i;
+      last_index_q  <= last_index;
+      layout_o      <= layout_i;
+      reduction_q   <= extent_i.reduction;
+      reduce_from_q <= extent_i.reduce_from;
+      resume_q      <= extent_i.resume;
+      finish_q      <= extent_i.finish;
+      out_type_q    <= extent_i.store ? out_type_i : isa_pkg::TypeS32;
+      has_out_q     <= extent_i.store || extent_i.reduction == isa_pkg::ReductionNone;
+      has_extra_q   <= extent_i.reduction == isa_pkg::ReductionSumsq
+          || extent_i.reduction != isa_pkg::ReductionNone
+          && extent_i.reduce_from != isa_pkg::SourceR0 + 4'(last_step.dest);
     end
   end
 
   assign free = !taken_q[Turns-1];
-  assign needs_acc = from_acc_i && group_i.live;
-  assign begin_o = free && valid_i && room_i && (!needs_acc || acc_ready_i);
+  assign needs_acc = layout_o.from_acc && group_i.live;
+  assign begin_o = free && open_q && valid_i && room_i && (!needs_acc || acc_ready_i);
+  assign books_o = begin_o && (has_out_q || group_i.ends_row);
   assign acc_read_o = begin_o && needs_acc;
   assign issues = !free || begin_o;
 
-  // The group whose turn it is, or would be if it began.
   always @* begin
-    now  = '0;
-    step = '0;
-    {index, emits, finishes} = '0;
-    if (!free || valid_i) begin
-      if (free) begin
-        now.ticket     = tickets_q;
-        now.buffers    = buffers_i;
-        now.bundled    = group_i.bundled;
-        now.unmasked   = group_i.unmasked;
-        now.live       = group_i.live;
-        now.starts_row = group_i.starts_row;
-        now.ends_row   = group_i.ends_row;
-      end else begin
-        now = fourth_q;
-      end
-      index = now.step;
-      step = words[(vector_pkg::StepWord+32'(index))*64+:64];
-      emits = !now.extra && (now.live ? index == last_index_q : now.ticket == emitted_q);
-      finishes = has_extra_q ? now.extra : emits;
-    end
+    fresh            = '0;
+    fresh.ticket     = tickets_q;
+    fresh.buffers    = buffers_i;
+    fresh.bundled    = group_i.bundled;
+    fresh.unmasked   = group_i.unmasked;
+    fresh.live       = group_i.live;
+    fresh.starts_row = group_i.starts_row;
+    fresh.ends_row   = group_i.ends_row;
   end
+
+  // The group whose turn it is, or would be if it began.
+  assign now = free ? fresh : fourth_q;
+  assign index = now.step;
+  assign step = steps_q[32'(index)*64+:64];
+  assign emits = !now.extra && (now.live ? index == last_index_q : now.ticket == emitted_q);
+  assign finishes = has_extra_q ? now.extra : emits;
+  assign squares = reduction_q == isa_pkg::ReductionSumsq;
 
   always_ff @(posedge clk_i) begin
     if (!free || valid_i) begin
-      turn_o.turn          <= turn_q;
-      turn_o.function_     <= step.function_;
-      turn_o.table_        <= step.table_;
-      turn_o.dest          <= step.dest;
-      turn_o.squares       <= now.extra && squares;
-      turn_o.emits         <= emits;
-      turn_o.reduces       <= finishes && reduces;
-      turn_o.unmasked      <= now.unmasked;
-      turn_o.starts_row    <= now.starts_row;
-      turn_o.ends_row      <= now.ends_row;
+      turn_o.turn      <= turn_q;
+      turn_o.function_ <= step.function_;
+      turn_o.table_    <= step.table_;
+      turn_o.dest      <= step.dest;
+      turn_o.squares   <= now.extra && squares;
+      turn_o.unmasked  <= now.unmasked;
+      turn_o.emits     <= emits && has_out_q;
+      turn_o.type_     <= out_type_q;
+      turn_o.reduces   <= finishes && reduction_q != isa_pkg::ReductionNone;
+
+      turn_o.reducing.kind       <= reduction_q;
+      turn_o.reducing.resume     <= resume_q;
+      turn_o.reducing.finish     <= finish_q;
+      turn_o.reducing.starts_row <= now.starts_row;
+      turn_o.reducing.ends_row   <= now.ends_row;
+
       arguments_o.sources  <= {step.s, step.b, step.a};
       arguments_o.imm      <= step.imm;
       arguments_o.shift    <= step.shift;
@@ -131,7 +151,7 @@ module step_scheduler (
       arguments_o.latest   <= now.latest;
       if (now.extra) begin
         turn_o.function_    <= squares ? isa_pkg::FunctionMul : isa_pkg::FunctionMov;
-        arguments_o.sources <= {isa_pkg::SourceImm, {2{body_i.extent.reduce_from}}};
+        arguments_o.sources <= {isa_pkg::SourceImm, {2{reduce_from_q}}};
         arguments_o.shift   <= '0;
       end
 
@@ -148,8 +168,10 @@ module step_scheduler (
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
-      {taken_q, turn_q, tickets_q, emitted_q, issue_o} <= '0;
+      {offered_q, open_q, taken_q, turn_q, tickets_q, emitted_q, issue_o} <= '0;
     end else begin
+      offered_q <= start_i || offered_q && !takes;
+      open_q <= takes || open_q && !(begin_o && group_i.ends_extent);
       taken_q <= {taken_q[Turns-2:0], issues && !finishes};
       turn_q  <= turn_q + 1'b1;
       issue_o <= issues;
@@ -162,6 +184,9 @@ module step_scheduler (
   always @(posedge clk_i) begin
     if (rst_ni && issues && emits) begin : groups_emit_in_order
       assert (now.ticket == emitted_q);
+    end
+    if (rst_ni && start_i) begin : has_taken_the_last_instruction
+      assert (!offered_q);
     end
   end
 `endif

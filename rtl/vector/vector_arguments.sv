@@ -11,8 +11,6 @@ module vector_arguments #(
     parameter int Lanes = 2
 ) (
     input  logic                                            clk_i,
-    input  logic                                            from_acc_i,
-    input  systole_layout_t                                 layout_i,
     // Writes to the buffers
     input  logic                                            fill_i,
     input  logic               [vector_pkg::BufferBits+2:0] buffer_i,
@@ -25,6 +23,7 @@ module vector_arguments #(
     input  logic                                            issue_i,
     input  logic               [                       1:0] turn_i,
     input  systole_arguments_t                              arguments_i,
+    input  systole_layout_t                                 layout_i,
     // The select stage
     output logic               [              Lanes*32-1:0] a_o,
     output logic               [              Lanes*32-1:0] b_o,
@@ -54,11 +53,13 @@ module vector_arguments #(
   logic [23:0] buffers;
   logic [11:0] sources;
   logic [3:0] assigned;
+  logic from_acc;
   logic [7:0] along_row, bundled, acc_col;
 
   assign buffers  = arguments_i.buffers;
   assign sources  = arguments_i.sources;
   assign assigned = arguments_i.assigned;
+  assign from_acc = layout_i.from_acc;
   assign {along_row, bundled} = {layout_i.along_row, layout_i.bundled};
   assign {arriving_turn, acc_col} = acc_valid_i ? {turn_i, acc_col_i} : '0;  // gated for fan-out
 
@@ -72,7 +73,7 @@ module vector_arguments #(
     logic [3:0] register;
 
     assign source = sources[n*4+:4];
-    assign buffered = source < isa_pkg::SourceR0 && !(source == isa_pkg::SourceIn0 && from_acc_i);
+    assign buffered = source < isa_pkg::SourceR0 && !(source == isa_pkg::SourceIn0 && from_acc);
 
     // A memory has one read port, so each argument has a copy of the buffers.
     ram_macro #(

@@ -1,12 +1,15 @@
-// Takes the answers to the loads, one a cycle, widens their elements to int32, and queues
-// the groups whose loads are complete.
+// Takes the answers to the loads, one a cycle. It widens an input's elements to int32 for that
+// input's buffers, joins the two halves of a resumed reduction, and queues the groups whose loads
+// are complete. It knows no instruction: each answer says what it is for.
 //
 // Each input has a ring of buffers, and a load fills the next one. A group notes each input's
 // newest buffer, so an input stays in use for as long as it is not loaded again. A group loads an
 // input at most once, and the ring has a buffer for each group, so nothing in use is overwritten.
 //
-// Latency: fill_o, and valid_o after a group's last load, come in the cycle after pop_o.
-// Handshakes: valid and pop on both sides. pop_o depends on registers alone.
+// Latency: fill_o, and valid_o after a group's last load, come in the cycle after pop_o. resume_o
+// comes with pop_o of the high half.
+// Handshakes: valid and pop on both sides. pop_o depends on registers alone. fill_o and resume_o
+// cannot be refused.
 module vector_inputs #(
     parameter int Lanes = 2
 ) (
@@ -39,12 +42,12 @@ module vector_inputs #(
   logic [31:0] low_q;
   logic room, fills, fill_q;
 
+  // Of a type narrower than int32.
   function automatic logic [31:0] element(input logic [1:0] kind, input logic [31:0] at);
     case (kind)
-      isa_pkg::TypeS8:  element = {{24{data_i[at*8+7]}}, data_i[at*8+:8]};
-      isa_pkg::TypeU8:  element = 32'(data_i[at*8+:8]);
-      isa_pkg::TypeS16: element = {{16{data_i[at*16+15]}}, data_i[at*16+:16]};
-      default:          element = data_i[at*32+:32];
+      isa_pkg::TypeS8: element = {{24{data_i[at*8+7]}}, data_i[at*8+:8]};
+      isa_pkg::TypeU8: element = 32'(data_i[at*8+:8]);
+      default:         element = {{16{data_i[at*16+15]}}, data_i[at*16+:16]};
     endcase
   endfunction
 
@@ -101,4 +104,19 @@ module vector_inputs #(
       .data_o({group_o, buffers_o}),
       .valid_o
   );
+
+`ifndef SYNTHESIS
+  logic after_low_q;
+
+  always @(posedge clk_i) begin
+    if (rst_ni && pop_o) begin : a_load_fills_one_slot
+      assert ($countones(load_i.slot) == 1 || load_i.slot == '0 && load_i.last);
+    end
+    if (rst_ni && pop_o) begin : the_high_half_follows_the_low
+      assert (resume_o == after_low_q);
+    end
+    if (pop_o) after_low_q <= load_i.slot[vector_pkg::LowSlot];
+    if (!rst_ni) after_low_q <= 1'b0;
+  end
+`endif
 endmodule

@@ -9,8 +9,6 @@ module vector_lanes #(
 ) (
     input  logic                                            clk_i,
     input  logic                                            rst_ni,
-    input  logic                                            from_acc_i,
-    input  systole_layout_t                                 layout_i,
     // Writes to the inputs' buffers
     input  logic                                            fill_i,
     input  logic               [vector_pkg::BufferBits+2:0] buffer_i,
@@ -23,6 +21,7 @@ module vector_lanes #(
     input  logic                                            issue_i,
     input  systole_turn_t                                   turn_i,
     input  systole_arguments_t                              arguments_i,
+    input  systole_layout_t                                 layout_i,
     // Writes to the tables, which lie end to end
     input  logic                                            table_write_i,
     input  logic               [                      11:0] table_entry_i,
@@ -70,7 +69,6 @@ module vector_lanes #(
       .Lanes(Lanes)
   ) u_arguments (
       .clk_i,
-      .from_acc_i,
       .layout_i,
       .fill_i,
       .buffer_i,

@@ -2,10 +2,11 @@
 // the group, and after a row's last group the two words of its reduction.
 //
 // The lanes cannot stall, so a group books its place here as it begins. Results and totals then
-// wait in queues, which ride out lost banks and the reduction's longer latency.
+// wait in queues, which ride out lost banks and the reduction's longer latency. The queues may
+// hold the next instruction's too, whose first write comes two cycles after retire_o at the earliest.
 //
 // Latency: a write two cycles after its result, or one after its total, at the earliest.
-// Handshakes: begin_i only with room_o, write_o only with write_ready_i. Both, and retire_o, depend
+// Handshakes: book_i only with room_o, write_o only with write_ready_i. Both, and retire_o, depend
 // on registers alone.
 module vector_output #(
     parameter int Lanes = 2
@@ -14,15 +15,16 @@ module vector_output #(
     input  logic                                             rst_ni,
     input  logic                                             start_i,
     /* verilator lint_off UNUSEDSIGNAL */
-    input  systole_vector_body_t                             body_i,         // from start_i on
+    input  systole_writes_t                                  writes_i,       // from start_i on
     // Groups, as they begin
     output logic                                             room_o,
-    input  logic                                             begin_i,
+    input  logic                                             book_i,
     input  systole_group_t                                   group_i,
     /* verilator lint_on UNUSEDSIGNAL */
     // Their results, and their rows' totals
     input  logic                                             emit_i,
     input  logic                 [             Lanes*32-1:0] result_i,
+    input  logic                 [                      1:0] type_i,
     input  logic                                             total_i,
     input  logic                 [                     63:0] words_i,        // {high, low}
     // Writes
@@ -51,9 +53,9 @@ module vector_output #(
   } phase_e;
 
   phase_e phase_q;
-  logic stores, reduces, has_out, to_table, in_tables;
+  logic stores, reduces, to_table, in_tables;
   logic [$clog2(Depth):0] unwritten_q;
-  logic books, booked, next, moves, out_written, total_written, done;
+  logic booked, next, moves, out_written, total_written, done;
   logic [2:0] unused_room;
 
   // The group that is being written, and the one behind it
@@ -67,11 +69,8 @@ module vector_output #(
   logic [Lanes-1:0] clamped_q;
   logic [63:0] words;
 
-  // An instruction that writes nothing still sends its groups through, to know when they are over.
-  assign stores = body_i.extent.store;
-  assign reduces = body_i.extent.reduction != isa_pkg::ReductionNone;
-  assign has_out = stores || !reduces;
-  assign books = begin_i && (has_out || group_i.ends_row);
+  assign stores = writes_i.stores;
+  assign reduces = writes_i.reduces;
   assign room_o = !unwritten_q[$clog2(Depth)];
 
   always_ff @(posedge clk_i) begin : pack
@@ -80,13 +79,13 @@ module vector_output #(
     logic [16:0] narrow;
     logic [31:0] lane;
     {narrow, lane} = '0;
-    if (emit_i && has_out) begin
+    if (emit_i) begin
       bytes   = result_i;
       clamped = '0;
-      if (body_i.out.type_ != isa_pkg::TypeS32) begin
+      if (type_i != isa_pkg::TypeS32) begin
         for (lane = 0; lane < Lanes; lane++) begin
-          narrow = lane_pkg::clamp(result_i[lane*32+:32], body_i.out.type_);
-          if (body_i.out.type_ == isa_pkg::TypeS16) bytes[lane*16+:16] = narrow[15:0];
+          narrow = lane_pkg::clamp(result_i[lane*32+:32], type_i);
+          if (type_i == isa_pkg::TypeS16) bytes[lane*16+:16] = narrow[15:0];
           else bytes[lane*8+:8] = narrow[7:0];
           clamped[lane] = narrow[16];
         end
@@ -94,12 +93,12 @@ module vector_output #(
       packed_q  <= bytes;
       clamped_q <= clamped;
     end
-    packed_valid_q <= rst_ni && emit_i && has_out;
+    packed_valid_q <= rst_ni && emit_i;
   end
 
   always_ff @(posedge clk_i) begin
     clamps_o <= '0;
-    if (rst_ni && packed_valid_q && stores) clamps_o <= SideBits'($countones(clamped_q));
+    if (rst_ni && packed_valid_q) clamps_o <= SideBits'($countones(clamped_q));
   end
 
   // unwritten_q keeps all three from filling.
@@ -109,7 +108,7 @@ module vector_output #(
   ) u_groups (
       .clk_i,
       .rst_ni,
-      .push_i (books),
+      .push_i (book_i),
       .data_i ({group_i.width, group_i.ends_row, group_i.ends_extent}),
       .room_o (unused_room[0]),
       .pop_i  (next),
@@ -146,14 +145,15 @@ module vector_output #(
       .valid_o(has_total)
   );
 
-  assign moves = write_ready_i && (phase_q == WriteOut ? has_result : has_total);
+  assign moves = write_ready_i && (phase_q == WriteOut && has_result
+      || (phase_q == WriteLow || phase_q == WriteHigh) && has_total);
   assign out_written = moves && phase_q == WriteOut;
   assign total_written = moves && phase_q == WriteHigh;
   assign done = total_written || out_written && !(reduces && ends_row_q);
-  assign next = booked && (phase_q == Idle || done);
+  assign next = booked && (phase_q == Idle || done && !ends_extent_q);
   assign retire_o = phase_q == Closing && landed_i;
 
-  assign to_table = phase_q == WriteOut && stores && body_i.out.space == isa_pkg::SpaceTable;
+  assign to_table = phase_q == WriteOut && stores && writes_i.out.space == isa_pkg::SpaceTable;
   assign in_tables = 32'(out_q) < isa_pkg::Tables * isa_pkg::TableEntries;
   assign write_o = moves && (phase_q != WriteOut || stores && !to_table);
   assign table_write_o = moves && to_table && in_tables;
@@ -168,7 +168,7 @@ module vector_output #(
 
   row_walker u_low (
       .clk_i,
-      .operand_i(body_i.low),
+      .operand_i(writes_i.low),
       .start_i,
       .next_i   (total_written),
       .address_o(low)
@@ -176,7 +176,7 @@ module vector_output #(
 
   row_walker u_high (
       .clk_i,
-      .operand_i(body_i.high),
+      .operand_i(writes_i.high),
       .start_i,
       .next_i   (total_written),
       .address_o(high)
@@ -187,13 +187,13 @@ module vector_output #(
     logic [chip_pkg::AccessBits-1:0] pitch;
     {row, pitch} = '0;
     if (start_i) begin
-      out_row_q <= {1'b0, body_i.out.address};
-      out_q     <= {1'b0, body_i.out.address};
+      out_row_q <= {1'b0, writes_i.out.address};
+      out_q     <= {1'b0, writes_i.out.address};
     end else if (moves && phase_q == WriteOut) begin
-      row = chip_pkg::advance(out_row_q, {17'd0, body_i.out.row_stride});
+      row = chip_pkg::advance(out_row_q, {17'd0, writes_i.out.row_stride});
       // A group of more than one element is contiguous.
-      pitch = bytes_q == 11'd1 << vector_pkg::size_of(body_i.out.type_)
-          ? {3'd0, body_i.out.col_stride} : bytes_q;
+      pitch = bytes_q == 11'd1 << vector_pkg::size_of(writes_i.out.type_)
+          ? {3'd0, writes_i.out.col_stride} : bytes_q;
       if (ends_row_q) out_row_q <= row;
       out_q <= ends_row_q ? row : chip_pkg::advance(out_q, 41'(pitch));
     end
@@ -201,13 +201,13 @@ module vector_output #(
 
   always_ff @(posedge clk_i) begin
     if (next) begin
-      bytes_q       <= 11'(next_width) << vector_pkg::size_of(body_i.out.type_);
+      bytes_q       <= 11'(next_width) << vector_pkg::size_of(writes_i.out.type_);
       ends_row_q    <= next_ends_row;
       ends_extent_q <= next_ends_extent;
     end
 
     if (!rst_ni || retire_o) phase_q <= Idle;
-    else if (next && has_out) phase_q <= WriteOut;
+    else if (next && (stores || !reduces)) phase_q <= WriteOut;
     else if (next) phase_q <= WriteLow;
     else if (done && ends_extent_q) phase_q <= Closing;
     else if (done) phase_q <= Idle;
@@ -215,15 +215,18 @@ module vector_output #(
     else if (moves) phase_q <= WriteHigh;
 
     if (!rst_ni) unwritten_q <= '0;
-    else if (books && !done) unwritten_q <= unwritten_q + 1'b1;
-    else if (done && !books) unwritten_q <= unwritten_q - 1'b1;
+    else if (book_i && !done) unwritten_q <= unwritten_q + 1'b1;
+    else if (done && !book_i) unwritten_q <= unwritten_q - 1'b1;
     fault_o <= rst_ni && moves && to_table && !in_tables;
   end
 
 `ifndef SYNTHESIS
   always @(posedge clk_i) begin
-    if (rst_ni && (phase_q == Idle || phase_q == Closing)) begin : holds_only_what_was_booked
+    if (rst_ni && unwritten_q == '0) begin : holds_only_what_was_booked
       assert (!has_result && !has_total);
+    end
+    if (rst_ni && start_i) begin : starts_between_instructions
+      assert (phase_q == Idle && landed_i);
     end
   end
 `endif

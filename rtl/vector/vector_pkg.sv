@@ -3,7 +3,6 @@ package vector_pkg;
   // The decoder spreads an instruction out, so that each of its words has a fixed place: the
   // extent, out, low, high, 8 inputs and 16 steps.
   localparam int OutWord = 2;
-  localparam int LowWord = OutWord + 1;
   localparam int InputWord = OutWord + 3;
   localparam int StepWord = InputWord + 8;
   localparam int BodyBits = (StepWord + 16) * 64;
@@ -28,11 +27,6 @@ package vector_pkg;
   localparam int GroupBits = 49;
   localparam int LoadBits = GroupBits + 13;
 
-  // The word of a slot's operand.
-  function automatic int word_of(input int slot);
-    word_of = slot < LowSlot ? InputWord + slot : LowWord + slot - LowSlot;
-  endfunction
-
   // The bytes of an element are 1 << size_of(type).
   function automatic logic [1:0] size_of(input logic [1:0] of_type);
     size_of = of_type == isa_pkg::TypeS32 ? 2'd2 : of_type == isa_pkg::TypeS16 ? 2'd1 : 2'd0;
@@ -49,8 +43,19 @@ typedef struct packed {
   systole_vector_t  extent;
 } systole_vector_body_t;
 
-// How an instruction's inputs fill their buffers, a bit for each.
+// What the output needs of an instruction.
 typedef struct packed {
+  logic             stores;
+  logic             reduces;
+  logic [15:0]      cols;
+  systole_operand_t high;
+  systole_operand_t low;
+  systole_operand_t out;
+} systole_writes_t;
+
+// Where an instruction's inputs are, and how they fill their buffers, a bit for each.
+typedef struct packed {
+  logic       from_acc;   // input 0 is in the accumulators
   logic [7:0] along_row;  // an element for each lane. Otherwise all lanes read the same element:
   logic [7:0] bundled;    // that of their row, or else the first
 } systole_layout_t;
@@ -76,18 +81,28 @@ typedef struct packed {
   systole_group_t group;
 } systole_load_t;
 
-// One turn of a group, as it goes down the lanes' stages.
+// How a group joins its row's reduction.
 typedef struct packed {
-  logic [1:0] turn;      // which of the interleaved groups: each has its own registers
-  logic [3:0] function_;
-  logic [1:0] table_;
-  logic [1:0] dest;
-  logic       squares;   // keep all 64 bits of the product
-  logic       emits;     // the result is the group's output
-  logic       reduces;   // the result goes into the row's reduction
-  logic [8:0] unmasked;
+  logic [2:0] kind;  // an isa_pkg::reduction_e
+  logic       resume;
+  logic       finish;
   logic       starts_row;
   logic       ends_row;
+} systole_reducing_t;
+
+// One turn of a group, as it goes down the lanes' stages. It carries all that they need, since
+// the next stage may hold a step of another instruction.
+typedef struct packed {
+  logic [1:0]        turn;      // which of the interleaved groups: each has its own registers
+  logic [3:0]        function_;
+  logic [1:0]        table_;
+  logic [1:0]        dest;
+  logic              squares;   // keep all 64 bits of the product
+  logic [8:0]        unmasked;
+  logic              emits;     // the result is the group's output,
+  logic [1:0]        type_;     // clamped to this
+  logic              reduces;   // the result goes into the row's reduction
+  systole_reducing_t reducing;
 } systole_turn_t;
 
 // What a step reads. The registers of a new group read as 0, and are never cleared.

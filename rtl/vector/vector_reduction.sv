@@ -12,15 +12,13 @@ module vector_reduction #(
 ) (
     input  logic                           clk_i,
     input  logic                           rst_ni,
-    /* verilator lint_off UNUSEDSIGNAL */
-    input  systole_vector_t                extent_i,
     // What rows resume from, in order, each before its first group
     input  logic                           resume_i,
     input  logic            [        63:0] resumed_i,
     // Groups
     input  logic                           valid_i,
-    input  systole_turn_t                  turn_i,
-    /* verilator lint_on UNUSEDSIGNAL */
+    input  systole_reducing_t              reducing_i,
+    input  logic            [         8:0] unmasked_i,
     input  logic            [Lanes*32-1:0] values_i,
     input  logic            [Lanes*32-1:0] upper_i,    // of squares
     // Rows
@@ -31,16 +29,26 @@ module vector_reduction #(
   localparam logic [63:0] Lowest = 64'hffff_ffff_8000_0000;
 
   // Beside the terms, in bit 0, and each level of the tree.
-  logic [Levels:0] valid_q, live_q, starts_q, ends_q;
-  logic [Levels+1:0] valid, starts;  // from the cycle before the terms on
+  logic [Levels:0] valid_q, live_q, resumes_q, finishes_q, starts_q, ends_q;
+  logic [3*Levels+2:0] kinds_q;
 
-  logic adds, has_resumed, starting, ended_q, unused_room;
-  logic [63:0] identity, resumed, start_q, total_q, measured_q;
+  // The same from the cycle before the terms on.
+  /* verilator lint_off UNUSEDSIGNAL */
+  logic [Levels+1:0] valid, starts, resumes;
+  /* verilator lint_on UNUSEDSIGNAL */
+  logic [3*Levels+5:0] kinds;
+
+  logic starting, ended_q, finishing_q, finished_q, unused_room, unused_valid;
+  logic [63:0] resumed, start_q, total_q, measured_q;
   logic [5:0] exponent_q, exponent;
 
-  assign adds = extent_i.reduction == isa_pkg::ReductionSum
-             || extent_i.reduction == isa_pkg::ReductionSumsq;
-  assign identity = extent_i.reduction == isa_pkg::ReductionMax ? Lowest : '0;
+  function automatic logic adds(input logic [2:0] kind);
+    adds = kind == isa_pkg::ReductionSum || kind == isa_pkg::ReductionSumsq;
+  endfunction
+
+  function automatic logic [63:0] identity(input logic [2:0] kind);
+    identity = kind == isa_pkg::ReductionMax ? Lowest : '0;
+  endfunction
 
   function automatic logic [63:0] extend(input logic [31:0] value);
     extend = {{32{value[31]}}, value};
@@ -57,20 +65,28 @@ module vector_reduction #(
     larger = $signed(a) < $signed(b) ? b : a;
   endfunction
 
-  assign valid  = {valid_q, valid_i};
-  assign starts = {starts_q, turn_i.starts_row};
+  assign valid   = {valid_q, valid_i};
+  assign kinds   = {kinds_q, reducing_i.kind};
+  assign resumes = {resumes_q, reducing_i.resume};
+  assign starts  = {starts_q, reducing_i.starts_row};
 
   always_ff @(posedge clk_i) begin
-    valid_q  <= rst_ni ? valid[Levels:0] : '0;
-    starts_q <= starts[Levels:0];
-    live_q   <= (Levels + 1)'({live_q, turn_i.unmasked != '0});
-    ends_q   <= (Levels + 1)'({ends_q, turn_i.ends_row});
+    valid_q    <= rst_ni ? valid[Levels:0] : '0;
+    kinds_q    <= kinds[3*Levels+2:0];
+    resumes_q  <= resumes[Levels:0];
+    starts_q   <= starts[Levels:0];
+    live_q     <= (Levels + 1)'({live_q, unmasked_i != '0});
+    ends_q     <= (Levels + 1)'({ends_q, reducing_i.ends_row});
+    finishes_q <= (Levels + 1)'({finishes_q, reducing_i.finish});
   end
 
   for (genvar l = 0; l <= Levels; l++) begin : g_level
     localparam int Nodes = (Lanes - 1 >> 2 * l) + 1;
     localparam int Padded = l == Levels ? 1 : (Nodes + 3) / 4 * 4;
     logic [Padded*64-1:0] nodes_q;
+    logic [2:0] kind;
+
+    assign kind = kinds[l*3+:3];
 
     if (l == 0) begin : g_terms
       always_ff @(posedge clk_i) begin : terms
@@ -79,10 +95,10 @@ module vector_reduction #(
         n = 0;
         if (valid_i) begin
           for (n = 0; n < Nodes; n++) begin
-            nodes[n*64+:64] = 9'(n) >= turn_i.unmasked ? identity
-                : term_of(extent_i.reduction, upper_i[n*32+:32], values_i[n*32+:32]);
+            nodes[n*64+:64] = 9'(n) >= unmasked_i ? identity(kind)
+                : term_of(kind, upper_i[n*32+:32], values_i[n*32+:32]);
           end
-          for (n = Nodes; n < Padded; n++) nodes[n*64+:64] = identity;
+          for (n = Nodes; n < Padded; n++) nodes[n*64+:64] = identity(kind);
           nodes_q <= nodes;
         end
       end
@@ -104,10 +120,10 @@ module vector_reduction #(
             x = below[n*256+64+:64];
             y = below[n*256+128+:64];
             z = below[n*256+192+:64];
-            nodes[n*64+:64] = adds ? w + x + y + z
+            nodes[n*64+:64] = adds(kind) ? w + x + y + z
                 : extend(larger(larger(w[31:0], x[31:0]), larger(y[31:0], z[31:0])));
           end
-          for (n = Nodes; n < Padded; n++) nodes[n*64+:64] = identity;
+          for (n = Nodes; n < Padded; n++) nodes[n*64+:64] = identity(kind);
           nodes_q <= nodes;
         end
       end
@@ -125,15 +141,15 @@ module vector_reduction #(
       .push_i (resume_i),
       .data_i (resumed_i),
       .room_o (unused_room),
-      .pop_i  (starting && has_resumed),
+      .pop_i  (starting && resumes[Levels]),
       .data_o (resumed),
-      .valid_o(has_resumed)
+      .valid_o(unused_valid)
   );
 
   assign starting = valid[Levels] && starts[Levels];
 
   always_ff @(posedge clk_i) begin
-    if (starting) start_q <= has_resumed ? resumed : identity;
+    if (starting) start_q <= resumes[Levels] ? resumed : identity(kinds[Levels*3+:3]);
   end
 
   always_ff @(posedge clk_i) begin : total
@@ -144,28 +160,24 @@ module vector_reduction #(
       earlier = starts[Levels+1] ? start_q : total_q;
       group   = g_level[Levels].nodes_q;
       // A resumed total may lie below any term, so a wholly masked group must leave it alone.
-      if (adds) total_q <= earlier + group;
+      if (adds(kinds[(Levels+1)*3+:3])) total_q <= earlier + group;
       else total_q <= live_q[Levels] && $signed(earlier) < $signed(group) ? group : earlier;
     end
     ended_q <= rst_ni && valid[Levels+1] && ends_q[Levels];
+    finishing_q <= finishes_q[Levels];
   end
 
   always_ff @(posedge clk_i) begin
     if (rst_ni && ended_q) begin  // gated for fan-out
       measured_q <= total_q;
+      finished_q <= finishing_q;
       exponent_q <= 6'd32 - lane_pkg::leading_zeros(total_q[62:31] ^ {32{total_q[63]}});
     end
     valid_o <= rst_ni && ended_q;
   end
 
-  assign exponent = valid_o ? exponent_q : '0;  // gated for fan-out
-  assign words_o  = extent_i.finish ? {32'(exponent), 32'(measured_q >> exponent)} : measured_q;
-
-`ifndef SYNTHESIS
-  always @(posedge clk_i) begin
-    if (rst_ni && starting) begin : resumes_from_what_was_loaded
-      assert (has_resumed == extent_i.resume);
-    end
-  end
-`endif
+  // Gated for fan-out.
+  assign exponent = valid_o ? exponent_q : '0;
+  assign words_o =
+      valid_o && finished_q ? {32'(exponent), 32'(measured_q >> exponent)} : measured_q;
 endmodule

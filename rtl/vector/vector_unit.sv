@@ -1,11 +1,15 @@
-// Runs one vector instruction at a time, so each sees what the last one wrote. Loads, steps and
-// writes of successive groups of lanes overlap: a group costs as many cycles as the most of these.
+// Runs vector instructions in order. Loads, steps and writes of successive groups of lanes overlap:
+// a group costs as many cycles as the most of these.
 //
 //   group_walker -> sram_reader -> vector_inputs -> step_scheduler -> vector_lanes
 //                -> vector_reduction -> vector_output -> sram_writer
 //
-// Latency: docs/units/vector.md adds it up. Handshakes: start_i only with ready_o, which is high in
-// the cycle of retire_o too. An instruction retires as its last write lands.
+// Two instructions overlap too. The walker, the scheduler and the output each go on to the next one
+// by themselves. Each instruction still sees what the last one wrote, since the walker holds back a
+// load that may need it.
+//
+// Latency: docs/units/vector.md adds it up. Handshakes: start_i only with ready_o, which depends on
+// registers alone. An instruction retires as its last write lands.
 module vector_unit #(
     parameter int Cols      = 2,
     parameter int Lanes     = 2,
@@ -40,15 +44,16 @@ module vector_unit #(
 );
   localparam int IndexBits = chip_pkg::LineIndexBits;
 
-  systole_vector_body_t body_q;
-  /* verilator lint_off UNUSEDSIGNAL */
-  systole_operand_t first_input;
-  /* verilator lint_on UNUSEDSIGNAL */
-  logic busy_q, started_q, started, from_acc_q;
+  // Instructions
+  systole_vector_body_t body_q;  // the latest
+  systole_writes_t writes_q;  // of the oldest
+  logic busy_q, paired_q;  // at least one is unretired, and two are
+  logic walking_q;  // the latest has loads left
+  logic started_q, started, promotes, promoted_q, promoted;
 
   // Loads
-  systole_layout_t layout;
-  logic asking, reader_ready, loaded, pop_load;
+  systole_layout_t layout, issued_layout;
+  logic asking, walked, reader_ready, loaded, pop_load;
   logic [chip_pkg::AddressBits-1:0] read_address;
   logic [chip_pkg::AccessBits-1:0] read_bytes;
   systole_load_t asked, load;
@@ -58,10 +63,12 @@ module vector_unit #(
   logic [63:0] resumed;
 
   // Groups and their steps
-  logic waiting, room, begins, issue, finished;
+  logic waiting, room, begins, books, issue, finished;
   systole_group_t group;
   logic [8*vector_pkg::BufferBits-1:0] buffers;
+  /* verilator lint_off UNUSEDSIGNAL */
   systole_turn_t issued, turn;
+  /* verilator lint_on UNUSEDSIGNAL */
   systole_arguments_t arguments;
   logic [Lanes*32-1:0] result, upper;
   logic has_total;
@@ -76,15 +83,36 @@ module vector_unit #(
   logic read_fault, write_fault, table_fault;
   logic [chip_pkg::SideBits-1:0] saturations, clamps;
 
-  assign ready_o = !busy_q || retire_o;
-  assign started = rst_ni && started_q;  // gated for fan-out
-  assign first_input = body_q.inputs[63:0];
+  assign ready_o = !walking_q && !paired_q;
+  assign walked = asking && reader_ready && asked.last && asked.group.ends_extent;
+  assign promotes = paired_q ? retire_o : started_q;  // the latest becomes the oldest
+
+  // Gated for fan-out.
+  assign started = rst_ni && started_q;
+  assign promoted = rst_ni && promoted_q;
 
   always_ff @(posedge clk_i) begin
     if (start_i) body_q <= body_i;
-    if (started) from_acc_q <= body_q.extent.inputs != '0 && first_input.space == isa_pkg::SpaceAcc;
-    started_q <= rst_ni && start_i;
-    busy_q    <= rst_ni && (start_i || !ready_o);
+    if (promotes) begin
+      writes_q.stores  <= body_q.extent.store;
+      writes_q.reduces <= body_q.extent.reduction != isa_pkg::ReductionNone;
+      writes_q.cols    <= body_q.extent.cols;
+      writes_q.out     <= body_q.out;
+      writes_q.low     <= body_q.low;
+      writes_q.high    <= body_q.high;
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      {busy_q, paired_q, walking_q, started_q, promoted_q} <= '0;
+    end else begin
+      busy_q     <= start_i || paired_q || busy_q && !retire_o;
+      paired_q   <= (paired_q || start_i && busy_q) && !retire_o;
+      walking_q  <= start_i || walking_q && !walked;
+      started_q  <= start_i;
+      promoted_q <= promotes;
+    end
   end
 
   group_walker #(
@@ -95,7 +123,8 @@ module vector_unit #(
       .rst_ni,
       .start_i   (started),
       .body_i    (body_q),
-      .from_acc_i(from_acc_q),
+      .behind_i  (paired_q),
+      .older_i   (writes_q),
       .layout_o  (layout),
       .valid_o   (asking),
       .ready_i   (reader_ready),
@@ -156,18 +185,22 @@ module vector_unit #(
       .clk_i,
       .rst_ni,
       .start_i    (started),
-      .body_i     (body_q),
-      .from_acc_i (from_acc_q),
+      .extent_i   (body_q.extent),
+      .steps_i    (body_q.steps),
+      .out_type_i (body_q.out.type_),
+      .layout_i   (layout),
       .valid_i    (waiting),
       .group_i    (group),
       .buffers_i  (buffers),
       .room_i     (room),
       .begin_o    (begins),
+      .books_o    (books),
       .acc_ready_i,
       .acc_read_o,
       .issue_o    (issue),
       .turn_o     (issued),
-      .arguments_o(arguments)
+      .arguments_o(arguments),
+      .layout_o   (issued_layout)
   );
 
   vector_lanes #(
@@ -176,8 +209,6 @@ module vector_unit #(
   ) u_lanes (
       .clk_i,
       .rst_ni,
-      .from_acc_i   (from_acc_q),
-      .layout_i     (layout),
       .fill_i       (fill),
       .buffer_i     (buffer),
       .values_i     (values),
@@ -187,6 +218,7 @@ module vector_unit #(
       .issue_i      (issue),
       .turn_i       (issued),
       .arguments_i  (arguments),
+      .layout_i     (issued_layout),
       .table_write_i(table_write),
       .table_entry_i(write_address[11:0]),
       .table_value_i(write_data[15:0]),
@@ -202,15 +234,15 @@ module vector_unit #(
   ) u_reduction (
       .clk_i,
       .rst_ni,
-      .extent_i (body_q.extent),
-      .resume_i (resume),
-      .resumed_i(resumed),
-      .valid_i  (finished && turn.reduces),
-      .turn_i   (turn),
-      .values_i (result),
-      .upper_i  (upper),
-      .valid_o  (has_total),
-      .words_o  (total)
+      .resume_i  (resume),
+      .resumed_i (resumed),
+      .valid_i   (finished && turn.reduces),
+      .reducing_i(turn.reducing),
+      .unmasked_i(turn.unmasked),
+      .values_i  (result),
+      .upper_i   (upper),
+      .valid_o   (has_total),
+      .words_o   (total)
   );
 
   vector_output #(
@@ -218,13 +250,14 @@ module vector_unit #(
   ) u_output (
       .clk_i,
       .rst_ni,
-      .start_i      (started),
-      .body_i       (body_q),
+      .start_i      (promoted),
+      .writes_i     (writes_q),
       .room_o       (room),
-      .begin_i      (begins),
+      .book_i       (books),
       .group_i      (group),
       .emit_i       (finished && turn.emits),
       .result_i     (result),
+      .type_i       (turn.type_),
       .total_i      (has_total),
       .words_i      (total),
       .write_ready_i(write_ready),
@@ -270,10 +303,13 @@ module vector_unit #(
   assign saturations_o = {1'b0, saturations} + {1'b0, clamps};
 
 `ifndef SYNTHESIS
-  // Every stage reads body_q, and the next instruction may read what this one writes.
   always @(posedge clk_i) begin
-    if (rst_ni && start_i) begin : starts_with_an_empty_pipeline
+    if (rst_ni && !busy_q) begin : is_empty_once_all_have_retired
       assert (!asking && !loaded && !waiting && !issue && !finished && !write && landed);
+    end
+    // No address tells which entries a step will look up.
+    if (rst_ni && table_write && paired_q) begin : tables_are_written_alone
+      assert (walking_q && !asking);
     end
   end
 `endif

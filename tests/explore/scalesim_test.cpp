@@ -1,5 +1,4 @@
 // SCALE-Sim's layer lists, configurations and cycle counts, and the presets.
-#include <gtest/gtest-spi.h>
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -288,9 +287,7 @@ TEST(ScaleSimConfig, GivesTheArrayTheSramAndTheBandwidth) {
   EXPECT_EQ(wide.machine.geometry.sram_kib, 8);
 }
 
-// SCALE-Sim 2 reports 4,189 cycles, and the aim is to be within 15% of that. The chip misses it:
-// each block of 128 rows waits for a vector instruction to fill and empty the lanes. The check
-// stands as a known failure, so that it is noticed once instructions overlap.
+// SCALE-Sim 2 reports 4,189 cycles.
 TEST(ScaleSimConfig, ATallLayerWaitsOnlyForTheVectorUnit) {
   const Folder folder;
   folder.write("t.csv", "proj,4096,32,32\n");
@@ -303,7 +300,7 @@ TEST(ScaleSimConfig, ATallLayerWaitsOnlyForTheVectorUnit) {
   json_t *summary = json_loads(result.out.c_str(), 0, nullptr);
   const double cycles = sy_json_number_at(summary, "cycles");
   const double waiting = sy_json_number_at(json_object_get(summary, "cycles_by_state"), "vector");
-  EXPECT_NONFATAL_FAILURE(EXPECT_NEAR(cycles / 4189, 1, 0.15), "");
+  EXPECT_NEAR(cycles / 4189, 1, 0.15) << result.err;
   EXPECT_NEAR((cycles - waiting) / 4189, 1, 0.06) << result.err;
   EXPECT_LT(waiting, 0.2 * 4189);
   json_decref(summary);

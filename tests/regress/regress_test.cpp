@@ -217,6 +217,7 @@ class Planted : public testing::Test {
   enum { NONE, SUM_STUCK_HIGH, SUM_STUCK_LOW, WEIGHT_STUCK, ACT_STUCK, STALL, NO_WAITS };
   enum { STALE_HALF = 7, EARLY_BARRIER, SHARED_BANK, EARLY_VECTOR, FULL_QUEUE, RARE_MODE };
   enum { B_AFTER_W = 13, B_AFTER_AW, R_WITH_AR, R_UNSTABLE, B_LOST, R_IN_RESET };
+  enum { FENCE_ENDS_EARLY = 19, FENCE_STARTS_LATE, NO_TABLE_FENCE };
   // A dependency between handshakes is the fault `form + 10 * waiting output + awaited signal`.
   enum { REGISTERED = 100, COMBINATIONAL = 200 };
   enum { ARVALID, AWVALID, WVALID, RREADY, LITE_RVALID, LITE_BVALID, LITE_ARREADY, LITE_WREADY };
@@ -243,6 +244,7 @@ class Planted : public testing::Test {
          reader + "logic was_q;\nalways_ff @(posedge clk_i) was_q <= head_q;\n$&");
     edit("control/unit_queue.sv", "waits == '0", "($& || planted == 6) && (was_q || planted != 5)");
     plant_lost_interlocks(reader);
+    plant_gaps_in_the_fence(reader);
     plant_wrong_answers(reader);
     plant_dependencies();
   }
@@ -257,12 +259,20 @@ class Planted : public testing::Test {
     edit("control/sequencer.sv", "OpcodeBarrier && &empty",
          "OpcodeBarrier && (&empty || planted == 8)");
     edit("memory/bank_arbiter.sv", "grant = ![^;]*", "$& || planted == 9 && p == Ports - 1");
-    edit("vector/vector_unit.sv", "!busy_q \\|\\| retire_o", "$& || planted == 10 && finished");
+    edit("vector/vector_unit.sv", "!walking_q && !paired_q", "$& || planted == 10 && finished");
     edit("control/unit_queue.sv", "!unretired_q\\[SlotBits\\]", "$& || planted == 11");
     // Only random cases compile a GEMM for int4 weights and no overlap.
     edit("array/tile_walker.sv", "\\n\\);\\n", "$&" + reader);
     edit("array/tile_walker.sv", "a_unsigned = unsigned_q",
          "$& ^ (planted == 12 && int4_q && serial_q && op_q < 4)");
+  }
+
+  static void plant_gaps_in_the_fence(const std::string &reader) {
+    const std::string file = "vector/write_fence.sv";
+    edit(file, "\\n\\);\\n", "$&" + reader);
+    edit(file, "address_i < after_last", "address_i + AddressBits'(planted == 19) < after_last");
+    edit(file, "> \\{1'b0, first\\}", "$& + AddressBits'(planted == 20)");
+    edit(file, "narrow_i \\|\\| older_narrow_q", "($&) && (planted != 21 || elements_i != 0)");
   }
 
   static void plant_wrong_answers(const std::string &reader) {
@@ -388,8 +398,14 @@ TEST_F(Planted, ALostInterlockIsNamedByItsAssertion) {
   expect_named("fields", NO_WAITS, "starts_after_its_waits");
   expect_named("fields", EARLY_BARRIER, "barrier_finds_every_unit_idle");
   expect_named("fields", SHARED_BANK, "bank_has_one_port");
-  expect_named("fields", EARLY_VECTOR, "starts_with_an_empty_pipeline");
+  expect_named("fields", EARLY_VECTOR, "starts_after_the_last_load");
   expect_named("3x5", FULL_QUEUE, "keeps_every_unretired_slot");
+}
+
+TEST_F(Planted, AReadThatOvertakesAWriteIsFound) {
+  expect_named("read-after-write", FENCE_ENDS_EARLY, "it wrote a wrong element");
+  expect_named("read-after-write", FENCE_STARTS_LATE, "it wrote a wrong element");
+  expect_named("read-after-write", NO_TABLE_FENCE, "tables_are_written_alone");
 }
 
 TEST_F(Planted, AMasterThatWaitsForAReadyIsNamed) {

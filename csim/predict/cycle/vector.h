@@ -7,6 +7,7 @@
 #include "csim/predict/vector_depths.h"
 
 typedef struct {
+  const sy_vector_outline *vector;
   uint16_t row, col, width;
   bool live;           // some lane is not masked
   uint8_t acc_halves;  // a bit for the half of the accumulators that it reads
@@ -20,14 +21,22 @@ typedef struct {
 } sy_begun_group;
 
 typedef struct {
-  const sy_vector_outline *running;
-  int64_t now;  // cycles since it started
+  uint32_t first, end;
+} sy_address_range;
+
+typedef struct {
+  int64_t now;  // counts the cycles in which it is stepped
+  uint32_t unretired;
   // The group walker
   bool walking;
+  int64_t asks_from;
   sy_lane_group group;
   uint32_t unmasked, acc_col, acc_tile;
   uint32_t next_bundle;                      // its first row
   unsigned needed, by_group, once, bundled;  // slots
+  // The fence: what the instruction before the walker's writes
+  sy_address_range fenced[3];
+  bool fences_all;
   // The reading port. Only a group's last load has a width.
   sy_reader reader;
   sy_lane_group tags[SY_READER_DEPTH];
@@ -35,11 +44,11 @@ typedef struct {
   sy_lane_group waiting[SY_VECTOR_WAITING];
   uint32_t loaded, begun;
   // The lanes
-  int64_t free_from[SY_VECTOR_TURNS], last_emits;
+  int64_t free_from[SY_VECTOR_TURNS], last_emits, begins_from;
   // The output
   sy_begun_group unwritten[SY_VECTOR_UNWRITTEN];
   uint32_t queued, written;
-  uint32_t total_latency;  // from a row's last step to the first write of its reduction
+  int64_t writes_from;
   bool closing;
   sy_bank_port writer;
 } sy_vector_timing;

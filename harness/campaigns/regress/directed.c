@@ -223,6 +223,42 @@ static void arithmetic(sy_case *test, int64_t number, sy_assembler *assembler) {
   }
 }
 
+// A vector instruction that reads one byte, right behind one that writes: at and beside each end of
+// that one's output, of its low words and of its high words. Then the same through a table.
+static void read_after_write(sy_case *test, int64_t number, sy_assembler *assembler) {
+  (void)test;
+  enum { ROWS = 3, COLS = 5, PITCH = 24, OUT = 256, LOW = 384, HIGH = 512, SEEN = 640 };
+  const int64_t type = number, last = (int64_t)(ROWS - 1) * PITCH, size = sy_type_bytes(type);
+  const int64_t edges[] = {OUT,  OUT + last + COLS * size, LOW, LOW + last + 4,
+                           HIGH, HIGH + last + 4};
+  sy_assemble_load(assembler, sy_one_row(128, 0, 1024));
+  sy_instruction writer =
+      vector_of(ROWS, COLS, 1, (sy_operand){OUT, PITCH, size, type, SY_SPACE_SRAM});
+  writer.vector.reduce_from = SY_SOURCE_R0;
+  writer.low = (sy_operand){.address = LOW, .row_stride = PITCH};
+  writer.high = (sy_operand){.address = HIGH, .row_stride = PITCH};
+  sy_instruction reader = vector_of(1, 1, 1, (sy_operand){SEEN, 0, 1, SY_TYPE_S8, SY_SPACE_SRAM});
+  for (int64_t i = 0; i < 4 * (int64_t)SY_LENGTH(edges); i++, reader.out.address += 2) {
+    writer.vector.reduction = i < 8 ? SY_REDUCTION_NONE : SY_REDUCTION_SUM;
+    writer.in[0] = (sy_operand){3 * i, PITCH, size, type, SY_SPACE_SRAM};
+    // Every other time, the byte is the second of a row.
+    reader.vector.cols = 1 + i % 2;
+    reader.in[0] =
+        (sy_operand){edges[i / 4] - i / 2 % 2 - i % 2, 0, i % 2, SY_TYPE_S8, SY_SPACE_SRAM};
+    sy_assemble(assembler, writer);
+    sy_assemble(assembler, reader);
+  }
+  // The lookup loads nothing, and needs the entry that is written last.
+  writer = vector_of(1, SY_TABLE_ENTRIES, 1, (sy_operand){0, 0, 1, SY_TYPE_S16, SY_SPACE_TABLE});
+  reader = vector_of(1, 1, 0, (sy_operand){reader.out.address, 0, 4, SY_TYPE_S32, SY_SPACE_SRAM});
+  reader.step[0] = (sy_step){.function = SY_FUNCTION_TABLE, .imm = INT16_MAX};
+  reader.step[0].a = reader.step[0].b = reader.step[0].s = SY_SOURCE_IMM;
+  writer.in[0] = (sy_operand){0, 0, 1, SY_TYPE_S8, SY_SPACE_SRAM};
+  sy_assemble(assembler, writer);
+  sy_assemble(assembler, reader);
+  sy_assemble_store(assembler, sy_one_row(RESULTS, SEEN, 64));
+}
+
 // Long random programs, with no stress: the coverage report shows that every field moves.
 static void fields(sy_case *test, int64_t number, sy_assembler *assembler) {
   (void)number;
@@ -378,6 +414,7 @@ const sy_case_family sy_directed_families[] = {
     {"ragged", ragged, 64, true},
     {"accumulate", accumulate, 2, false},
     {"shared-half", shared_half, 2, false},
+    {"read-after-write", read_after_write, SY_TYPE_S32 + 1, false},
     {"handshakes", handshakes, 4, false},
     {"counters", counters, 4, false},
     {"arithmetic", arithmetic, SY_FUNCTION_COUNT, true},
