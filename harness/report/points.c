@@ -35,6 +35,8 @@ void sy_label_point(const json_t *summary, const char *except, sy_text *text) {
                                    strcmp(name, "phase") == 0;
     sy_text_printf(text, "%s%s%s%s", separator, speaks_for_itself ? "" : name,
                    speaks_for_itself ? "" : " ", cell.text);
+    const double scale = sy_json_number_at(json_object_get(summary, "real_chip"), "scale");
+    if (scale > 0 && strcmp(name, "machine") == 0) sy_text_printf(text, " (1/%g)", scale);
     separator = ", ";
   }
 }
@@ -110,10 +112,13 @@ static const figure_column figure_columns[] = {
     {"of chip", "real_chip", "scale", FRACTION},
     {"time", NULL, "seconds", TIME},
     {"tokens/s", NULL, "tokens_per_second", RATE},
+    {"decode tokens/s", "decode", "tokens_per_second", RATE},
     {"whole chip", "real_chip", "seconds", TIME},
     {"its tokens/s", "real_chip", "tokens_per_second", RATE},
+    {"its tokens/s", "real_chip", "decode_tokens_per_second", RATE},
     {"est. energy", NULL, "energy_joules", ENERGY},
     {"per token", NULL, "energy_joules_per_token", ENERGY},
+    {"per token", "decode", "energy_joules_per_token", ENERGY},
 };
 
 static double figure_of(const json_t *summary, const figure_column *column) {

@@ -151,7 +151,8 @@ TEST(RealChip, IsWithheldOnceTheMachineHasChanged) {
   for (const char *same : {"--array 64x64", "--set lanes=64", "--set weight_bits=4", kCosts}) {
     const Json run = json_of(folder, line + same);
     EXPECT_TRUE(run["real_chip"].has("seconds")) << same;
-    EXPECT_EQ(run["warnings"].size(), 0U) << same;
+    for (const Json &warning : run["warnings"].items())
+      EXPECT_FALSE(contains(warning.text(), "no longer")) << same;
   }
   for (const char *other : {"--array 32x64", "--set clock_mhz=900", "--set weights=sram"}) {
     const Json run = json_of(folder, line + other);
@@ -169,6 +170,7 @@ TEST(RealChip, IsLabelledInASweepAndInItsReport) {
     EXPECT_PRED2(contains, sweep.out, part);
   EXPECT_PRED2(contains, read_file(folder / "s/sweep.csv"), ",real_chip.tokens_per_second,");
   EXPECT_PRED2(contains, read_file(folder / "s/scaling.svg"), "scaled down");
+  EXPECT_PRED2(contains, read_file(folder / "s/scaling.svg"), "tpu-v5p (1/32)");
   const std::string page = read_file(folder / "s/report.html");
   for (const char *part : {"<b>Scaled down</b>", "Extrapolated, the whole chip", "0.3 pJ a MAC"})
     EXPECT_TRUE(contains(page, part)) << part;

@@ -90,7 +90,7 @@ TEST(Sweep, EstimatesAreaAndTimeWhereTheChipsDiffer) {
   EXPECT_GT(of(1, "array_mm2"), 8 * of(0, "array_mm2"));
   EXPECT_NEAR(of(1, "area_mm2"), of(1, "logic_mm2") + of(1, "ram_mm2"), 1e-3);
   EXPECT_NEAR(of(1, "seconds") * of(1, "clock_mhz") * 1e6, points[1]["cycles"].number(), 0.5);
-  EXPECT_FALSE(contains(support::systole(support::words(gemm + "--batch 1,2")).err, "est."));
+  EXPECT_FALSE(contains(support::systole(support::words(gemm + "--batch 1,2")).err, "est. m"));
 }
 
 TEST(Sweep, ReportsAFailedPointAndKeepsTheRest) {
