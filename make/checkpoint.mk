@@ -11,7 +11,7 @@ CHECKPOINT_OPTIONS = --systole $(SYSTOLE) $(call option,calibration,$(CALIBRATIO
 unexport PROMPT
 generate: export SYSTOLE_PROMPT = $(value PROMPT)
 
-.PHONY: generate check-generate accuracy
+.PHONY: generate check-generate check-families accuracy
 generate: setup-sim setup-generate all ## Write text with a real model on the RTL: MODEL= PROMPT= TOKENS= CHAT=1
 	@$(VENV)/bin/python scripts/generate.py $(CHECKPOINT_OPTIONS) --prompt="$$SYSTOLE_PROMPT" \
 	  $(call option,model,$(or $(MODEL),openai-community/gpt2)) $(call option,generate,$(TOKENS)) \
@@ -19,6 +19,9 @@ generate: setup-sim setup-generate all ## Write text with a real model on the RT
 
 check-generate: setup-sim setup-generate all ## Test make generate, also with a real model on the RTL
 	@SYSTOLE=$(SYSTOLE) PYTHONPATH=scripts $(VENV)/bin/python tests/transformer/generate_checks.py
+
+check-families: setup-sim setup-generate setup-accuracy all ## Hold a small model of each family against transformers, and on the RTL
+	@$(VENV)/bin/python tests/transformer/family_checks.py $(SYSTOLE) $(ARGS)
 
 accuracy: setup-generate setup-accuracy all ## Compare the int8 models with transformers in float32
 	@$(VENV)/bin/python scripts/accuracy.py $(CHECKPOINT_OPTIONS) --cache $(BUILD)/prose \

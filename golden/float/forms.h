@@ -10,11 +10,13 @@ typedef enum {
   SY_ACTIVATION_GELU,
   SY_ACTIVATION_GELU_TANH,  // the approximation that GPT-2 was trained with
   SY_ACTIVATION_SILU,
+  SY_ACTIVATION_RELU,
 } sy_activation;
 
 typedef struct {
   bool rms;  // RMSNorm, which does not subtract the mean; otherwise LayerNorm
   double epsilon;
+  int64_t head_width;  // not 0: each head of a row is normalized by itself
 } sy_norm_form;
 
 // Rotary positions. Channel i of a head turns together with channel i + head_width / 2.
@@ -39,7 +41,26 @@ static inline int64_t sy_pass_context(const sy_pass *pass) { return pass->past +
 // Each run of heads / kv_heads query heads reads one head of the keys and values.
 typedef struct {
   int64_t heads, kv_heads, head_width;
-  bool causal;  // a token sees no later one
+  bool causal;     // a token sees no later one
+  bool cross;      // the keys and values are those of another sequence, the source
+  int64_t window;  // not 0: a token sees only this many, of which it is the last
+  double divisor;  // of the scores; 0 for the root of a head's width
+  double cap;      // not 0: a score s becomes cap * tanh(s / cap)
+  // Not 0: each head adds a learned number to a score, by the bucket of the key's distance. The
+  // near half of the buckets have one distance each, and the others grow up to `farthest`. Without
+  // `causal`, the keys before and after the query each have half of the buckets.
+  int64_t buckets, farthest;
 } sy_attention_form;
+
+// Of `tokens` that a query could see, those in its window.
+static inline int64_t sy_in_window(const sy_attention_form *form, int64_t tokens) {
+  return form->window > 0 && form->window < tokens ? form->window : tokens;
+}
+
+// A router takes the softmax of a token's scores for all experts, and keeps the largest few.
+typedef struct {
+  int64_t chosen;
+  bool renormalized;  // so that those sum to 1
+} sy_routing_form;
 
 #endif

@@ -1,5 +1,6 @@
 #include "golden/float/operations.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -80,8 +81,11 @@ void sy_float_norm(sy_norm_form form, const float *in, const float *gamma, const
 double sy_float_activate(sy_activation activation, double x) {
   if (activation == SY_ACTIVATION_GELU) return x * erfc(-x / sqrt(2)) / 2;
   if (activation == SY_ACTIVATION_SILU) return x / (1 + exp(-x));
+  if (activation == SY_ACTIVATION_RELU) return fmax(x, 0);
   return x * (1 + tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x))) / 2;
 }
+
+double sy_float_cap(double cap, double x) { return cap * tanh(x / cap); }
 
 // In radians per token.
 static double frequency_of(const sy_rope *rope, int64_t pair, int64_t head_width) {
@@ -119,33 +123,71 @@ static void softmax(float *row, int64_t length) {
   for (int64_t j = 0; j < length; j++) row[j] = (float)(row[j] / sum);
 }
 
+// `ahead` is the key's position less the query's.
+static int64_t bucket_of(const sy_attention_form *form, int64_t ahead) {
+  const int64_t buckets = form->causal ? form->buckets : form->buckets / 2, exact = buckets / 2;
+  const int64_t side = ahead > 0 ? buckets : 0, distance = ahead > 0 ? ahead : -ahead;
+  if (distance < exact) return side + distance;
+  const double share =
+      log((double)distance / (double)exact) / log((double)form->farthest / (double)exact);
+  return side + sy_min(exact + (int64_t)(share * (double)(buckets - exact) + 1e-9), buckets - 1);
+}
+
+// Turns the `seen` products of the query at `position` into its weights.
+static void weigh_keys(const sy_attention_form *form, const float *by_distance, int64_t position,
+                       int64_t seen, float *row) {
+  const double divisor = form->divisor > 0 ? form->divisor : sqrt((double)form->head_width);
+  const float scale = (float)(1 / divisor);
+  const int64_t end = form->causal ? position + 1 : seen, first = end - sy_in_window(form, end);
+  for (int64_t j = 0; j < seen; j++) row[j] = j >= first && j < end ? row[j] * scale : 0;
+  for (int64_t j = first; j < end && form->cap > 0; j++) {
+    row[j] = (float)sy_float_cap(form->cap, row[j]);
+  }
+  for (int64_t j = first; j < end && form->buckets > 0; j++) {
+    row[j] += by_distance[bucket_of(form, j - position) * form->heads];
+  }
+  softmax(row + first, end - first);
+}
+
 void sy_float_attend(const sy_attention_form *form, const sy_pass *pass, const float *queries,
-                     const float *keys, const float *values, float *scores, float *out) {
-  const int64_t width = form->head_width, context = pass->past + pass->tokens;
+                     const sy_float_context *context, float *scores, float *out) {
+  const int64_t width = form->head_width;
   const int64_t pitch = form->heads * width, kv_pitch = form->kv_heads * width;
-  const float scale = (float)(1 / sqrt((double)width));
   memset(out, 0, (size_t)(pass->tokens * pitch) * sizeof *out);
   for (int64_t head = 0; head < form->heads; head++) {
     const int64_t kv_at = head * form->kv_heads / form->heads * width;
+    const float *by_distance = form->buckets > 0 ? context->by_distance + head : NULL;
     for (int64_t first = 0; first < pass->tokens; first += SY_FLOAT_SCORE_ROWS) {
       const int64_t count = sy_min(SY_FLOAT_SCORE_ROWS, pass->tokens - first);
-      const int64_t seen = form->causal ? pass->past + first + count : context;
+      const int64_t seen = form->causal ? pass->past + first + count : context->tokens;
       const int64_t at = first * pitch + head * width;
 
       // scores[count x seen] = softmax(Q * K^T / sqrt(width))
       memset(scores, 0, (size_t)(count * seen) * sizeof *scores);
-      multiply((view){queries + at, pitch, 1}, (view){keys + kv_at, 1, kv_pitch}, count, seen,
-               width, scores, seen);
+      multiply((view){queries + at, pitch, 1}, (view){context->keys + kv_at, 1, kv_pitch}, count,
+               seen, width, scores, seen);
       for (int64_t i = 0; i < count; i++) {
-        float *row = scores + i * seen;
-        const int64_t length = form->causal ? pass->past + first + i + 1 : context;
-        for (int64_t j = 0; j < seen; j++) row[j] = j < length ? row[j] * scale : 0;
-        softmax(row, length);
+        weigh_keys(form, by_distance, pass->past + first + i, seen, scores + i * seen);
       }
 
       // out[count x width] = scores * V
-      multiply((view){scores, seen, 1}, (view){values + kv_at, kv_pitch, 1}, count, width, seen,
-               out + at, pitch);
+      multiply((view){scores, seen, 1}, (view){context->values + kv_at, kv_pitch, 1}, count, width,
+               seen, out + at, pitch);
     }
   }
+}
+
+void sy_float_route(sy_routing_form form, const float *scores, int64_t experts, float *gates) {
+  memcpy(gates, scores, (size_t)experts * sizeof *gates);
+  softmax(gates, experts);
+  float kept = 0;
+  for (int64_t e = 0; e < experts; e++) {
+    int64_t better = 0;  // of equal scores, the first wins
+    for (int64_t j = 0; j < experts; j++) {
+      better += scores[j] > scores[e] || (scores[j] == scores[e] && j < e);
+    }
+    gates[e] = better < form.chosen ? fmaxf(gates[e], FLT_MIN) : 0;
+    kept += gates[e];
+  }
+  for (int64_t e = 0; e < experts && form.renormalized; e++) gates[e] /= kept;
 }

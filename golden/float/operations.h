@@ -17,6 +17,7 @@ void sy_float_norm(sy_norm_form form, const float *in, const float *gamma, const
                    int64_t width, float *out);
 
 double sy_float_activate(sy_activation activation, double x);
+double sy_float_cap(double cap, double x);
 
 // Turns every head of one token's row.
 void sy_float_rotate(const sy_rope *rope, int64_t position, int64_t heads, int64_t head_width,
@@ -24,9 +25,18 @@ void sy_float_rotate(const sy_rope *rope, int64_t position, int64_t heads, int64
 
 enum { SY_FLOAT_SCORE_ROWS = 64 };  // queries that are scored at a time
 
-// One sequence of the pass. The keys and values hold its whole context, and `scores` is working
-// space for SY_FLOAT_SCORE_ROWS rows of that length.
+// What one sequence attends to.
+typedef struct {
+  int64_t tokens;
+  const float *keys, *values;  // [tokens x kv width] each
+  const float *by_distance;    // [buckets x heads], if the form has buckets
+} sy_float_context;
+
+// One sequence of the pass. `scores` is working space for SY_FLOAT_SCORE_ROWS rows of the context.
 void sy_float_attend(const sy_attention_form *form, const sy_pass *pass, const float *queries,
-                     const float *keys, const float *values, float *scores, float *out);
+                     const sy_float_context *context, float *scores, float *out);
+
+// One token's gate for each expert. It is above 0 exactly for those that are chosen.
+void sy_float_route(sy_routing_form form, const float *scores, int64_t experts, float *gates);
 
 #endif

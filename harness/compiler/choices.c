@@ -31,8 +31,7 @@ sy_plan sy_resized(const sy_kernel_graph *graph, sy_plan plan, sy_size_choice ch
   const sy_pass *pass = &graph->operators->pass;
   const sy_operator *attention = attention_of(graph);
   sy_bands *bands = &plan.bands;
-  if (choice == SY_SIZE_ROWS)
-    bands->rows = band_of(pass, attention->attention.causal && attention->in[3], most);
+  if (choice == SY_SIZE_ROWS) bands->rows = band_of(pass, sy_attends_in_parts(attention), most);
   const int64_t rows = sy_band_size(graph, &plan, SY_SIZE_ROWS);
   const int64_t queries = choice == SY_SIZE_QUERY_ROWS ? most : bands->query_rows;
   const int64_t ffn = choice == SY_SIZE_FFN_ROWS ? most : bands->ffn_rows;
@@ -124,8 +123,9 @@ sy_plan sy_guess(const sy_kernel_graph *graph, const sy_machine *machine, size_t
       sy_times(geometry->rows * geometry->cols, machine->dram.cycles) / machine->dram.bytes;
   // The scores and the probabilities of two bands of queries fit the SRAM, and a strip of int32
   // rows takes about a thirty-second of it.
-  const int64_t queries =
-      sy_power_of_two_from(sram / (20 * sy_pass_context(&graph->operators->pass)));
+  const int64_t keys =
+      sy_in_window(&attention_of(graph)->attention, sy_pass_context(&graph->operators->pass));
+  const int64_t queries = sy_power_of_two_from(sram / (20 * keys));
   const int64_t strip = sy_power_of_two_from(sram / (128 * attention_of(graph)->cols));
   const int64_t band = sy_power_of_two_from(sy_clamp(2 * knee, 4 * side, INT32_MAX));
   sy_plan plan = {.bands.forms = SY_FORM_ALIASES | sy_form_of_phase(graph) | g->forms,

@@ -52,11 +52,15 @@ static void add_dram(sy_floor *total, const sy_kernel_graph *graph, const sy_mac
     const int64_t bytes = t->rows * sy_row_bytes(t);
     if (t->role == SY_ROLE_INPUT) read += bytes;
     if (t->role == SY_ROLE_OUTPUT) written += bytes;
-    if (t->role == SY_ROLE_STATE &&
-        graph->operators) {  // of a KV cache, which may have room for later tokens
-      const int64_t token_bytes = bytes / sy_operator_at(graph->operators, t->origin)->cache.tokens;
-      read += token_bytes * graph->operators->pass.past;
-      written += token_bytes * graph->operators->pass.tokens;
+    if (t->role != SY_ROLE_STATE || !graph->operators) continue;
+    // A KV cache may have room for later tokens. That of a source is written whole, once.
+    const sy_operator *cache = sy_operator_at(graph->operators, t->origin);
+    const sy_pass *pass = &graph->operators->pass;
+    if (cache->attention.cross) {
+      *(pass->past > 0 ? &read : &written) += bytes;
+    } else {
+      read += bytes / cache->cache.tokens * (sy_in_window(&cache->attention, pass->past + 1) - 1);
+      written += bytes / cache->cache.tokens * pass->tokens;
     }
   }
   const double shared = (double)(read + written) * (double)machine->dram.cycles;

@@ -94,6 +94,13 @@ static inline size_t sy_original(const sy_kernel_graph *graph, size_t tensor) {
   return graph->tensors[tensor].alias_of ? graph->tensors[tensor].alias_of - 1 : tensor;
 }
 
+// The first tensor that an operator's lowering added, which must have added one.
+static inline size_t sy_first_tensor_of(const sy_kernel_graph *graph, sy_value value) {
+  size_t tensor = 0;
+  while (graph->tensors[tensor].origin != value) tensor++;
+  return tensor;
+}
+
 // A zeroed graph is empty. The functions that add return the new index, and cannot fail visibly:
 // build the whole graph, then validate it once.
 size_t sy_kernel_graph_add_tensor(sy_kernel_graph *graph, const sy_tensor *tensor);

@@ -23,8 +23,14 @@ void sy_operator_graph_free(sy_operator_graph *g) {
   *g = (sy_operator_graph){0};
 }
 
+void sy_skip_parameters(sy_operator_graph *g, size_t count) {
+  if (count > g->parameters_left) count = g->parameters_left;
+  g->parameters += count;
+  g->parameters_left -= count;
+}
+
 void sy_set_scope(sy_operator_graph *g, const char *format, ...) {
-  enum { ROOM = 24 };
+  enum { ROOM = 32 };
   char *scope = sy_arena_take(&g->arena, ROOM, 1);
   va_list arguments;
   va_start(arguments, format);
@@ -49,6 +55,7 @@ static sy_value add(sy_operator_graph *g, sy_operator_kind kind, const char *nam
   op.scope = g->scope ? g->scope : "";
   if (op.rows == 0) op.rows = sy_operator_at(g, op.in[0])->rows;
   if (op.cols == 0) op.cols = sy_operator_at(g, op.in[0])->cols;
+  op.of_source |= sy_operator_at(g, op.in[0])->of_source;
   if (has_parameters(kind) && g->parameters_left > 0) {
     op.parameters = g->parameters++;
     g->parameters_left--;
@@ -78,8 +85,19 @@ sy_value sy_reals(sy_operator_graph *g, const char *name, int64_t rows, int64_t 
                                   .data = data});
 }
 
+sy_value sy_source_rows(sy_operator_graph *g, int64_t tokens, int64_t cols, int32_t *data) {
+  const sy_value source =
+      sy_reals(g, "source", g->pass.sequences * tokens, cols, SY_ROLE_INPUT, data);
+  if (source) g->operators.items[source - 1].of_source = true;
+  return source;
+}
+
 sy_value sy_store(sy_operator_graph *g, sy_value x, sy_value place) {
-  return add(g, SY_OPERATOR_STORE, "copy", (sy_operator){.in = {x, place}});
+  return sy_store_as(g, "copy", x, place);
+}
+
+sy_value sy_store_as(sy_operator_graph *g, const char *name, sy_value x, sy_value place) {
+  return add(g, SY_OPERATOR_STORE, name, (sy_operator){.in = {x, place}});
 }
 
 sy_value sy_multiply(sy_operator_graph *g, const char *name, sy_value a, sy_value w, sy_value place,
@@ -115,6 +133,10 @@ sy_value sy_activate(sy_operator_graph *g, sy_value x, sy_activation activation,
              (sy_operator){.in = {x, up}, .activation = activation});
 }
 
+sy_value sy_cap(sy_operator_graph *g, sy_value x, double cap) {
+  return add(g, SY_OPERATOR_CAP, "cap", (sy_operator){.in = {x}, .cap = cap});
+}
+
 sy_value sy_add(sy_operator_graph *g, const char *name, sy_value x, sy_value y) {
   return add(g, SY_OPERATOR_ADD, name, (sy_operator){.in = {x, y}});
 }
@@ -143,12 +165,37 @@ sy_value sy_attend(sy_operator_graph *g, sy_value queries, sy_value keys, sy_val
                  .in = {queries, keys, values, cache}, .attention = form, .two_bytes = two_bytes});
 }
 
-sy_value sy_last_row(sy_operator_graph *g, sy_value x) {
-  return add(g, SY_OPERATOR_LAST_ROW, "last_row", (sy_operator){.rows = 1, .in = {x}});
+sy_value sy_remember(sy_operator_graph *g, sy_value keys, sy_value values, sy_value cache) {
+  return add(
+      g, SY_OPERATOR_REMEMBER, "remember",
+      (sy_operator){.in = {keys, values, cache}, .attention = sy_operator_at(g, cache)->attention});
+}
+
+sy_value sy_operand_of(const sy_operator_graph *g, const sy_operator *attention,
+                       sy_attention_operand which) {
+  const sy_operator *cache = sy_operator_at(g, attention->in[SY_IN_CACHE]);
+  const bool remembered = cache->kind == SY_OPERATOR_REMEMBER && which != SY_IN_QUERIES;
+  return remembered ? cache->in[which - SY_IN_KEYS] : attention->in[which];
+}
+
+bool sy_attends_in_parts(const sy_operator *attention) {
+  return attention->in[SY_IN_CACHE] && (attention->attention.causal || attention->attention.cross);
+}
+
+sy_value sy_route(sy_operator_graph *g, sy_value scores, sy_routing_form form) {
+  return add(g, SY_OPERATOR_ROUTE, "route", (sy_operator){.in = {scores}, .routing = form});
+}
+
+sy_value sy_mix(sy_operator_graph *g, sy_value x, sy_value results, sy_value gates) {
+  return add(g, SY_OPERATOR_MIX, "mix", (sy_operator){.in = {x, results, gates}});
+}
+
+sy_value sy_row(sy_operator_graph *g, sy_value x, int64_t row) {
+  return add(g, SY_OPERATOR_ROW, "row", (sy_operator){.rows = 1, .in = {x}, .row = row});
 }
 
 sy_value sy_mean(sy_operator_graph *g, const char *name, sy_value x) {
-  return add(g, SY_OPERATOR_MEAN, name, (sy_operator){.rows = 1, .in = {x}});
+  return add(g, SY_OPERATOR_MEAN, name, (sy_operator){.rows = g->pass.sequences, .in = {x}});
 }
 
 static bool is_alike(const sy_operator *x, const sy_operator *y) {
@@ -158,18 +205,22 @@ static bool is_alike(const sy_operator *x, const sy_operator *y) {
 // Calibration chooses the scales of such a result for its one reader.
 static bool is_own_linear(const sy_operator_graph *g, const sy_operator *x, bool may_turn) {
   if (may_turn && x->kind == SY_OPERATOR_ROPE && x->readers == 1) x = sy_operator_at(g, x->in[0]);
+  if (may_turn && x->norm.head_width > 0 && x->readers == 1) x = sy_operator_at(g, x->in[0]);
   return x->kind == SY_OPERATOR_LINEAR && x->readers == 1;
 }
 
 static const char *attention_fault(const sy_operator_graph *g, const sy_operator *op) {
   const sy_attention_form *form = &op->attention;
-  for (int i = 0; i < 3; i++) {
-    const sy_operator *x = sy_operator_at(g, op->in[i]);
-    if (!is_own_linear(g, x, i < 2)) return "each operand must be a linear that only it reads";
+  for (sy_attention_operand i = SY_IN_QUERIES; i < SY_IN_CACHE; i++) {
+    const sy_operator *x = sy_operator_at(g, sy_operand_of(g, op, i));
+    if (form->cross && i != SY_IN_QUERIES && g->pass.past > 0) continue;
+    if (!is_own_linear(g, x, i != SY_IN_VALUES))
+      return "each operand must be a linear that only it reads";
     if (x->cols != (i == 0 ? form->heads : form->kv_heads) * form->head_width) {
       return "an operand's width is not that of its heads";
     }
   }
+  if (form->cross) return op->in[SY_IN_CACHE] ? NULL : "it needs the cache of its source";
   const bool has_room =
       op->in[3] ? sy_operator_at(g, op->in[3])->cache.tokens >= sy_pass_context(&g->pass)
                 : g->pass.past == 0;
@@ -187,6 +238,8 @@ static const char *fault_of(const sy_operator_graph *g, const sy_operator *op) {
   }
   if (x->kind == SY_OPERATOR_ROPE || y->kind == SY_OPERATOR_ROPE)
     return "only attention reads RoPE";
+  if (x->norm.head_width > 0 && op->kind != SY_OPERATOR_ROPE)
+    return "only attention reads a norm by heads";
   const bool gated = op->kind == SY_OPERATOR_ACTIVATION && op->in[1];
   if (gated && !is_own_linear(g, y, false)) return "`up` must be a linear that only it reads";
   if (op->outliers > 0 &&

@@ -25,10 +25,14 @@ typedef enum {
   SY_OPERATOR_LINEAR,
   SY_OPERATOR_NORM,
   SY_OPERATOR_ACTIVATION,
+  SY_OPERATOR_CAP,
   SY_OPERATOR_ADD,
   SY_OPERATOR_ROPE,
+  SY_OPERATOR_REMEMBER,
   SY_OPERATOR_ATTENTION,
-  SY_OPERATOR_LAST_ROW,
+  SY_OPERATOR_ROUTE,
+  SY_OPERATOR_MIX,
+  SY_OPERATOR_ROW,
   SY_OPERATOR_MEAN,
   SY_OPERATOR_STORE,
   SY_OPERATOR_COUNT
@@ -40,6 +44,10 @@ typedef struct {
   int8_t *keys, *values;  // [tokens x kv width] each
   int32_t *key_peaks;     // [kv heads x tokens] each
 } sy_kv_cache;
+
+static inline int64_t sy_cached_token_bytes(const sy_attention_form *form) {
+  return form->kv_heads * (2 * form->head_width + (int64_t)sizeof(int32_t));
+}
 
 // An argument of a matmul's output stage.
 typedef struct {
@@ -65,6 +73,7 @@ typedef struct {
   sy_value in[SY_MAX_OPERANDS];
   size_t readers;             // later operators that read its result
   sy_parameters *parameters;  // NULL for a kind that has none
+  bool of_source;             // its rows are the tokens of the source, and not of the pass
   // Each kind's own settings.
   sy_tensor tensor;
   sy_kv_cache cache;
@@ -76,6 +85,9 @@ typedef struct {
   sy_activation activation;
   sy_attention_form attention;  // a cache too
   bool two_bytes;               // attention
+  double cap;
+  sy_routing_form routing;
+  int64_t row;
 } sy_operator;
 
 // Starts as {0}, apart from the first two. Adding cannot fail visibly: build the whole graph, and
@@ -100,6 +112,9 @@ const sy_operator *sy_operator_at(const sy_operator_graph *g, sy_value value);
 // The first operator after `after` that is of this kind, or 0.
 sy_value sy_next_of_kind(const sy_operator_graph *g, sy_operator_kind kind, sy_value after);
 
+// Leaves out the parameters of operators that only other passes have.
+void sy_skip_parameters(sy_operator_graph *g, size_t count);
+
 void sy_set_scope(sy_operator_graph *g, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
@@ -113,8 +128,11 @@ sy_value sy_tensor_of(sy_operator_graph *g, const char *name, sy_tensor tensor);
 // The same for int32 activations.
 sy_value sy_reals(sy_operator_graph *g, const char *name, int64_t rows, int64_t cols, sy_role role,
                   int32_t *data);
+// The input that cross-attention reads: an encoder's result, with `tokens` for each sequence.
+sy_value sy_source_rows(sy_operator_graph *g, int64_t tokens, int64_t cols, int32_t *data);
 // Copies x into the tensor `place`, and stands for that tensor from then on.
 sy_value sy_store(sy_operator_graph *g, sy_value x, sy_value place);
+sy_value sy_store_as(sy_operator_graph *g, const char *name, sy_value x, sy_value place);
 
 // In integers as they are: A * W + bias as int32, or with a multiplier and a shift,
 // MUL(that, multiplier, shift) as int8. Its operands are tensors, and it fills the tensor `place`.
@@ -132,22 +150,41 @@ sy_value sy_linear(sy_operator_graph *g, const char *name, sy_value x, int64_t c
 sy_value sy_norm(sy_operator_graph *g, const char *name, sy_value x, sy_norm_form form);
 // activation(x) * up, where `up` is a linear or none.
 sy_value sy_activate(sy_operator_graph *g, sy_value x, sy_activation activation, sy_value up);
+// cap * tanh(x / cap)
+sy_value sy_cap(sy_operator_graph *g, sy_value x, double cap);
 sy_value sy_add(sy_operator_graph *g, const char *name, sy_value x, sy_value y);
 
 // The angles by which RoPE turns each row of the pass.
 sy_value sy_positions(sy_operator_graph *g, sy_rope rope, int64_t head_width);
-// Turns each head of a linear's result, for sy_attend.
+// Turns each head of a linear's result, or of its norm by heads, for sy_attend.
 sy_value sy_rotate(sy_operator_graph *g, sy_value x, sy_value positions);
 
 sy_value sy_cache(sy_operator_graph *g, sy_attention_form form, sy_kv_cache cache);
 // softmax(Q * K^T / sqrt(head width)) * V, within each sequence. The operands are linears, and Q
-// and K may be turned. The new keys and values join `cache`, which may be none in a pass without a
-// past. With two_bytes, softmax's weights have 16 bits in place of 8.
+// and K may be normalized by heads and turned. The new keys and values join `cache`, which may be
+// none in a pass without a past. With two_bytes, softmax's weights have 16 bits in place of 8.
+// Cross-attention has no new keys and values, and its cache may be the result of sy_remember.
 sy_value sy_attend(sy_operator_graph *g, sy_value queries, sy_value keys, sy_value values,
                    sy_value cache, sy_attention_form form, bool two_bytes);
+// Fills a cache with two linears of the source, and stands for that cache from then on.
+sy_value sy_remember(sy_operator_graph *g, sy_value keys, sy_value values, sy_value cache);
 
-// Both give one row, and are for a pass of one sequence.
-sy_value sy_last_row(sy_operator_graph *g, sy_value x);
+// The operands of an attention, in their order.
+typedef enum { SY_IN_QUERIES, SY_IN_KEYS, SY_IN_VALUES, SY_IN_CACHE } sy_attention_operand;
+// Also where cross-attention has it from sy_remember.
+sy_value sy_operand_of(const sy_operator_graph *g, const sy_operator *attention,
+                       sy_attention_operand which);
+// Whether the tokens of one sequence can attend a few at a time, since a cache has all they need.
+bool sy_attends_in_parts(const sy_operator *attention);
+
+// Each token's gate for each expert, from its scores. A gate is 0 unless that expert is chosen.
+sy_value sy_route(sy_operator_graph *g, sy_value scores, sy_routing_form form);
+// x plus what each token's experts gave, times their gates. Both are tensors, which for each of a
+// token's choices have all rows: `results` [choices * rows x cols], and `gates` [choices x rows].
+sy_value sy_mix(sy_operator_graph *g, sy_value x, sy_value results, sy_value gates);
+
+sy_value sy_row(sy_operator_graph *g, sy_value x, int64_t row);
+// A row for each sequence.
 sy_value sy_mean(sy_operator_graph *g, const char *name, sy_value x);
 
 #endif

@@ -22,7 +22,8 @@ static inline int64_t sy_group_rows(int64_t k, bool int4) {
   return int4 && k > SY_INT4_GROUP ? SY_INT4_GROUP : k;
 }
 
-// A linear's weights [k x n] and bias [n]. A norm has gamma and beta here, with k = 1.
+// A linear's weights [k x n] and bias [n]. A norm has gamma and beta here, with k = 1, and an
+// attention what it adds by distance, as [buckets x heads].
 typedef struct {
   int64_t k, n;
   float *weights, *bias;
@@ -51,6 +52,7 @@ typedef struct {
   // norm's includes gamma and beta. A gated activation uses only the shift.
   sy_affine affine;
   int32_t *key_offsets;  // centre an attention's keys after RoPE
+  int32_t *by_distance;  // [buckets x heads], as scores
   // score = MUL(MUL(sum, the key's peak, key_shift), the query's peak, query_shift)
   int64_t key_shift, query_shift;
 } sy_parameters;

@@ -19,9 +19,23 @@ static void print_scale(const char *name, sy_scale scale, sy_text *text) {
   }
 }
 
+static void print_if_set(const char *name, double value, sy_text *text) {
+  if (value != 0) sy_text_printf(text, " %s=%g", name, value);
+}
+
+static void print_attention(const sy_operator *op, sy_text *text) {
+  const sy_attention_form *form = &op->attention;
+  sy_text_printf(text, " heads=%" PRId64 " kv_heads=%" PRId64 "%s%s probability_bits=%d",
+                 form->heads, form->kv_heads, form->causal ? " causal" : "",
+                 form->cross ? " cross" : "", op->two_bytes ? 16 : 8);
+  print_if_set("window", (double)form->window, text);
+  print_if_set("divisor", form->divisor, text);
+  print_if_set("cap", form->cap, text);
+  print_if_set("buckets", (double)form->buckets, text);
+}
+
 static void print_settings(const sy_operator *op, sy_text *text) {
-  static const char *const activations[] = {"gelu", "gelu_tanh", "silu"};
-  const sy_attention_form *heads = &op->attention;
+  static const char *const activations[] = {"gelu", "gelu_tanh", "silu", "relu"};
   if (op->kind == SY_OPERATOR_TENSOR) {
     sy_text_printf(text, " %s %s", type_of(&op->tensor), roles[op->tensor.role]);
   } else if (op->kind == SY_OPERATOR_POSITIONS) {
@@ -40,13 +54,18 @@ static void print_settings(const sy_operator *op, sy_text *text) {
                    op->parameters->integer.row_shift);
   } else if (op->kind == SY_OPERATOR_NORM) {
     sy_text_printf(text, " %s epsilon=%g", op->norm.rms ? "rms" : "layer", op->norm.epsilon);
+    print_if_set("head_width", (double)op->norm.head_width, text);
   } else if (op->kind == SY_OPERATOR_ACTIVATION) {
     sy_text_printf(text, " %s", activations[op->activation]);
   } else if (op->kind == SY_OPERATOR_ATTENTION) {
-    sy_text_printf(text, " heads=%" PRId64 " kv_heads=%" PRId64 "%s probability_bits=%d",
-                   heads->heads, heads->kv_heads, heads->causal ? " causal" : "",
-                   op->two_bytes ? 16 : 8);
+    print_attention(op, text);
+  } else if (op->kind == SY_OPERATOR_ROUTE) {
+    sy_text_printf(text, " chosen=%" PRId64 "%s", op->routing.chosen,
+                   op->routing.renormalized ? " renormalized" : "");
+  } else if (op->kind == SY_OPERATOR_ROW) {
+    sy_text_printf(text, " row=%" PRId64, op->row);
   }
+  print_if_set("cap", op->cap, text);
   if (op->parameters && op->parameters->affine.shift > 0) {
     sy_text_printf(text, " scale_shift=%" PRId64, op->parameters->affine.shift);
   }
@@ -64,10 +83,14 @@ static const char *name_of(sy_operator_kind kind) {
     case SY_OPERATOR_LINEAR: return "linear";
     case SY_OPERATOR_NORM: return "norm";
     case SY_OPERATOR_ACTIVATION: return "activation";
+    case SY_OPERATOR_CAP: return "cap";
     case SY_OPERATOR_ADD: return "add";
     case SY_OPERATOR_ROPE: return "rope";
+    case SY_OPERATOR_REMEMBER: return "remember";
     case SY_OPERATOR_ATTENTION: return "attention";
-    case SY_OPERATOR_LAST_ROW: return "last_row";
+    case SY_OPERATOR_ROUTE: return "route";
+    case SY_OPERATOR_MIX: return "mix";
+    case SY_OPERATOR_ROW: return "row";
     case SY_OPERATOR_MEAN: return "mean";
     case SY_OPERATOR_STORE: return "store";
     case SY_OPERATOR_COUNT: break;
@@ -80,8 +103,8 @@ void sy_print_operators(const sy_operator_graph *graph, sy_text *text) {
   for (sy_value value = 1; value <= graph->operators.count; value++) {
     const sy_operator *op = sy_operator_at(graph, value);
     sy_text_printf(text, "%%%zu = %s(", value, name_of(op->kind));
-    for (size_t i = 0; i < SY_MAX_OPERANDS && op->in[i]; i++) {
-      sy_text_printf(text, "%s%%%zu", i > 0 ? ", " : "", op->in[i]);
+    for (size_t i = 0; i < SY_MAX_OPERANDS; i++) {
+      if (op->in[i]) sy_text_printf(text, "%s%%%zu", i > 0 ? ", " : "", op->in[i]);
     }
     sy_text_printf(text, ") [%" PRId64 " x %" PRId64 "]", op->rows, op->cols);
     print_settings(op, text);

@@ -2,16 +2,26 @@
 
 #include <string.h>
 
+#include "base/integers.h"
 #include "golden/float/operations.h"
+
+bool sy_has_weights(const sy_operator *op) {
+  return op->kind == SY_OPERATOR_LINEAR || op->kind == SY_OPERATOR_NORM ||
+         (op->kind == SY_OPERATOR_ATTENTION && op->attention.buckets > 0);
+}
 
 void sy_reference_allocate_weights(const sy_operator_graph *graph, sy_arena *arena) {
   for (sy_value value = 1; value <= graph->operators.count; value++) {
     const sy_operator *op = sy_operator_at(graph, value);
-    if (op->kind != SY_OPERATOR_LINEAR && op->kind != SY_OPERATOR_NORM) continue;
-    const int64_t k = op->kind == SY_OPERATOR_NORM ? 1 : sy_operator_at(graph, op->in[0])->cols;
+    if (!sy_has_weights(op)) continue;
     sy_real_weights *real = &op->parameters->real;
-    *real = (sy_real_weights){k, op->cols, sy_arena_take(arena, k * op->cols, sizeof(float)), NULL};
-    real->bias = sy_arena_take(arena, op->cols, sizeof(float));
+    *real = (sy_real_weights){.k = 1, .n = op->cols};
+    if (op->kind == SY_OPERATOR_LINEAR) real->k = sy_operator_at(graph, op->in[0])->cols;
+    if (op->kind == SY_OPERATOR_ATTENTION) {
+      *real = (sy_real_weights){.k = op->attention.buckets, .n = op->attention.heads};
+    }
+    real->weights = sy_arena_take(arena, real->k * real->n, sizeof(float));
+    real->bias = sy_arena_take(arena, real->n, sizeof(float));
   }
 }
 
@@ -24,13 +34,17 @@ static bool shares_place(const sy_operator_graph *graph, const sy_operator *op) 
 }
 
 sy_reference sy_reference_allocate(const sy_operator_graph *graph, sy_value last, sy_arena *arena) {
-  const int64_t scores = SY_FLOAT_SCORE_ROWS * sy_pass_context(&graph->pass);
+  const sy_operator *source =
+      sy_operator_at(graph, sy_next_of_kind(graph, SY_OPERATOR_REMEMBER, 0));
+  const int64_t scores = SY_FLOAT_SCORE_ROWS * sy_max(sy_pass_context(&graph->pass),
+                                                      source->rows / graph->pass.sequences);
   sy_reference r = {graph, (float **)sy_arena_take(arena, (int64_t)last + 1, sizeof(float *)),
                     NULL};
   r.scores = sy_arena_take(arena, scores, sizeof(float));
   for (sy_value value = 1; value <= last; value++) {
     const sy_operator *op = sy_operator_at(graph, value);
-    if (op->kind == SY_OPERATOR_POSITIONS) continue;
+    if (op->kind == SY_OPERATOR_POSITIONS || op->kind == SY_OPERATOR_REMEMBER) continue;
+    if (op->kind == SY_OPERATOR_CACHE && op->attention.cross) continue;
     const bool shared = shares_place(graph, op);
     const int64_t count = op->rows * op->cols * (op->kind == SY_OPERATOR_CACHE ? 2 : 1);
     float *own = shared ? NULL : sy_arena_take(arena, count, sizeof(float));
@@ -39,21 +53,49 @@ sy_reference sy_reference_allocate(const sy_operator_graph *graph, sy_value last
   return r;
 }
 
+// A sequence's new keys and values join those of its cache. Cross-attention reads its source's.
+static sy_float_context context_of(const sy_reference *r, const sy_operator *op, int64_t sequence) {
+  const sy_pass *pass = &r->graph->pass;
+  const sy_operator *cache = sy_operator_at(r->graph, op->in[SY_IN_CACHE]);
+  const sy_value keys = sy_operand_of(r->graph, op, SY_IN_KEYS);
+  const int64_t width = sy_operator_at(r->graph, keys)->cols;
+  const int64_t fresh = sy_operator_at(r->graph, keys)->rows / pass->sequences;
+  float *kv[] = {r->values[keys] + sequence * fresh * width,
+                 r->values[sy_operand_of(r->graph, op, SY_IN_VALUES)] + sequence * fresh * width};
+  for (int i = 0; i < 2 && cache->kind == SY_OPERATOR_CACHE; i++) {
+    float *all =
+        r->values[op->in[SY_IN_CACHE]] + (i * cache->rows + sequence * cache->cache.tokens) * width;
+    memcpy(all + pass->past * width, kv[i], (size_t)(fresh * width) * sizeof(float));
+    kv[i] = all;
+  }
+  return (sy_float_context){pass->past + fresh, kv[0], kv[1], op->parameters->real.weights};
+}
+
 static void attend(const sy_reference *r, const sy_operator *op, float *out) {
   const sy_pass *pass = &r->graph->pass;
-  const sy_operator *cache = sy_operator_at(r->graph, op->in[3]);
-  const int64_t width = sy_operator_at(r->graph, op->in[1])->cols;
   for (int64_t sequence = 0; sequence < pass->sequences; sequence++) {
-    const int64_t row = sequence * pass->tokens;
-    float *kv[] = {r->values[op->in[1]] + row * width, r->values[op->in[2]] + row * width};
-    for (int i = 0; i < 2 && op->in[3]; i++) {
-      float *all =
-          r->values[op->in[3]] + (i * cache->rows + sequence * cache->cache.tokens) * width;
-      memcpy(all + pass->past * width, kv[i], (size_t)(pass->tokens * width) * sizeof(float));
-      kv[i] = all;
-    }
-    sy_float_attend(&op->attention, pass, r->values[op->in[0]] + row * op->cols, kv[0], kv[1],
-                    r->scores, out + row * op->cols);
+    const int64_t at = sequence * pass->tokens * op->cols;
+    const sy_float_context context = context_of(r, op, sequence);
+    sy_float_attend(&op->attention, pass, r->values[op->in[SY_IN_QUERIES]] + at, &context,
+                    r->scores, out + at);
+  }
+}
+
+static void normalize(const sy_operator *op, const float *x, float *out) {
+  const sy_real_weights *real = &op->parameters->real;
+  const int64_t width = op->norm.head_width > 0 ? op->norm.head_width : op->cols;
+  for (int64_t i = 0; i < op->rows * op->cols; i += width) {
+    sy_float_norm(op->norm, x + i, real->weights + i % op->cols, real->bias + i % op->cols, width,
+                  out + i);
+  }
+}
+
+static void mix(const sy_reference *r, const sy_operator *op, float *out) {
+  const float *results = r->values[op->in[1]], *gates = r->values[op->in[2]];
+  const int64_t count = op->rows * op->cols;
+  memcpy(out, r->values[op->in[0]], (size_t)count * sizeof *out);
+  for (int64_t i = 0; i < sy_operator_at(r->graph, op->in[1])->rows * op->cols; i++) {
+    out[i % count] += results[i] * gates[i / op->cols];
   }
 }
 
@@ -70,15 +112,15 @@ static void evaluate(const sy_reference *r, const sy_operator *op, float *out) {
                       first->cols, out);
       break;
     case SY_OPERATOR_NORM:
-      for (int64_t i = 0; i < rows * cols; i += cols) {
-        sy_float_norm(op->norm, x + i, op->parameters->real.weights, op->parameters->real.bias,
-                      cols, out + i);
-      }
+      normalize(op, x, out);
       break;
     case SY_OPERATOR_ACTIVATION:
       for (int64_t i = 0; i < rows * cols; i++) {
         out[i] = (float)(sy_float_activate(op->activation, x[i]) * (y ? y[i] : 1));
       }
+      break;
+    case SY_OPERATOR_CAP:
+      for (int64_t i = 0; i < rows * cols; i++) out[i] = (float)sy_float_cap(op->cap, x[i]);
       break;
     case SY_OPERATOR_ADD:
       for (int64_t i = 0; i < rows * cols; i++) out[i] = x[i] + y[i];
@@ -93,17 +135,27 @@ static void evaluate(const sy_reference *r, const sy_operator *op, float *out) {
     case SY_OPERATOR_ATTENTION:
       attend(r, op, out);
       break;
+    case SY_OPERATOR_ROUTE:
+      for (int64_t i = 0; i < rows * cols; i += cols)
+        sy_float_route(op->routing, x + i, cols, out + i);
+      break;
+    case SY_OPERATOR_MIX:
+      mix(r, op, out);
+      break;
     case SY_OPERATOR_MEAN:
       memset(out, 0, bytes);
-      for (int64_t i = 0; i < first->rows * cols; i++) out[i % cols] += x[i] / (float)first->rows;
+      for (int64_t i = 0, tokens = first->rows / rows; i < first->rows * cols; i++) {
+        out[i / (tokens * cols) * cols + i % cols] += x[i] / (float)tokens;
+      }
       break;
-    case SY_OPERATOR_LAST_ROW:
+    case SY_OPERATOR_ROW:
     case SY_OPERATOR_STORE:
-      memcpy(out, x + (first->rows - rows) * cols, bytes);
+      memcpy(out, x + op->row * cols, bytes);
       break;
     case SY_OPERATOR_TENSOR:
     case SY_OPERATOR_CACHE:
     case SY_OPERATOR_POSITIONS:
+    case SY_OPERATOR_REMEMBER:
     case SY_OPERATOR_QUANTIZE:
     case SY_OPERATOR_MATMUL:  // is defined on integers alone
     case SY_OPERATOR_COUNT:

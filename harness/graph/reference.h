@@ -14,7 +14,10 @@ typedef struct {
   float *scores;  // working space
 } sy_reference;
 
-// Gives each linear and norm zeroed real weights. Check the arena before using them.
+// A linear, a norm, or an attention that adds by distance.
+bool sy_has_weights(const sy_operator *op);
+
+// Gives each of those zeroed real weights. Check the arena before using them.
 void sy_reference_allocate_weights(const sy_operator_graph *graph, sy_arena *arena);
 
 // Makes room for the results up to that of `last`. The caller checks the arena, and fills the

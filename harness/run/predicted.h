@@ -17,7 +17,7 @@ sy_status sy_predict_graph(const sy_kernel_graph *graph, const sy_machine *machi
 
 // The latest predictions for one machine and predictor, since a network repeats its layers. It
 // starts as zeros.
-#define SY_KEPT_PREDICTIONS 64
+#define SY_KEPT_PREDICTIONS 256
 typedef struct {
   sy_digest shape;
   sy_predictor predictor;

@@ -1,5 +1,5 @@
-// A real model on the chip: one graph for the prompt, then one for each further token. The host
-// looks up embeddings, picks the likeliest token, and carries the KV cache from graph to graph.
+// A real model on the chip: a pass for the prompt, then one for each further token. The host looks
+// up embeddings, and picks the likeliest token.
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,12 +9,13 @@
 
 #include "base/integers.h"
 #include "base/table.h"
-#include "harness/models/checkpoint/quantized.h"
-#include "harness/models/checkpoint/tokens.h"
+#include "harness/models/checkpoint/float_model.h"
+#include "harness/models/checkpoint/inference.h"
+#include "harness/models/checkpoint/inputs.h"
 #include "harness/models/transformer/coding.h"
 #include "harness/workloads/scenario.h"
 
-enum { FOLDER, TOKENS, GENERATE, STOP, LAYER, CALIBRATION, PROBABILITY_BITS };
+enum { FOLDER, TOKENS, GENERATE, STOP, LAYER, CALIBRATION, PROBABILITY_BITS, INPUT };
 
 static const sy_option options[] = {
     {"folder", SY_OPTION_PATH, "DIR", .help = "A Hugging Face folder: config.json and safetensors",
@@ -29,39 +30,55 @@ static const sy_option options[] = {
      .high = INT32_MAX},
     SY_CALIBRATION_OPTION,
     SY_PROBABILITY_BITS_OPTION("16"),
+    SY_INPUT_OPTION,
 };
 
 typedef struct {
-  int64_t steps, tokens, cycles, macs, sram_bytes, dram_bytes;
+  int64_t tokens, cycles, macs, sram_bytes, dram_bytes;
   double seconds;
 } phase_totals;
 
 typedef struct {
   sy_quantized model;
-  bool calibrated;
-  sy_tokens tokens, stops;             // the prompt, and then what was written
-  int64_t prompt, generate, capacity;  // tokens
-  int64_t only_layer;                  // or -1
-  int64_t token_descriptor;            // SYSTOLE_TOKEN_FD, or -1
-  sy_kv_cache *caches;                 // by layer
-  sy_value *cache_values;              // the same in the present graph
-  sy_value result;
-  sy_float_model reference;  // for only_layer, after it ran
-  float *expected;           // its result. The reference then holds what it gives when bypassed
+  sy_inference run;
+  sy_prompt prompt;  // its tokens go on with what was written
+  sy_tokens stops;
+  int64_t prompt_tokens, generate, passes;  // the last counts those that are done
+  int64_t only_layer;                       // or -1
+  int64_t token_descriptor;                 // SYSTOLE_TOKEN_FD, or -1
+  sy_float_model reference;                 // for only_layer, after it ran
+  float *expected;  // its result. The reference then holds what it gives when bypassed
   phase_totals prefill, decode;
   int64_t model_macs;
   uint64_t counters[SY_COUNTER_COUNT];
 } checkpoint_state;
 
-static sy_status read_tokens(const sy_request *request, int option, sy_tokens *tokens,
-                             sy_error *error) {
-  const checkpoint_state *s = request->state;
-  const char *text = request->options[option].text;
-  if (text == NULL) return SY_OK;
-  const sy_status status =
-      sy_tokens_parse(text, strlen(text), &s->model.checkpoint.transformer, tokens, error);
+static sy_status blame(int option, sy_status status, sy_error *error) {
   if (status == SY_OK) return SY_OK;
   return sy_fail(error, status, "--%s: %s", options[option].name, error->message);
+}
+
+static sy_status read_prompt(const sy_option_value *values, checkpoint_state *s, sy_error *error) {
+  const sy_checkpoint *checkpoint = &s->model.checkpoint;
+  const char *tokens = values[TOKENS].text, *stops = values[STOP].text, *input = values[INPUT].text;
+  if (input != NULL) SY_TRY(sy_prompt_read_reals(input, checkpoint, &s->prompt, error));
+  if (sy_reads_reals(sy_first_stack(checkpoint)) && s->prompt.real_sequences != 1) {
+    return sy_fail(error, SY_ERROR_INPUT, "this model needs --input, with one %s in a .npy file",
+                   sy_has_encoder(&checkpoint->transformer) ? "sequence of features" : "image");
+  }
+  if (sy_reads_reals(&checkpoint->transformer)) {
+    if (tokens == NULL && stops == NULL) return SY_OK;
+    return sy_fail(error, SY_ERROR_INPUT, "this model reads an image, and no tokens");
+  }
+  if (tokens == NULL) {
+    return sy_fail(error, SY_ERROR_INPUT, "checkpoint needs a prompt, such as --tokens 464,3139");
+  }
+  SY_TRY(
+      blame(TOKENS, sy_prompt_parse(tokens, strlen(tokens), checkpoint, &s->prompt, error), error));
+  if (stops == NULL) return SY_OK;
+  return blame(STOP,
+               sy_tokens_parse(stops, strlen(stops), &checkpoint->transformer, &s->stops, error),
+               error);
 }
 
 static sy_status read_lengths(const sy_option_value *values, checkpoint_state *s, sy_error *error) {
@@ -71,65 +88,63 @@ static sy_status read_lengths(const sy_option_value *values, checkpoint_state *s
     return sy_fail(error, SY_ERROR_INPUT, "--layer: the model's layers run from 0 to %" PRId64,
                    transformer->layers - 1);
   }
-  const bool writes = sy_is_decoder(s->model.layer.model) && s->only_layer < 0;
+  if (s->only_layer >= 0 && (sy_has_encoder(transformer) || transformer->experts.count > 0)) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "--layer is not for a model with experts or two stacks of layers");
+  }
+  const bool writes = sy_is_decoder(transformer) && s->only_layer < 0;
   s->generate = values[GENERATE].given ? values[GENERATE].number : writes;
   if (s->generate > 0 && !writes) {
     return sy_fail(error, SY_ERROR_INPUT, "--generate: %s writes no tokens",
                    s->only_layer < 0 ? "this model is an encoder, which" : "a single --layer");
   }
-  s->prompt = (int64_t)s->tokens.count;
-  s->capacity = s->prompt + sy_max(s->generate - 1, 0);  // the last token is never read
-  if (sy_check_context(transformer, s->capacity, error) == SY_OK) return SY_OK;
-  return sy_fail(error, SY_ERROR_INPUT, "%s: %s",
-                 s->capacity > s->prompt ? "--tokens with --generate" : "--tokens", error->message);
+  s->prompt_tokens = sy_input_of(&s->model.checkpoint, &s->prompt).pass.tokens;
+  s->run.capacity = s->prompt_tokens + sy_max(s->generate - 1, 0);  // the last token is never read
+  if (sy_check_context(transformer, s->run.capacity, error) == SY_OK) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT, "--tokens with --generate: %s", error->message);
+}
+
+static sy_status start_pass(checkpoint_state *s, sy_error *error) {
+  sy_model_input input = sy_input_of(&s->model.checkpoint, &s->prompt);
+  if (s->passes > 0) input.pass = (sy_pass){1, 1, s->prompt_tokens + s->passes - 1};
+  if (s->passes > 0 && s->run.walk.with_values) input.tokens += input.pass.past;
+  return sy_walk_start(&s->run.walk, &input, error);
 }
 
 static sy_status open_checkpoint(sy_request *request, sy_error *error) {
   checkpoint_state *s = request->state = calloc(1, sizeof *s);
   if (s == NULL) return sy_out_of_memory(error);
+  sy_quantized *model = &s->model;
   SY_TRY(sy_quantized_open(request->options[FOLDER].text, request->machine->weight_bits == 4,
-                           request->options[PROBABILITY_BITS].number == 1, &s->model, error));
-  if (request->options[TOKENS].text == NULL) {
-    return sy_fail(error, SY_ERROR_INPUT, "checkpoint needs a prompt, such as --tokens 464,3139");
-  }
-  SY_TRY(read_tokens(request, TOKENS, &s->tokens, error));
-  SY_TRY(read_tokens(request, STOP, &s->stops, error));
+                           request->options[PROBABILITY_BITS].number == 1, model, error));
+  s->run =
+      (sy_inference){model, sy_checkpoint_walk(&model->checkpoint, model->form, !request->predicts),
+                     .continues = true};
+  s->run.walk.seed = request->seed;
+  SY_TRY(read_prompt(request->options, s, error));
   SY_TRY(read_lengths(request->options, s, error));
   const char *descriptor = getenv("SYSTOLE_TOKEN_FD");
   SY_TRY(sy_parse_bounded(descriptor != NULL ? descriptor : "-1", -1, INT32_MAX, "SYSTOLE_TOKEN_FD",
                           &s->token_descriptor, error));
-  const int64_t layers = s->model.checkpoint.transformer.layers;
-  s->caches = sy_arena_take(&s->model.arena, layers, sizeof *s->caches);
-  s->cache_values = sy_arena_take(&s->model.arena, layers, sizeof *s->cache_values);
-  return sy_arena_status(&s->model.arena, error);
+  SY_TRY(start_pass(s, error));
+  if (s->only_layer < 0) return SY_OK;
+  s->run.by_stage = true;
+  s->run.walk.at = (sy_place){SY_STAGE_LAYER, .layer = s->only_layer};
+  return SY_OK;
 }
 
-static sy_value add_cache(sy_operator_graph *g, checkpoint_state *s, int64_t layer) {
-  const sy_attention_form *form = &s->model.layer.model->attention;
-  if (!form->causal) return 0;
-  sy_kv_cache *cache = &s->caches[layer];
-  cache->tokens = s->capacity;
-  if (g->with_data && cache->keys == NULL) {
-    const int64_t heads = s->capacity * form->kv_heads;
-    cache->keys = sy_arena_take(&s->model.arena, heads * form->head_width, 1);
-    cache->values = sy_arena_take(&s->model.arena, heads * form->head_width, 1);
-    cache->key_peaks = sy_arena_take(&s->model.arena, heads, sizeof(int32_t));
-  }
-  return sy_cache(g, *form, *cache);
-}
-
-// Runs the float model through only_layer, and gives that layer's input.
-static sy_status run_reference(const sy_request *request, int32_t *input, sy_error *error) {
+// Runs the float model through only_layer, and makes that layer's input the stream.
+static sy_status run_reference(const sy_request *request, sy_error *error) {
   checkpoint_state *s = request->state;
-  const int64_t count = s->prompt * s->model.layer.model->width;
+  const sy_checkpoint *checkpoint = &s->model.checkpoint;
+  const int64_t count = s->prompt_tokens * checkpoint->transformer.width;
   sy_float_model *m = &s->reference;
-  sy_float_model_free(m);
-  *m = (sy_float_model){
-      &s->model.checkpoint, s->model.layer, {1, s->prompt, 0}, .tokens = s->tokens.items};
-  SY_TRY(sy_float_model_check_memory(m, 0, request->max_memory, "the float reference", error));
-  SY_TRY(sy_float_model_run(m, SY_EMBEDDING_STAGE, false, error));
-  for (int64_t i = 0; i <= s->only_layer; i++) SY_TRY(sy_float_model_run(m, i, false, error));
-  sy_encode_stream(m->reference.values[m->stage.in[0]], count, input);
+  *m = (sy_float_model){checkpoint, sy_checkpoint_walk(checkpoint, s->model.form, true),
+                        .stops_before_logits = true};
+  SY_TRY(sy_float_model_start(m, &s->run.walk.input, 0, request->max_memory, "the float reference",
+                              error));
+  while (m->walk.at.layer <= s->only_layer) SY_TRY(sy_float_model_step(m, error));
+  sy_encode_stream(m->reference.values[m->stage.in[0]], count, (int32_t *)s->run.walk.stream);
   s->expected = sy_arena_take(&m->arena, count, sizeof(float));
   SY_TRY(sy_arena_status(&m->arena, error));
   memcpy(s->expected, m->result, (size_t)count * sizeof(float));
@@ -137,50 +152,20 @@ static sy_status run_reference(const sy_request *request, int32_t *input, sy_err
   return SY_OK;
 }
 
-static sy_status build_one_layer(const sy_request *request, sy_operator_graph *g, sy_error *error) {
-  checkpoint_state *s = request->state;
-  sy_layer layer = s->model.layer;
-  const int64_t width = layer.model->width;
-  layer.cache = add_cache(g, s, s->only_layer);
-  layer.positions = sy_add_positions(g, layer.model);
-  int32_t *input = sy_operator_data(g, s->prompt * width, sizeof *input);
-  const sy_value in = sy_reals(g, "input", s->prompt, width, SY_ROLE_INPUT, input);
-  s->result = sy_reals(g, "output", s->prompt, width, SY_ROLE_OUTPUT, NULL);
-  sy_store(g, sy_add_stage(g, &layer, s->only_layer, &s->model.parameters[s->only_layer], &in),
-           s->result);
-  SY_TRY(sy_arena_status(&s->model.arena, error));
-  return input != NULL ? run_reference(request, input, error) : SY_OK;
-}
-
-static sy_pass pass_of(const sy_request *request) {
-  const checkpoint_state *s = request->state;
-  const int64_t step = (int64_t)request->graph_index;
-  return step == 0 ? (sy_pass){1, s->prompt, 0} : (sy_pass){1, 1, s->prompt + step - 1};
-}
-
 static sy_status build_checkpoint(const sy_request *request, sy_operator_graph *g,
                                   sy_error *error) {
   checkpoint_state *s = request->state;
-  if (g->with_data && !s->calibrated) {
+  if (g->with_data && s->model.parameters == NULL) {
     const sy_calibration calibration = {request->options[CALIBRATION].text, s->only_layer,
                                         request->max_memory, request->notices};
     SY_TRY(sy_quantized_calibrate(&s->model, &calibration, error));
-    s->calibrated = true;
+    if (s->only_layer >= 0) SY_TRY(run_reference(request, error));
   }
-  g->pass = pass_of(request);
-  if (s->only_layer >= 0) return build_one_layer(request, g, error);
-  for (int64_t i = 0; i < s->model.layer.model->layers; i++) {
-    sy_set_scope(g, "layer %d ", (int)i);
-    s->cache_values[i] = add_cache(g, s, i);
-  }
-  g->scope = NULL;
-  SY_TRY(sy_arena_status(&s->model.arena, error));
-  const int64_t *tokens = g->with_data ? s->tokens.items + g->pass.past : NULL;
-  return sy_quantized_build(&s->model, g, s->cache_values, tokens, false, &s->result, error);
+  return sy_inference_build(&s->run, g, error);
 }
 
 static void report_phase(const char *name, const phase_totals *phase, sy_findings *findings) {
-  if (phase->steps == 0) return;
+  if (phase->tokens == 0) return;
   const double rate = (double)phase->tokens / phase->seconds;
   json_object_set_new(
       findings->fields, name,
@@ -198,9 +183,8 @@ static void report_phase(const char *name, const phase_totals *phase, sy_finding
 static void add_to_totals(const sy_request *request, const sy_graph_result *result) {
   checkpoint_state *s = request->state;
   const uint64_t *counters = result->counters;
-  phase_totals *phase = request->graph_index == 0 ? &s->prefill : &s->decode;
-  phase->steps++;
-  phase->tokens += pass_of(request).tokens;
+  phase_totals *phase = s->passes == 0 ? &s->prefill : &s->decode;
+  if (s->run.walk.done) phase->tokens += s->run.walk.input.pass.tokens;
   phase->cycles += (int64_t)counters[SY_COUNTER_CYCLES];
   phase->macs += (int64_t)counters[SY_COUNTER_MACS];
   phase->sram_bytes +=
@@ -212,20 +196,27 @@ static void add_to_totals(const sy_request *request, const sy_graph_result *resu
   for (int i = 0; i < SY_COUNTER_COUNT; i++) s->counters[i] += counters[i];
 }
 
-static void report_embedding(const int32_t *values, int64_t width, sy_findings *findings) {
+static json_t *reals_of(const int32_t *values, int64_t count) {
   json_t *list = json_array();
-  for (int64_t j = 0; j < width; j++) {
+  for (int64_t j = 0; j < count; j++) {
     json_array_append_new(list, json_real((double)values[j] / (1 << SY_STREAM_BITS)));
   }
-  json_object_set_new(findings->fields, "embedding", list);
+  return list;
+}
+
+static int64_t likeliest(const int32_t *logits, int64_t count) {
+  int64_t best = 0;
+  for (int64_t j = 1; j < count; j++) best = logits[j] > logits[best] ? j : best;
+  return best;
 }
 
 static void report_tokens(const checkpoint_state *s, sy_findings *findings) {
+  const sy_tokens *tokens = &s->prompt.tokens;
   json_t *list = json_array();
   SY_AUTO(sy_text) text = {0};
-  for (size_t i = (size_t)s->prompt; i < s->tokens.count; i++) {
-    json_array_append_new(list, json_integer(s->tokens.items[i]));
-    sy_text_printf(&text, "%s%" PRId64, text.length > 0 ? "," : "", s->tokens.items[i]);
+  for (size_t i = (size_t)s->prompt_tokens; i < tokens->count; i++) {
+    json_array_append_new(list, json_integer(tokens->items[i]));
+    sy_text_printf(&text, "%s%" PRId64, text.length > 0 ? "," : "", tokens->items[i]);
   }
   json_object_set_new(findings->fields, "tokens", list);
   if (text.length > 0 && !findings->again) {
@@ -239,7 +230,7 @@ static sy_status announce(const sy_request *request, int64_t token, sy_error *er
   char line[24];  // not dprintf, which in glibc leaks its buffer when the write fails
   const int length = snprintf(line, sizeof line, "%" PRId64 "\n", token);
   if (s->token_descriptor < 0) {
-    sy_notify(&request->notices, "token %zu of %" PRId64 " is %" PRId64, request->graph_index + 1,
+    sy_notify(&request->notices, "token %" PRId64 " of %" PRId64 " is %" PRId64, s->passes,
               s->generate, token);
   } else if (write((int)s->token_descriptor, line, (size_t)length) != length) {
     return sy_fail(error, SY_ERROR_ENVIRONMENT, "SYSTOLE_TOKEN_FD: %s", strerror(errno));
@@ -247,48 +238,60 @@ static sy_status announce(const sy_request *request, int64_t token, sy_error *er
   return SY_OK;
 }
 
-// Picks the next token from the chip's logits, and keeps the caches that the chip left.
-static sy_status advance(const sy_request *request, const sy_graph_result *result,
-                         sy_findings *findings, sy_error *error) {
+static sy_status write_token(const sy_request *request, const int32_t *logits,
+                             sy_findings *findings, sy_error *error) {
   checkpoint_state *s = request->state;
-  const sy_transformer *model = s->model.layer.model;
-  const int32_t *logits = *sy_outputs_of(result, s->result);
-  int64_t best = 0;
-  for (int64_t j = 1; j < model->vocabulary; j++) best = logits[j] > logits[best] ? j : best;
-  SY_TRY(SY_PUSH(&s->tokens, best, error));
-  SY_TRY(announce(request, best, error));
+  const int64_t best = likeliest(logits, s->model.checkpoint.transformer.vocabulary);
+  SY_TRY(SY_PUSH(&s->prompt.tokens, best, error));
   findings->streams = s->token_descriptor >= 0;
   for (size_t i = 0; i < s->stops.count; i++) findings->again &= s->stops.items[i] != best;
-  const size_t heads = (size_t)(s->capacity * model->attention.kv_heads);
-  for (int64_t i = 0; i < model->layers; i++) {
-    void *const *left = sy_outputs_of(result, s->cache_values[i]);
-    memcpy(s->caches[i].keys, left[0], heads * (size_t)model->attention.head_width);
-    memcpy(s->caches[i].values, left[1], heads * (size_t)model->attention.head_width);
-    memcpy(s->caches[i].key_peaks, left[2], heads * sizeof(int32_t));
+  return announce(request, best, error);
+}
+
+// Takes what the head gave.
+static sy_status read_head(const sy_request *request, const int32_t *values, sy_findings *findings,
+                           sy_error *error) {
+  checkpoint_state *s = request->state;
+  const sy_transformer *model = &s->model.checkpoint.transformer;
+  if (s->generate > 0) SY_TRY(write_token(request, values, findings, error));
+  if (model->head == SY_HEAD_MEAN) {
+    json_object_set_new(findings->fields, "embedding", reals_of(values, model->width));
+  } else if (model->head == SY_HEAD_CLASSES) {
+    const int64_t best = likeliest(values, model->classes);
+    json_object_set_new(findings->fields, "logits", reals_of(values, model->classes));
+    json_object_set_new(findings->fields, "class", json_integer(best));
+    sy_findings_say(findings->lines, "The likeliest class is %" PRId64 ".", best);
   }
+  for (int64_t i = 0; model->head == SY_HEAD_EACH_TOKEN && i < s->prompt_tokens; i++) {
+    SY_TRY(SY_PUSH(&s->prompt.tokens, likeliest(values + i * model->vocabulary, model->vocabulary),
+                   error));
+  }
+  report_tokens(s, findings);
   return SY_OK;
 }
 
 static sy_status finish_checkpoint(const sy_request *request, const sy_graph_result *result,
                                    sy_findings *findings, sy_error *error) {
   checkpoint_state *s = request->state;
-  const int32_t *values = result->outputs != NULL ? *sy_outputs_of(result, s->result) : NULL;
-  const int64_t width = s->model.layer.model->width;
+  const sy_transformer *model = &s->model.checkpoint.transformer;
+  const int32_t *values = sy_inference_finish(&s->run, result->graph, result->outputs);
   if (s->only_layer >= 0) {
-    sy_report_layer(request->machine, result, s->prompt, findings);
+    sy_report_layer(request->machine, result, s->prompt_tokens, findings);
     if (values == NULL) return SY_OK;
-    sy_report_noise(sy_signal_to_noise(s->expected, s->reference.result, values, s->prompt * width),
+    sy_report_noise(sy_signal_to_noise(s->expected, s->reference.result, values,
+                                       s->prompt_tokens * model->width),
                     findings);
     return SY_OK;
   }
   add_to_totals(request, result);
-  findings->again = (int64_t)request->graph_index + 1 < s->generate;
-  if (values != NULL) {
-    if (s->generate > 0) SY_TRY(advance(request, result, findings, error));
-    if (!sy_is_decoder(s->model.layer.model)) report_embedding(values, width, findings);
-    report_tokens(s, findings);
+  findings->again = !s->run.walk.done || ++s->passes < s->generate;
+  if (!s->run.walk.done) return SY_OK;
+  if (values != NULL) SY_TRY(read_head(request, values, findings, error));
+  if (findings->again) return start_pass(s, error);
+  if (request->predicts && model->experts.count > 0) {
+    json_object_set_new(findings->fields, "routing", json_string("seeded"));
+    sy_findings_say(findings->lines, SY_SEEDED_ROUTING);
   }
-  if (findings->again) return SY_OK;
   if (sy_checkpoint_has_unused_layers(&s->model.checkpoint)) {
     sy_findings_say(findings->warnings,
                     "the weights have more layers than the %" PRId64
@@ -304,9 +307,10 @@ static sy_status finish_checkpoint(const sy_request *request, const sy_graph_res
 static void close_checkpoint(void *opened) {
   checkpoint_state *s = opened;
   if (s == NULL) return;
+  sy_inference_free(&s->run);
   sy_quantized_close(&s->model);
   sy_float_model_free(&s->reference);
-  free(s->tokens.items);
+  sy_prompt_free(&s->prompt);
   free(s->stops.items);
   free(s);
 }

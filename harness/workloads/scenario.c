@@ -9,11 +9,25 @@
 // Attention has several kernels for each head of each sequence, and a kernel takes about 2 KiB.
 #define MAX_ATTENTION_HEADS (INT64_C(1) << 16)
 
+// A model that reads images or features has one length.
+static sy_status fit_reals(const sy_transformer *model, const char *option, bool given,
+                           int64_t *length, sy_error *error) {
+  if (!sy_reads_reals(model)) return SY_OK;
+  if (given && *length != model->positions) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "%s: this model's input is always %" PRId64 " tokens long. Leave the option out",
+                   option, model->positions);
+  }
+  *length = model->positions;
+  return SY_OK;
+}
+
 sy_status sy_scenario_read(const sy_request *request, sy_scenario *scenario, sy_error *error) {
   const sy_option_value *options = request->options;
   sy_transformer *model = &scenario->model;
   SY_TRY(sy_transformer_find(options[SY_SCENARIO_MODEL].text, model, error));
-  const int64_t length = options[SY_SCENARIO_SEQ].number;
+  int64_t length = options[SY_SCENARIO_SEQ].number;
+  SY_TRY(fit_reals(model, "--seq", options[SY_SCENARIO_SEQ].given, &length, error));
   const int64_t batch = options[SY_SCENARIO_BATCH].number;
   if (batch * model->attention.heads > MAX_ATTENTION_HEADS) {
     return sy_fail(error, SY_ERROR_INPUT,
@@ -32,6 +46,22 @@ sy_status sy_scenario_read(const sy_request *request, sy_scenario *scenario, sy_
     return sy_fail(error, SY_ERROR_INPUT, "--batch times --seq may be at most %d", 1 << 24);
   }
   return sy_check_window(model, sy_pass_context(&scenario->pass), error);
+}
+
+sy_status sy_scenario_read_source(const sy_option_value *source, sy_scenario *scenario,
+                                  sy_error *error) {
+  if (!sy_has_encoder(&scenario->model)) {
+    if (!source->given) return SY_OK;
+    return sy_fail(error, SY_ERROR_INPUT, "--source is for a model with an encoder and a decoder");
+  }
+  const sy_pass *pass = &scenario->pass;
+  const sy_transformer encoder = sy_encoder_of(&scenario->model);
+  scenario->source_tokens = source->given      ? source->number
+                            : scenario->decode ? pass->past
+                                               : pass->tokens;
+  SY_TRY(fit_reals(&encoder, "--source", source->given, &scenario->source_tokens, error));
+  if (pass->sequences * scenario->source_tokens <= (INT64_C(1) << 24)) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT, "--batch times --source may be at most %d", 1 << 24);
 }
 
 int64_t sy_model_macs(const sy_kernel_graph *graph) {
@@ -55,19 +85,22 @@ void sy_report_model_macs(const sy_machine *machine, int64_t model_macs, const u
   }
 }
 
-void sy_report_layer(const sy_machine *machine, const sy_graph_result *result, int64_t tokens,
-                     sy_findings *findings) {
-  const double rate = (double)tokens / result->seconds;
-  sy_report_model_macs(machine, sy_model_macs(result->graph), result->counters, findings);
-  json_object_set_new(findings->fields, "latency_seconds", json_real(result->seconds));
+void sy_report_rate(const char *subject, double seconds, int64_t tokens, sy_findings *findings) {
+  const double rate = (double)tokens / seconds;
+  json_object_set_new(findings->fields, "latency_seconds", json_real(seconds));
   json_object_set_new(findings->fields, "tokens_per_second", json_real(rate));
-  const double seconds = result->seconds;
   const char *unit = seconds >= 1 ? "s" : seconds >= 1e-3 ? "ms" : "us";
   const double scale = seconds >= 1 ? 1 : seconds >= 1e-3 ? 1e3 : 1e6;
   sy_cell shown = sy_grouped(llround(rate));
   if (rate < 100) snprintf(shown.text, sizeof shown.text, "%.3g", rate);
-  sy_findings_say(findings->lines, "This one layer takes %.1f %s, which is %s tokens a second.",
+  sy_findings_say(findings->lines, "%s takes %.1f %s, which is %s tokens a second.", subject,
                   seconds * scale, unit, shown.text);
+}
+
+void sy_report_layer(const sy_machine *machine, const sy_graph_result *result, int64_t tokens,
+                     sy_findings *findings) {
+  sy_report_model_macs(machine, sy_model_macs(result->graph), result->counters, findings);
+  sy_report_rate("This one layer", result->seconds, tokens, findings);
 }
 
 void sy_report_noise(double decibels, sy_findings *findings) {

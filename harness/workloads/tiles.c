@@ -5,10 +5,10 @@
 
 #include "base/integers.h"
 #include "base/random.h"
+#include "harness/models/transformer/walk.h"
 #include "harness/workloads/scenario.h"
 
 enum { BUCKET = SY_SCENARIO_OPTION_COUNT, EXPERTS, TOP_K };
-enum { MAX_EXPERTS = 1024 };
 
 static const sy_option options[] = {
     SY_SCENARIO_OPTIONS,
@@ -25,14 +25,14 @@ static const sy_option options[] = {
      .fallback = "1",
      .help = "Copies of the feed-forward weights, with seeded routing",
      .low = 1,
-     .high = MAX_EXPERTS},
+     .high = SY_MAX_EXPERTS},
     {.name = "top-k",
      .kind = SY_OPTION_INTEGER,
      .form = "K",
      .fallback = "1",
      .help = "Experts that each token visits",
      .low = 1,
-     .high = MAX_EXPERTS},
+     .high = SY_MAX_EXPERTS},
 };
 
 typedef struct {
@@ -41,8 +41,8 @@ typedef struct {
   sy_stage_parameters parameters;
   sy_pass padded;
   int64_t experts, top_k;
-  int64_t rows[MAX_EXPERTS];         // routed to each expert, with padding
-  int64_t useful_rows[MAX_EXPERTS];  // and without
+  int64_t rows[SY_MAX_EXPERTS];         // routed to each expert, with padding
+  int64_t useful_rows[SY_MAX_EXPERTS];  // and without
 } tiles_state;
 
 typedef struct {
@@ -53,19 +53,34 @@ typedef struct {
 
 static void route(tiles_state *state, uint64_t seed) {
   sy_random random = {seed};
-  int64_t order[MAX_EXPERTS];
-  for (int64_t i = 0; i < MAX_EXPERTS; i++) order[i] = i;
+  int64_t order[SY_MAX_EXPERTS];
+  for (int64_t i = 0; i < SY_MAX_EXPERTS; i++) order[i] = i;
   for (int64_t row = 0; row < sy_pass_rows(&state->padded); row++) {
-    // The first top_k places of a shuffle are distinct experts.
+    sy_draw_experts(&random, state->experts, state->top_k, order);
     for (int64_t i = 0; i < state->top_k; i++) {
-      const int64_t pick = sy_random_range(&random, i, state->experts - 1);
-      const int64_t expert = order[pick];
-      order[pick] = order[i];
-      order[i] = expert;
+      const int64_t expert = order[i];
       state->rows[expert]++;
       if (row % state->padded.tokens < state->scenario.pass.tokens) state->useful_rows[expert]++;
     }
   }
+}
+
+// A model's own experts are the default, and its layer is then taken as a dense one of their width.
+static sy_status read_model(const sy_option_value *values, tiles_state *state, sy_error *error) {
+  sy_transformer *model = &state->scenario.model;
+  const int64_t context = sy_pass_context(&state->scenario.pass);
+  if (sy_has_encoder(model) || sy_in_window(&model->attention, context) < context) {
+    return sy_fail(error, SY_ERROR_INPUT, "tiles has no %s. Use the workload layer or model",
+                   sy_has_encoder(model) ? "cross-attention" : "attention within a window");
+  }
+  const bool has_own = model->experts.count > 0;
+  state->experts =
+      has_own && !values[EXPERTS].given ? model->experts.count : values[EXPERTS].number;
+  state->top_k =
+      has_own && !values[TOP_K].given ? model->experts.routing.chosen : values[TOP_K].number;
+  if (has_own) model->ffn_width = model->experts.width;
+  model->experts.count = 0;
+  return SY_OK;
 }
 
 static sy_status open_tiles(sy_request *request, sy_error *error) {
@@ -80,8 +95,7 @@ static sy_status open_tiles(sy_request *request, sy_error *error) {
     return sy_fail(error, SY_ERROR_INPUT, "--bucket pads a sequence to more than %d tokens",
                    SY_MAX_CONTEXT);
   }
-  state->experts = request->options[EXPERTS].number;
-  state->top_k = request->options[TOP_K].number;
+  SY_TRY(read_model(request->options, state, error));
   if (state->top_k > state->experts) {
     return sy_fail(error, SY_ERROR_INPUT, "--top-k %" PRId64 " is more than --experts %" PRId64,
                    state->top_k, state->experts);
@@ -90,7 +104,7 @@ static sy_status open_tiles(sy_request *request, sy_error *error) {
     return sy_fail(error, SY_ERROR_INPUT, "padded tokens times --top-k may be at most %d", 1 << 24);
   }
   route(state, request->seed);
-  return sy_stage_build(&state->layer, (sy_layer){.model = &state->scenario.model}, 0,
+  return sy_stage_build(&state->layer, (sy_layer){.model = &state->scenario.model}, SY_STAGE_LAYER,
                         &state->parameters, state->padded, error);
 }
 

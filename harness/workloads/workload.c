@@ -7,7 +7,7 @@
 #include "harness/compiler/lower/lower.h"
 
 // Each name N stands for an sy_workload called sy_N_workload.
-#define SY_WORKLOADS(X) X(gemm) X(tiles) X(layer) X(topology) X(checkpoint)
+#define SY_WORKLOADS(X) X(gemm) X(tiles) X(layer) X(model) X(topology) X(checkpoint)
 
 #define DECLARE(name) extern const sy_workload sy_##name##_workload;
 #define POINT_TO(name) &sy_##name##_workload,
@@ -41,10 +41,8 @@ void sy_graphs_free(sy_graphs *graphs) {
 }
 
 void *const *sy_outputs_of(const sy_graph_result *result, sy_value value) {
-  for (size_t i = 0; result->outputs != NULL && i < result->graph->tensor_count; i++) {
-    if (result->graph->tensors[i].origin == value) return &result->outputs[i];
-  }
-  return NULL;
+  return result->outputs != NULL ? &result->outputs[sy_first_tensor_of(result->graph, value)]
+                                 : NULL;
 }
 
 void sy_findings_say(json_t *list, const char *format, ...) {

@@ -39,7 +39,7 @@ struct RandomLayers {
       if (dice.one_in(2) || left > 1) sy_set_scope(&g, "layer %d ", static_cast<int>(left));
       const sy_value out = sy_reals(&g, "output", rows, model.width, SY_ROLE_OUTPUT, nullptr);
       if (sy_is_decoder(&model)) layer.cache = sy_cache(&g, model.attention, seeded.cache);
-      x = sy_store(&g, sy_add_stage(&g, &layer, 0, &seeded.parameters, &x), out);
+      x = sy_store(&g, sy_add_stage(&g, &layer, SY_STAGE_LAYER, &seeded.parameters, &x), out);
     }
     support::check(sy_lower(&g, array_cols, false, &kernels, &error), error);
   }

@@ -176,7 +176,8 @@ static sy_status read_tokens(const reader_input *input, sy_error *error) {
 
 // The file is both the vocabulary and the text that is cut into its tokens.
 static sy_status read_vocabulary(const reader_input *input, sy_error *error) {
-  sy_checkpoint checkpoint = {.transformer = {.vocabulary = 1000, .positions = 64}};
+  sy_checkpoint checkpoint = {
+      .transformer = {&sy_bert_family, .head = SY_HEAD_MEAN, .vocabulary = 1000, .positions = 64}};
   SY_TRY(sy_path_format(&checkpoint.tensors.folder, error, "%s", input->folder));
   sy_tokens tokens = {0};
   sy_pass pass;

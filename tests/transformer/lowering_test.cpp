@@ -348,7 +348,7 @@ struct Seeded {
     own.positions = sy_add_positions(g, &model);
     const sy_value in = sy_reals(g, "input", rows, model.width, SY_ROLE_INPUT, input);
     const sy_value out = sy_reals(g, "output", rows, model.width, SY_ROLE_OUTPUT, nullptr);
-    sy_store(g, sy_add_stage(g, &own, 0, &layer.parameters, &in), out);
+    sy_store(g, sy_add_stage(g, &own, SY_STAGE_LAYER, &layer.parameters, &in), out);
     return out;
   }
 };
@@ -524,7 +524,7 @@ TEST(Operators, ABrokenRuleIsRefusedWithItsOperator) {
   const std::pair<Build, const char *> cases[] = {
       {[](auto *g, auto x) { sy_linear(g, "up", x, 8); },
        "operator 2, up: a linear reads a quantize"},
-      {[](auto *g, auto x) { sy_add(g, "sum", x, sy_last_row(g, x)); }, "sum: its operands differ"},
+      {[](auto *g, auto x) { sy_add(g, "sum", x, sy_row(g, x, 0)); }, "sum: its operands differ"},
       {[](auto *g, auto x) {
          sy_attend(g, x, x, x, 0, {1, 1, 8}, false);
        },

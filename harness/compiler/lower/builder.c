@@ -1,5 +1,6 @@
 #include "harness/compiler/lower/builder.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,8 +152,21 @@ sy_term sy_step_sub(sy_draft *d, sy_term x, sy_term y) {
   return sy_step_of(d, SY_FUNCTION_SUB, x, y, sy_constant(0));
 }
 
+sy_term sy_step_min(sy_draft *d, sy_term x, sy_term y) {
+  return sy_step_of(d, SY_FUNCTION_MIN, x, y, sy_constant(0));
+}
+
+sy_term sy_step_max(sy_draft *d, sy_term x, sy_term y) {
+  return sy_step_of(d, SY_FUNCTION_MAX, x, y, sy_constant(0));
+}
+
 sy_term sy_step_mul(sy_draft *d, sy_term x, sy_term y, sy_term shift) {
   return sy_step_of(d, SY_FUNCTION_MUL, x, y, shift);
+}
+
+sy_term sy_step_times(sy_draft *d, sy_term x, double factor) {
+  const int shift = 29 - ilogb(factor);
+  return sy_step_mul(d, x, sy_constant(llround(ldexp(factor, shift))), sy_constant(shift));
 }
 
 sy_term sy_step_round(sy_draft *d, sy_term x, sy_term shift) {

@@ -110,7 +110,10 @@ sy_term sy_array_sum(void);
 sy_term sy_step_of(sy_draft *d, sy_function function, sy_term x, sy_term y, sy_term shift);
 sy_term sy_step_add(sy_draft *d, sy_term x, sy_term y);
 sy_term sy_step_sub(sy_draft *d, sy_term x, sy_term y);
+sy_term sy_step_min(sy_draft *d, sy_term x, sy_term y);
+sy_term sy_step_max(sy_draft *d, sy_term x, sy_term y);
 sy_term sy_step_mul(sy_draft *d, sy_term x, sy_term y, sy_term shift);
+sy_term sy_step_times(sy_draft *d, sy_term x, double factor);  // from 2^-32 to 2^29
 sy_term sy_step_round(sy_draft *d, sy_term x, sy_term shift);  // x / 2^shift, rounded
 sy_term sy_step_shl(sy_draft *d, sy_term x, sy_term shift);
 sy_term sy_step_shr(sy_draft *d, sy_term x, sy_term shift);

@@ -9,6 +9,12 @@ sy_loop sy_loop_over(const sy_builder *b, int64_t count, sy_loop_kind kind) {
                    .first_kernel = b->graph->kernel_count};
 }
 
+sy_loop sy_loop_levelling(const sy_builder *b, int64_t count, int64_t growing) {
+  sy_loop loop = sy_loop_over(b, sy_clamp(growing, 0, count), SY_GROWING);
+  loop.after = count - loop.count;
+  return loop;
+}
+
 // The scheduler mixes the kernels of one window, so the iterations within a window of either end
 // differ from the rest. A run of odd length has an exact middle, which is its mean if the work
 // grows linearly.
@@ -22,6 +28,12 @@ static void plan_samples(const sy_builder *b, sy_loop *loop) {
 }
 
 bool sy_loop_next(sy_builder *b, sy_loop *loop) {
+  if (loop->next == loop->count && loop->after > 0) {
+    const int64_t before = loop->count;
+    b->repeats = loop->outer_times - 1;
+    *loop = sy_loop_over(b, loop->after, SY_ALIKE);
+    loop->before = before;
+  }
   if (loop->next == 1 && b->sampled) plan_samples(b, loop);
   int64_t run = 1;
   if (loop->samples > 0 && loop->next >= loop->reach) {
@@ -29,8 +41,8 @@ bool sy_loop_next(sy_builder *b, sy_loop *loop) {
     if (loop->kind == SY_GROWING && run % 2 == 0) run--;
     loop->samples--;
   }
-  loop->at = loop->next + run / 2;
+  loop->at = loop->before + loop->next + run / 2;
   loop->next += run;
   b->repeats = loop->outer_times * run - 1;
-  return loop->at < loop->count;
+  return loop->at < loop->before + loop->count;
 }

@@ -18,10 +18,14 @@ typedef struct {
   // The iterations from `next` up to `end` are cut into `samples` runs, and the middle iteration of
   // each run stands for it.
   int64_t next, end, samples;
-  int64_t reach;  // iterations that are kept at each end
+  int64_t reach;          // iterations that are kept at each end
+  int64_t before, after;  // iterations of the loop's other stretch
 } sy_loop;
 
 sy_loop sy_loop_over(const sy_builder *b, int64_t count, sy_loop_kind kind);
+
+// A loop whose work grows in its first iterations only, as under a window.
+sy_loop sy_loop_levelling(const sy_builder *b, int64_t count, int64_t growing);
 
 // Moves to the next iteration, or returns false after the last. Never leave the loop earlier.
 bool sy_loop_next(sy_builder *b, sy_loop *loop);

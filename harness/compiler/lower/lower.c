@@ -12,8 +12,10 @@ static const sy_operator *at(const sy_lowering *l, sy_value value) {
   return sy_operator_at(l->graph, value);
 }
 
-static bool is_declaration(sy_operator_kind kind) {
-  return kind == SY_OPERATOR_TENSOR || kind == SY_OPERATOR_CACHE || kind == SY_OPERATOR_POSITIONS;
+// Declarations, and the work on the source, come before a layer's first band.
+static bool is_for_all_bands(const sy_operator *op) {
+  return op->kind == SY_OPERATOR_TENSOR || op->kind == SY_OPERATOR_CACHE ||
+         op->kind == SY_OPERATOR_POSITIONS || op->of_source;
 }
 
 // The operators of one scope. It is a layer if it has an attention, and ends by storing its result.
@@ -33,7 +35,7 @@ static stage stage_from(const sy_lowering *l, sy_value first) {
 static void lower_rows(sy_lowering *l, sy_value first, sy_value last, sy_span rows) {
   l->rows = rows;
   for (sy_value value = first; value <= last; value++) {
-    if (!is_declaration(at(l, value)->kind)) sy_lower_operator(l, value);
+    if (!is_for_all_bands(at(l, value))) sy_lower_operator(l, value);
   }
   l->rows = (sy_span){0, 0};
 }
@@ -68,20 +70,21 @@ static void lower_band(sy_lowering *l, stage s, sy_span rows) {
 // A band is whole sequences, or part of one if its attention can find the earlier tokens in a
 // cache.
 static void lower_layer(sy_lowering *l, stage s) {
-  const sy_operator *attention = at(l, s.attention);
+  const sy_operator *attention =
+      at(l, sy_next_of_kind(l->graph, SY_OPERATOR_ATTENTION, s.first - 1));
   const int64_t tokens = l->graph->pass.tokens, rows = attention->rows;
   const int64_t most = l->bands.rows > 0 ? l->bands.rows : rows;
   const int64_t together = sy_max(most / tokens, 1) * tokens;
-  const int64_t apart =
-      attention->attention.causal && attention->in[3] ? sy_min(most, together) : together;
+  const int64_t apart = sy_attends_in_parts(attention) ? sy_min(most, together) : together;
   for (sy_value value = s.first; value <= s.last; value++) {
-    if (is_declaration(at(l, value)->kind)) sy_lower_operator(l, value);
+    if (is_for_all_bands(at(l, value))) sy_lower_operator(l, value);
   }
   l->mixture = (sy_mixture){0};
   sy_loop sequences = sy_loop_over(&l->b, sy_ceil_div(rows, together), SY_ALIKE);
   while (sy_loop_next(&l->b, &sequences)) {
     const sy_span whole = sy_part_of((sy_span){0, rows}, together, sequences.at);
-    sy_loop band = sy_loop_over(&l->b, sy_ceil_div(whole.count, apart), SY_GROWING);
+    sy_loop band =
+        sy_loop_over_tokens(l, &attention->attention, l->graph->pass.past, whole.count, apart);
     while (sy_loop_next(&l->b, &band)) lower_band(l, s, sy_part_of(whole, apart, band.at));
   }
 }
@@ -92,13 +95,16 @@ static void skip_layer(sy_lowering *l, stage s) {
   l->lowered[s.last] = l->lowered[at(l, s.last)->in[1]];
 }
 
-// Returns the operator after a run of layers, which all have as many operators as its first.
+// Returns the operator after a run of layers, which all have the operators and the window of its
+// first.
 static sy_value lower_layers(sy_lowering *l, stage first) {
   const sy_value length = first.last + 1 - first.first;
   sy_value end = first.last + 1;
   while (end <= l->graph->operators.count &&
          stage_from(l, end).attention == end + first.attention - first.first &&
-         stage_from(l, end).last == end + length - 1) {
+         stage_from(l, end).last == end + length - 1 &&
+         at(l, stage_from(l, end).attention)->attention.window ==
+             at(l, first.attention)->attention.window) {
     end += length;
   }
   sy_loop layer = sy_loop_over(&l->b, (int64_t)((end - first.first) / length), SY_ALIKE);

@@ -1,8 +1,8 @@
 // What the lowerings of the operators share.
 //
-// Fusion falls out of their order. A linear, norm, activation, add or mean with one reader gets no
-// kernel of its own. That reader opens it: it receives a draft whose last step gives the value,
-// adds its own steps, and ends it. Any other result is stored in a tensor.
+// Fusion falls out of their order. A linear, or an operator on elements or rows, that has one
+// reader gets no last kernel of its own. That reader opens it: it receives a draft whose last step
+// gives the value, adds its own steps, and ends it. Any other result is stored in a tensor.
 #ifndef SY_HARNESS_COMPILER_LOWER_LOWERING_H
 #define SY_HARNESS_COMPILER_LOWER_LOWERING_H
 
@@ -67,6 +67,9 @@ sy_slice sy_stored_peaks(const sy_lowering *l, sy_value value);
 // The slice under a new alias, if the bands have those and its tensor lives in DRAM.
 sy_slice sy_own_buffer(sy_lowering *l, sy_slice slice);
 
+// Gives a result a tensor if it has none, and returns the rows that are being lowered.
+sy_slice sy_lower_stored(sy_lowering *l, sy_value value);
+
 // Starts the kernel `d` on some columns of an operand, and leaves it to the reader to end.
 sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_span cols,
                 sy_draft *d);
@@ -84,6 +87,13 @@ sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_slice ad
 
 void sy_lower_positions(sy_lowering *l, sy_value value);
 void sy_lower_cache(sy_lowering *l, sy_value value);
+void sy_lower_remember(sy_lowering *l, sy_value value);
 void sy_lower_attention(sy_lowering *l, sy_value value);
+// Over bands of `most` tokens of one sequence, which follow `past` others.
+sy_loop sy_loop_over_tokens(const sy_lowering *l, const sy_attention_form *form, int64_t past,
+                            int64_t tokens, int64_t most);
+
+sy_term sy_open_route(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
+sy_term sy_open_mix(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
 
 #endif

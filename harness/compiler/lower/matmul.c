@@ -87,7 +87,7 @@ static sy_term project(sy_lowering *l, const sy_operator *op, sy_peaked rows,
                        sy_draft *d) {
   sy_charge(&l->b, op->name);
   sy_count_matmul(&l->b, op->rows, op->cols, sy_operator_at(l->graph, op->in[0])->cols,
-                  op->rows * cols.count * rows.values.cols);
+                  rows.values.rows * cols.count * rows.values.cols);
   l->last_linear = l->b.graph->kernel_count;
   sy_term x = sum_groups(&l->b, d, rows.values, weights, cols, op->int4);
   x = sy_step_mul(d, x, sy_per_row(rows.peaks), sy_constant(weights->constants->row_shift));

@@ -40,19 +40,22 @@ sy_slice sy_own_buffer(sy_lowering *l, sy_slice slice) {
 }
 
 typedef sy_term opener(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
-static opener open_norm, open_activation, open_add, open_mean, open_linear;
+static opener open_norm, open_activation, open_cap, open_add, open_mean, open_linear;
 
 // The kinds that are fused into their reader.
 static opener *const openers[SY_OPERATOR_COUNT] = {
     [SY_OPERATOR_LINEAR] = open_linear,
     [SY_OPERATOR_NORM] = open_norm,
     [SY_OPERATOR_ACTIVATION] = open_activation,
+    [SY_OPERATOR_CAP] = open_cap,
     [SY_OPERATOR_ADD] = open_add,
+    [SY_OPERATOR_ROUTE] = sy_open_route,
+    [SY_OPERATOR_MIX] = sy_open_mix,
     [SY_OPERATOR_MEAN] = open_mean,
 };
 
-// Gives a result a tensor. If a norm of the same layer follows, its first sum is found on the way.
-static sy_slice stored(sy_lowering *l, sy_value value) {
+// If a norm of the same layer follows, its first sum is found on the way.
+sy_slice sy_lower_stored(sy_lowering *l, sy_value value) {
   sy_lowered *lowered = &l->lowered[value];
   if (is_stored(l, value)) return sy_stored_rows(l, value);
   const sy_operator *op = at(l, value),
@@ -71,11 +74,12 @@ static sy_slice stored(sy_lowering *l, sy_value value) {
 sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_span cols,
                 sy_draft *d) {
   const sy_operator *op = at(l, value);
-  const bool whole_rows = op->kind == SY_OPERATOR_NORM || op->kind == SY_OPERATOR_MEAN;
+  const bool whole_rows =
+      op->kind == SY_OPERATOR_NORM || op->kind == SY_OPERATOR_MEAN || op->kind == SY_OPERATOR_ROUTE;
   if (!is_stored(l, value) && (cols.count == op->cols || !whole_rows)) {
     return openers[op->kind](l, value, cols, d);
   }
-  const sy_slice slice = sy_cols_of(stored(l, value), cols.first, cols.count);
+  const sy_slice slice = sy_cols_of(sy_lower_stored(l, value), cols.first, cols.count);
   sy_charge(&l->b, reader->name);
   *d = sy_draft_over(&l->b, slice);
   return sy_each(slice);
@@ -84,7 +88,7 @@ sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_sp
 static sy_term open_norm(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
   (void)cols;
   const sy_operator *op = at(l, value);
-  const sy_slice rows = sy_own_buffer(l, stored(l, op->in[0]));
+  const sy_slice rows = sy_own_buffer(l, sy_lower_stored(l, op->in[0]));
   sy_reduced total = l->lowered[op->in[0]].total;
   sy_charge(&l->b, op->name);
   if (value == op->in[0] + 1 && openers[at(l, op->in[0])->kind] && total.mantissa.rows > 0) {
@@ -96,7 +100,9 @@ static sy_term open_norm(sy_lowering *l, sy_value value, sy_span cols, sy_draft 
     sy_emit(&l->b, d);
   }
   l->b.origin = value;
-  return sy_normalize(&l->b, d, rows, total, op->norm, &op->parameters->affine);
+  const sy_term unit = sy_normalize(&l->b, d, rows, total, op->norm);
+  const sy_affine_slices affine = sy_add_affine(&l->b, "norm", &op->parameters->affine, op->cols);
+  return sy_step_affine(d, unit, &affine, 0);
 }
 
 static sy_term open_activation(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
@@ -109,21 +115,39 @@ static sy_term open_activation(sy_lowering *l, sy_value value, sy_span cols, sy_
   return sy_step_mul(d, up, sy_each(gate), sy_constant(op->parameters->affine.shift));
 }
 
+static sy_term open_cap(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+  const sy_operator *op = at(l, value);
+  return sy_step_cap(&l->b, d, sy_open(l, op, op->in[0], cols, d), ldexp(op->cap, SY_STREAM_BITS));
+}
+
 static sy_term open_add(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
   const sy_operator *op = at(l, value);
-  const sy_slice y = sy_cols_of(stored(l, op->in[1]), cols.first, cols.count);
+  const sy_slice y = sy_cols_of(sy_lower_stored(l, op->in[1]), cols.first, cols.count);
   if (at(l, op->in[0])->kind == SY_OPERATOR_LINEAR && !is_stored(l, op->in[0])) {
     return sy_open_linear(l, op->in[0], cols, y, d);
   }
   return sy_step_add(d, sy_open(l, op, op->in[0], cols, d), sy_each(y));
 }
 
-// Reductions run along rows, so the last rows are added onto the first until one is left. That
-// overwrites them, so rows that anything else may need are copied first.
+// Reductions run along rows, so the last rows are added onto the first until one is left.
+static sy_term average_rows(sy_builder *b, sy_slice rows, sy_draft *d) {
+  for (int64_t left = rows.rows; left > 1; left -= left / 2) {
+    const sy_slice first = sy_rows_of(rows, 0, left / 2);
+    const sy_slice last = sy_rows_of(rows, left - left / 2, left / 2);
+    *d = sy_draft_over(b, first);
+    sy_store_term(d, sy_step_add(d, sy_each(first), sy_each(last)), first);
+    sy_emit(b, d);
+  }
+  *d = sy_draft_over(b, sy_rows_of(rows, 0, 1));
+  const sy_term share = sy_constant(llround(ldexp(1, 30) / (double)rows.rows));
+  return sy_step_mul(d, sy_each(rows), share, sy_constant(30));
+}
+
+// That overwrites them, so rows that anything else may need are copied first.
 static sy_term open_mean(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
   (void)cols;
   const sy_operator *op = at(l, value);
-  sy_slice rows = stored(l, op->in[0]);
+  sy_slice rows = sy_lower_stored(l, op->in[0]);
   sy_charge(&l->b, op->name);
   if (at(l, op->in[0])->readers > 1 ||
       (!l->b.graph->out_of_memory && l->b.graph->tensors[rows.tensor].role != SY_ROLE_TEMPORARY)) {
@@ -131,16 +155,16 @@ static sy_term open_mean(sy_lowering *l, sy_value value, sy_span cols, sy_draft 
     rows = sy_temporary(&l->b, "sums", rows.rows, rows.cols, SY_TYPE_S32);
     sy_copy(&l->b, shared, rows);
   }
-  for (int64_t left = rows.rows; left > 1; left -= left / 2) {
-    const sy_slice first = sy_rows_of(rows, 0, left / 2);
-    const sy_slice last = sy_rows_of(rows, left - left / 2, left / 2);
-    *d = sy_draft_over(&l->b, first);
-    sy_store_term(d, sy_step_add(d, sy_each(first), sy_each(last)), first);
+  if (op->rows == 1) return average_rows(&l->b, rows, d);
+  const int64_t tokens = rows.rows / op->rows;
+  const sy_slice means = sy_temporary(&l->b, "means", op->rows, op->cols, SY_TYPE_S32);
+  for (sy_loop s = sy_loop_over(&l->b, op->rows, SY_ALIKE); sy_loop_next(&l->b, &s);) {
+    const sy_term mean = average_rows(&l->b, sy_rows_of(rows, s.at * tokens, tokens), d);
+    sy_store_term(d, mean, sy_rows_of(means, s.at, 1));
     sy_emit(&l->b, d);
   }
-  *d = sy_draft_over(&l->b, sy_rows_of(rows, 0, 1));
-  const sy_term share = sy_constant(llround(ldexp(1, 30) / (double)rows.rows));
-  return sy_step_mul(d, sy_each(rows), share, sy_constant(30));
+  *d = sy_draft_over(&l->b, means);
+  return sy_each(means);
 }
 
 static sy_term open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
@@ -170,7 +194,7 @@ static void lower_strip(sy_lowering *l, sy_value value, sy_span cols, sy_peaked 
     sy_draft d;
     sy_term x = sy_open(l, op, op->in[0], own, &d);
     if (rescales) x = sy_step_affine(&d, x, &l->lowered[value].affine, own.first);
-    parts[i] = ready ? sy_cols_of(stored(l, op->in[0]), own.first, own.count)
+    parts[i] = ready ? sy_cols_of(sy_lower_stored(l, op->in[0]), own.first, own.count)
                      : sy_store_new(&l->b, &d, x, is_hidden(l, op) ? "hidden" : "smoothed");
     if (i == 0) peaks.exponent = sy_temporary(&l->b, "exponents", 1, d.kernel.rows, SY_TYPE_S32);
     sy_reduce_to(&d, SY_REDUCTION_ABSMAX, x, peaks);
@@ -195,14 +219,14 @@ sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols) {
   const bool in_strips = band.count > 0 && l->bands.norm_rows > 0 &&
                          (is_stored(l, op->in[0]) ? sy_quantize_rescales(l->graph, op) : is_norm);
   const int64_t most = in_strips ? l->bands.norm_rows : rows;
-  if (is_norm && !is_stored(l, op->in[0])) stored(l, source->in[0]);
+  if (is_norm && !is_stored(l, op->in[0])) sy_lower_stored(l, source->in[0]);
   sy_peaked out;
   out.values = sy_temporary(&l->b, "int8 rows", rows, cols.count, SY_TYPE_S8);
   if (source->kind == SY_OPERATOR_ATTENTION && l->lowered[op->in[0]].peaks.rows > 0 &&
       !sy_quantize_rescales(l->graph, op)) {
     out.peaks = sy_stored_peaks(l, op->in[0]);
     sy_charge(&l->b, op->name);
-    sy_quantize_rows(&l->b, (sy_peaked){stored(l, op->in[0]), out.peaks}, out.values);
+    sy_quantize_rows(&l->b, (sy_peaked){sy_lower_stored(l, op->in[0]), out.peaks}, out.values);
     return out;
   }
   out.peaks = sy_temporary(&l->b, "peaks", 1, rows, SY_TYPE_S32);
@@ -237,21 +261,22 @@ static void lower_tensor(sy_lowering *l, sy_value value) {
       (sy_lowered){.stored = sy_declare(&l->b, at(l, value)->name, at(l, value)->tensor)};
 }
 
-static void lower_last_row(sy_lowering *l, sy_value value) {
-  const sy_slice rows = stored(l, at(l, value)->in[0]);
-  l->lowered[value].stored = sy_rows_of(rows, rows.rows - 1, 1);
+static void lower_row(sy_lowering *l, sy_value value) {
+  const sy_slice rows = sy_lower_stored(l, at(l, value)->in[0]);
+  l->lowered[value].stored = sy_rows_of(rows, at(l, value)->row, 1);
 }
 
 static void lower_store(sy_lowering *l, sy_value value) {
   const sy_operator *op = at(l, value);
-  const sy_slice place = stored(l, op->in[1]);
+  const sy_slice place = sy_lower_stored(l, op->in[1]);
   l->lowered[value] = l->lowered[op->in[1]];
   sy_draft d;
   sy_store_term(&d, sy_open(l, op, op->in[0], all_of(op), &d), place);
   sy_emit(&l->b, &d);
 }
 
-// What each kind does at its own place in the order. RoPE is part of the attention that reads it.
+// What each kind does at its own place in the order. RoPE and a norm by heads are part of the
+// attention that reads them.
 static void (*const lowerings[SY_OPERATOR_COUNT])(sy_lowering *, sy_value) = {
     [SY_OPERATOR_TENSOR] = lower_tensor,
     [SY_OPERATOR_CACHE] = sy_lower_cache,
@@ -259,8 +284,9 @@ static void (*const lowerings[SY_OPERATOR_COUNT])(sy_lowering *, sy_value) = {
     [SY_OPERATOR_MATMUL] = sy_lower_matmul,
     [SY_OPERATOR_QUANTIZE] = lower_quantize,
     [SY_OPERATOR_LINEAR] = sy_lower_linear,
+    [SY_OPERATOR_REMEMBER] = sy_lower_remember,
     [SY_OPERATOR_ATTENTION] = sy_lower_attention,
-    [SY_OPERATOR_LAST_ROW] = lower_last_row,
+    [SY_OPERATOR_ROW] = lower_row,
     [SY_OPERATOR_STORE] = lower_store,
 };
 
@@ -269,5 +295,5 @@ void sy_lower_operator(sy_lowering *l, sy_value value) {
   l->b.scope = op->scope;
   l->b.origin = value;
   if (lowerings[op->kind]) lowerings[op->kind](l, value);
-  if (op->readers > 1 && openers[op->kind]) stored(l, value);
+  if (op->readers > 1 && openers[op->kind]) sy_lower_stored(l, value);
 }

@@ -22,9 +22,8 @@ sy_term sy_step_affine(sy_draft *d, sy_term x, const sy_affine_slices *affine, i
   return sy_step_add(d, sy_step_mul(d, x, factor, sy_constant(affine->shift)), offset);
 }
 
-// Gives x * 127 * 2^fraction_bits / by. `by` is not negative, and may lack an exponent.
 // With z leading zeros, the mantissa is u * 2^(31 - z) for a u from 1 to 2.
-static sy_divisor prepare_division(sy_builder *b, sy_reduced by, int64_t fraction_bits) {
+sy_divisor sy_prepare_division(sy_builder *b, sy_reduced by, int64_t fraction_bits) {
   const sy_term mantissa = sy_per_row(by.mantissa);
   sy_divisor divisor;
 
@@ -47,7 +46,7 @@ sy_term sy_step_divide(sy_draft *d, sy_term x, sy_divisor divisor) {
 }
 
 sy_divisor sy_prepare_quantizing(sy_builder *b, sy_slice peaks) {
-  return prepare_division(b, (sy_reduced){.mantissa = peaks}, 0);
+  return sy_prepare_division(b, (sy_reduced){.mantissa = peaks}, 0);
 }
 
 void sy_divide_rows(sy_builder *b, sy_slice rows, sy_divisor divisor, sy_slice out) {
@@ -107,8 +106,8 @@ static sy_divisor prepare_root(sy_builder *b, sy_reduced squares, double epsilon
   return divisor;
 }
 
-sy_term sy_normalize(sy_builder *b, sy_draft *d, sy_slice rows, sy_reduced total, sy_norm_form form,
-                     const sy_affine *gamma_beta) {
+sy_term sy_normalize(sy_builder *b, sy_draft *d, sy_slice rows, sy_reduced total,
+                     sy_norm_form form) {
   sy_term x = sy_each(rows);
   sy_reduced squares = total;
   *d = sy_draft_over(b, rows);
@@ -118,17 +117,33 @@ sy_term sy_normalize(sy_builder *b, sy_draft *d, sy_slice rows, sy_reduced total
     squares = sy_reduce(b, &squaring, SY_REDUCTION_SUMSQ, x, "totals");
     sy_emit(b, &squaring);
   }
-  const sy_term unit =
-      sy_step_divide(d, x, prepare_root(b, squares, form.epsilon * (double)rows.cols));
-  const sy_affine_slices affine = sy_add_affine(b, "norm", gamma_beta, rows.cols);
-  return sy_step_affine(d, unit, &affine, 0);
+  return sy_step_divide(d, x, prepare_root(b, squares, form.epsilon * (double)rows.cols));
 }
 
 // Only the gate is tabulated. It is exactly 0 or 1 beyond the table, so that outliers pass.
 sy_term sy_step_activate(sy_builder *b, sy_draft *d, sy_term x, sy_activation activation) {
+  if (activation == SY_ACTIVATION_RELU) return sy_step_max(d, x, sy_constant(0));
   const sy_term coarse = sy_step_round(d, x, sy_constant(SY_STREAM_BITS - SY_GATE_INPUT_BITS));
   const sy_term gate = sy_step_table(d, coarse, sy_gate_table(b, activation));
   return sy_step_mul(d, x, gate, sy_constant(SY_GATE_OUTPUT_BITS));
+}
+
+sy_term sy_step_cap(sy_builder *b, sy_draft *d, sy_term x, double cap) {
+  x = sy_step_add(d, sy_step_times(d, x, SY_TANH_ONE / cap), sy_constant(SY_TANH_ZERO));
+  x = sy_step_table(d, sy_step_max(d, x, sy_constant(SY_TANH_LEAST)), sy_exp2_table(b));
+  return sy_step_times(d, x, ldexp(cap, -SY_GATE_OUTPUT_BITS));
+}
+
+sy_slice sy_numbers(sy_builder *b, const char *name, int64_t count) {
+  const sy_slice numbers = sy_parameter(b, name, 1, count, SY_TYPE_S32, NULL);
+  int32_t *data = sy_allocate_data(b, numbers);
+  for (int32_t i = 0; data != NULL && i < count; i++) data[i] = i;
+  return numbers;
+}
+
+sy_term sy_step_sink(sy_draft *d, sy_term x, sy_term sign) {
+  const sy_term top_bits = sy_constant(-(1 << 30));
+  return sy_step_add(d, x, sy_step_of(d, SY_FUNCTION_AND, sign, top_bits, sy_constant(0)));
 }
 
 // The divisor is the sum of the weights as they were rounded, so that they always average to 1.
@@ -150,7 +165,7 @@ sy_softmax_weights sy_softmax(sy_builder *b, sy_draft d, sy_term scores, sy_slic
   sy_store_term(&d, two_bytes ? sy_step_shr(&d, weight, sy_constant(8)) : weight, weights.high);
   const sy_reduced sum = sy_reduce(b, &d, SY_REDUCTION_SUM, weight, "totals");
   sy_emit(b, &d);
-  weights.by_sum = prepare_division(b, sum, SY_CONTEXT_BITS + low_bits);
+  weights.by_sum = sy_prepare_division(b, sum, SY_CONTEXT_BITS + low_bits);
   return weights;
 }
 

@@ -23,6 +23,8 @@ typedef struct {
   sy_slice multiplier, shift;
 } sy_divisor;
 
+// For x * 127 * 2^fraction_bits / by. `by` is not negative, and may lack an exponent.
+sy_divisor sy_prepare_division(sy_builder *b, sy_reduced by, int64_t fraction_bits);
 sy_term sy_step_divide(sy_draft *d, sy_term x, sy_divisor divisor);
 
 // Rows with the largest magnitude of each. In int8 rows, that peak is what 127 stands for.
@@ -39,12 +41,19 @@ void sy_quantize_rows(sy_builder *b, sy_peaked rows, sy_slice out);
 // Adds the first reduction that a norm needs of its rows.
 sy_reduced sy_reduce_for_norm(sy_builder *b, sy_draft *d, sy_term value, sy_norm_form form);
 
-// LayerNorm or RMSNorm, from that reduction on. It starts the kernel `d`, and leaves it to the
-// caller to end.
-sy_term sy_normalize(sy_builder *b, sy_draft *d, sy_slice rows, sy_reduced total, sy_norm_form form,
-                     const sy_affine *gamma_beta);
+// LayerNorm or RMSNorm, from that reduction up to gamma and beta: rows of length 1, with
+// SY_UNIT_BITS. It starts the kernel `d`, and leaves it to the caller to end.
+sy_term sy_normalize(sy_builder *b, sy_draft *d, sy_slice rows, sy_reduced total,
+                     sy_norm_form form);
 
 sy_term sy_step_activate(sy_builder *b, sy_draft *d, sy_term x, sy_activation activation);
+// cap * tanh(x / cap), with the cap in the units of x.
+sy_term sy_step_cap(sy_builder *b, sy_draft *d, sy_term x, double cap);
+
+// An input that holds 0, 1, 2 and so on.
+sy_slice sy_numbers(sy_builder *b, const char *name, int64_t count);
+// x less 2^30 where `sign` is negative, so that no maximum takes it. Both are within 2^30 of 0.
+sy_term sy_step_sink(sy_draft *d, sy_term x, sy_term sign);
 
 // Softmax before its division: weights whose largest is 255, and the sum of each row. With two
 // bytes, a weight is high + low / 256.

@@ -24,7 +24,11 @@ static size_t table_of(sy_builder *b, const char *name, double (*function)(doubl
 
 static double reciprocal(double x) { return ldexp(127, 15) / (1.5 + ldexp(x, -16)); }
 static double rsqrt(double x) { return ldexp(1, 20) / sqrt(fmax(0.5 + ldexp(x, -16), 0.25)); }
-static double power(double x) { return ldexp(255, 14) * exp2(ldexp(fmin(x, 0), -SY_SCORE_BITS)); }
+
+static double power_or_tanh(double x) {
+  if (x <= 0) return ldexp(255, 14) * exp2(ldexp(x, -SY_SCORE_BITS));
+  return ldexp(tanh((x - SY_TANH_ZERO) / SY_TANH_ONE), SY_GATE_OUTPUT_BITS);
+}
 
 static double logistic(double t) { return ldexp(1, SY_GATE_OUTPUT_BITS) / (1 + exp(-t)); }
 static double silu_gate(double x) { return logistic(ldexp(x, -SY_GATE_INPUT_BITS)); }
@@ -41,7 +45,7 @@ static double gelu_tanh_gate(double x) {
 
 size_t sy_reciprocal_table(sy_builder *b) { return table_of(b, "reciprocal table", reciprocal); }
 size_t sy_rsqrt_table(sy_builder *b) { return table_of(b, "rsqrt table", rsqrt); }
-size_t sy_exp2_table(sy_builder *b) { return table_of(b, "exp2 table", power); }
+size_t sy_exp2_table(sy_builder *b) { return table_of(b, "exp2 table", power_or_tanh); }
 
 size_t sy_gate_table(sy_builder *b, sy_activation activation) {
   if (activation == SY_ACTIVATION_SILU) return table_of(b, "SiLU table", silu_gate);

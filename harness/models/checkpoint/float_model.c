@@ -1,55 +1,69 @@
-// Runs a checkpoint in floating point.
+#include "harness/models/checkpoint/float_model.h"
+
 #include <string.h>
 
-#include "harness/models/checkpoint/checkpoint.h"
+#include "base/integers.h"
 
-static sy_status prepare(sy_float_model *m, int64_t stage, bool logits, sy_value *last,
-                         sy_error *error) {
+static sy_status prepare(sy_float_model *m, sy_value *last, sy_error *error) {
   const sy_operator_graph *graph = &m->stage.graph;
   sy_operator_graph_free(&m->stage.graph);
   m->parameters = (sy_stage_parameters){0};
-  SY_TRY(sy_stage_build(&m->stage, m->layer, stage, &m->parameters, m->pass, error));
-  const sy_operator *end = sy_operator_at(graph, m->stage.out);
-  *last = end->kind == SY_OPERATOR_LINEAR && !logits ? end->in[0] : m->stage.out;
+  m->place = m->walk.at;
+  SY_TRY(sy_stage_build(&m->stage, sy_walk_layer(&m->walk, m->place), m->place.kind, &m->parameters,
+                        sy_walk_pass(&m->walk), error));
+  *last = m->stage.out;
+  for (sy_value v = 0;
+       m->stops_before_logits && (v = sy_next_of_kind(graph, SY_OPERATOR_LINEAR, v));) {
+    if (strcmp(sy_operator_at(graph, v)->name, "head") == 0)
+      *last = sy_operator_at(graph, v)->in[0];
+  }
   sy_reference_allocate_weights(graph, &m->arena);
   m->reference = sy_reference_allocate(graph, *last, &m->arena);
   return sy_arena_status(&m->arena, error);
 }
 
-sy_status sy_float_model_check_memory(const sy_float_model *model, int64_t more, int64_t limit,
-                                      const char *what, sy_error *error) {
+sy_status sy_float_model_start(sy_float_model *model, const sy_model_input *input, int64_t more,
+                               int64_t limit, const char *what, sy_error *error) {
   SY_AUTO(sy_float_model)
-  counted = {.layer = model->layer, .pass = model->pass, .arena.counting = true};
-  sy_value last;
-  SY_TRY(prepare(&counted, 0, false, &last, error));
-  SY_TRY(prepare(&counted, model->layer.model->layers, false, &last, error));
-  return sy_check_memory(counted.arena.bytes + more, limit, what, error);
+  counted = {.walk = model->walk, .stops_before_logits = model->stops_before_logits};
+  counted.walk.arena = (sy_arena){.counting = true};
+  SY_TRY(sy_walk_start(&counted.walk, input, error));
+  int64_t largest = 0;
+  for (sy_value last; !counted.walk.done; sy_walk_advance(&counted.walk, counted.walk.at, NULL)) {
+    counted.arena = (sy_arena){.counting = true};
+    SY_TRY(prepare(&counted, &last, error));
+    largest = sy_max(largest, counted.arena.bytes);
+  }
+  SY_TRY(sy_check_memory(largest + counted.walk.arena.bytes + more, limit, what, error));
+  return sy_walk_start(&model->walk, input, error);
 }
 
-sy_status sy_float_model_run(sy_float_model *m, int64_t stage, bool logits, sy_error *error) {
-  // The stream is the result of the stage before, whose weights must go before these are read.
-  SY_AUTO(sy_text) stream = {0};
-  const int64_t count = m->result ? sy_pass_rows(&m->pass) * m->layer.model->width : 0;
-  sy_text_append(&stream, (const char *)m->result, (size_t)count * sizeof *m->result);
-  SY_TRY(sy_text_status(&stream, error));
+sy_status sy_float_model_step(sy_float_model *m, sy_error *error) {
   sy_arena_free(&m->arena);
   sy_value last;
-  SY_TRY(prepare(m, stage, logits, &last, error));
-  SY_TRY(sy_checkpoint_read(m->checkpoint, stage, &m->stage.graph, error));
-  for (int i = 0; i < SY_MAX_EMBEDDINGS && m->stage.in[i]; i++) {
+  SY_TRY(prepare(m, &last, error));
+  SY_TRY(sy_checkpoint_read(m->checkpoint, m->place, &m->stage.graph, error));
+  for (int i = 0; i < SY_MAX_STAGE_INPUTS && m->stage.in[i]; i++) {
     float *in = m->reference.values[m->stage.in[i]];
-    if (stage == SY_EMBEDDING_STAGE) {
-      SY_TRY(sy_checkpoint_embed(m->checkpoint, i, &m->pass, m->tokens, in, error));
+    if (m->place.kind == SY_STAGE_EMBEDDING) {
+      SY_TRY(sy_checkpoint_embed(m->checkpoint, &m->walk, i, in, error));
     } else {
-      memcpy(in, stream.data, stream.length);
+      sy_walk_gather(&m->walk, i, in);
     }
   }
+  if (m->stage.source) {
+    const sy_operator *source = sy_operator_at(&m->stage.graph, m->stage.source);
+    memcpy(m->reference.values[m->stage.source], m->walk.source,
+           (size_t)(source->rows * source->cols) * sizeof(float));
+  }
   m->result = sy_reference_run(&m->reference, last, false);
+  sy_walk_advance(&m->walk, m->place, m->result);
   return SY_OK;
 }
 
 void sy_float_model_free(sy_float_model *model) {
   sy_operator_graph_free(&model->stage.graph);
   sy_arena_free(&model->arena);
+  sy_walk_free(&model->walk);
   model->result = NULL;
 }

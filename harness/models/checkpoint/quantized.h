@@ -1,4 +1,4 @@
-// A checkpoint in integers, and the graph of one pass through it.
+// A checkpoint in integers.
 #ifndef SY_HARNESS_MODELS_CHECKPOINT_QUANTIZED_H
 #define SY_HARNESS_MODELS_CHECKPOINT_QUANTIZED_H
 
@@ -8,37 +8,35 @@
 // clang-format off
 #define SY_CALIBRATION_OPTION                                                                     \
   {.name = "calibration", .kind = SY_OPTION_PATH, .form = "FILE",                                 \
-   .help = "Text to calibrate on, in place of the built-in sample"}
+   .help = "Text to calibrate on, or a .npy of images or features, in place of the built-in sample"}
 // clang-format on
 
 // Starts as {0}, and is closed also after a failure.
 typedef struct {
   sy_checkpoint checkpoint;
   sy_arena arena;
-  sy_layer layer;  // without a cache or positions
-  // By stage, so that the first is at index -1. Zeroed until calibration, which serves to compile.
-  sy_stage_parameters *parameters;
+  sy_layer form;                    // the options of its layers
+  sy_stage_parameters *parameters;  // by sy_stage_number, once it is calibrated
+  sy_stage_parameters blank;        // until then, which serves to compile
 } sy_quantized;
 
 sy_status sy_quantized_open(const char *folder, bool int4, bool two_bytes, sy_quantized *model,
                             sy_error *error);
 void sy_quantized_close(sy_quantized *model);
 
+sy_stage_parameters *sy_parameters_at(sy_quantized *model, sy_place place);
+
+// Of all its stages, without the embeddings.
+sy_weight_count sy_quantized_weights(const sy_quantized *model);
+
 typedef struct {
-  const char *text_path;  // NULL for the built-in text
-  int64_t only_layer;     // -1 for the whole model
-  int64_t max_memory;     // bytes
+  const char *path;    // NULL for the built-in sample
+  int64_t only_layer;  // -1 for the whole model
+  int64_t max_memory;  // bytes
   sy_notices notices;
 } sy_calibration;
 
 sy_status sy_quantized_calibrate(sy_quantized *model, const sy_calibration *calibration,
                                  sy_error *error);
-
-// Adds the whole model for a pass of one sequence. `caches` has one for each layer, or is NULL. The
-// result is a new output: a decoder's logits, after the last token or each, or an encoder's
-// embedding.
-sy_status sy_quantized_build(const sy_quantized *model, sy_operator_graph *g,
-                             const sy_value *caches, const int64_t *tokens, bool every_logit,
-                             sy_value *result, sy_error *error);
 
 #endif

@@ -167,11 +167,20 @@ bool sy_safetensors_has(const sy_safetensors *tensors, const char *name) {
   return file_with(tensors, name) != NULL;
 }
 
+// A matrix may have a batch of 1 before it, or a convolution's sides as its columns.
+static bool is_reshaped(const json_t *shape, int64_t rows, int64_t cols) {
+  const size_t count = json_array_size(shape), first = count == 3;
+  double rest = 1;
+  for (size_t i = first + 1; i < count; i++) rest *= json_number_value(json_array_get(shape, i));
+  return count > 2 && (first == 0 || json_integer_value(json_array_get(shape, 0)) == 1) &&
+         json_integer_value(json_array_get(shape, first)) == rows && rest == (double)cols;
+}
+
 static sy_status check_shape(const sy_stored_tensor *tensor, const json_t *shape, int64_t rows,
                              int64_t cols, sy_error *error) {
   json_auto_t *wanted = rows > 0 ? json_pack("[II]", (json_int_t)rows, (json_int_t)cols)
                                  : json_pack("[I]", (json_int_t)cols);
-  if (json_equal(shape, wanted)) return SY_OK;
+  if (json_equal(shape, wanted) || is_reshaped(shape, rows, cols)) return SY_OK;
   char found_text[256] = "", wanted_text[64] = "";
   json_dumpb(shape, found_text, sizeof found_text - 1, JSON_ENCODE_ANY);
   json_dumpb(wanted, wanted_text, sizeof wanted_text - 1, 0);

@@ -14,6 +14,7 @@ enum {
   MOST_TOKENS = 4096,
   DECODER_SEQUENCE = 512,
   ENCODER_SEQUENCE = 6,  // short, since [CLS] and [SEP] then reach their largest values
+  TASK_SEQUENCE = 24,    // a sentence
   LONGEST_ENTRY = 32,    // bytes
 };
 
@@ -175,13 +176,17 @@ static sy_status gather(const sy_checkpoint *checkpoint, const vocabulary *v, co
 
 // Sequences of one length, whose ends get the marks that the model was trained with.
 static sy_pass cut(const sy_checkpoint *checkpoint, const vocabulary *v, sy_tokens *tokens) {
-  const int64_t usual =
-      sy_is_decoder(&checkpoint->transformer) ? DECODER_SEQUENCE : ENCODER_SEQUENCE;
+  const sy_transformer *model = &checkpoint->transformer;
+  const bool writes_alone = sy_is_decoder(model) && !sy_has_encoder(model);
+  const int64_t usual = writes_alone                  ? DECODER_SEQUENCE
+                        : model->head == SY_HEAD_MEAN ? ENCODER_SEQUENCE
+                                                      : TASK_SEQUENCE;
   const int64_t count = (int64_t)tokens->count;
-  const int64_t sequences = sy_ceil_div(count, sy_min(usual, checkpoint->transformer.positions));
+  const int64_t sequences = sy_ceil_div(count, sy_clamp(sy_longest_context(model), 1, usual));
   const sy_pass pass = {sequences, count / sequences, 0};
+  const bool closes = !writes_alone && model->family != &sy_bert_family;
   const int64_t first = token_of(v, v->word_piece ? "[CLS]" : "<s>");
-  const int64_t last = v->word_piece ? token_of(v, "[SEP]") : -1;
+  const int64_t last = v->word_piece ? token_of(v, "[SEP]") : closes ? token_of(v, "</s>") : -1;
   for (int64_t i = 0; i < sequences; i++) {
     if (first >= 0) tokens->items[i * pass.tokens] = first;
     if (last >= 0) tokens->items[(i + 1) * pass.tokens - 1] = last;

@@ -50,8 +50,14 @@ sy_status sy_tokens_parse(const char *text, size_t length, const sy_transformer 
   return tokens->count > 0 ? SY_OK : sy_fail(error, SY_ERROR_INPUT, "there are no tokens");
 }
 
+int64_t sy_longest_context(const sy_transformer *transformer) {
+  const bool skips = transformer->family->embeddings[1].kind == SY_EMBED_UNPADDED_POSITION;
+  return sy_clamp(transformer->positions - (skips ? transformer->pad_token + 1 : 0), 0,
+                  SY_MAX_SUM_LENGTH);
+}
+
 sy_status sy_check_context(const sy_transformer *transformer, int64_t tokens, sy_error *error) {
-  const int64_t limit = sy_min(transformer->positions, SY_MAX_SUM_LENGTH);
+  const int64_t limit = sy_longest_context(transformer);
   if (tokens <= limit) return sy_check_window(transformer, tokens, error);
   return sy_fail(error, SY_ERROR_INPUT,
                  "%" PRId64 " tokens are more than the model's context of %" PRId64, tokens, limit);

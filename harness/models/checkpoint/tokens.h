@@ -17,6 +17,7 @@ static inline void sy_tokens_free(sy_tokens *tokens) { free(tokens->items); }
 sy_status sy_tokens_parse(const char *text, size_t length, const sy_transformer *transformer,
                           sy_tokens *tokens, sy_error *error);
 
+int64_t sy_longest_context(const sy_transformer *transformer);
 // Fails when the model has no position for this many tokens, or they exceed its window.
 sy_status sy_check_context(const sy_transformer *transformer, int64_t tokens, sy_error *error);
 

@@ -1,26 +1,9 @@
 // BERT: an encoder, with a LayerNorm after each residual sum.
-#include "harness/models/families/family.h"
-
-static sy_value bert_layer(sy_operator_graph *g, const sy_layer *l, sy_value x) {
-  const sy_transformer *m = l->model;
-
-  sy_value h = sy_quantize(g, x, 0);  // [rows x width], as is all but the hidden row below
-  const sy_value q = sy_linear(g, "query", h, m->width);
-  const sy_value k = sy_linear(g, "key", h, m->width);
-  const sy_value v = sy_linear(g, "value", h, m->width);
-  h = sy_quantize(g, sy_attend(g, q, k, v, l->cache, m->attention, l->two_bytes), 0);
-  x = sy_add(g, "residual", sy_linear(g, "output", h, m->width), x);
-  x = sy_norm(g, "attention_norm", x, m->norm);
-
-  h = sy_linear(g, "up", sy_quantize(g, x, 0), m->ffn_width);  // [rows x ffn width]
-  h = sy_quantize(g, sy_activate(g, h, m->activation, 0), l->outliers);
-  x = sy_add(g, "residual", sy_linear(g, "down", h, m->width), x);
-  return sy_norm(g, "ffn_norm", x, m->norm);
-}
+#include "harness/models/families/blocks.h"
 
 const sy_family sy_bert_family = {
     .type = "bert",
-    .layer = bert_layer,
+    .layer = sy_post_norm_layer,
     .post_norm = true,
     .defaults = {.layers = 12,
                  .vocabulary = 30522,
@@ -28,6 +11,7 @@ const sy_family sy_bert_family = {
                  .segments = 2,
                  .norm.epsilon = 1e-12,
                  .activation = SY_ACTIVATION_GELU,
+                 .head = SY_HEAD_MEAN,
                  .tied_head = true},
     .keys = {.ffn_width = "intermediate_size",
              .activation = "hidden_act",
@@ -35,8 +19,10 @@ const sy_family sy_bert_family = {
              .segments = "type_vocab_size"},
     .fixed = {{"position_embedding_type", "absolute"}, {"is_decoder", "false"}},
     .prefix = "bert.",
-    .embeddings = {"embeddings.word_embeddings", "embeddings.position_embeddings",
-                   "embeddings.token_type_embeddings"},
+    .embedding_count = 3,
+    .embeddings = {{SY_EMBED_TOKEN, "embeddings.word_embeddings.weight"},
+                   {SY_EMBED_POSITION, "embeddings.position_embeddings.weight"},
+                   {SY_EMBED_SEGMENT, "embeddings.token_type_embeddings.weight"}},
     .layers = "encoder.layer",
     .weights = {{"embedding", .stored = "embeddings.LayerNorm"},
                 {"query", .stored = "attention.self.query"},

@@ -16,13 +16,19 @@ typedef struct {
   int64_t low, high;   // of its elements, within int32
   const char *reason;  // for the message, such as "weights are int8"
   const char *names;   // that pick it from a .npz of several arrays, such as "w|weights"
+  // It is an array of floats, with up to SY_MAX_SIDES dimensions. They are read as floats, in place
+  // of int32.
+  bool reals;
 } sy_matrix_role;
 
-// An open file whose shape is known. It has at most two dimensions.
+#define SY_MAX_SIDES 4
+
+// An open file whose shape is known. Unless it holds reals, it has at most two dimensions.
 typedef struct {
   const char *path;
   sy_matrix_role role;
   int dimensions;
+  int64_t sides[SY_MAX_SIDES];
   int64_t rows, cols;  // a vector is one row, and a scalar one element
   char shape[64];      // as NumPy prints it
   const char *doubt;   // NULL, or a warning on how it was read

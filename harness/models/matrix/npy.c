@@ -66,17 +66,22 @@ static sy_status read_shape(sy_matrix_file *file, const char *text, sy_error *er
     if (extent < 1 || extent > INT32_MAX) {
       return REFUSE(file, "its shape is %s, and each side must be 1 to %d", file->shape, INT32_MAX);
     }
-    file->rows = file->cols;
+    if (file->dimensions < SY_MAX_SIDES) file->sides[file->dimensions] = extent;
+    file->rows = sy_min(file->rows * file->cols, INT32_MAX);
     file->cols = extent;
     text = end + strspn(end, "L, ");  // Python 2 wrote 3L
   }
-  if (file->dimensions <= 2) return SY_OK;
+  if (file->dimensions <= 2 || file->role.reals) return SY_OK;
   return REFUSE(file, "its shape %s has %d dimensions. Reshape it to a matrix", file->shape,
                 file->dimensions);
 }
 
 static sy_status parse_header(sy_matrix_file *file, const char *header, sy_error *error) {
   SY_TRY(read_type(file, value_of(header, "descr"), error));
+  if (file->role.reals && file->kind != 'f') {
+    return REFUSE(file, "it holds %s, and the model reads floats, as its processor gives them",
+                  "integers");
+  }
   const char *order = value_of(header, "fortran_order");
   file->fortran_order = sy_starts_with(order, "True");
   if (!file->fortran_order && !sy_starts_with(order, "False")) {
@@ -157,8 +162,8 @@ static double decode(const sy_matrix_file *file, const uint8_t *bytes) {
 static sy_status refuse_element(const sy_matrix_file *file, int64_t index, double value,
                                 sy_error *error) {
   char row[32] = "";
-  if (file->dimensions == 2) snprintf(row, sizeof row, "%" PRId64 ", ", index / file->cols);
-  if (value == floor(value)) {
+  if (file->dimensions >= 2) snprintf(row, sizeof row, "%" PRId64 ", ", index / file->cols);
+  if (value == floor(value) || file->role.reals) {
     return REFUSE(
         file,
         "element [%s%" PRId64 "] is %.15g, which is out of range: %s, %" PRId64 " to %" PRId64, row,
@@ -172,6 +177,16 @@ static sy_status refuse_element(const sy_matrix_file *file, int64_t index, doubl
                 row, index % file->cols, looks_whole ? 17 : 7, value);
 }
 
+// In Fortran's order the first side runs fastest.
+static int64_t row_major(const sy_matrix_file *file, int64_t place) {
+  int64_t index = 0;
+  for (int i = 0; i < sy_min(file->dimensions, SY_MAX_SIDES); i++) {
+    index = index * file->sides[i] + place % file->sides[i];
+    place /= file->sides[i];
+  }
+  return index;
+}
+
 sy_status sy_matrix_file_read(sy_matrix_file *file, sy_type type, void **array, sy_error *error) {
   const int64_t count = file->rows * file->cols, size = file->item_bytes;
   uint8_t block[1 << 16], *data = *array = malloc((size_t)count * (size_t)sy_type_bytes(type));
@@ -182,10 +197,13 @@ sy_status sy_matrix_file_read(sy_matrix_file *file, sy_type type, void **array, 
     const int64_t in_block = sy_min(count - done, (int64_t)sizeof block / size);
     SY_TRY(read_bytes(file, block, (size_t)(in_block * size), "data", error));
     for (int64_t i = 0; i < in_block; i++, done++) {
-      const int64_t index =
-          file->fortran_order ? done % file->rows * file->cols + done / file->rows : done;
+      const int64_t index = file->fortran_order ? row_major(file, done) : done;
       const double value = decode(file, block + i * size);
       const bool in_range = value >= (double)file->role.low && value <= (double)file->role.high;
+      if (in_range && file->role.reals) {
+        ((float *)*array)[index] = (float)value;
+        continue;
+      }
       if (!in_range || value != (int32_t)value) return refuse_element(file, index, value, error);
       file->low = sy_min(file->low, (int32_t)value);
       file->high = sy_max(file->high, (int32_t)value);

@@ -42,11 +42,13 @@ static int64_t first_of_pair(const sy_attention_form *form, bool rope, int64_t c
 }
 
 // A score is unchanged when a channel of the keys grows as that of the queries shrinks, so both are
-// given the same spread. It also survives moving every key alike, so the keys are centred.
+// given the same spread. Unless it is capped, it also survives moving every key alike, so the keys
+// are centred.
 static void balance(const calibration *c, const sy_operator *op, bool rope, sy_coding *queries,
                     sy_coding *keys) {
   const sy_attention_form *form = &op->attention;
-  const sy_statistics q = measure(c, op->in[0], false), k = measure(c, op->in[1], true);
+  const sy_statistics q = measure(c, op->in[SY_IN_QUERIES], false);
+  const sy_statistics k = measure(c, sy_operand_of(c->graph, op, SY_IN_KEYS), form->cap == 0);
   double *q_power = sy_arena_take(c->q->scratch, keys->channels, sizeof(double));
   double *k_power = sy_arena_take(c->q->scratch, keys->channels, sizeof(double));
   if (sy_quantizer_failed(c->q)) return;
@@ -71,17 +73,24 @@ static void balance(const calibration *c, const sy_operator *op, bool rope, sy_c
 
 static void calibrate_scores(const calibration *c, const sy_operator *op) {
   sy_parameters *out = op->parameters;
-  sy_coding *queries = coding_of(c, op->in[0]), *keys = coding_of(c, op->in[1]);
+  const sy_attention_form *form = &op->attention;
+  const sy_value key_value = sy_operand_of(c->graph, op, SY_IN_KEYS);
+  sy_coding *queries = coding_of(c, op->in[SY_IN_QUERIES]), *keys = coding_of(c, key_value);
+  out->by_distance = sy_arena_take(c->q->kept, form->buckets * form->heads, sizeof(int32_t));
   out->key_offsets = sy_arena_take(c->q->kept, keys->channels, sizeof(int32_t));
-  balance(c, op, at(c, op->in[1])->kind == SY_OPERATOR_ROPE, queries, keys);
+  balance(c, op, at(c, key_value)->kind == SY_OPERATOR_ROPE, queries, keys);
   if (sy_quantizer_failed(c->q)) return;
   for (int64_t j = 0; j < keys->channels; j++) {
     out->key_offsets[j] = sy_round_to_int32(-keys->centre[j] * keys->gain[j]);
   }
+  for (int64_t i = 0; i < form->buckets * form->heads; i++) {
+    out->by_distance[i] = sy_round_to_int32(ldexp(out->real.weights[i] * M_LOG2E, SY_SCORE_BITS));
+  }
   // Lowers the queries' gains until two shifts are all that turns a sum into a score.
-  const double width = (double)op->attention.head_width;
+  const double width = (double)form->head_width;
+  const double divisor = form->divisor > 0 ? form->divisor : sqrt(width);
   const double excess =
-      queries->gain[0] * keys->gain[0] * 127 * 127 * sqrt(width) / ldexp(M_LOG2E, SY_SCORE_BITS);
+      queries->gain[0] * keys->gain[0] * 127 * 127 * divisor / ldexp(M_LOG2E, SY_SCORE_BITS);
   out->key_shift = ilogb(127 * 127 * width) + 1;
   out->query_shift = sy_clamp(ilogb(excess) - out->key_shift, 0, SY_MAX_SHIFT);
   const double correction = ldexp(1, (int)(out->key_shift + out->query_shift)) / excess;
@@ -89,14 +98,15 @@ static void calibrate_scores(const calibration *c, const sy_operator *op) {
 }
 
 static void calibrate_values(const calibration *c, const sy_operator *op, const sy_coding *result) {
-  sy_coding *values = &c->codings[op->in[2]];
-  *values = sy_fixed_point(c->q, at(c, op->in[2])->cols, SY_VALUE_BITS);
+  const sy_value value = sy_operand_of(c->graph, op, SY_IN_VALUES);
+  sy_coding *values = &c->codings[value];
+  *values = sy_fixed_point(c->q, at(c, value)->cols, SY_VALUE_BITS);
   const sy_coding average = sy_fixed_point(c->q, op->cols, SY_CONTEXT_BITS);
-  const sy_statistics seen = measure(c, op->in[2], true);
+  const sy_statistics seen = measure(c, value, true);
   if (sy_quantizer_failed(c->q)) return;
   // Later values are clamped to V's range, which costs far more than a wide range does. The smaller
   // the sample, the further they reach beyond it.
-  const double margin = 1 + 8 / sqrt((double)op->rows);
+  const double margin = 1 + 8 / sqrt((double)at(c, value)->rows);
   values->centre = seen.centre;
   for (int64_t j = 0; j < values->channels; j++) {
     values->gain[j] *= 127 / fmax(seen.peak[j] * margin, ldexp(1, -SY_STREAM_BITS));
@@ -213,7 +223,9 @@ sy_status sy_calibrate(const sy_quantizer *q, const sy_reference *sample, sy_cod
     if (op->kind == SY_OPERATOR_QUANTIZE) {
       calibrate_quantize(&c, value);
     } else if (op->kind == SY_OPERATOR_NORM) {
-      op->parameters->affine = sy_quantize_norm(q, &op->parameters->real, coding_of(&c, value));
+      const int64_t width = op->norm.head_width > 0 ? op->norm.head_width : op->cols;
+      op->parameters->affine =
+          sy_quantize_norm(q, &op->parameters->real, width, coding_of(&c, value));
     } else if (op->kind == SY_OPERATOR_ACTIVATION && op->in[1]) {
       calibrate_gate(&c, op, coding_of(&c, value));
     } else if (op->kind == SY_OPERATOR_ROPE) {  // the centre is taken off after the turn

@@ -148,11 +148,11 @@ sy_affine sy_recode(const sy_quantizer *q, const sy_coding *from, const sy_real_
 }
 
 // The chip brings a row to a length of 1, where the definition asks for sqrt(width).
-sy_affine sy_quantize_norm(const sy_quantizer *q, const sy_real_weights *norm,
+sy_affine sy_quantize_norm(const sy_quantizer *q, const sy_real_weights *norm, int64_t width,
                            const sy_coding *to) {
   const sy_coding unit = sy_fixed_point(q, to->channels, SY_UNIT_BITS);
   for (int64_t j = 0; j < to->channels && !sy_quantizer_failed(q); j++) {
-    unit.gain[j] /= sqrt((double)to->channels);
+    unit.gain[j] /= sqrt((double)width);
   }
   return sy_recode(q, &unit, norm, to);
 }

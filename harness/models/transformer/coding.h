@@ -59,8 +59,9 @@ sy_coding sy_smooth(const sy_quantizer *q, const sy_statistics *seen,
 sy_affine sy_recode(const sy_quantizer *q, const sy_coding *from, const sy_real_weights *norm,
                     const sy_coding *to);
 
-// The constants of a norm, for a result in the coding `to`.
-sy_affine sy_quantize_norm(const sy_quantizer *q, const sy_real_weights *norm, const sy_coding *to);
+// The constants of a norm over runs of `width` channels, for a result in the coding `to`.
+sy_affine sy_quantize_norm(const sy_quantizer *q, const sy_real_weights *norm, int64_t width,
+                           const sy_coding *to);
 
 sy_integer_weights sy_quantize_linear(const sy_quantizer *q, const sy_coding *from,
                                       const sy_real_weights *linear, bool int4,

@@ -26,7 +26,7 @@ static float bell(uint64_t bits) {
   return (float)((int)((pairs + (pairs >> 16)) & 0xffff) - 510) * (1 / 147.8f);
 }
 
-static void fill(sy_random *random, float *values, int64_t count, float mean, float deviation) {
+void sy_seed_reals(sy_random *random, float *values, int64_t count, float mean, float deviation) {
   uint64_t bits = 0;
   for (int64_t i = 0; i < count; i++) {
     bits = i % 2 == 0 ? sy_random_next(random) : bits >> 32;
@@ -47,27 +47,43 @@ static void seed_linear(sy_random *random, const sy_real_weights *linear, bool h
   }
   for (float *row = linear->weights; row < linear->weights + linear->k * linear->n;
        row += linear->n) {
-    fill(random, row, linear->n, 0, 1);
+    sy_seed_reals(random, row, linear->n, 0, 1);
     for (int64_t j = 0; j < linear->n; j++) row[j] *= sizes[j];
   }
-  fill(random, linear->bias, linear->n, 0, has_bias ? 0.1f : 0);
+  sy_seed_reals(random, linear->bias, linear->n, 0, has_bias ? 0.1f : 0);
 }
 
-static void seed_weights(seeding *s) {
-  const sy_operator_graph *graph = &s->stage.graph;
-  const int64_t width = s->model->width;
-  const bool has_bias = !s->model->norm.rms;
-  for (int i = 0; i < OUTLIERS; i++) s->outliers[i] = sy_random_range(&s->random, 0, width - 1);
+void sy_seed_weights(const sy_transformer *model, const sy_operator_graph *graph,
+                     sy_random *random) {
+  const bool has_bias = !model->norm.rms;
   for (sy_value v = 0; (v = sy_next_of_kind(graph, SY_OPERATOR_LINEAR, v));) {
-    seed_linear(&s->random, &sy_operator_at(graph, v)->parameters->real, has_bias);
+    seed_linear(random, &sy_operator_at(graph, v)->parameters->real, has_bias);
   }
   for (sy_value v = 0; (v = sy_next_of_kind(graph, SY_OPERATOR_NORM, v));) {
     const sy_real_weights *norm = &sy_operator_at(graph, v)->parameters->real;
-    fill(&s->random, norm->weights, norm->n, 1, 0.2f);
-    fill(&s->random, norm->bias, norm->n, 0, has_bias ? 0.1f : 0);
-    for (int i = 0; i < OUTLIERS; i++) {
-      norm->weights[sy_random_range(&s->random, 0, norm->n - 1)] = outlier_size(s->model);
+    sy_seed_reals(random, norm->weights, norm->n, 1, 0.2f);
+    sy_seed_reals(random, norm->bias, norm->n, 0, has_bias ? 0.1f : 0);
+    for (int i = 0; i < OUTLIERS && sy_operator_at(graph, v)->norm.head_width == 0; i++) {
+      norm->weights[sy_random_range(random, 0, norm->n - 1)] = outlier_size(model);
     }
+  }
+  for (sy_value v = 0; (v = sy_next_of_kind(graph, SY_OPERATOR_ATTENTION, v));) {
+    const sy_real_weights *by_distance = &sy_operator_at(graph, v)->parameters->real;
+    sy_seed_reals(random, by_distance->weights, by_distance->k * by_distance->n, 0, 1);
+  }
+}
+
+void sy_seed_integer_cache(const sy_attention_form *form, int64_t sequences, sy_random *random,
+                           const sy_kv_cache *cache) {
+  const int64_t heads = sequences * cache->tokens * form->kv_heads;
+  for (int64_t i = 0; i < heads * form->head_width; i++) {
+    const uint64_t bits = sy_random_next(random);
+    cache->keys[i] = (int8_t)(32 * bell(bits));
+    cache->values[i] = (int8_t)(32 * bell(bits >> 32));
+  }
+  // Calibration gives the highest peak of its sample 24 bits.
+  for (int64_t i = 0; i < heads; i++) {
+    cache->key_peaks[i] = (int32_t)sy_random_range(random, 1 << 22, 1 << 24);
   }
 }
 
@@ -78,10 +94,11 @@ static void seed_stream(seeding *s, const sy_pass *pass, float *stream) {
   const float size = s->model->family->post_norm ? (float)sqrt(2.0 / (2 + OUTLIERS)) : 1;
   for (int64_t i = 0; i < sy_pass_rows(pass); i++) {
     float *row = stream + i * width;
-    fill(&s->random, row, width, 0, size);
+    sy_seed_reals(&s->random, row, width, 0, size);
     for (int o = 0; o < OUTLIERS; o++) {
       const float outlier = size * outlier_size(s->model);
-      fill(&s->random, &row[s->outliers[o]], 1, (o % 2 ? -0.6f : 0.6f) * outlier, 0.8f * outlier);
+      sy_seed_reals(&s->random, &row[s->outliers[o]], 1, (o % 2 ? -0.6f : 0.6f) * outlier,
+                    0.8f * outlier);
     }
     for (int64_t j = 0; j < width; j++) {
       row[j] = ldexpf(roundf(ldexpf(row[j], SY_STREAM_BITS)), -SY_STREAM_BITS);
@@ -144,8 +161,9 @@ static sy_status allocate(seeding *s, const sy_layer *layer, const sy_pass *pass
   const sy_attention_form *form = &layer->model->attention;
   const int64_t elements = sy_pass_rows(pass) * layer->model->width;
   const int64_t heads = pass->sequences * sy_pass_context(pass) * form->kv_heads;
-  SY_TRY(sy_stage_build(&s->sample_stage, *layer, 0, &out->parameters, calibration_pass, error));
-  SY_TRY(sy_stage_build(&s->stage, *layer, 0, &out->parameters, *pass, error));
+  SY_TRY(sy_stage_build(&s->sample_stage, *layer, SY_STAGE_LAYER, &out->parameters,
+                        calibration_pass, error));
+  SY_TRY(sy_stage_build(&s->stage, *layer, SY_STAGE_LAYER, &out->parameters, *pass, error));
   sy_reference_allocate_weights(&s->stage.graph, &s->scratch);
   s->sample = sy_reference_allocate(&s->sample_stage.graph, s->sample_stage.out, &s->scratch);
   s->reference = sy_reference_allocate(&s->stage.graph, s->stage.out, &s->scratch);
@@ -171,7 +189,8 @@ sy_status sy_check_seeded_memory(const sy_layer *layer, const sy_pass *pass, int
   SY_AUTO(seeding) s = {.scratch.counting = true};
   sy_seeded_layer counted = {.arena.counting = true};
   SY_TRY(allocate(&s, layer, pass, &counted, error));
-  const int64_t bytes = s.scratch.bytes + counted.arena.bytes + sy_layer_weight_count(layer->model);
+  const int64_t bytes =
+      s.scratch.bytes + counted.arena.bytes + sy_stage_weights(*layer, SY_STAGE_LAYER).weights;
   return sy_check_memory(bytes, limit, "the float reference", error);
 }
 
@@ -179,7 +198,9 @@ sy_status sy_seed_layer(const sy_layer *layer, const sy_pass *pass, uint64_t see
                         sy_seeded_layer *out, sy_error *error) {
   SY_AUTO(seeding) s = {.model = layer->model, .random = {seed}};
   SY_TRY(allocate(&s, layer, pass, out, error));
-  seed_weights(&s);
+  for (int i = 0; i < OUTLIERS; i++)
+    s.outliers[i] = sy_random_range(&s.random, 0, s.model->width - 1);
+  sy_seed_weights(s.model, &s.stage.graph, &s.random);
   seed_stream(&s, &calibration_pass, s.sample.values[s.sample_stage.in[0]]);
   sy_reference_run(&s.sample, s.sample_stage.out, false);
   sy_coding *codings;

@@ -1,8 +1,17 @@
-// A layer with seeded weights, calibrated, with seeded inputs for one pass and the float result.
+// Seeded weights and inputs, and one layer of those, calibrated, with its float result.
 #ifndef SY_HARNESS_MODELS_TRANSFORMER_SEEDED_H
 #define SY_HARNESS_MODELS_TRANSFORMER_SEEDED_H
 
+#include "base/random.h"
 #include "harness/models/transformer/stages.h"
+
+void sy_seed_reals(sy_random *random, float *values, int64_t count, float mean, float deviation);
+// Fills the real weights of a stage.
+void sy_seed_weights(const sy_transformer *model, const sy_operator_graph *graph,
+                     sy_random *random);
+// Keys and values of the usual sizes, which stand for no reals.
+void sy_seed_integer_cache(const sy_attention_form *form, int64_t sequences, sy_random *random,
+                           const sy_kv_cache *cache);
 
 // Starts as {0}. The parameters depend on the model and the seed, but not on the pass.
 typedef struct {

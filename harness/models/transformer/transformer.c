@@ -18,10 +18,14 @@ static const built_in built_ins[] = {
     {"tiny", &sy_gpt2_family, 64, 4, 4, 256, 2, 256, 1024, 1e-5, 0},
     {"tiny-bert", &sy_bert_family, 64, 4, 4, 256, 2, 256, 512, 1e-12, 0},
     {"tiny-llama", &sy_llama_family, 64, 4, 2, 176, 2, 256, 2048, 1e-5, 1e4},
+    {"tiny-mixtral", &sy_mixtral_family, 64, 4, 2, 176, 2, 256, 2048, 1e-5, 1e4},
     {"bert-base", &sy_bert_family, 768, 12, 12, 3072, 12, 30522, 512, 1e-12, 0},
     {"gpt2", &sy_gpt2_family, 768, 12, 12, 3072, 12, 50257, 1024, 1e-5, 0},
     {"smollm2-135m", &sy_llama_family, 576, 9, 3, 1536, 30, 49152, 8192, 1e-5, 1e5},
     {"llama2-7b", &sy_llama_family, 4096, 32, 32, 11008, 32, 32000, 4096, 1e-5, 1e4},
+    {"llama2-70b", &sy_llama_family, 8192, 64, 8, 28672, 80, 32000, 4096, 1e-5, 1e4},
+    {"llama3-8b", &sy_llama_family, 4096, 32, 8, 14336, 32, 128256, 8192, 1e-5, 5e5},
+    {"mixtral-8x7b", &sy_mixtral_family, 4096, 32, 8, 14336, 32, 32000, 32768, 1e-5, 1e6},
 };
 
 static sy_transformer expand(const built_in *entry) {
@@ -37,6 +41,7 @@ static sy_transformer expand(const built_in *entry) {
   model.attention.head_width = entry->width / entry->heads;
   model.norm.epsilon = entry->epsilon;
   model.rope.base = entry->rope_base;
+  model.experts.width = entry->ffn_width;
   return model;
 }
 
@@ -65,9 +70,21 @@ sy_status sy_transformer_find(const char *name, sy_transformer *transformer, sy_
 }
 
 sy_status sy_check_window(const sy_transformer *transformer, int64_t tokens, sy_error *error) {
-  if (transformer->window == 0 || tokens <= transformer->window) return SY_OK;
+  if (transformer->longest == 0 || tokens <= transformer->longest) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT,
                  "%" PRId64 " tokens are more than the model's \"%s\" of %" PRId64
-                 ", and attention within a window is not supported",
-                 tokens, transformer->window_key, transformer->window);
+                 ", and attention within a window is not supported for %s",
+                 tokens, transformer->longest_key, transformer->longest, transformer->family->type);
+}
+
+sy_transformer sy_encoder_of(const sy_transformer *model) {
+  if (!sy_has_encoder(model)) return (sy_transformer){0};
+  sy_transformer encoder = *model;
+  encoder.family = model->family->encoder;
+  encoder.layers = model->encoder.layers;
+  encoder.ffn_width = model->encoder.ffn_width;
+  encoder.positions = model->encoder.positions;
+  encoder.attention = model->encoder.attention;
+  encoder.head = SY_HEAD_SOURCE;
+  return encoder;
 }

@@ -11,7 +11,10 @@ sy_status sy_transformer_find(const char *name, sy_transformer *transformer, sy_
 sy_status sy_transformer_read(const char *config_path, sy_transformer *transformer,
                               sy_error *error);
 
-// Fails when a context of this many tokens does not fit the model's window.
+// The encoder that a decoder attends to, as a model of its own. Zeros if there is none.
+sy_transformer sy_encoder_of(const sy_transformer *model);
+
+// Fails when a context of this many tokens does not fit a window that the family does not follow.
 sy_status sy_check_window(const sy_transformer *transformer, int64_t tokens, sy_error *error);
 
 #endif

@@ -1,0 +1,63 @@
+// The parts of attention's lowering: projecting heads, and the work on one head.
+#ifndef SY_HARNESS_COMPILER_LOWER_HEADS_H
+#define SY_HARNESS_COMPILER_LOWER_HEADS_H
+
+#include "harness/compiler/lower/lowering.h"
+
+// The keys and values of some tokens.
+typedef struct {
+  sy_slice keys, values;  // int8 [tokens x kv width]
+  sy_slice key_peaks;     // int32 [kv heads x tokens]
+} sy_kv_slices;
+
+static inline sy_kv_slices sy_kv_tokens(sy_kv_slices kv, int64_t first, int64_t count) {
+  return (sy_kv_slices){sy_rows_of(kv.keys, first, count), sy_rows_of(kv.values, first, count),
+                        sy_cols_of(kv.key_peaks, first, count)};
+}
+
+// An attention, or the filling of its cache, for the rows that are being lowered.
+typedef struct {
+  sy_lowering *l;
+  sy_builder *b;
+  const sy_operator *op;
+  sy_value in[SY_MAX_OPERANDS];  // by sy_attention_operand
+  sy_pass pass;  // of the band: its sequences, its tokens of each, and the tokens before those
+  int64_t first_sequence;
+  int64_t width;                         // of a head
+  sy_slice key_offsets, cosines, sines;  // the last two for the rows of the band
+  sy_affine_slices norms[2];             // of the queries and the keys, by heads
+  sy_slice by_distance;                  // [heads * the pass's tokens x its context]
+  sy_slice numbers;  // of tokens, which draw a window's edge; none if no band has one
+  sy_affine_slices smooth;
+  sy_slice context;
+  sy_reduced context_peaks;  // none, unless they are found as the heads are written
+} sy_heads;
+
+// Declares what RoPE and the norms by heads need.
+void sy_prepare_projections(sy_heads *a, sy_span rows);
+// Projects queries or keys into new int32 rows, which are normalized but not turned. Unless `peaks`
+// is none, it gets their peaks.
+sy_slice sy_project_wide(const sy_heads *a, sy_attention_operand operand, sy_span heads,
+                         sy_slice peaks);
+// Makes int8 queries or keys, with a row of out.peaks for each head.
+void sy_project_heads(const sy_heads *a, sy_attention_operand operand, sy_span heads,
+                      sy_peaked out);
+void sy_project_kv(const sy_heads *a, sy_span heads, sy_kv_slices out);
+// Turns one row of sy_project_wide's queries, and makes each head an int8 row.
+sy_peaked sy_queries_as_rows(const sy_heads *a, sy_slice wide, int64_t row);
+
+// Declares what a window and the distances need.
+void sy_prepare_scores(sy_heads *a);
+
+// Rows of queries: tokens of one head, or heads of one token. Both count from the first row's.
+typedef struct {
+  sy_peaked rows;
+  int64_t position, head;
+  bool rows_are_heads;
+  sy_term factors, offsets;  // scale the result
+} sy_queries;
+
+// Attends to those of one head's keys and values that the queries can see.
+void sy_attend_head(const sy_heads *a, const sy_queries *queries, sy_kv_slices kv, sy_slice out);
+
+#endif

@@ -1,0 +1,173 @@
+// Lowers what feeds attention: the linears, their norms by heads, and RoPE.
+#include <math.h>
+
+#include "harness/compiler/lower/heads.h"
+
+enum { ROPE_BITS = 14 };  // fraction bits of sines and cosines
+
+// In radians per token. Llama 3 leaves the fast channels alone, stretches the slow ones, and blends
+// those between by their number of turns in a token.
+static double frequency_of(const sy_rope *rope, int64_t pair, int64_t pairs) {
+  const double plain = pow(rope->base, -(double)pair / (double)pairs);
+  const double turns = plain / (2 * M_PI);
+  if (rope->fast_period == 0 || turns <= 1 / rope->slow_period) return plain * (1 / rope->stretch);
+  if (turns >= 1 / rope->fast_period) return plain;
+  const double blend =
+      (turns - 1 / rope->slow_period) / (1 / rope->fast_period - 1 / rope->slow_period);
+  return plain * (blend + (1 - blend) / rope->stretch);
+}
+
+void sy_lower_positions(sy_lowering *l, sy_value value) {
+  const sy_operator *op = sy_operator_at(l->graph, value);
+  const sy_pass *pass = &l->graph->pass;
+  sy_lowered *lowered = &l->lowered[value];
+  lowered->stored = sy_parameter(&l->b, "cosines", op->rows, op->cols, SY_TYPE_S16, NULL);
+  lowered->sines = sy_parameter(&l->b, "sines", op->rows, op->cols, SY_TYPE_S16, NULL);
+  int16_t *cosines = sy_allocate_data(&l->b, lowered->stored);
+  int16_t *sines = sy_allocate_data(&l->b, lowered->sines);
+  for (int64_t pair = 0; cosines != NULL && sines != NULL && pair < op->cols; pair++) {
+    const double frequency = frequency_of(&op->rope, pair, op->cols);
+    for (int64_t row = 0; row < op->rows; row++) {
+      const double angle = (double)(pass->past + row % pass->tokens) * frequency;
+      cosines[row * op->cols + pair] = (int16_t)lround(ldexp(cos(angle), ROPE_BITS));
+      sines[row * op->cols + pair] = (int16_t)lround(ldexp(sin(angle), ROPE_BITS));
+    }
+  }
+}
+
+// The operator of this kind that an operand has passed through, or 0.
+static sy_value step_of(const sy_heads *a, sy_attention_operand operand, sy_operator_kind kind) {
+  for (sy_value value = a->in[operand]; value;) {
+    const sy_operator *op = sy_operator_at(a->l->graph, value);
+    if (op->kind == kind) return value;
+    value = op->kind == SY_OPERATOR_LINEAR ? 0 : op->in[0];
+  }
+  return 0;
+}
+
+void sy_prepare_projections(sy_heads *a, sy_span rows) {
+  sy_lowering *l = a->l;
+  const sy_value origin = a->b->origin, turned_keys = step_of(a, SY_IN_KEYS, SY_OPERATOR_ROPE);
+  const sy_value turned = turned_keys ? turned_keys : step_of(a, SY_IN_QUERIES, SY_OPERATOR_ROPE);
+  if (turned_keys) {
+    a->key_offsets = sy_parameter(a->b, "key offsets", 1, sy_operator_at(l->graph, turned)->cols,
+                                  SY_TYPE_S32, a->op->parameters->key_offsets);
+  }
+  if (turned) {
+    const sy_lowered *positions = &l->lowered[sy_operator_at(l->graph, turned)->in[1]];
+    a->cosines = sy_own_buffer(l, sy_rows_of(positions->stored, rows.first, rows.count));
+    a->sines = sy_own_buffer(l, sy_rows_of(positions->sines, rows.first, rows.count));
+  }
+  for (sy_attention_operand operand = SY_IN_QUERIES; operand <= SY_IN_KEYS; operand++) {
+    a->b->origin = step_of(a, operand, SY_OPERATOR_NORM);
+    if (!a->b->origin) continue;
+    const sy_operator *norm = sy_operator_at(l->graph, a->b->origin);
+    a->norms[operand] = sy_add_affine(a->b, norm->name, &norm->parameters->affine, norm->cols);
+  }
+  a->b->origin = origin;
+}
+
+// Turns rows that are one head each, and adds the offsets if there are any.
+static sy_slice rotate(const sy_heads *a, sy_slice head, sy_term cosines, sy_term sines,
+                       sy_slice offsets) {
+  const int64_t half = head.cols / 2;
+  const sy_term bits = sy_constant(ROPE_BITS);
+  const sy_slice turned = sy_temporary(a->b, "turned", head.rows, head.cols, SY_TYPE_S32);
+  sy_charge(a->b, "rope");
+  for (int64_t first = 0; first < head.cols; first += half) {
+    const sy_slice own = sy_cols_of(head, first, half),
+                   other = sy_cols_of(head, half - first, half);
+    sy_draft d = sy_draft_over(a->b, own);
+    const sy_term along = sy_step_mul(&d, sy_each(own), cosines, bits);
+    const sy_term across = sy_step_mul(&d, sy_each(other), sines, bits);
+    sy_term x = first == 0 ? sy_step_sub(&d, along, across) : sy_step_add(&d, along, across);
+    if (offsets.rows > 0) x = sy_step_add(&d, x, sy_per_col(sy_cols_of(offsets, first, half)));
+    sy_store_term(&d, x, sy_cols_of(turned, first, half));
+    sy_emit(a->b, &d);
+  }
+  return turned;
+}
+
+static void quantize_heads(const sy_heads *a, sy_peaked heads, bool has_peaks, sy_slice out) {
+  sy_charge(a->b, "quantize");
+  if (!has_peaks) {
+    sy_draft d = sy_draft_over(a->b, heads.values);
+    sy_reduce_into(a->b, &d, SY_REDUCTION_ABSMAX, sy_each(heads.values), heads.peaks);
+    sy_emit(a->b, &d);
+  }
+  sy_quantize_rows(a->b, heads, out);
+}
+
+static sy_term open_heads(const sy_heads *a, sy_attention_operand operand, sy_span heads,
+                          sy_draft *d) {
+  const sy_span cols = {heads.first * a->width, heads.count * a->width};
+  return sy_open(a->l, a->op, step_of(a, operand, SY_OPERATOR_LINEAR), cols, d);
+}
+
+static sy_slice normalize_heads(const sy_heads *a, sy_attention_operand operand, sy_span heads,
+                                sy_slice wide) {
+  const sy_operator *norm = sy_operator_at(a->l->graph, step_of(a, operand, SY_OPERATOR_NORM));
+  const sy_slice normed = sy_temporary(a->b, norm->name, wide.rows, wide.cols, SY_TYPE_S32);
+  sy_charge(a->b, norm->name);
+  for (int64_t i = 0; i < heads.count; i++) {
+    const sy_slice head = sy_cols_of(wide, i * a->width, a->width);
+    sy_draft d = sy_draft_over(a->b, head);
+    const sy_reduced total = sy_reduce_for_norm(a->b, &d, sy_each(head), norm->norm);
+    sy_emit(a->b, &d);
+    sy_term x = sy_normalize(a->b, &d, head, total, norm->norm);
+    x = sy_step_affine(&d, x, &a->norms[operand], (heads.first + i) * a->width);
+    sy_store_term(&d, x, sy_cols_of(normed, i * a->width, a->width));
+    sy_emit(a->b, &d);
+  }
+  return normed;
+}
+
+sy_slice sy_project_wide(const sy_heads *a, sy_attention_operand operand, sy_span heads,
+                         sy_slice peaks) {
+  sy_draft d;
+  const sy_term x = open_heads(a, operand, heads, &d);
+  const char *name = sy_operator_at(a->l->graph, step_of(a, operand, SY_OPERATOR_LINEAR))->name;
+  const sy_slice wide = sy_store_new(a->b, &d, x, name);
+  if (peaks.rows > 0) sy_reduce_into(a->b, &d, SY_REDUCTION_ABSMAX, x, peaks);
+  sy_emit(a->b, &d);
+  return step_of(a, operand, SY_OPERATOR_NORM) ? normalize_heads(a, operand, heads, wide) : wide;
+}
+
+void sy_project_heads(const sy_heads *a, sy_attention_operand operand, sy_span heads,
+                      sy_peaked out) {
+  const sy_slice offsets = operand == SY_IN_KEYS ? a->key_offsets : (sy_slice){0};
+  const bool peaks_at_once =
+      heads.count == 1 && a->in[operand] == step_of(a, operand, SY_OPERATOR_LINEAR);
+  const int64_t width = a->width;
+  const sy_slice wide =
+      sy_project_wide(a, operand, heads, peaks_at_once ? out.peaks : (sy_slice){0});
+  for (int64_t i = 0; i < heads.count; i++) {
+    sy_peaked head = {sy_cols_of(wide, i * width, width), sy_rows_of(out.peaks, i, 1)};
+    if (step_of(a, operand, SY_OPERATOR_ROPE)) {
+      head.values = rotate(a, head.values, sy_each(a->cosines), sy_each(a->sines),
+                           sy_cols_of(offsets, (heads.first + i) * width, width));
+    }
+    quantize_heads(a, head, peaks_at_once, sy_cols_of(out.values, i * width, width));
+  }
+}
+
+void sy_project_kv(const sy_heads *a, sy_span heads, sy_kv_slices out) {
+  sy_project_heads(a, SY_IN_KEYS, heads, (sy_peaked){out.keys, out.key_peaks});
+  sy_draft d;
+  const sy_term x = open_heads(a, SY_IN_VALUES, heads, &d);
+  sy_store_term(&d, sy_step_round(&d, x, sy_constant(SY_VALUE_BITS)), out.values);
+  sy_emit(a->b, &d);
+}
+
+sy_peaked sy_queries_as_rows(const sy_heads *a, sy_slice wide, int64_t row) {
+  const int64_t heads = wide.cols / a->width;
+  sy_peaked turned = {sy_folded(sy_rows_of(wide, row, 1), a->width),
+                      sy_temporary(a->b, "query peaks", 1, heads, SY_TYPE_S32)};
+  if (step_of(a, SY_IN_QUERIES, SY_OPERATOR_ROPE)) {
+    turned.values = rotate(a, turned.values, sy_per_col(sy_rows_of(a->cosines, row, 1)),
+                           sy_per_col(sy_rows_of(a->sines, row, 1)), (sy_slice){0});
+  }
+  const sy_slice queries = sy_temporary(a->b, "queries", heads, a->width, SY_TYPE_S8);
+  quantize_heads(a, turned, false, queries);
+  return (sy_peaked){queries, turned.peaks};
+}
