@@ -108,7 +108,7 @@ static sy_status read_arguments(const reader_input *input, sy_error *error) {
 
 // The product refuses a large matrix by --max-memory, before it reads the elements.
 static sy_status read_matrix(const reader_input *input, sy_error *error) {
-  const sy_matrix_role role = {INT8_MIN, INT8_MAX, "weights are int8", "w|weights"};
+  const sy_matrix_role role = {INT8_MIN, INT8_MAX, "weights are int8", "w|weights", false};
   sy_matrix_file file;
   void *data = NULL;
   sy_status status = sy_matrix_file_open(input->path, role, &file, error);

@@ -139,13 +139,14 @@ Reals chip_norm(const Reals &row, sy_norm_form form, std::vector<float> gamma,
   sy_fill_range(&coding, peaks.data());
   std::vector<float> beta(gamma.size());
   const sy_real_weights norm = {1, coding.channels, gamma.data(), beta.data()};
-  const sy_affine constants = sy_quantize_norm(&bench.quantizer, &norm, &coding);
+  const sy_affine constants = sy_quantize_norm(&bench.quantizer, &norm, norm.n, &coding);
   const sy_slice x = bench.row(row, SY_STREAM_BITS);
   sy_draft d = sy_draft_over(&bench.b, x);
   const sy_reduced total = sy_reduce_for_norm(&bench.b, &d, sy_each(x), form);
   sy_emit(&bench.b, &d);
-  const sy_term y = sy_normalize(&bench.b, &d, x, total, form, &constants);
-  return bench.finish(&d, y, coding.gain[0]);
+  const sy_term unit = sy_normalize(&bench.b, &d, x, total, form);
+  const sy_affine_slices affine = sy_add_affine(&bench.b, "norm", &constants, norm.n);
+  return bench.finish(&d, sy_step_affine(&d, unit, &affine, 0), coding.gain[0]);
 }
 
 TEST(Kernels, NormsAreWithinOneStep) {

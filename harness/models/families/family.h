@@ -88,17 +88,19 @@ typedef struct {
   const char *bias_stored;  // if that is elsewhere
 } sy_stored_weights;
 
+typedef enum {
+  SY_EMBED_TOKEN,
+  SY_EMBED_POSITION,
+  SY_EMBED_UNPADDED_POSITION,  // counts on from pad_token, and skips that token
+  SY_EMBED_SEGMENT,
+  SY_EMBED_CLASS,    // `stored` for the first token, and `others` for the rest
+  SY_EMBED_PATCH,    // none for the first token, then the linear "patches" of each square of pixels
+  SY_EMBED_FEATURE,  // given as reals
+} sy_embedding_kind;
+
 // One of the rows that are summed for each token.
 typedef struct {
-  enum {
-    SY_EMBED_TOKEN,
-    SY_EMBED_POSITION,
-    SY_EMBED_UNPADDED_POSITION,  // counts on from pad_token, and skips that token
-    SY_EMBED_SEGMENT,
-    SY_EMBED_CLASS,  // `stored` for the first token, and `others` for the rest
-    SY_EMBED_PATCH,  // none for the first token, then the linear "patches" of each square of pixels
-    SY_EMBED_FEATURE,  // given as reals
-  } kind;
+  sy_embedding_kind kind;
   const char *stored, *others;
 } sy_embedding;
 
