@@ -153,7 +153,8 @@ void sy_settings_state_chip(sy_settings *settings, const sy_real_chip *chip) {
 static uint64_t changed_settings(const sy_settings *settings) {
   uint64_t changed = 0;
   for (int i = 0; i < SY_SETTING_COUNT; i++) {
-    if (!settings->given[i] || i == SY_SETTING_WEIGHT_BITS || sy_setting_is_cost(i)) continue;
+    if (!settings->given[i] || i == SY_SETTING_WEIGHT_BITS || sy_setting_is_cost((sy_setting)i))
+      continue;
     if (settings->numbers[i] != settings->stated[i]) changed |= UINT64_C(1) << i;
   }
   return changed;

@@ -34,7 +34,7 @@ typedef enum {
 } sy_setting;
 
 // A cost changes nothing that a run does, and so is no part of what identifies stored results.
-static inline bool sy_setting_is_cost(int setting) {
+static inline bool sy_setting_is_cost(sy_setting setting) {
   return setting >= SY_SETTING_MAC_PJ && setting < SY_SETTING_COUNT;
 }
 
