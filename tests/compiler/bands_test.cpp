@@ -4,11 +4,13 @@
 #include "tests/compiler/random_graph.h"
 #include "tests/compiler/trial.h"
 #include "tests/support/system.h"
+#include "tests/transformer/small_models.h"
 
 extern "C" {
 #include "harness/compiler/block/mapping.h"
 #include "harness/models/transformer/seeded.h"
 #include "harness/models/transformer/transformer.h"
+#include "harness/workloads/seeded_pass.h"
 }
 
 namespace {
@@ -72,6 +74,39 @@ TEST(Bands, AnyPlanGivesThePlainLoweringsBits) {
     const RandomLayers layers(dice, machine.geometry.cols);
     const sy_plan plan = random_plan(dice, layers.model.attention.kv_heads);
     EXPECT_EQ(Trial(layers.kernels, machine, plan).run(), "") << "seed " << seed;
+  }
+}
+
+// The first program of a seeded layer with a window, a cap, norms by heads, distances or a source.
+TEST(Bands, SoDoTheOtherKindsOfAttention) {
+  const support::Folder folder;
+  const char *const names[] = {"gemma2", "mistral", "qwen3", "t5", "whisper"};
+  for (uint64_t seed = 0; seed < seed_count(40); seed++) {
+    Dice dice(seed);
+    sy_machine machine = random_machine(dice);
+    machine.weights_in_sram = machine.activations_in_sram = false;
+    sy_error error;
+    sy_scenario scenario{};
+    const std::string path = folder.write("config.json", kSmallModels.at(names[seed % 5]));
+    support::check(sy_transformer_read(path.c_str(), &scenario.model, &error), error);
+    const int64_t length = dice.range(1, 30), batch = dice.pick({1, 1, 2, 3});
+    scenario.pass = dice.one_in(3) ? sy_pass{batch, 1, length} : sy_pass{batch, length, 0};
+    if (sy_has_encoder(&scenario.model)) scenario.source_tokens = dice.range(1, 23);
+    sy_request request{};
+    request.machine = &machine;
+    request.max_memory = INT64_MAX;
+    sy_seeded_pass pass{};
+    sy_graphs graphs{};
+    graphs.operators.with_data = true;
+    support::check(sy_seeded_pass_open(&request, &scenario, dice.one_in(3), true, &pass, &error),
+                   error);
+    support::check(sy_seeded_pass_build(&request, &pass, &graphs.operators, &error), error);
+    support::check(
+        sy_lower(&graphs.operators, machine.geometry.cols, false, &graphs.kernels, &error), error);
+    const sy_plan plan = random_plan(dice, scenario.model.attention.kv_heads);
+    EXPECT_EQ(Trial(graphs.kernels, machine, plan).run(), "") << "seed " << seed;
+    sy_graphs_free(&graphs);
+    sy_seeded_pass_free(&pass);
   }
 }
 

@@ -265,7 +265,7 @@ TEST(Config, WhatIsNotSupportedIsRefusedByName) {
       {edited(kLlama, "576", "577"), R"("num_attention_heads" is 9, which does not divide)"},
       {edited(kLlama, "576", R"("576")"), "must be a whole number from 1 to 65536"},
       {edited(kLlama, "576", "-576"), "must be a whole number"},
-      {edited(kGpt2, "gelu_new", "relu"), R"("activation_function" is "relu")"},
+      {edited(kGpt2, "gelu_new", "relu2"), R"("activation_function" is "relu2")"},
       {edited(kGpt2, "n_embd", "width"), R"("n_embd" is missing)"},
       {with(kGpt2, R"("scale_attn_by_inverse_layer_idx": true)"), "layer_idx\" is true"},
       {with(kGpt2, R"("n_head": 6)"), "duplicate"},

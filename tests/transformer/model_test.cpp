@@ -1,0 +1,131 @@
+// The `model` workload, against counts made from the shapes alone.
+#include <algorithm>
+
+#include "tests/transformer/command.h"
+#include "tests/transformer/small_models.h"
+
+namespace {
+
+using support::words;
+
+Json predict(const std::string &options) {
+  return json_of(words("run " + options + " --backend predict --json"));
+}
+
+// The pairs of a query and a key among the new tokens of a causal sequence.
+double pairs(int past, int tokens, int window) {
+  double count = 0;
+  for (int i = past; i < past + tokens; i++) count += std::min(i + 1, window);
+  return count;
+}
+
+TEST(Model, EveryFamilyEqualsGoldenInThePredictedCycles) {
+  const support::Folder folder;
+  int turn = 0;
+  for (const auto &[name, config] : kSmallModels) {
+    SCOPED_TRACE(name);
+    const std::string path = folder.write("config.json", config);
+    const bool decode = turn++ % 2 == 1 && name != "roberta" && name != "vit";
+    const std::string options = "model --layers 1 --batch 2 --model " + path +
+                                (name == "vit" ? "" : " --seq 9") +
+                                (decode ? " --phase decode" : "");
+    const Json measured = simulate(words(options), support::kDefault);
+    const Json predicted = predict(options);
+    EXPECT_EQ(measured["model_macs"].number(), predicted["model_macs"].number());
+    EXPECT_EQ(measured["saturations"].number(), 0);
+    if (support::contains(config, "experts")) {
+      EXPECT_EQ(measured["routing"].text(), "router");
+      EXPECT_EQ(predicted["routing"].text(), "seeded");
+    } else {
+      EXPECT_EQ(measured["cycles"].number(), predicted["cycles"].number());
+    }
+  }
+}
+
+TEST(Model, CountsEveryLayerAndTheHeadOfEachLastToken) {
+  const Json summary = predict("model --model tiny-llama --layers 3 --seq 10 --batch 4");
+  const double layer = 2 * 64 * 64 + 2 * 64 * 32 + 3 * 64 * 176;
+  EXPECT_EQ(summary["model_macs"].number(),
+            4 * (3 * (10 * layer + 2 * 64 * pairs(0, 10, 10)) + 64 * 256));
+  EXPECT_EQ(summary["parameters"].number(), 3 * layer + 2 * 64 * 256);
+  EXPECT_EQ(summary["kv_cache_bytes"].number(), 4 * 3 * 10 * 2 * (2 * 16 + 4));
+  EXPECT_EQ(summary["latency_seconds"].number(), summary["seconds"].number());
+  EXPECT_NEAR(summary["tokens_per_second"].number() * summary["seconds"].number(), 40, 1e-9);
+}
+
+// The published counts include the norms, which are 4e-5 of them.
+TEST(Model, HasThePublishedNumberOfWeights) {
+  for (const auto &[name, count] : {std::pair<std::string, double>{"llama3-8b", 8030261248},
+                                    {"llama2-70b", 68976648192},
+                                    {"mixtral-8x7b", 46702792704}}) {
+    const Json summary = predict("model --phase decode --seq 1 --machine tpu-v5e --model " + name);
+    EXPECT_NEAR(summary["parameters"].number() / count, 1, 5e-5) << name;
+    EXPECT_NEAR(summary["weight_bytes"].number() / count, 1, 0.01) << name;
+  }
+}
+
+TEST(Model, AWindowBoundsTheWorkAndTheCache) {
+  const support::Folder folder;
+  const std::string gemma =
+      "model --model " + folder.write("config.json", kSmallModels.at("gemma2"));
+  const double layer = 32 * (2 * 48 + 2 * 24 + 3 * 48), head = 32 * 40;
+  const Json prefill = predict(gemma + " --seq 700 --machine tpu-v5e");
+  EXPECT_EQ(prefill["model_macs"].number(),
+            2 * 700 * layer + 2 * 48 * (pairs(0, 700, 6) + pairs(0, 700, 700)) + head);
+  EXPECT_EQ(prefill["kv_cache_bytes"].number(), (6 + 700) * 2 * (2 * 12 + 4));
+  const std::string decode = gemma + " --layers 1 --phase decode --seq ";
+  const Json far = predict(decode + "5000");
+  EXPECT_EQ(far["model_macs"].number(), layer + 2 * 48 * 6 + head);
+  EXPECT_NEAR(far["cycles"].number() / predict(decode + "50")["cycles"].number(), 1, 0.02);
+  EXPECT_LE(far["floor_cycles"]["dram"].number(), far["cycles"].number());
+}
+
+TEST(Model, OnlyTheChosenExpertsAreFetched) {
+  const Json one =
+      simulate(words("layer --model tiny-mixtral --phase decode --seq 1"), support::kDefault);
+  EXPECT_EQ(one["active_experts"].number(), 2);
+  const double weights = 2 * 64 * 64 + 2 * 64 * 32 + 64 * 8 + 2 * 3 * 64 * 176;
+  EXPECT_EQ(one["model_macs"].number(), weights + 2 * 2 * 64);
+  EXPECT_NEAR(one["dram_bytes_by_class"]["weights"].number(), 1.15 * weights, 0.15 * weights);
+  // Each of three tokens misses an expert with a chance of 3/4.
+  const Json drawn = predict("model --model tiny-mixtral --phase decode --batch 3 --layers 170");
+  EXPECT_NEAR(drawn["active_experts"].number(), 8 * (1 - 27.0 / 64), 0.2);
+}
+
+TEST(Model, TheSourceIsProjectedOnlyInThePrefill) {
+  const support::Folder folder;
+  const std::string t5 = "model --layers 1 --source 20 --seq 5 --model " +
+                         folder.write("config.json", kSmallModels.at("t5"));
+  const double projection = 32 * 24, network = 3 * 32 * 48, head = 32 * 40;
+  const double encoder = 20 * (4 * projection + network + 2 * 20 * 24);
+  const double token = 6 * projection + network + 2 * 20 * 24;
+  EXPECT_EQ(predict(t5)["model_macs"].number(),
+            encoder + 20 * 2 * projection + 5 * token + 2 * 24 * pairs(0, 5, 5) + head);
+  EXPECT_EQ(predict(t5 + " --phase decode")["model_macs"].number(), token + 2 * 24 * 6 + head);
+}
+
+TEST(Model, WhatCannotRunIsRefused) {
+  const support::Folder folder;
+  const auto config = [&](const std::string &name, const std::string &member = "") {
+    return " --model " +
+           folder.write("config.json", "{" + member + kSmallModels.at(name).substr(1));
+  };
+  expect_refusal(words("run model --model llama2-70b"), "--max-memory");
+  expect_refusal(words("run model --model llama3-8b --set weights=sram --backend predict"),
+                 "in its SRAM");
+  expect_refusal(words("run model --source 5"), "--source is for a model with an encoder");
+  expect_refusal(words("run model --seq 9" + config("vit")), "always 10 tokens long");
+  expect_refusal(words("run tiles" + config("t5")), "tiles has no cross-attention");
+  expect_refusal(words("run tiles" + config("mistral")), "tiles has no attention within a window");
+  expect_refusal(
+      words("run model" + config("qwen3", R"("architectures": ["Qwen3ForTokenClassification"],)")),
+      R"("architectures" is)");
+  expect_refusal(words("run model" + config("qwen3", R"("attn_logit_softcapping": 5,)")),
+                 "softcapping");
+  expect_refusal(words("run model" + config("qwen3", R"("layer_types": ["full_attention"],)")),
+                 "each layer");
+  expect_refusal(words("run model" + config("mixtral", R"("num_experts_per_tok": 5,)")),
+                 "more than the number");
+}
+
+}  // namespace
