@@ -19,13 +19,18 @@ typedef struct {
   int64_t head_width;  // not 0: each head of a row is normalized by itself
 } sy_norm_form;
 
-// Rotary positions. Channel i of a head turns together with channel i + head_width / 2.
+// Rotary positions. Of the n channels of a head that turn, channel i goes with channel i + n / 2.
 typedef struct {
   double base;     // 0 for a model without them
   double stretch;  // divides the frequencies; 1 leaves them alone
   // With fast_period > 0, only channels whose period in tokens is above slow_period are stretched
   // in full, and those below fast_period not at all.
   double fast_period, slow_period;
+  // YaRN has the same limits as numbers of pairs, with slow_pair > 0, and is linear between them.
+  double fast_pair, slow_pair;
+  const float *stretches;  // LongRoPE has one for each pair; otherwise NULL
+  double gain;             // of the channels that turn; 0 stands for 1
+  int64_t unturned;        // channels at the end of each head
 } sy_rope;
 
 // One trip through a model. Its rows are the new tokens, sequence after sequence.
@@ -50,7 +55,15 @@ typedef struct {
   // near half of the buckets have one distance each, and the others grow up to `farthest`. Without
   // `causal`, the keys before and after the query each have half of the buckets.
   int64_t buckets, farthest;
+  // Not 0: latent attention. A token's keys and values are all linears of `latent_width` channels,
+  // except that each head of its keys ends in the same `shared_width` channels, which alone turn.
+  int64_t latent_width, shared_width, value_width;
 } sy_attention_form;
+
+// Of one head.
+static inline int64_t sy_value_width(const sy_attention_form *form) {
+  return form->latent_width > 0 ? form->value_width : form->head_width;
+}
 
 // Of `tokens` that a query could see, those in its window.
 static inline int64_t sy_in_window(const sy_attention_form *form, int64_t tokens) {

@@ -88,22 +88,27 @@ double sy_float_activate(sy_activation activation, double x) {
 double sy_float_cap(double cap, double x) { return cap * tanh(x / cap); }
 
 // In radians per token.
-static double frequency_of(const sy_rope *rope, int64_t pair, int64_t head_width) {
-  const double frequency = pow(rope->base, -2 * (double)pair / (double)head_width);
+static double frequency_of(const sy_rope *rope, int64_t pair, int64_t turned) {
+  const double frequency = pow(rope->base, -2 * (double)pair / (double)turned);
+  if (rope->stretches != NULL) return frequency / rope->stretches[pair];
   double kept = 0;
   if (rope->fast_period > 0) {
     const double slow = 1 / rope->slow_period, fast = 1 / rope->fast_period;
     kept = fmin(fmax((frequency / (2 * M_PI) - slow) / (fast - slow), 0), 1);
+  } else if (rope->slow_pair > 0) {
+    const double span = rope->slow_pair - rope->fast_pair;
+    kept = fmin(fmax((rope->slow_pair - (double)pair) / span, 0), 1);
   }
   return frequency * (kept + (1 - kept) / rope->stretch);
 }
 
 void sy_float_rotate(const sy_rope *rope, int64_t position, int64_t heads, int64_t head_width,
                      float *row) {
-  const int64_t half = head_width / 2;
+  const int64_t half = (head_width - rope->unturned) / 2;
+  const double gain = rope->gain > 0 ? rope->gain : 1;
   for (int64_t pair = 0; pair < half; pair++) {
-    const double angle = (double)position * frequency_of(rope, pair, head_width);
-    const double cosine = cos(angle), sine = sin(angle);
+    const double angle = (double)position * frequency_of(rope, pair, 2 * half);
+    const double cosine = gain * cos(angle), sine = gain * sin(angle);
     for (int64_t head = 0; head < heads; head++) {
       float *first = row + head * head_width + pair;
       const double x = first[0], y = first[half];
@@ -151,11 +156,13 @@ static void weigh_keys(const sy_attention_form *form, const float *by_distance, 
 
 void sy_float_attend(const sy_attention_form *form, const sy_pass *pass, const float *queries,
                      const sy_float_context *context, float *scores, float *out) {
-  const int64_t width = form->head_width;
-  const int64_t pitch = form->heads * width, kv_pitch = form->kv_heads * width;
-  memset(out, 0, (size_t)(pass->tokens * pitch) * sizeof *out);
+  const int64_t width = form->head_width, value_width = sy_value_width(form);
+  const int64_t pitch = form->heads * width, out_pitch = form->heads * value_width;
+  memset(out, 0, (size_t)(pass->tokens * out_pitch) * sizeof *out);
   for (int64_t head = 0; head < form->heads; head++) {
-    const int64_t kv_at = head * form->kv_heads / form->heads * width;
+    const int64_t kv_head = head * form->kv_heads / form->heads;
+    const view keys = {context->keys + kv_head * width, 1, form->kv_heads * width};
+    const view values = {context->values + kv_head * value_width, form->kv_heads * value_width, 1};
     const float *by_distance = form->buckets > 0 ? context->by_distance + head : NULL;
     for (int64_t first = 0; first < pass->tokens; first += SY_FLOAT_SCORE_ROWS) {
       const int64_t count = sy_min(SY_FLOAT_SCORE_ROWS, pass->tokens - first);
@@ -164,15 +171,14 @@ void sy_float_attend(const sy_attention_form *form, const sy_pass *pass, const f
 
       // scores[count x seen] = softmax(Q * K^T / sqrt(width))
       memset(scores, 0, (size_t)(count * seen) * sizeof *scores);
-      multiply((view){queries + at, pitch, 1}, (view){context->keys + kv_at, 1, kv_pitch}, count,
-               seen, width, scores, seen);
+      multiply((view){queries + at, pitch, 1}, keys, count, seen, width, scores, seen);
       for (int64_t i = 0; i < count; i++) {
         weigh_keys(form, by_distance, pass->past + first + i, seen, scores + i * seen);
       }
 
-      // out[count x width] = scores * V
-      multiply((view){scores, seen, 1}, (view){context->values + kv_at, kv_pitch, 1}, count, width,
-               seen, out + at, pitch);
+      // out[count x value width] = scores * V
+      multiply((view){scores, seen, 1}, values, count, value_width, seen,
+               out + first * out_pitch + head * value_width, out_pitch);
     }
   }
 }

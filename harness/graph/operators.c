@@ -45,7 +45,8 @@ void *sy_operator_data(sy_operator_graph *g, int64_t count, size_t item_bytes) {
 
 static bool has_parameters(sy_operator_kind kind) {
   return kind == SY_OPERATOR_QUANTIZE || kind == SY_OPERATOR_LINEAR || kind == SY_OPERATOR_NORM ||
-         kind == SY_OPERATOR_ACTIVATION || kind == SY_OPERATOR_ATTENTION;
+         kind == SY_OPERATOR_ACTIVATION || kind == SY_OPERATOR_JOIN ||
+         kind == SY_OPERATOR_ATTENTION;
 }
 
 // A side of the result that is left 0 is that of the first operand.
@@ -142,12 +143,20 @@ sy_value sy_add(sy_operator_graph *g, const char *name, sy_value x, sy_value y) 
 }
 
 sy_value sy_positions(sy_operator_graph *g, sy_rope rope, int64_t head_width) {
-  return add(g, SY_OPERATOR_POSITIONS, "positions",
-             (sy_operator){.rows = sy_pass_rows(&g->pass), .cols = head_width / 2, .rope = rope});
+  return add(
+      g, SY_OPERATOR_POSITIONS, "positions",
+      (sy_operator){
+          .rows = sy_pass_rows(&g->pass), .cols = (head_width - rope.unturned) / 2, .rope = rope});
 }
 
 sy_value sy_rotate(sy_operator_graph *g, sy_value x, sy_value positions) {
   return add(g, SY_OPERATOR_ROPE, "rope", (sy_operator){.in = {x, positions}});
+}
+
+sy_value sy_join(sy_operator_graph *g, sy_value own, sy_value turned, sy_attention_form form) {
+  return add(
+      g, SY_OPERATOR_JOIN, "join",
+      (sy_operator){.cols = form.heads * form.head_width, .in = {own, turned}, .attention = form});
 }
 
 sy_value sy_cache(sy_operator_graph *g, sy_attention_form form, sy_kv_cache cache) {
@@ -160,9 +169,13 @@ sy_value sy_cache(sy_operator_graph *g, sy_attention_form form, sy_kv_cache cach
 
 sy_value sy_attend(sy_operator_graph *g, sy_value queries, sy_value keys, sy_value values,
                    sy_value cache, sy_attention_form form, bool two_bytes) {
+  const sy_value linear = sy_operator_at(g, keys)->in[0];
+  if (form.latent_width > 0 && linear) g->operators.items[linear - 1].absorbed = g->pass.past > 0;
   return add(g, SY_OPERATOR_ATTENTION, "attention",
-             (sy_operator){
-                 .in = {queries, keys, values, cache}, .attention = form, .two_bytes = two_bytes});
+             (sy_operator){.cols = form.heads * sy_value_width(&form),
+                           .in = {queries, keys, values, cache},
+                           .attention = form,
+                           .two_bytes = two_bytes});
 }
 
 sy_value sy_remember(sy_operator_graph *g, sy_value keys, sy_value values, sy_value cache) {
@@ -178,7 +191,9 @@ sy_value sy_operand_of(const sy_operator_graph *g, const sy_operator *attention,
   return remembered ? cache->in[which - SY_IN_KEYS] : attention->in[which];
 }
 
+// Each part would have to expand the latents of all earlier parts again.
 bool sy_attends_in_parts(const sy_operator *attention) {
+  if (attention->attention.latent_width > 0) return false;
   return attention->in[SY_IN_CACHE] && (attention->attention.causal || attention->attention.cross);
 }
 
@@ -204,7 +219,8 @@ static bool is_alike(const sy_operator *x, const sy_operator *y) {
 
 // Calibration chooses the scales of such a result for its one reader.
 static bool is_own_linear(const sy_operator_graph *g, const sy_operator *x, bool may_turn) {
-  if (may_turn && x->kind == SY_OPERATOR_ROPE && x->readers == 1) x = sy_operator_at(g, x->in[0]);
+  const bool turned = x->kind == SY_OPERATOR_ROPE || x->kind == SY_OPERATOR_JOIN;
+  if (may_turn && turned && x->readers == 1) x = sy_operator_at(g, x->in[0]);
   if (may_turn && x->norm.head_width > 0 && x->readers == 1) x = sy_operator_at(g, x->in[0]);
   return x->kind == SY_OPERATOR_LINEAR && x->readers == 1;
 }
@@ -216,10 +232,15 @@ static const char *attention_fault(const sy_operator_graph *g, const sy_operator
     if (form->cross && i != SY_IN_QUERIES && g->pass.past > 0) continue;
     if (!is_own_linear(g, x, i != SY_IN_VALUES))
       return "each operand must be a linear that only it reads";
-    if (x->cols != (i == 0 ? form->heads : form->kv_heads) * form->head_width) {
+    const int64_t width = i == SY_IN_VALUES ? sy_value_width(form) : form->head_width;
+    if (x->cols != (i == 0 ? form->heads : form->kv_heads) * width) {
       return "an operand's width is not that of its heads";
     }
+    if ((x->kind == SY_OPERATOR_JOIN) != (form->latent_width > 0 && i != SY_IN_VALUES))
+      return "latent attention reads two joins, and no other does";
   }
+  if (form->latent_width > 0 && g->pass.past > 0 && g->pass.tokens > 1)
+    return "after a past, latent attention takes one token of each sequence";
   if (form->cross) return op->in[SY_IN_CACHE] ? NULL : "it needs the cache of its source";
   const bool has_room =
       op->in[3] ? sy_operator_at(g, op->in[3])->cache.tokens >= sy_pass_context(&g->pass)
@@ -232,6 +253,10 @@ static const char *fault_of(const sy_operator_graph *g, const sy_operator *op) {
   const sy_operator *x = sy_operator_at(g, op->in[0]), *y = sy_operator_at(g, op->in[1]);
   if (has_parameters(op->kind) && !op->parameters) return "no parameters were left for it";
   if (op->kind == SY_OPERATOR_ATTENTION) return attention_fault(g, op);
+  if (op->kind == SY_OPERATOR_JOIN) {
+    const bool fits = is_own_linear(g, x, false) && y->kind == SY_OPERATOR_ROPE;
+    return fits && is_own_linear(g, y, true) ? NULL : "it reads a linear and a turned linear";
+  }
   if ((x->kind == SY_OPERATOR_QUANTIZE) != (op->kind == SY_OPERATOR_LINEAR) ||
       y->kind == SY_OPERATOR_QUANTIZE) {
     return "a linear reads a quantize, and nothing else does";

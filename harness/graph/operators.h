@@ -28,6 +28,7 @@ typedef enum {
   SY_OPERATOR_CAP,
   SY_OPERATOR_ADD,
   SY_OPERATOR_ROPE,
+  SY_OPERATOR_JOIN,
   SY_OPERATOR_REMEMBER,
   SY_OPERATOR_ATTENTION,
   SY_OPERATOR_ROUTE,
@@ -38,7 +39,8 @@ typedef enum {
   SY_OPERATOR_COUNT
 } sy_operator_kind;
 
-// The keys and values of every sequence, one sequence after another.
+// The keys and values of every sequence, one sequence after another. Latent attention has only
+// `keys`, of one head: each token's latent, and then its shared key.
 typedef struct {
   int64_t tokens;         // that each sequence has room for
   int8_t *keys, *values;  // [tokens x kv width] each
@@ -46,6 +48,7 @@ typedef struct {
 } sy_kv_cache;
 
 static inline int64_t sy_cached_token_bytes(const sy_attention_form *form) {
+  if (form->latent_width > 0) return form->latent_width + form->shared_width;
   return form->kv_heads * (2 * form->head_width + (int64_t)sizeof(int32_t));
 }
 
@@ -81,9 +84,10 @@ typedef struct {
   sy_matmul_form matmul;
   int64_t outliers;  // quantize
   bool int4;         // linear
+  bool absorbed;     // linear: the keys of a latent attention, whose queries take its weights
   sy_norm_form norm;
   sy_activation activation;
-  sy_attention_form attention;  // a cache too
+  sy_attention_form attention;  // a cache and a join too
   bool two_bytes;               // attention
   double cap;
   sy_routing_form routing;
@@ -158,12 +162,16 @@ sy_value sy_add(sy_operator_graph *g, const char *name, sy_value x, sy_value y);
 sy_value sy_positions(sy_operator_graph *g, sy_rope rope, int64_t head_width);
 // Turns each head of a linear's result, or of its norm by heads, for sy_attend.
 sy_value sy_rotate(sy_operator_graph *g, sy_value x, sy_value positions);
+// The queries or keys of a latent attention: each head of the linear `own`, followed by a head of
+// `turned`. That has a head for each, or one for all.
+sy_value sy_join(sy_operator_graph *g, sy_value own, sy_value turned, sy_attention_form form);
 
 sy_value sy_cache(sy_operator_graph *g, sy_attention_form form, sy_kv_cache cache);
 // softmax(Q * K^T / sqrt(head width)) * V, within each sequence. The operands are linears, and Q
 // and K may be normalized by heads and turned. The new keys and values join `cache`, which may be
 // none in a pass without a past. With two_bytes, softmax's weights have 16 bits in place of 8.
 // Cross-attention has no new keys and values, and its cache may be the result of sy_remember.
+// Latent attention reads two joins, and its keys and values are int8 linears of one quantize.
 sy_value sy_attend(sy_operator_graph *g, sy_value queries, sy_value keys, sy_value values,
                    sy_value cache, sy_attention_form form, bool two_bytes);
 // Fills a cache with two linears of the source, and stands for that cache from then on.

@@ -32,6 +32,7 @@ static void print_attention(const sy_operator *op, sy_text *text) {
   print_if_set("divisor", form->divisor, text);
   print_if_set("cap", form->cap, text);
   print_if_set("buckets", (double)form->buckets, text);
+  print_if_set("latent_width", (double)form->latent_width, text);
 }
 
 static void print_settings(const sy_operator *op, sy_text *text) {
@@ -40,6 +41,8 @@ static void print_settings(const sy_operator *op, sy_text *text) {
     sy_text_printf(text, " %s %s", type_of(&op->tensor), roles[op->tensor.role]);
   } else if (op->kind == SY_OPERATOR_POSITIONS) {
     sy_text_printf(text, " base=%g stretch=%g", op->rope.base, op->rope.stretch);
+    print_if_set("gain", op->rope.gain, text);
+    print_if_set("unturned", (double)op->rope.unturned, text);
   } else if (op->kind == SY_OPERATOR_MATMUL) {
     sy_text_printf(text, " count=%" PRId64 "%s", op->matmul.count,
                    op->matmul.w_transposed ? " transposed" : "");
@@ -86,6 +89,7 @@ static const char *name_of(sy_operator_kind kind) {
     case SY_OPERATOR_CAP: return "cap";
     case SY_OPERATOR_ADD: return "add";
     case SY_OPERATOR_ROPE: return "rope";
+    case SY_OPERATOR_JOIN: return "join";
     case SY_OPERATOR_REMEMBER: return "remember";
     case SY_OPERATOR_ATTENTION: return "attention";
     case SY_OPERATOR_ROUTE: return "route";

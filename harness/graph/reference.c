@@ -46,25 +46,31 @@ sy_reference sy_reference_allocate(const sy_operator_graph *graph, sy_value last
     if (op->kind == SY_OPERATOR_POSITIONS || op->kind == SY_OPERATOR_REMEMBER) continue;
     if (op->kind == SY_OPERATOR_CACHE && op->attention.cross) continue;
     const bool shared = shares_place(graph, op);
-    const int64_t count = op->rows * op->cols * (op->kind == SY_OPERATOR_CACHE ? 2 : 1);
+    const sy_attention_form *form = &op->attention;
+    const int64_t values =
+        op->kind == SY_OPERATOR_CACHE ? form->kv_heads * sy_value_width(form) : 0;
+    const int64_t count = op->rows * (op->cols + values);
     float *own = shared ? NULL : sy_arena_take(arena, count, sizeof(float));
     if (r.values) r.values[value] = shared ? r.values[op->in[0]] : own;
   }
   return r;
 }
 
-// A sequence's new keys and values join those of its cache. Cross-attention reads its source's.
+// A sequence's new keys and values join those of its cache, where latent attention too has them by
+// heads. Cross-attention reads its source's.
 static sy_float_context context_of(const sy_reference *r, const sy_operator *op, int64_t sequence) {
   const sy_pass *pass = &r->graph->pass;
   const sy_operator *cache = sy_operator_at(r->graph, op->in[SY_IN_CACHE]);
-  const sy_value keys = sy_operand_of(r->graph, op, SY_IN_KEYS);
-  const int64_t width = sy_operator_at(r->graph, keys)->cols;
-  const int64_t fresh = sy_operator_at(r->graph, keys)->rows / pass->sequences;
-  float *kv[] = {r->values[keys] + sequence * fresh * width,
-                 r->values[sy_operand_of(r->graph, op, SY_IN_VALUES)] + sequence * fresh * width};
-  for (int i = 0; i < 2 && cache->kind == SY_OPERATOR_CACHE; i++) {
-    float *all =
-        r->values[op->in[SY_IN_CACHE]] + (i * cache->rows + sequence * cache->cache.tokens) * width;
+  const sy_value in[] = {sy_operand_of(r->graph, op, SY_IN_KEYS),
+                         sy_operand_of(r->graph, op, SY_IN_VALUES)};
+  const int64_t fresh = sy_operator_at(r->graph, in[0])->rows / pass->sequences;
+  float *kv[2];
+  for (int i = 0; i < 2; i++) {
+    const int64_t width = sy_operator_at(r->graph, in[i])->cols;
+    kv[i] = r->values[in[i]] + sequence * fresh * width;
+    if (cache->kind != SY_OPERATOR_CACHE) continue;
+    float *all = r->values[op->in[SY_IN_CACHE]] + i * cache->rows * cache->cols +
+                 sequence * cache->cache.tokens * width;
     memcpy(all + pass->past * width, kv[i], (size_t)(fresh * width) * sizeof(float));
     kv[i] = all;
   }
@@ -74,10 +80,11 @@ static sy_float_context context_of(const sy_reference *r, const sy_operator *op,
 static void attend(const sy_reference *r, const sy_operator *op, float *out) {
   const sy_pass *pass = &r->graph->pass;
   for (int64_t sequence = 0; sequence < pass->sequences; sequence++) {
-    const int64_t at = sequence * pass->tokens * op->cols;
+    const int64_t row = sequence * pass->tokens;
+    const float *queries =
+        r->values[op->in[SY_IN_QUERIES]] + row * op->attention.heads * op->attention.head_width;
     const sy_float_context context = context_of(r, op, sequence);
-    sy_float_attend(&op->attention, pass, r->values[op->in[SY_IN_QUERIES]] + at, &context,
-                    r->scores, out + at);
+    sy_float_attend(&op->attention, pass, queries, &context, r->scores, out + row * op->cols);
   }
 }
 
@@ -87,6 +94,17 @@ static void normalize(const sy_operator *op, const float *x, float *out) {
   for (int64_t i = 0; i < op->rows * op->cols; i += width) {
     sy_float_norm(op->norm, x + i, real->weights + i % op->cols, real->bias + i % op->cols, width,
                   out + i);
+  }
+}
+
+static void join(const sy_reference *r, const sy_operator *op, float *out) {
+  const sy_attention_form *form = &op->attention;
+  const int64_t shared = form->shared_width, own = form->head_width - shared;
+  const bool for_all = sy_operator_at(r->graph, op->in[1])->cols == shared;
+  for (int64_t i = 0; i < op->rows * form->heads; i++, out += form->head_width) {
+    const float *turned = r->values[op->in[1]] + (for_all ? i / form->heads : i) * shared;
+    memcpy(out, r->values[op->in[0]] + i * own, (size_t)own * sizeof *out);
+    memcpy(out + own, turned, (size_t)shared * sizeof *out);
   }
 }
 
@@ -128,9 +146,13 @@ static void evaluate(const sy_reference *r, const sy_operator *op, float *out) {
     case SY_OPERATOR_ROPE:
       memmove(out, x, bytes);
       for (int64_t i = 0; i < rows; i++) {
-        sy_float_rotate(&second->rope, pass->past + i % pass->tokens, cols / (2 * second->cols),
-                        2 * second->cols, out + i * cols);
+        const int64_t width = 2 * second->cols + second->rope.unturned;
+        sy_float_rotate(&second->rope, pass->past + i % pass->tokens, cols / width, width,
+                        out + i * cols);
       }
+      break;
+    case SY_OPERATOR_JOIN:
+      join(r, op, out);
       break;
     case SY_OPERATOR_ATTENTION:
       attend(r, op, out);

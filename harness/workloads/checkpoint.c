@@ -100,7 +100,10 @@ static sy_status read_lengths(const sy_option_value *values, checkpoint_state *s
   }
   s->prompt_tokens = sy_input_of(&s->model.checkpoint, &s->prompt).pass.tokens;
   s->run.capacity = s->prompt_tokens + sy_max(s->generate - 1, 0);  // the last token is never read
-  if (sy_check_context(transformer, s->run.capacity, error) == SY_OK) return SY_OK;
+  if (sy_check_context(transformer, s->run.capacity, error) == SY_OK &&
+      sy_check_growth(transformer, s->prompt_tokens, s->run.capacity, error) == SY_OK) {
+    return SY_OK;
+  }
   return sy_fail(error, SY_ERROR_INPUT, "--tokens with --generate: %s", error->message);
 }
 

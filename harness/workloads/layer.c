@@ -20,7 +20,7 @@ typedef struct {
   sy_layer layer;
   sy_seeded_layer seeded;  // made for the first graph that needs data
   sy_value output;
-  bool in_stages;  // it has experts or a source, and `staged` takes the place of the three above
+  bool in_stages;  // it has experts, a source or latents: `staged` replaces the three above
   sy_seeded_pass staged;
   bool others_differ;
 } layer_state;
@@ -38,7 +38,8 @@ static void keep_one_layer(layer_state *state) {
   model->layer_kinds[0] = model->layer_kinds[index];
   model->layers = model->vocabulary = 1;
   model->encoder.layers = 0;
-  state->in_stages = sy_has_experts(model, 0) || sy_has_encoder(model);
+  state->in_stages =
+      sy_has_experts(model, 0) || sy_has_encoder(model) || model->attention.latent_width > 0;
 }
 
 static sy_status open_layer(sy_request *request, sy_error *error) {

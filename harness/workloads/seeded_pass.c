@@ -89,6 +89,11 @@ void sy_seeded_pass_finish(const sy_request *request, sy_seeded_pass *pass, cons
   if (findings->again) return;
   sy_report_model_macs(request->machine, pass->model_macs, pass->counters, findings);
   if (pass->routers > 0) report_experts(request, pass, findings);
+  const sy_family *family = pass->run.walk.model->family;
+  if (family->timing_only != NULL) {
+    sy_findings_say(findings->lines, "%s is for timing only: %s.", family->type,
+                    family->timing_only);
+  }
   sy_report_rate(subject, sy_machine_seconds(request->machine, pass->counters[SY_COUNTER_CYCLES]),
                  sy_pass_rows(&pass->run.walk.input.pass), findings);
 }

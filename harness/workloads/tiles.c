@@ -87,6 +87,11 @@ static sy_status open_tiles(sy_request *request, sy_error *error) {
   tiles_state *state = request->state = calloc(1, sizeof *state);
   if (state == NULL) return sy_out_of_memory(error);
   SY_TRY(sy_scenario_read(request, &state->scenario, error));
+  if (state->scenario.model.attention.latent_width > 0) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "tiles does not have the latent attention of %s. Use `run layer` or `run model`",
+                   state->scenario.model.family->type);
+  }
   state->padded = state->scenario.pass;
   const int64_t context = sy_pass_context(&state->padded);
   const int64_t padding = sy_round_up(context, request->options[BUCKET].number) - context;

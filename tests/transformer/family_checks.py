@@ -58,12 +58,48 @@ WHISPER = {
     **dict.fromkeys(("pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id"), 0),
 }
 
+
+def longrope(pairs, trained, **more):
+    """Phi-3, lengthened from `trained` tokens."""
+    stretches = {
+        "short_factor": [1 + pair / 4 for pair in range(pairs)],
+        "long_factor": [1.5 + 3 * pair for pair in range(pairs)],
+    }
+    lengths = {"max_position_embeddings": 96, "original_max_position_embeddings": trained}
+    rope = {"rope_type": "longrope", "rope_theta": 100.0, **stretches, **more}
+    return "Phi3ForCausalLM", {**DECODER, **lengths, "rope_parameters": rope}
+
+
+def yarn(name, **more):
+    rope = {
+        "rope_type": "yarn",
+        "rope_theta": 100.0,
+        "factor": 4.0,
+        "original_max_position_embeddings": 64,
+    }
+    return name, {**DECODER, "head_dim": 16, "rope_parameters": {**rope, **more}}
+
+
 # Each case's class in `transformers`, and its configuration.
 CASES = {
     "qwen2": ("Qwen2ForCausalLM", {**DECODER, **SWITCHED_WINDOW, "max_window_layers": 1}),
     "qwen3": ("Qwen3ForCausalLM", {**DECODER, "head_dim": 12, "tie_word_embeddings": True}),
     "mistral": ("MistralForCausalLM", {**DECODER, "head_dim": 10, "sliding_window": 5}),
     "phi3": ("Phi3ForCausalLM", {**DECODER, "sliding_window": 7}),
+    "phi3-short": longrope(4, trained=len(TOKENS) + WRITTEN - 1),
+    "phi3-long": longrope(4, trained=len(TOKENS) - 1),
+    "phi3-su": longrope(4, trained=8, attention_factor=1.5),
+    "phi3-yarn": longrope(4, trained=8, factor=2.0),
+    "phi3-partial": longrope(3, trained=8, partial_rotary_factor=0.75),
+    "qwen2-yarn": yarn("Qwen2ForCausalLM"),
+    "qwen3-yarn": yarn(
+        "Qwen3ForCausalLM",
+        beta_fast=4.0,
+        beta_slow=0.5,
+        truncate=False,
+        mscale=2.0,
+        mscale_all_dim=0.5,
+    ),
     "gemma2": (
         "Gemma2ForCausalLM",
         {
@@ -106,6 +142,8 @@ CASES = {
     ),
     "whisper": ("WhisperForConditionalGeneration", WHISPER),
 }
+# Cases whose RoPE is stored as older files have it, under this "type".
+OLD_ROPE = {"phi3-su": "su", "phi3-yarn": "yarn", "phi3-partial": "longrope", "qwen2-yarn": "yarn"}
 
 
 def build(name, settings):
@@ -119,8 +157,18 @@ def build(name, settings):
         else:
             inputs = weights[0].numel() if weights.dim() == 4 else weights.shape[-1]
             scaled_down = name.startswith("T5") and key.endswith(".q.weight")
-            weights.normal_(0, 1 if "relative" in key else (0.4 if scaled_down else 1) / inputs**0.5)
+            weights.normal_(
+                0, 1 if "relative" in key else (0.4 if scaled_down else 1) / inputs**0.5
+            )
     return network
+
+
+def store_old_rope(path, kind):
+    config = json.loads(path.read_text())
+    rope = config.pop("rope_parameters")
+    del rope["rope_type"]
+    config |= {key: rope.pop(key) for key in ("rope_theta", "partial_rotary_factor") if key in rope}
+    path.write_text(json.dumps({**config, "rope_scaling": {**rope, "type": kind}}))
 
 
 def joined(tokens):
@@ -158,7 +206,9 @@ def expected_of(network, outputs):
     logits = outputs.logits[0]
     if logits.dim() == 1:
         return {"logits": logits}
-    known = torch.tensor(TOKENS[1:] if network.can_generate() and len(logits) == len(TOKENS) else TOKENS)
+    known = torch.tensor(
+        TOKENS[1:] if network.can_generate() and len(logits) == len(TOKENS) else TOKENS
+    )
     chances = logits.log_softmax(dim=1)[torch.arange(len(known)), known]
     return {"logits": logits[-1], "log_probabilities": chances}
 
@@ -166,13 +216,17 @@ def expected_of(network, outputs):
 def run(*command):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
     if done.returncode != 0:
-        raise AssertionError(f"{command[1]} ended with {done.returncode}: {done.stderr}{done.stdout[-500:]}")
+        raise AssertionError(
+            f"{command[1]} ended with {done.returncode}: {done.stderr}{done.stdout[-500:]}"
+        )
     return done.stdout
 
 
 def check_chip(systole, folder, options, integer, score):
     """Each decode step, from the chip's own caches, must repeat golden's pass over the whole text."""
-    writes = "log_probabilities" in integer and len(integer["likeliest"]) > len(integer["log_probabilities"])
+    writes = "log_probabilities" in integer and len(integer["likeliest"]) > len(
+        integer["log_probabilities"]
+    )
     more = ["--generate", WRITTEN] if writes else []
     run(systole, "run", "checkpoint", folder, *options, *more, "--out", folder / "out")
     summary = json.loads((folder / "out" / "summary.json").read_text())
@@ -187,10 +241,19 @@ def check_chip(systole, folder, options, integer, score):
         assert np.allclose(summary[field], integer[field], atol=1e-6), f"the {field} differ"
 
 
+def check_switch_is_refused(systole, folder, options):
+    """One more token would need the long frequencies, where the cache has the short ones."""
+    command = [systole, "run", "checkpoint", folder, *options, "--generate", str(WRITTEN + 1)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False, cwd=folder)
+    assert done.returncode == 2 and "longrope changes" in done.stderr, "the switch is not refused"
+
+
 def check(systole, case, folder):
     torch.manual_seed(1)
     network = build(*CASES[case])
     network.save_pretrained(folder)
+    if case in OLD_ROPE:
+        store_old_rope(folder / "config.json", OLD_ROPE[case])
     outputs, arguments, options = prepare(network, folder)
 
     def score(arithmetic):
@@ -205,6 +268,8 @@ def check(systole, case, folder):
     assert error <= FLOAT_ERROR, "the float reference differs"
     assert decibels >= LEAST_DECIBELS, "the integer model is too far from it"
     check_chip(systole, folder, options, integer, score)
+    if case == "phi3-short":
+        check_switch_is_refused(systole, folder, options)
     print(", the RTL equals golden")
 
 

@@ -256,7 +256,7 @@ TEST(Config, AWindowIsRefusedOnlyWhereItWouldHideAToken) {
 TEST(Config, WhatIsNotSupportedIsRefusedByName) {
   const std::pair<std::string, std::string> cases[] = {
       {edited(kLlama, "llama", "mamba"), R"("model_type" is "mamba")"},
-      {edited(kLlama, "null", R"({"type": "yarn"})"), R"("type" is "yarn")"},
+      {edited(kLlama, "null", R"({"type": "dynamic"})"), R"("type" is "dynamic")"},
       {edited(kLlama, "null", R"({"type": "linear"})"), R"("factor" is missing)"},
       {with(kLlama, R"("partial_rotary_factor": 0.5)"), R"("partial_rotary_factor" is 0.5)"},
       {with(kLlama, R"("head_dim": 7)"), "RoPE needs an even width"},

@@ -5,10 +5,11 @@
 enum { FEWEST_WINDOWED_ROWS = 16 };
 
 // Adds the three tensors of one sequence of a cache, or without a cache temporaries.
-static sy_kv_slices add_kv(sy_builder *b, int64_t tokens, int64_t heads, int64_t width,
-                           const sy_kv_cache *cache, int64_t sequence) {
+static sy_kv_slices add_kv(sy_builder *b, int64_t tokens, int64_t heads,
+                           const sy_attention_form *form, const sy_kv_cache *cache,
+                           int64_t sequence) {
   sy_tensor bytes = {.rows = tokens,
-                     .cols = heads * width,
+                     .cols = heads * form->head_width,
                      .type = SY_TYPE_S8,
                      .role = cache ? SY_ROLE_STATE : SY_ROLE_TEMPORARY,
                      .traffic = cache ? SY_TRAFFIC_KV_CACHE : SY_TRAFFIC_ACTIVATIONS};
@@ -23,11 +24,24 @@ static sy_kv_slices add_kv(sy_builder *b, int64_t tokens, int64_t heads, int64_t
   sy_kv_slices kv;
   if (has_data) bytes.data = cache->keys + sequence * tokens * bytes.cols;
   kv.keys = sy_add_slice(b, "keys", bytes);
+  bytes.cols = heads * sy_value_width(form);
   if (has_data) bytes.data = cache->values + sequence * tokens * bytes.cols;
   kv.values = sy_add_slice(b, "values", bytes);
   if (has_data) peaks.data = cache->key_peaks + sequence * tokens * heads;
   kv.key_peaks = sy_add_slice(b, "key peaks", peaks);
   return kv;
+}
+
+// The one tensor of one sequence of a latent attention's cache.
+static void add_latents(sy_builder *b, const sy_operator *cache, int64_t sequence) {
+  sy_tensor latents = {.rows = cache->cache.tokens,
+                       .cols = sy_cached_token_bytes(&cache->attention),
+                       .type = SY_TYPE_S8,
+                       .role = SY_ROLE_STATE,
+                       .traffic = SY_TRAFFIC_KV_CACHE,
+                       .origin = b->origin};
+  if (b->with_data) latents.data = cache->cache.keys + sequence * latents.rows * latents.cols;
+  sy_add_slice(b, "latents", latents);
 }
 
 void sy_lower_cache(sy_lowering *l, sy_value value) {
@@ -36,15 +50,19 @@ void sy_lower_cache(sy_lowering *l, sy_value value) {
   if (*declared) return;
   *declared = l->b.graph->tensor_count + 1;
   for (int64_t sequence = 0; sequence < l->graph->pass.sequences; sequence++) {
-    add_kv(&l->b, op->cache.tokens, op->attention.kv_heads, op->attention.head_width, &op->cache,
-           sequence);
+    if (op->attention.latent_width > 0) {
+      add_latents(&l->b, op, sequence);
+    } else {
+      add_kv(&l->b, op->cache.tokens, op->attention.kv_heads, &op->attention, &op->cache, sequence);
+    }
   }
 }
 
 static sy_kv_slices heads_of(const sy_heads *a, sy_kv_slices kv, sy_span heads) {
-  return (sy_kv_slices){sy_cols_of(kv.keys, heads.first * a->width, heads.count * a->width),
-                        sy_cols_of(kv.values, heads.first * a->width, heads.count * a->width),
-                        sy_rows_of(kv.key_peaks, heads.first, heads.count)};
+  return (sy_kv_slices){
+      sy_cols_of(kv.keys, heads.first * a->width, heads.count * a->width),
+      sy_cols_of(kv.values, heads.first * a->value_width, heads.count * a->value_width),
+      sy_rows_of(kv.key_peaks, heads.first, heads.count)};
 }
 
 // From its first token on. The tensors of a cache follow each other.
@@ -68,7 +86,7 @@ sy_loop sy_loop_over_tokens(const sy_lowering *l, const sy_attention_form *form,
 // starts at its first. So even the plain lowering has bands if there is a window.
 static void attend_tokens(const sy_heads *a, sy_peaked queries, sy_kv_slices kv, int64_t sequence,
                           int64_t head) {
-  const int64_t tokens = a->pass.tokens, width = a->width;
+  const int64_t tokens = a->pass.tokens, width = a->value_width;
   int64_t most = a->l->bands.query_rows > 0 ? a->l->bands.query_rows : tokens;
   if (a->b->is_plain && a->numbers.rows > 0) most = sy_max(a->l->array_cols, FEWEST_WINDOWED_ROWS);
   sy_loop band = sy_loop_over_tokens(a->l, &a->op->attention, a->pass.past, tokens, most);
@@ -133,7 +151,8 @@ typedef struct {
 } head_group;
 
 static bool has_heads_as_rows(const sy_heads *a) {
-  return sy_has_form(a->l, SY_FORM_HEADS_AS_ROWS) && a->l->graph->pass.tokens == 1;
+  return sy_has_form(a->l, SY_FORM_HEADS_AS_ROWS) && a->l->graph->pass.tokens == 1 &&
+         a->op->attention.latent_width == 0;
 }
 
 // A lone sequence's keys and values go straight into its cache.
@@ -152,7 +171,8 @@ static head_group project_group(const sy_heads *a, sy_span kv_heads) {
     sy_project_heads(a, SY_IN_QUERIES, g.heads, g.queries);
   }
   if (a->op->attention.cross && !is_direct(a)) return g;
-  g.kv = is_direct(a) ? cached(a, 0, kv_heads) : add_kv(a->b, rows, kv_heads.count, width, NULL, 0);
+  g.kv = is_direct(a) ? cached(a, 0, kv_heads)
+                      : add_kv(a->b, rows, kv_heads.count, &a->op->attention, NULL, 0);
   if (is_direct(a) && !has_heads_as_rows(a)) {
     g.kv.keys = sy_own_buffer(a->l, g.kv.keys);
     g.kv.values = sy_own_buffer(a->l, g.kv.values);
@@ -215,7 +235,7 @@ static int64_t group_heads(const sy_heads *a, int64_t tokens) {
   const bool int4 = sy_operator_at(a->l->graph, linear)->int4;
   int64_t count = 1;
   for (; count < a->op->attention.kv_heads; count++) {
-    const int64_t cols = count * a->width;
+    const int64_t cols = count * a->value_width;
     if (tokens > 1 && cols % a->l->array_cols == 0 && (cols % 2 == 0 || !int4)) break;
   }
   return count;
@@ -229,7 +249,8 @@ void sy_lower_remember(sy_lowering *l, sy_value value) {
                       op,
                       .in = {0, op->in[0], op->in[1], op->in[2]},
                       .pass = {sequences, tokens, 0},
-                      .width = op->attention.head_width};
+                      .width = op->attention.head_width,
+                      .value_width = op->attention.head_width};
   const sy_span all = {0, op->attention.kv_heads};
   const int64_t size = group_heads(&a, tokens);
   for (sy_loop i = sy_loop_over(a.b, sy_ceil_div(all.count, size), SY_ALIKE);
@@ -237,7 +258,7 @@ void sy_lower_remember(sy_lowering *l, sy_value value) {
     const sy_span heads = sy_part_of(all, size, i.at);
     const sy_kv_slices fresh = sequences == 1
                                    ? cached(&a, 0, heads)
-                                   : add_kv(a.b, op->rows, heads.count, a.width, NULL, 0);
+                                   : add_kv(a.b, op->rows, heads.count, &op->attention, NULL, 0);
     sy_project_kv(&a, heads, fresh);
     for (sy_loop s = sy_loop_over(a.b, sequences > 1 ? sequences : 0, SY_ALIKE);
          sy_loop_next(a.b, &s);) {
@@ -258,8 +279,10 @@ void sy_lower_attention(sy_lowering *l, sy_value value) {
                 .pass = {sy_max(rows.count / pass->tokens, 1), sy_min(rows.count, pass->tokens),
                          pass->past + rows.first % pass->tokens},
                 .first_sequence = rows.first / pass->tokens,
-                .width = op->attention.head_width};
-  sy_prepare_projections(&a, rows);
+                .width = op->attention.head_width,
+                .value_width = sy_value_width(&op->attention)};
+  const bool latent = op->attention.latent_width > 0;
+  (latent ? sy_prepare_latent : sy_prepare_projections)(&a, rows);
   sy_prepare_scores(&a);
   a.smooth = sy_add_affine(a.b, "context", &op->parameters->affine, op->cols);
   a.context = sy_temporary(a.b, "context", rows.count, op->cols, SY_TYPE_S32);
@@ -268,7 +291,12 @@ void sy_lower_attention(sy_lowering *l, sy_value value) {
     a.context_peaks.exponent = sy_temporary(a.b, "exponents", 1, rows.count, SY_TYPE_S32);
   }
   l->lowered[value].peaks = a.context_peaks.mantissa;
-  lower_groups(&a, l->bands.kv_heads > 0 ? l->bands.kv_heads : group_heads(&a, pass->tokens));
+  if (latent && pass->past > 0) {
+    sy_attend_latents(&a);
+  } else {
+    if (latent) a.in[SY_IN_CACHE] = 0;  // keys and values by heads are not kept
+    lower_groups(&a, l->bands.kv_heads > 0 ? l->bands.kv_heads : group_heads(&a, pass->tokens));
+  }
   l->lowered[value].stored = a.context;
   l->lowered[value].first_row = rows.first;
 }

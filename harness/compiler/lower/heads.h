@@ -7,7 +7,7 @@
 // The keys and values of some tokens.
 typedef struct {
   sy_slice keys, values;  // int8 [tokens x kv width]
-  sy_slice key_peaks;     // int32 [kv heads x tokens]
+  sy_slice key_peaks;     // int32 [kv heads x tokens]; none for latents, which have one scale
 } sy_kv_slices;
 
 static inline sy_kv_slices sy_kv_tokens(sy_kv_slices kv, int64_t first, int64_t count) {
@@ -23,9 +23,10 @@ typedef struct {
   sy_value in[SY_MAX_OPERANDS];  // by sy_attention_operand
   sy_pass pass;  // of the band: its sequences, its tokens of each, and the tokens before those
   int64_t first_sequence;
-  int64_t width;                         // of a head
+  int64_t width, value_width;            // of a head
   sy_slice key_offsets, cosines, sines;  // the last two for the rows of the band
-  sy_affine_slices norms[2];             // of the queries and the keys, by heads
+  sy_affine_slices affines[2];           // of the queries' and the keys' norm by heads, or join
+  sy_slice shared_key;                   // of latent attention, turned
   sy_slice by_distance;                  // [heads * the pass's tokens x its context]
   sy_slice numbers;  // of tokens, which draw a window's edge; none if no band has one
   sy_affine_slices smooth;
@@ -43,8 +44,20 @@ sy_slice sy_project_wide(const sy_heads *a, sy_attention_operand operand, sy_spa
 void sy_project_heads(const sy_heads *a, sy_attention_operand operand, sy_span heads,
                       sy_peaked out);
 void sy_project_kv(const sy_heads *a, sy_span heads, sy_kv_slices out);
+// Turns rows that are one head each, and adds the offsets if there are any.
+sy_slice sy_turn_heads(const sy_heads *a, sy_slice heads, sy_term cosines, sy_term sines,
+                       sy_slice offsets);
+// Makes them int8, and unless they have their peaks, finds those first.
+void sy_quantize_heads(const sy_heads *a, sy_peaked heads, bool has_peaks, sy_slice out);
 // Turns one row of sy_project_wide's queries, and makes each head an int8 row.
 sy_peaked sy_queries_as_rows(const sy_heads *a, sy_slice wide, int64_t row);
+
+// Latent attention. This turns the shared key, and adds it and the latent to the cache, if any.
+void sy_prepare_latent(sy_heads *a, sy_span rows);
+// Without a past it goes on as any attention, with this in place of sy_project_heads.
+void sy_join_heads(const sy_heads *a, sy_attention_operand operand, sy_span heads, sy_peaked out);
+// With a past, this is all the rest.
+void sy_attend_latents(const sy_heads *a);
 
 // Declares what a window and the distances need.
 void sy_prepare_scores(sy_heads *a);
@@ -55,6 +68,7 @@ typedef struct {
   int64_t position, head;
   bool rows_are_heads;
   sy_term factors, offsets;  // scale the result
+  double score_factor;       // for keys without peaks: score = sum * the query's peak * this
 } sy_queries;
 
 // Attends to those of one head's keys and values that the queries can see.

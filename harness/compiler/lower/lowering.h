@@ -84,6 +84,9 @@ void sy_lower_matmul(sy_lowering *l, sy_value value);
 void sy_lower_linear(sy_lowering *l, sy_value value);
 // Its result plus `addend`, which may be none.
 sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_slice addend, sy_draft *d);
+// Its result for other int8 rows than its operand's.
+sy_term sy_open_linear_of(sy_lowering *l, sy_value value, sy_peaked rows, sy_span cols,
+                          sy_draft *d);
 
 void sy_lower_positions(sy_lowering *l, sy_value value);
 void sy_lower_cache(sy_lowering *l, sy_value value);

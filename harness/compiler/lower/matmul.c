@@ -50,6 +50,7 @@ static sy_weight_slices add_weights(sy_lowering *l, sy_value value, int64_t k,
   if (!b->graph->out_of_memory) b->graph->tensors[slices.weights.tensor].int4 = op->int4;
   snprintf(name, sizeof name, "%s scales", op->name);
   slices.scales = sy_parameter(b, name, groups, op->cols, SY_TYPE_S32, constants->scales);
+  if (op->absorbed) return slices;  // a bias would move all of a query's scores alike
   snprintf(name, sizeof name, "%s bias", op->name);
   slices.bias = sy_parameter(b, name, 1, op->cols, SY_TYPE_S32, constants->bias);
   return slices;
@@ -93,6 +94,12 @@ static sy_term project(sy_lowering *l, const sy_operator *op, sy_peaked rows,
   x = sy_step_mul(d, x, sy_per_row(rows.peaks), sy_constant(weights->constants->row_shift));
   x = sy_step_add(d, x, sy_per_col(sy_cols_of(weights->bias, cols.first, cols.count)));
   return addend.rows > 0 ? sy_step_add(d, x, sy_each(addend)) : x;
+}
+
+sy_term sy_open_linear_of(sy_lowering *l, sy_value value, sy_peaked rows, sy_span cols,
+                          sy_draft *d) {
+  return project(l, sy_operator_at(l->graph, value), rows, &l->lowered[value].weights, cols,
+                 (sy_slice){0}, d);
 }
 
 sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_slice addend, sy_draft *d) {

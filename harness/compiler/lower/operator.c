@@ -275,8 +275,8 @@ static void lower_store(sy_lowering *l, sy_value value) {
   sy_emit(&l->b, &d);
 }
 
-// What each kind does at its own place in the order. RoPE and a norm by heads are part of the
-// attention that reads them.
+// What each kind does at its own place in the order. RoPE, a join and a norm by heads are part of
+// the attention that reads them.
 static void (*const lowerings[SY_OPERATOR_COUNT])(sy_lowering *, sy_value) = {
     [SY_OPERATOR_TENSOR] = lower_tensor,
     [SY_OPERATOR_CACHE] = sy_lower_cache,

@@ -6,9 +6,14 @@
 enum { ROPE_BITS = 14 };  // fraction bits of sines and cosines
 
 // In radians per token. Llama 3 leaves the fast channels alone, stretches the slow ones, and blends
-// those between by their number of turns in a token.
+// those between by their number of turns in a token. YaRN blends them by their place.
 static double frequency_of(const sy_rope *rope, int64_t pair, int64_t pairs) {
   const double plain = pow(rope->base, -(double)pair / (double)pairs);
+  if (rope->stretches) return plain / rope->stretches[pair];
+  if (rope->slow_pair > 0) {
+    const double ramp = ((double)pair - rope->fast_pair) / (rope->slow_pair - rope->fast_pair);
+    return plain * (1 + fmin(fmax(ramp, 0), 1) * (1 / rope->stretch - 1));
+  }
   const double turns = plain / (2 * M_PI);
   if (rope->fast_period == 0 || turns <= 1 / rope->slow_period) return plain * (1 / rope->stretch);
   if (turns >= 1 / rope->fast_period) return plain;
@@ -25,12 +30,13 @@ void sy_lower_positions(sy_lowering *l, sy_value value) {
   lowered->sines = sy_parameter(&l->b, "sines", op->rows, op->cols, SY_TYPE_S16, NULL);
   int16_t *cosines = sy_allocate_data(&l->b, lowered->stored);
   int16_t *sines = sy_allocate_data(&l->b, lowered->sines);
+  const double one = ldexp(op->rope.gain > 0 ? op->rope.gain : 1, ROPE_BITS);
   for (int64_t pair = 0; cosines != NULL && sines != NULL && pair < op->cols; pair++) {
     const double frequency = frequency_of(&op->rope, pair, op->cols);
     for (int64_t row = 0; row < op->rows; row++) {
       const double angle = (double)(pass->past + row % pass->tokens) * frequency;
-      cosines[row * op->cols + pair] = (int16_t)lround(ldexp(cos(angle), ROPE_BITS));
-      sines[row * op->cols + pair] = (int16_t)lround(ldexp(sin(angle), ROPE_BITS));
+      cosines[row * op->cols + pair] = (int16_t)lround(one * cos(angle));
+      sines[row * op->cols + pair] = (int16_t)lround(one * sin(angle));
     }
   }
 }
@@ -62,33 +68,37 @@ void sy_prepare_projections(sy_heads *a, sy_span rows) {
     a->b->origin = step_of(a, operand, SY_OPERATOR_NORM);
     if (!a->b->origin) continue;
     const sy_operator *norm = sy_operator_at(l->graph, a->b->origin);
-    a->norms[operand] = sy_add_affine(a->b, norm->name, &norm->parameters->affine, norm->cols);
+    a->affines[operand] = sy_add_affine(a->b, norm->name, &norm->parameters->affine, norm->cols);
   }
   a->b->origin = origin;
 }
 
-// Turns rows that are one head each, and adds the offsets if there are any.
-static sy_slice rotate(const sy_heads *a, sy_slice head, sy_term cosines, sy_term sines,
+sy_slice sy_turn_heads(const sy_heads *a, sy_slice heads, sy_term cosines, sy_term sines,
                        sy_slice offsets) {
-  const int64_t half = head.cols / 2;
+  const int64_t half = a->cosines.cols;
   const sy_term bits = sy_constant(ROPE_BITS);
-  const sy_slice turned = sy_temporary(a->b, "turned", head.rows, head.cols, SY_TYPE_S32);
+  const sy_slice turned = sy_temporary(a->b, "turned", heads.rows, heads.cols, SY_TYPE_S32);
   sy_charge(a->b, "rope");
-  for (int64_t first = 0; first < head.cols; first += half) {
-    const sy_slice own = sy_cols_of(head, first, half),
-                   other = sy_cols_of(head, half - first, half);
+  // The two halves that turn, and then any channels that do not.
+  for (int64_t first = 0, count; first < heads.cols; first += count) {
+    count = first < 2 * half ? half : heads.cols - first;
+    const sy_slice own = sy_cols_of(heads, first, count);
     sy_draft d = sy_draft_over(a->b, own);
-    const sy_term along = sy_step_mul(&d, sy_each(own), cosines, bits);
-    const sy_term across = sy_step_mul(&d, sy_each(other), sines, bits);
-    sy_term x = first == 0 ? sy_step_sub(&d, along, across) : sy_step_add(&d, along, across);
-    if (offsets.rows > 0) x = sy_step_add(&d, x, sy_per_col(sy_cols_of(offsets, first, half)));
-    sy_store_term(&d, x, sy_cols_of(turned, first, half));
+    sy_term x = sy_each(own);
+    if (first < 2 * half) {
+      const sy_term along = sy_step_mul(&d, x, cosines, bits);
+      const sy_term across =
+          sy_step_mul(&d, sy_each(sy_cols_of(heads, half - first, half)), sines, bits);
+      x = first == 0 ? sy_step_sub(&d, along, across) : sy_step_add(&d, along, across);
+    }
+    if (offsets.rows > 0) x = sy_step_add(&d, x, sy_per_col(sy_cols_of(offsets, first, count)));
+    sy_store_term(&d, x, sy_cols_of(turned, first, count));
     sy_emit(a->b, &d);
   }
   return turned;
 }
 
-static void quantize_heads(const sy_heads *a, sy_peaked heads, bool has_peaks, sy_slice out) {
+void sy_quantize_heads(const sy_heads *a, sy_peaked heads, bool has_peaks, sy_slice out) {
   sy_charge(a->b, "quantize");
   if (!has_peaks) {
     sy_draft d = sy_draft_over(a->b, heads.values);
@@ -100,7 +110,8 @@ static void quantize_heads(const sy_heads *a, sy_peaked heads, bool has_peaks, s
 
 static sy_term open_heads(const sy_heads *a, sy_attention_operand operand, sy_span heads,
                           sy_draft *d) {
-  const sy_span cols = {heads.first * a->width, heads.count * a->width};
+  const int64_t width = operand == SY_IN_VALUES ? a->value_width : a->width;
+  const sy_span cols = {heads.first * width, heads.count * width};
   return sy_open(a->l, a->op, step_of(a, operand, SY_OPERATOR_LINEAR), cols, d);
 }
 
@@ -115,7 +126,7 @@ static sy_slice normalize_heads(const sy_heads *a, sy_attention_operand operand,
     const sy_reduced total = sy_reduce_for_norm(a->b, &d, sy_each(head), norm->norm);
     sy_emit(a->b, &d);
     sy_term x = sy_normalize(a->b, &d, head, total, norm->norm);
-    x = sy_step_affine(&d, x, &a->norms[operand], (heads.first + i) * a->width);
+    x = sy_step_affine(&d, x, &a->affines[operand], (heads.first + i) * a->width);
     sy_store_term(&d, x, sy_cols_of(normed, i * a->width, a->width));
     sy_emit(a->b, &d);
   }
@@ -135,6 +146,10 @@ sy_slice sy_project_wide(const sy_heads *a, sy_attention_operand operand, sy_spa
 
 void sy_project_heads(const sy_heads *a, sy_attention_operand operand, sy_span heads,
                       sy_peaked out) {
+  if (step_of(a, operand, SY_OPERATOR_JOIN)) {
+    sy_join_heads(a, operand, heads, out);
+    return;
+  }
   const sy_slice offsets = operand == SY_IN_KEYS ? a->key_offsets : (sy_slice){0};
   const bool peaks_at_once =
       heads.count == 1 && a->in[operand] == step_of(a, operand, SY_OPERATOR_LINEAR);
@@ -144,10 +159,10 @@ void sy_project_heads(const sy_heads *a, sy_attention_operand operand, sy_span h
   for (int64_t i = 0; i < heads.count; i++) {
     sy_peaked head = {sy_cols_of(wide, i * width, width), sy_rows_of(out.peaks, i, 1)};
     if (step_of(a, operand, SY_OPERATOR_ROPE)) {
-      head.values = rotate(a, head.values, sy_each(a->cosines), sy_each(a->sines),
-                           sy_cols_of(offsets, (heads.first + i) * width, width));
+      head.values = sy_turn_heads(a, head.values, sy_each(a->cosines), sy_each(a->sines),
+                                  sy_cols_of(offsets, (heads.first + i) * width, width));
     }
-    quantize_heads(a, head, peaks_at_once, sy_cols_of(out.values, i * width, width));
+    sy_quantize_heads(a, head, peaks_at_once, sy_cols_of(out.values, i * width, width));
   }
 }
 
@@ -164,10 +179,10 @@ sy_peaked sy_queries_as_rows(const sy_heads *a, sy_slice wide, int64_t row) {
   sy_peaked turned = {sy_folded(sy_rows_of(wide, row, 1), a->width),
                       sy_temporary(a->b, "query peaks", 1, heads, SY_TYPE_S32)};
   if (step_of(a, SY_IN_QUERIES, SY_OPERATOR_ROPE)) {
-    turned.values = rotate(a, turned.values, sy_per_col(sy_rows_of(a->cosines, row, 1)),
-                           sy_per_col(sy_rows_of(a->sines, row, 1)), (sy_slice){0});
+    turned.values = sy_turn_heads(a, turned.values, sy_per_col(sy_rows_of(a->cosines, row, 1)),
+                                  sy_per_col(sy_rows_of(a->sines, row, 1)), (sy_slice){0});
   }
   const sy_slice queries = sy_temporary(a->b, "queries", heads, a->width, SY_TYPE_S8);
-  quantize_heads(a, turned, false, queries);
+  sy_quantize_heads(a, turned, false, queries);
   return (sy_peaked){queries, turned.peaks};
 }

@@ -64,6 +64,11 @@ static sy_term open_scores(const sy_heads *a, const sight *s, sy_draft *d) {
   const sy_pass *pass = &a->l->graph->pass;
   *d = sy_draft_matmul(a->b, q->rows.values, s->kv.keys, true);
   d->kernel.mask = s->mask;
+  if (s->kv.key_peaks.rows == 0) {
+    const int shift = ilogb(127.0 * 127 * (double)a->width) + 1;
+    const sy_term x = sy_step_mul(d, sy_array_sum(), sy_per_row(q->rows.peaks), sy_constant(shift));
+    return sy_step_times(d, x, ldexp(q->score_factor, shift));
+  }
   sy_term x = sy_step_mul(d, sy_array_sum(), sy_per_col(s->kv.key_peaks),
                           sy_constant(constants->key_shift));
   x = sy_step_mul(d, x, sy_per_row(q->rows.peaks), sy_constant(constants->query_shift));
@@ -120,7 +125,7 @@ void sy_attend_head(const sy_heads *a, const sy_queries *queries, sy_kv_slices k
   const sy_softmax_weights weights = sy_softmax(b, d, x, highest, a->op->two_bytes);
 
   sy_charge(b, "context");
-  sy_count_matmul(b, rows, width, keys, pairs * width);
+  sy_count_matmul(b, rows, out.cols, keys, pairs * out.cols);
   x = sy_average(b, &d, &weights, s.mask, s.kv.values);
   x = sy_step_mul(&d, x, queries->factors, sy_constant(a->smooth.shift));
   x = sy_step_add(&d, x, queries->offsets);
@@ -130,7 +135,7 @@ void sy_attend_head(const sy_heads *a, const sy_queries *queries, sy_kv_slices k
                  (sy_reduced){sy_cols_of(a->context_peaks.mantissa, out.row, rows),
                               sy_cols_of(a->context_peaks.exponent, out.row, rows)});
     d.kernel.resumes = out.col > 0;
-    d.kernel.continues = out.col + width < a->context.cols;
+    d.kernel.continues = out.col + out.cols < a->context.cols;
   }
   sy_emit(b, &d);
 }

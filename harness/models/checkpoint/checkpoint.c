@@ -245,6 +245,7 @@ sy_status sy_checkpoint_open(const char *folder, sy_checkpoint *checkpoint, sy_e
   sy_path config;
   SY_TRY(sy_path_join(&config, folder, "config.json", error));
   SY_TRY(sy_transformer_read(config.text, &checkpoint->transformer, error));
+  SY_TRY(sy_check_values(&checkpoint->transformer, error));
   checkpoint->encoder = sy_encoder_of(&checkpoint->transformer);
   SY_TRY(sy_path_join(&config, folder, "adapter_config.json", error));
   if (sy_is_file(config.text)) {

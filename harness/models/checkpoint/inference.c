@@ -31,8 +31,10 @@ static void add_cache(sy_inference *run, sy_operator_graph *g, sy_attention_form
   data->tokens = tokens;
   if (g->with_data && data->keys == NULL) {
     sy_arena *arena = run->continues ? &run->arena : &g->arena;
-    const int64_t heads = g->pass.sequences * tokens * form.kv_heads;
-    data->keys = sy_arena_take(arena, heads * form.head_width, 1);
+    const int64_t rows = g->pass.sequences * tokens;
+    const int64_t heads = form.latent_width > 0 ? 0 : rows * form.kv_heads;
+    data->keys = sy_arena_take(
+        arena, heads > 0 ? heads * form.head_width : rows * sy_cached_token_bytes(&form), 1);
     data->values = sy_arena_take(arena, heads * form.head_width, 1);
     data->key_peaks = sy_arena_take(arena, heads, sizeof(int32_t));
     sy_random random = {run->walk.seed + (uint64_t)(cache - run->caches)};

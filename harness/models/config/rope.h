@@ -2,9 +2,9 @@
 #ifndef SY_HARNESS_MODELS_CONFIG_ROPE_H
 #define SY_HARNESS_MODELS_CONFIG_ROPE_H
 
-#include "harness/models/config/keys.h"
+#include "harness/models/families/family.h"
 
-// *rope holds the defaults. `positions` is the longest context that the model was trained for.
-sy_status sy_config_rope(const sy_config *in, int64_t head_width, int64_t positions, sy_rope *rope);
+// For a model whose sizes are read, and whose `rope` holds its family's defaults.
+sy_status sy_config_rope(const sy_config *in, sy_transformer *out);
 
 #endif

@@ -61,15 +61,18 @@ sy_value sy_feed_forward(sy_operator_graph *g, const sy_layer *l, sy_value x, in
   return sy_linear(g, "down", sy_quantize(g, h, sy_min(l->outliers, width / 16 * 2)), m->width);
 }
 
+sy_value sy_add_feed_forward(sy_operator_graph *g, const sy_layer *l, sy_value x, int64_t width) {
+  const sy_value h = sy_norm(g, "ffn_norm", x, l->model->norm);
+  return sy_add(g, "residual", sy_feed_forward(g, l, h, width), x);
+}
+
 sy_value sy_pre_norm_layer(sy_operator_graph *g, const sy_layer *l, sy_value x) {
   const sy_transformer *m = l->model;
   x = sy_add(g, "residual", sy_attention_block(g, l, sy_norm(g, "attention_norm", x, m->norm)), x);
   if (sy_has_encoder(m)) {
     x = sy_add(g, "residual", cross_attention(g, l, sy_norm(g, "cross_norm", x, m->norm)), x);
   }
-  if (sy_has_experts(m, l->index)) return x;
-  const sy_value h = sy_norm(g, "ffn_norm", x, m->norm);
-  return sy_add(g, "residual", sy_feed_forward(g, l, h, m->ffn_width), x);
+  return sy_has_experts(m, l->index) ? x : sy_add_feed_forward(g, l, x, m->ffn_width);
 }
 
 sy_value sy_post_norm_layer(sy_operator_graph *g, const sy_layer *l, sy_value x) {

@@ -3,6 +3,7 @@
 #ifndef SY_HARNESS_MODELS_FAMILIES_FAMILY_H
 #define SY_HARNESS_MODELS_FAMILIES_FAMILY_H
 
+#include "base/text.h"
 #include "harness/graph/operators.h"
 #include "harness/models/config/keys.h"
 
@@ -10,6 +11,7 @@
 #define SY_MAX_SUM_LENGTH 65536
 #define SY_MAX_LAYERS 4096
 #define SY_MAX_EXPERTS 1024
+#define SY_MAX_LONGROPE_PAIRS 256
 
 // What a model ends in.
 typedef enum {
@@ -36,10 +38,17 @@ typedef struct {
   bool gated;       // the activation is multiplied by a second linear
   bool head_norms;  // each head of the queries and the keys is normalized
   sy_rope rope;
+  // LongRoPE: the stretches for a context of up to `tokens`, and for a longer one.
+  struct {
+    int64_t tokens;  // 0 for another RoPE
+    float stretches[2][SY_MAX_LONGROPE_PAIRS];
+  } longrope;
   struct {
     int64_t count, width;  // a count of 0 for none
     sy_routing_form routing;
+    int64_t shared_width;  // of a further one that every token visits; 0 for none
   } experts;
+  int64_t query_rank;  // latent attention: channels that its queries are linears of; 0 for all
   uint8_t layer_kinds[SY_MAX_LAYERS];  // also beyond its own layers
   struct {
     int64_t layers, ffn_width, positions;
@@ -115,6 +124,7 @@ typedef struct sy_family {
   sy_value (*before_logits)(sy_operator_graph *g, const sy_transformer *model, sy_value x);
   bool post_norm;                   // a layer ends with a norm
   const struct sy_family *encoder;  // the family of the encoder that it attends to
+  const char *timing_only;          // NULL, or why its values are not the real model's
 
   // config.json
   sy_transformer defaults;  // what `transformers` assumes for an absent key
@@ -136,8 +146,9 @@ typedef struct sy_family {
     sy_head head;
   } tasks[2];
   sy_status (*configure)(const sy_config *in, sy_transformer *out);  // its other keys; may be NULL
-  const char *follows;  // keys that other families refuse, as "a|b"
-  bool slides;          // `configure` reads its window
+  const char *follows;         // keys that other families refuse, as "a|b"
+  const char *longrope_names;  // older ones, in the same form; may be NULL
+  bool slides;                 // `configure` reads its window
 
   // A checkpoint's tensors
   const char *prefix;  // which a checkpoint without a head may leave out
@@ -156,6 +167,16 @@ static inline bool sy_has_experts(const sy_transformer *model, int64_t layer) {
   return model->experts.count > 0 && !(model->layer_kinds[layer] & SY_LAYER_DENSE);
 }
 
+// Of the heads that RoPE is given.
+static inline int64_t sy_rotary_head_width(const sy_transformer *model) {
+  const sy_attention_form *form = &model->attention;
+  return form->latent_width > 0 ? form->shared_width : form->head_width;
+}
+
+static inline bool sy_follows(const sy_family *family, const char *key) {
+  return family->follows != NULL && sy_is_one_of(key, family->follows);
+}
+
 // It reads images or features of one size, and no tokens.
 static inline bool sy_reads_reals(const sy_transformer *model) {
   return model->family->embeddings[0].kind >= SY_EMBED_PATCH;
@@ -164,8 +185,8 @@ static inline bool sy_reads_reals(const sy_transformer *model) {
 // Each name N stands for an sy_family called sy_N_family.
 // clang-format off
 #define SY_FAMILIES(X)                                                                            \
-  X(bert) X(distilbert) X(gemma2) X(gpt2) X(llama) X(mistral) X(mixtral) X(phi3) X(qwen2)         \
-  X(qwen3) X(qwen3_moe) X(roberta) X(t5) X(vit) X(whisper)
+  X(bert) X(deepseek_v3) X(distilbert) X(gemma2) X(gpt2) X(llama) X(mistral) X(mixtral) X(phi3)   \
+  X(qwen2) X(qwen3) X(qwen3_moe) X(roberta) X(t5) X(vit) X(whisper)
 // clang-format on
 
 #define SY_DECLARE_FAMILY(name) extern const sy_family sy_##name##_family;

@@ -35,16 +35,17 @@ static int64_t kv_channel(const sy_attention_form *form, int64_t channel) {
   return channel / width / (form->heads / form->kv_heads) * width + channel % width;
 }
 
-// The first of the channels that must share a gain, because RoPE mixes them.
-static int64_t first_of_pair(const sy_attention_form *form, bool rope, int64_t channel) {
-  const int64_t half = form->head_width / 2;
-  return rope && channel % form->head_width >= half ? channel - half : channel;
+// The first of the channels that must share a gain, because RoPE mixes them. It turns `pairs`
+// of each head, which is 0 without it.
+static int64_t first_of_pair(const sy_attention_form *form, int64_t pairs, int64_t channel) {
+  const int64_t place = channel % form->head_width;
+  return place >= pairs && place < 2 * pairs ? channel - pairs : channel;
 }
 
 // A score is unchanged when a channel of the keys grows as that of the queries shrinks, so both are
 // given the same spread. Unless it is capped, it also survives moving every key alike, so the keys
 // are centred.
-static void balance(const calibration *c, const sy_operator *op, bool rope, sy_coding *queries,
+static void balance(const calibration *c, const sy_operator *op, int64_t pairs, sy_coding *queries,
                     sy_coding *keys) {
   const sy_attention_form *form = &op->attention;
   const sy_statistics q = measure(c, op->in[SY_IN_QUERIES], false);
@@ -53,16 +54,16 @@ static void balance(const calibration *c, const sy_operator *op, bool rope, sy_c
   double *k_power = sy_arena_take(c->q->scratch, keys->channels, sizeof(double));
   if (sy_quantizer_failed(c->q)) return;
   for (int64_t j = 0; j < queries->channels; j++) {
-    const int64_t met = kv_channel(form, j), pair = first_of_pair(form, rope, met);
+    const int64_t met = kv_channel(form, j), pair = first_of_pair(form, pairs, met);
     q_power[pair] += q.spread[j] * q.spread[j];
     k_power[pair] += k.spread[met] * k.spread[met];
   }
   for (int64_t j = 0; j < keys->channels; j++) {
-    const int64_t pair = first_of_pair(form, rope, j);
+    const int64_t pair = first_of_pair(form, pairs, j);
     keys->centre[j] = k.centre[j];
     keys->gain[j] = sqrt(sqrt(q_power[pair] / k_power[pair]));
     // RoPE can turn the centre into any direction, so it needs room too.
-    if (rope) k.peak[j] += fabs(k.centre[j]);
+    if (pairs > 0) k.peak[j] += fabs(k.centre[j]);
   }
   sy_fill_range(keys, k.peak);
   for (int64_t j = 0; j < queries->channels; j++) {
@@ -78,7 +79,8 @@ static void calibrate_scores(const calibration *c, const sy_operator *op) {
   sy_coding *queries = coding_of(c, op->in[SY_IN_QUERIES]), *keys = coding_of(c, key_value);
   out->by_distance = sy_arena_take(c->q->kept, form->buckets * form->heads, sizeof(int32_t));
   out->key_offsets = sy_arena_take(c->q->kept, keys->channels, sizeof(int32_t));
-  balance(c, op, at(c, key_value)->kind == SY_OPERATOR_ROPE, queries, keys);
+  const sy_operator *turn = at(c, key_value);
+  balance(c, op, turn->kind == SY_OPERATOR_ROPE ? at(c, turn->in[1])->cols : 0, queries, keys);
   if (sy_quantizer_failed(c->q)) return;
   for (int64_t j = 0; j < keys->channels; j++) {
     out->key_offsets[j] = sy_round_to_int32(-keys->centre[j] * keys->gain[j]);
@@ -230,6 +232,9 @@ sy_status sy_calibrate(const sy_quantizer *q, const sy_reference *sample, sy_cod
       calibrate_gate(&c, op, coding_of(&c, value));
     } else if (op->kind == SY_OPERATOR_ROPE) {  // the centre is taken off after the turn
       coding_of(&c, op->in[0])->gain = coding_of(&c, value)->gain;
+    } else if (op->kind == SY_OPERATOR_JOIN) {
+      const sy_coding stream = sy_fixed_point(q, op->cols, SY_STREAM_BITS);
+      op->parameters->affine = sy_recode(q, &stream, NULL, coding_of(&c, value));
     } else if (op->kind == SY_OPERATOR_ATTENTION) {
       calibrate_scores(&c, op);
       calibrate_values(&c, op, coding_of(&c, value));

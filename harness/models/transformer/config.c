@@ -93,10 +93,6 @@ static sy_status read_arithmetic(const sy_config *in, sy_transformer *out) {
   return sy_config_require(in, "is_causal", out->attention.causal);
 }
 
-static bool follows(const sy_family *family, const char *key) {
-  return family->follows != NULL && sy_is_one_of(key, family->follows);
-}
-
 // Settings that make it another model, whichever "model_type" it claims.
 static sy_status refuse_variants(const sy_config *in, const sy_family *family) {
   static const char *const switches[] = {
@@ -121,7 +117,7 @@ static sy_status refuse_variants(const sy_config *in, const sy_family *family) {
   static const char *const factors[] = {"embedding_multiplier", "residual_multiplier",
                                         "logits_scaling", "logit_scale", "scale_emb"};
   for (size_t i = 0; i < SY_LENGTH(switches); i++) {
-    if (follows(family, switches[i])) continue;
+    if (sy_follows(family, switches[i])) continue;
     if (sy_json_holds(sy_config_value(in, switches[i])))
       return sy_config_unsupported(in, switches[i]);
   }
@@ -133,11 +129,11 @@ static sy_status refuse_variants(const sy_config *in, const sy_family *family) {
   const char *key;
   json_t *value;
   json_object_foreach(in->object, key, value) {  // each family names its count of experts anew
-    if (follows(family, key)) continue;
+    if (sy_follows(family, key)) continue;
     if (strstr(key, "experts") != NULL && json_number_value(value) > 1)
       return sy_config_unsupported(in, key);
   }
-  if (follows(family, "auto_map")) return SY_OK;  // which names code that `transformers` has too
+  if (sy_follows(family, "auto_map")) return SY_OK;  // which names code that `transformers` has too
   json_object_foreach(sy_config_value(in, "auto_map"), key, value) {
     if (sy_starts_with(key, "AutoModel") || sy_starts_with(key, "AutoConfig")) {
       return sy_config_refuse(in, "auto_map",
@@ -209,7 +205,5 @@ sy_status sy_transformer_read(const char *config_path, sy_transformer *transform
   const sy_family *family = transformer->family;
   if (family->configure) SY_TRY(family->configure(&in, transformer));
   if (!family->slides) SY_TRY(read_longest_context(&in, transformer));
-  if (transformer->rope.base == 0) return SY_OK;
-  return sy_config_rope(&in, transformer->attention.head_width, transformer->positions,
-                        &transformer->rope);
+  return transformer->rope.base > 0 ? sy_config_rope(&in, transformer) : SY_OK;
 }

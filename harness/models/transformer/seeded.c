@@ -75,6 +75,12 @@ void sy_seed_weights(const sy_transformer *model, const sy_operator_graph *graph
 
 void sy_seed_integer_cache(const sy_attention_form *form, int64_t sequences, sy_random *random,
                            const sy_kv_cache *cache) {
+  if (form->latent_width > 0) {
+    for (int64_t i = 0; i < sequences * cache->tokens * sy_cached_token_bytes(form); i++) {
+      cache->keys[i] = (int8_t)(16 * bell(sy_random_next(random)));
+    }
+    return;
+  }
   const int64_t heads = sequences * cache->tokens * form->kv_heads;
   for (int64_t i = 0; i < heads * form->head_width; i++) {
     const uint64_t bits = sy_random_next(random);

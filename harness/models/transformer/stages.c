@@ -4,7 +4,11 @@
 #include "harness/models/families/blocks.h"
 
 sy_value sy_add_positions(sy_operator_graph *g, const sy_transformer *model) {
-  return model->rope.base > 0 ? sy_positions(g, model->rope, model->attention.head_width) : 0;
+  sy_rope rope = model->rope;
+  if (model->longrope.tokens > 0) {
+    rope.stretches = model->longrope.stretches[sy_pass_context(&g->pass) > model->longrope.tokens];
+  }
+  return rope.base > 0 ? sy_positions(g, rope, sy_rotary_head_width(model)) : 0;
 }
 
 sy_stage_inputs sy_inputs_of(const sy_transformer *model, sy_stage_kind kind, int64_t rows) {
@@ -45,6 +49,11 @@ static sy_value route(sy_operator_graph *g, const sy_transformer *m, sy_value x)
   return sy_route(g, sy_linear(g, "router", x, m->experts.count), m->experts.routing);
 }
 
+static sy_value mix(sy_operator_graph *g, const sy_layer *layer, const sy_value *in) {
+  const int64_t shared = layer->model->experts.shared_width;
+  return sy_mix(g, shared > 0 ? sy_add_feed_forward(g, layer, in[0], shared) : in[0], in[1], in[2]);
+}
+
 static sy_value head(sy_operator_graph *g, const sy_transformer *m, sy_value x) {
   if (!m->family->post_norm) x = sy_norm(g, "final_norm", x, m->norm);
   if (m->head == SY_HEAD_SOURCE) return x;
@@ -61,7 +70,8 @@ sy_value sy_add_stage(sy_operator_graph *g, const sy_layer *layer, sy_stage_kind
   const sy_transformer *m = layer->model;
   g->parameters = parameters->of;
   g->parameters_left = SY_LENGTH(parameters->of);
-  g->int4 = layer->int4 && (kind == SY_STAGE_LAYER || kind == SY_STAGE_EXPERT);
+  g->int4 =
+      layer->int4 && (kind == SY_STAGE_LAYER || kind == SY_STAGE_EXPERT || kind == SY_STAGE_MIX);
   switch (kind) {
     case SY_STAGE_EMBEDDING:
       return embed(g, m, in);
@@ -72,7 +82,7 @@ sy_value sy_add_stage(sy_operator_graph *g, const sy_layer *layer, sy_stage_kind
     case SY_STAGE_EXPERT:
       return sy_feed_forward(g, layer, sy_norm(g, "ffn_norm", in[0], m->norm), m->experts.width);
     case SY_STAGE_MIX:
-      return sy_mix(g, in[0], in[1], in[2]);
+      return mix(g, layer, in);
     case SY_STAGE_HEAD:
       break;
   }

@@ -7,7 +7,7 @@
 #include "harness/models/families/family.h"
 
 // A layer with experts goes on after SY_STAGE_LAYER: its router, each expert that has a token, and
-// the mix of their results.
+// the mix of their results, which also has the experts that all tokens share.
 typedef enum {
   SY_STAGE_EMBEDDING,
   SY_STAGE_LAYER,

@@ -69,6 +69,25 @@ sy_status sy_transformer_find(const char *name, sy_transformer *transformer, sy_
   return sy_transformer_read(name, transformer, error);
 }
 
+sy_status sy_check_values(const sy_transformer *transformer, sy_error *error) {
+  const sy_family *family = transformer->family;
+  if (family->timing_only == NULL) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT,
+                 "%s is for timing only, with `run model` or `run layer`: %s", family->type,
+                 family->timing_only);
+}
+
+sy_status sy_check_growth(const sy_transformer *transformer, int64_t from, int64_t to,
+                          sy_error *error) {
+  const int64_t limit = transformer->longrope.tokens;
+  if (from > limit || to <= limit) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT,
+                 "longrope changes its frequencies after %" PRId64
+                 " tokens (\"original_max_position_embeddings\"), which would outdate the KV "
+                 "cache. Stop by then, or start from a longer prompt",
+                 limit);
+}
+
 sy_status sy_check_window(const sy_transformer *transformer, int64_t tokens, sy_error *error) {
   if (transformer->longest == 0 || tokens <= transformer->longest) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT,

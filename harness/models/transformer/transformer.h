@@ -14,6 +14,13 @@ sy_status sy_transformer_read(const char *config_path, sy_transformer *transform
 // The encoder that a decoder attends to, as a model of its own. Zeros if there is none.
 sy_transformer sy_encoder_of(const sy_transformer *model);
 
+// Fails for a family that has the real model's work, but not its values.
+sy_status sy_check_values(const sy_transformer *transformer, sy_error *error);
+
+// Fails if a KV cache that grows between these lengths would need two sets of RoPE's frequencies.
+sy_status sy_check_growth(const sy_transformer *transformer, int64_t from, int64_t to,
+                          sy_error *error);
+
 // Fails when a context of this many tokens does not fit a window that the family does not follow.
 sy_status sy_check_window(const sy_transformer *transformer, int64_t tokens, sy_error *error);
 
