@@ -82,6 +82,12 @@ static sy_status finish(run *self, const sy_kernel_graph *graph, const sy_simula
   return self->spec->workload->finish(&self->request, &finished, &self->result->findings, error);
 }
 
+// Unless the graphs are a list, nobody knows how many follow the first.
+static void expect_graph(run *self, const sy_kernel_graph *graph) {
+  if (self->request.graph_count > 0) return;
+  self->progress.total_macs = self->request.graph_index == 0 ? sy_progress_macs_of(graph) : 0;
+}
+
 static sy_status simulate(run *self, const sy_kernel_graph *graph, sy_error *error) {
   const sy_run_spec *spec = self->spec;
   const size_t index = self->request.graph_index;
@@ -99,10 +105,7 @@ static sy_status simulate(run *self, const sy_kernel_graph *graph, sy_error *err
       .assembly = {edited ? sy_text_string(&self->assembly) : NULL, spec->program_path}};
   sy_path waves;
   SY_TRY(aim_waves(self, &waves, &simulation.job, error));
-  if (self->request.graph_count == 0) {
-    self->progress =
-        (sy_progress){.notices = spec->device.notices, .total_macs = sy_progress_macs_of(graph)};
-  }
+  expect_graph(self, graph);
   sy_simulation_result part;
   sy_status status = sy_simulate_and_triage(&simulation, spec, self->result->elapsed_cycles, &part,
                                             &self->result->divergence, error);
@@ -115,10 +118,7 @@ static sy_status simulate(run *self, const sy_kernel_graph *graph, sy_error *err
 
 static sy_status predict(run *self, const sy_kernel_graph *graph, sy_error *error) {
   const bool first = self->request.graph_index == 0;
-  // Unless the graphs are a list, nobody knows how many follow the first.
-  if (self->request.graph_count == 0) {
-    self->progress.total_macs = first ? sy_progress_macs_of(graph) : 0;
-  }
+  expect_graph(self, graph);
   const sy_kept_prediction *found = NULL;
   SY_TRY(
       sy_predictions_find(&self->predictions, graph, self->spec, &self->progress, &found, error));
