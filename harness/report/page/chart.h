@@ -31,6 +31,7 @@ json_t *sy_chart_traffic(const json_t *runs);
 json_t *sy_chart_energy(const json_t *runs);
 
 json_t *sy_chart_scaling(const json_t *runs);
+json_t *sy_chart_throughput(const json_t *runs);
 // `syntheses` is an array of what `make synth` wrote.
 json_t *sy_chart_area(const json_t *runs, const json_t *syntheses);
 // Of several runs, or of the ops of one.

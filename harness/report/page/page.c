@@ -128,6 +128,7 @@ static sy_status add_charts(page *self, const json_t *passed, sy_error *error) {
   if (single && !subject->beside) return SY_OK;
   if (single) return add_chart(self, "states", sy_chart_states(passed, subject->beside), error);
   SY_TRY(add_chart(self, "scaling", sy_chart_scaling(passed), error));
+  SY_TRY(add_chart(self, "throughput", sy_chart_throughput(passed), error));
   SY_TRY(add_chart(self, "roofline", sy_chart_roofline(passed, subject->references), error));
   SY_TRY(add_chart(self, "states", sy_chart_states(passed, subject->beside), error));
   SY_TRY(add_chart(self, "traffic", sy_chart_traffic(passed), error));

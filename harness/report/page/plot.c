@@ -1,10 +1,11 @@
 // The charts of points in series: utilization beside latency along one axis of a sweep, throughput
-// against the logic cells that `make synth` counted, and the roofline.
+// against latency and against the logic cells that `make synth` counted, and the roofline.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/integers.h"
 #include "base/json.h"
 #include "harness/report/page/chart.h"
 #include "harness/report/page/page.h"
@@ -125,17 +126,86 @@ static bool locate_latency(const json_t *summary, const void *axis, double *x, d
   return value_on(summary, axis, x) && *y > 0;
 }
 
+static bool any_scaled(const json_t *runs) {
+  SY_JSON_EACH(run, runs) {
+    if (json_is_object(json_object_get(run, "real_chip"))) return true;
+  }
+  return false;
+}
+
 json_t *sy_chart_scaling(const json_t *runs) {
   const char *axis = main_axis(runs);
   if (!axis) return NULL;
   json_auto_t *groups = group_runs(runs, axis);
   json_t *latency = plot_series(groups, locate_latency, axis, true);
   if (!latency) return NULL;
-  bool scaled = false;
-  SY_JSON_EACH(run, runs) scaled |= json_is_object(json_object_get(run, "real_chip"));
   return json_pack("{sssssbsssososo}", "script", "scaling.gp", "title", "Utilization and latency",
-                   "scaled", scaled, "axis", axis, "values", values_on(runs, axis), "plot", latency,
-                   "utilization", plot_series(groups, locate_utilization, axis, true));
+                   "scaled", any_scaled(runs), "axis", axis, "values", values_on(runs, axis),
+                   "plot", latency, "utilization",
+                   plot_series(groups, locate_utilization, axis, true));
+}
+
+// The first run's `real_chip`, or NULL unless all runs are the same part of that chip.
+static json_t *common_chip(const json_t *runs) {
+  json_t *first = json_object_get(json_array_get(runs, 0), "real_chip");
+  SY_JSON_EACH(run, runs) {
+    const json_t *chip = json_object_get(run, "real_chip");
+    if (!json_equal(json_object_get(chip, "name"), json_object_get(first, "name")) ||
+        !json_equal(json_object_get(chip, "scale"), json_object_get(first, "scale"))) {
+      return NULL;
+    }
+  }
+  return first;
+}
+
+typedef struct {
+  const char *name;
+  double per_second;
+} time_unit;
+
+// The largest in which the shortest latency is at least 1.
+static const time_unit *unit_for(const json_t *runs) {
+  static const time_unit units[] = {{"s", 1}, {"ms", 1e3}, {"µs", 1e6}};
+  size_t i = 0;
+  SY_JSON_EACH(run, runs) {
+    const double seconds = sy_json_number_at(run, "latency_seconds");
+    while (seconds > 0 && seconds * units[i].per_second < 1 && i + 1 < SY_LENGTH(units)) i++;
+  }
+  return &units[i];
+}
+
+static bool locate_throughput(const json_t *summary, const void *unit, double *x, double *y) {
+  *x = ((const time_unit *)unit)->per_second * sy_json_number_at(summary, "latency_seconds");
+  *y = sy_json_number_at(summary, "tokens_per_second");
+  return *x > 0 && *y > 0;
+}
+
+static json_t *name_batches(json_t *groups, const time_unit *unit) {
+  json_t *batches = json_array(), *runs = NULL;
+  const char *label = NULL;
+  int series = 0;
+  json_object_foreach(groups, label, runs) {
+    SY_JSON_EACH(run, runs) {
+      double x = 0, y = 0, batch = 0;
+      if (!locate_throughput(run, unit, &x, &y) || !value_on(run, "batch", &batch)) continue;
+      json_array_append_new(
+          batches, json_pack("{sfsfsfsi}", "batch", batch, "x", x, "y", y, "series", series));
+    }
+    if (++series == MOST_SERIES) break;
+  }
+  return batches;
+}
+
+json_t *sy_chart_throughput(const json_t *runs) {
+  json_auto_t *batches = values_on(runs, "batch");
+  if (json_array_size(batches) < 2) return NULL;
+  const time_unit *unit = unit_for(runs);
+  json_auto_t *groups = group_runs(runs, "batch");
+  json_t *plot = plot_series(groups, locate_throughput, unit, true);
+  if (!plot) return NULL;
+  return json_pack("{sssssssbsO?soso}", "script", "throughput.gp", "title",
+                   "Throughput against latency", "unit", unit->name, "scaled", any_scaled(runs),
+                   "chip", common_chip(runs), "plot", plot, "batches", name_batches(groups, unit));
 }
 
 static bool is_of_machine(const json_t *synthesis, const json_t *machine) {
