@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/notices.h"
 #include "csim/bus/events.h"
+#include "csim/bus/link.h"
 #include "csim/bus/stress.h"
 #include "csim/bus/timing.h"
 #include "golden/isa/geometry.h"
@@ -31,6 +32,7 @@ typedef struct {
   size_t define_count;
   bool waves;    // a model that can write waves is slower, and is cached apart
   bool monitor;  // the model for regressions: it reports write events and takes a state_seed
+  bool linked;   // the chip inside its wrapper, with the link unit
   sy_notices notices;
 } sy_device_config;
 
@@ -68,6 +70,7 @@ typedef struct {
   uint64_t bus_read_bytes, bus_write_bytes;  // seen by the DRAM model, in counted cycles
   uint64_t elapsed_cycles;                   // from start to done or failure, counted or not
   uint64_t polled;  // a hash of the registers that stress.test_registers read along the way
+  sy_link_counts links;
   double sim_seconds;
   sy_fault fault;
   const char *failure;  // NULL, or static: "hang", "assertion", "bus", "identity" or "fault"

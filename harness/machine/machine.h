@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "csim/bus/link.h"
 #include "csim/bus/timing.h"
 #include "golden/isa/geometry.h"
 
@@ -21,6 +22,7 @@ typedef struct {
 typedef struct {
   sy_geometry geometry;
   sy_dram_timing dram;
+  sy_link_timing link;
   bool overlap;
   bool weights_in_sram;      // placed before the counters start
   bool activations_in_sram;  // inputs placed before they start, outputs fetched after they stop

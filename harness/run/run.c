@@ -189,6 +189,7 @@ sy_status sy_run(const sy_run_spec *spec, const sy_run_observer *observer, sy_ru
               .result = result,
               .request = {.options = spec->options,
                           .machine = &spec->machine,
+                          .system = spec->system,
                           .seed = spec->seed,
                           .data_dir = spec->device.data_dir,
                           .max_memory = spec->max_memory,

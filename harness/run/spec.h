@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "csim/device/device.h"
 #include "csim/predict/predict.h"
-#include "harness/machine/machine.h"
+#include "harness/machine/system.h"
 #include "harness/workloads/workload.h"
 
 // The common options. A command lists the tables that it accepts.
@@ -26,8 +26,10 @@ typedef struct {
   sy_option_value options[SY_MAX_OPTIONS];  // the workload's
   sy_machine machine;
   const char *machine_name;  // the preset or file, or NULL
-  sy_device_config device;   // with the data folder and the notices
-  sy_predictor predictor;    // for --backend predict
+  sy_system system;
+  int64_t jobs;             // chips that are simulated at a time
+  sy_device_config device;  // with the data folder and the notices
+  sy_predictor predictor;   // for --backend predict
   uint64_t seed;
   bool no_locate;
   int64_t max_memory;   // bytes

@@ -16,11 +16,12 @@
 #include "base/options/option.h"
 #include "harness/graph/kernels.h"
 #include "harness/graph/operators.h"
-#include "harness/machine/machine.h"
+#include "harness/machine/system.h"
 
 typedef struct {
   const sy_option_value *options;  // in the order of the workload's table
   const sy_machine *machine;
+  sy_system system;
   uint64_t seed;
   const char *data_dir;  // the folder that holds the product's data files
   int64_t max_memory;    // bytes; for what open allocates. The run itself limits the graphs
@@ -68,6 +69,9 @@ typedef struct {
   const char *examples;  // whole commands, each ending in a newline
   const sy_option *options;
   size_t option_count;
+  // How it may be split over chips: into rings, then also with a second kind of ring, then also
+  // into a pipeline.
+  enum { SY_SPLITS_NOT, SY_SPLITS_TENSORS, SY_SPLITS_HALVES, SY_SPLITS_LAYERS } splits;
 
   // Only build is required. Unless the graph is with_data, it allocates nothing as large as a
   // tensor. The caller calls close whether or not open succeeded. Bad options are SY_ERROR_INPUT.

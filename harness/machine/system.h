@@ -1,0 +1,39 @@
+// How many chips run a workload, and how they are arranged: a chain of pipeline stages, each a ring
+// of chips, and perhaps beside each a second ring of another machine for its feed-forward networks.
+#ifndef SY_HARNESS_MACHINE_SYSTEM_H
+#define SY_HARNESS_MACHINE_SYSTEM_H
+
+#include "base/integers.h"
+#include "harness/machine/machine.h"
+
+#define SY_MAX_RING 1024
+#define SY_MAX_CHIPS 65536
+#define SY_MAX_MICROBATCHES 1024
+
+// All zeros is one chip.
+typedef struct {
+  int64_t tensor, pipeline;  // chips in a ring, and stages
+  int64_t microbatches;      // the most that a pass is cut into; 0 for as many as there are stages
+  int64_t ffn_chips;         // in each second ring; 0 for none
+  sy_machine ffn_machine;
+} sy_system;
+
+static inline int64_t sy_stage_count(const sy_system *system) {
+  return sy_max(system->pipeline, 1);
+}
+
+static inline int64_t sy_ring_size(const sy_system *system, bool of_ffn) {
+  return of_ffn ? system->ffn_chips : sy_max(system->tensor, 1);
+}
+
+// Chips are numbered stage by stage, and in a stage its first ring comes first.
+static inline int64_t sy_first_chip(const sy_system *system, int64_t stage, bool of_ffn) {
+  const int64_t first = sy_ring_size(system, false);
+  return stage * (first + system->ffn_chips) + (of_ffn ? first : 0);
+}
+
+static inline int64_t sy_chip_count(const sy_system *system) {
+  return sy_first_chip(system, sy_stage_count(system), false);
+}
+
+#endif
