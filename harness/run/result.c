@@ -48,6 +48,8 @@ sy_status sy_run_result_add(sy_run_result *total, const sy_kernel_graph *graph,
 void sy_run_result_free(sy_run_result *result) {
   for (size_t i = 0; i < result->ops.count; i++) free(result->ops.items[i].op.name);
   free(result->ops.items);
+  free(result->chips.items);
+  free(result->turns.items);
   json_decref(result->findings.fields);
   json_decref(result->findings.lines);
   json_decref(result->findings.warnings);

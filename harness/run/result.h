@@ -16,7 +16,26 @@ typedef struct {
   size_t last_graph;  // that added to it, counted from 1
 } sy_op_total;
 
-// Starts as {0}.
+// One of several chips. Its counters are in its own cycles, and its DRAM bytes leave out its
+// links'.
+typedef struct {
+  int64_t stage, place;  // in the pipeline, and in its ring
+  bool of_ffn;
+  uint64_t counters[SY_COUNTER_COUNT];  // of its programs, so without the time between them
+  sy_link_counts links;
+} sy_chip_total;
+
+// A stretch of the system's time, in which one ring works on a microbatch, or passes it to the
+// next.
+typedef struct {
+  int64_t stage, microbatch;
+  bool of_ffn, is_transfer;
+  uint64_t start, cycles;
+} sy_turn;
+
+// Starts as {0}. With several chips, times are in the cycles of the first machine. The counters of
+// cycles are then the system's, or means over its chips, and the others are sums. So it is with the
+// ops. The floor is that of one chip with its even share of the work.
 typedef struct {
   sy_device_info device;   // zeros if no model was built
   sy_predictor predictor;  // the coarsest that any graph got; auto if the RTL ran
@@ -28,8 +47,12 @@ typedef struct {
   SY_ARRAY(sy_op_total) ops;
   uint64_t checked_elements, wrapped_sums, output_hash;
   double sim_seconds, golden_seconds;
-  sy_findings findings;  // the workload's, with the run's own warnings
-  bool failed;           // the hardware did, and the rest says how
+  SY_ARRAY(sy_chip_total) chips;  // none if there is only one
+  SY_ARRAY(sy_turn) turns;
+  int64_t microbatches;    // the most that a pass had
+  uint64_t period_cycles;  // between passes that follow each other without end
+  sy_findings findings;    // the workload's, with the run's own warnings
+  bool failed;             // the hardware did, and the rest says how
   sy_error message;
   sy_failure failure;
   sy_divergence divergence;

@@ -326,6 +326,7 @@ const sy_workload sy_checkpoint_workload = {
         "systole run checkpoint gpt2 --tokens 464,3139,286 --layer 5\n",
     .options = options,
     .option_count = SY_LENGTH(options),
+    .splits = SY_SPLITS_LAYERS,
     .open = open_checkpoint,
     .build = build_checkpoint,
     .finish = finish_checkpoint,

@@ -222,6 +222,7 @@ const sy_workload sy_gemm_workload = {
         "systole run gemm --a-file a.npy --w-file w.npy --out result\n",
     .options = options,
     .option_count = OPTION_COUNT,
+    .splits = SY_SPLITS_TENSORS,
     .open = open_gemm,
     .build = build_gemm,
     .finish = finish_gemm,

@@ -128,6 +128,7 @@ const sy_workload sy_layer_workload = {
         "systole run layer --model gpt2 --phase decode --seq 128 --array 32x32\n",
     .options = options,
     .option_count = SY_LENGTH(options),
+    .splits = SY_SPLITS_HALVES,
     .open = open_layer,
     .build = build_layer,
     .finish = finish_layer,

@@ -155,6 +155,7 @@ const sy_workload sy_model_workload = {
         "predict\n",
     .options = options,
     .option_count = SY_LENGTH(options),
+    .splits = SY_SPLITS_LAYERS,
     .open = open_model,
     .build = build_model,
     .finish = finish_model,
