@@ -7,6 +7,7 @@ dma/dma_pkg.sv
 vector/lane_pkg.sv
 vector/vector_pkg.sv
 control/control_pkg.sv
+link/link_pkg.sv
 
 common/fifo.sv
 common/skid_buffer.sv
@@ -65,3 +66,9 @@ control/counters.sv
 control/control.sv
 
 systole.sv
+
+link/link_port.sv
+link/link_reads.sv
+link/link_writes.sv
+link/link_unit.sv
+link/linked_systole.sv
