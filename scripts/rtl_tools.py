@@ -10,7 +10,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 ROOT = Path(__file__).resolve().parents[1]
 # The settings of a machine that are parameters of the RTL.
@@ -24,6 +24,14 @@ DEEP = "r:SIZE>=32 r:WIDTH>=128 %i r:SIZE>64 %u t:$mem_v2 %i"
 
 class ToolError(Exception):
     """A failure whose message is for the user."""
+
+
+class Statistics(NamedTuple):
+    """Of one module, without what is inside the modules that it instantiates."""
+
+    cells: dict[str, int]  # how many of each kind, those modules included
+    memory_bits: int
+    area: float  # if `stat` had a liberty file
 
 
 def read_sources(rtl: Path) -> list[str]:
@@ -110,6 +118,21 @@ def units_by_module(rtl: Path) -> dict[str, str]:
 def base_name(module: str) -> str:
     """A module's name in the source, from the one that Yosys gives it for its parameters."""
     return module.split("\\")[1] if module.startswith("$paramod") else module.removeprefix("\\")
+
+
+def parse_statistics(report: str) -> dict[str, Statistics]:
+    """By module, from what Yosys's `stat` prints."""
+    modules = {}
+    for name, text in re.findall(r"^=== (\S+) ===\n(.*?)(?=^===|\Z)", report, re.M | re.S):
+        cells = re.findall(r"^     (\S+) +(\d+)$", text, re.M)
+        bits = re.search(r"Number of memory bits: +(\d+)", text)
+        area = re.search(r"Chip area for module .*: (\S+)", text)
+        modules[name] = Statistics(
+            cells={kind: int(count) for kind, count in cells},
+            memory_bits=int(bits[1]) if bits else 0,
+            area=float(area[1]) if area else 0,
+        )
+    return modules
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -10,7 +10,16 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from rtl_tools import DEEP, TO_WORDS, ToolError, digest, read_json, run_logged, run_yosys
+from rtl_tools import (
+    DEEP,
+    TO_WORDS,
+    ToolError,
+    digest,
+    parse_statistics,
+    read_json,
+    run_logged,
+    run_yosys,
+)
 
 # ABC maps for delay, then builds trees so that no gate drives more than ten others. It does so for
 # registers and input ports only if it is told of a cell that drives them.
@@ -184,16 +193,14 @@ class Mapper:
             "write_verilog -noattr -noexpr -nohex -nodec -simple-lhs result/netlist.v",
         ]
         run_yosys(to_cells, folder, "cells")
-        statistics = (folder / "stat.txt").read_text(encoding="utf-8")
-        area = re.search(r"Chip area for module .*: (\S+)", statistics)
-        kinds = re.findall(r"^     (\S+) +(\d+)$", statistics, re.M)
-        if unmapped := [kind for kind, _ in kinds if kind.startswith("$")]:
+        [mapped] = parse_statistics((folder / "stat.txt").read_text(encoding="utf-8")).values()
+        if unmapped := [kind for kind in mapped.cells if kind.startswith("$")]:
             raise ToolError(f"{self.liberty} has no cell for {unmapped[0]}")
         facts = {
-            "area": float(area[1]) if area else 0,
-            "cells": sum(int(copies) for _, copies in kinds),
+            "area": mapped.area,
+            "cells": sum(mapped.cells.values()),
             "memory_bits": memory_bits,
             "unclocked": unclocked,
-            "blocks": {n: c["type"] for n, c in blocks.items() if c["type"] in dict(kinds)},
+            "blocks": {n: c["type"] for n, c in blocks.items() if c["type"] in mapped.cells},
         }
         (folder / "result/facts.json").write_text(json.dumps(facts), encoding="utf-8")

@@ -18,6 +18,7 @@ from rtl_tools import (
     exit_by,
     folder_for,
     new_parser,
+    parse_statistics,
     print_table,
     read_chip,
     refuse_black_boxes,
@@ -72,11 +73,7 @@ def outside_block_ram(folder: Path) -> list[str]:
 
 def measure(statistics: str, rtl: Path) -> dict[str, Counter[str]]:
     """By unit. A module that the top instantiates counts, with all in it, under its folder."""
-    modules = dict(re.findall(r"^=== (\S+) ===\n(.*?)(?=^===|\Z)", statistics, re.M | re.S))
-
-    def parts(module: str) -> list[tuple[str, int]]:
-        listed = re.findall(r"^     (\S+) +(\d+)$", modules[module], re.M)
-        return [(kind, int(count)) for kind, count in listed]
+    modules = parse_statistics(statistics)
 
     @cache
     def size(kind: str) -> Counter[str]:
@@ -86,9 +83,8 @@ def measure(statistics: str, rtl: Path) -> dict[str, Counter[str]]:
             if not kind.startswith(("$_", "$mem")):
                 raise ToolError(f"a cell of type {kind} was not mapped to gates")
             return Counter(cells=kind.startswith("$_"), flip_flops="DFF" in kind)
-        bits = re.findall(r"Number of memory bits: +(\d+)", modules[kind])
-        own = Counter(memory_bits=int(bits[0]))
-        for part, count in parts(kind):
+        own = Counter(memory_bits=modules[kind].memory_bits)
+        for part, count in modules[kind].cells.items():
             own.update({name: amount * count for name, amount in size(part).items()})
         if base_name(kind) == "sram_macro":
             own["sram_bits"] = own["memory_bits"]
@@ -96,7 +92,7 @@ def measure(statistics: str, rtl: Path) -> dict[str, Counter[str]]:
 
     folders = units_by_module(rtl)
     units: dict[str, Counter[str]] = {}
-    for part, count in parts("systole"):
+    for part, count in modules["systole"].cells.items():
         unit = units.setdefault(folders.get(base_name(part), "control"), Counter())
         unit.update({name: amount * count for name, amount in size(part).items()})
     return dict(sorted(units.items()))
