@@ -73,11 +73,12 @@ static void add_bench(const sy_device_config *config, const sy_strings *paramete
   // Loops stay rolled, for the C++ compiler to vectorize. --unroll-count would limit generate loops
   // too.
   sy_strings_add_words(&spec->flags, "--unroll-stmts 200");
-  // So do operations on wide words. The two passes would turn assignments to slices of a wide word
-  // into chains of concatenations, each of which copies it.
-  if (spec->vectorize) {
-    sy_strings_add_words(&spec->flags, "--expand-limit 4 -fno-dfg -fno-assemble");
-  }
+  // So do operations on wide words.
+  if (spec->vectorize) sy_strings_add_words(&spec->flags, "--expand-limit 4");
+  // Logic of any size moves to its one reader, which may be behind an enable. The two passes would
+  // compute shared terms in every cycle, and turn assignments to slices of a wide word into chains
+  // of concatenations, each of which copies it.
+  sy_strings_add_words(&spec->flags, "--gate-stmts 10000 -fno-dfg -fno-assemble");
 }
 
 static sy_status load(const sy_device_config *config, sy_model_spec *spec, sy_model *model,

@@ -19,15 +19,16 @@ struct sy_pe_registers {
 
 static bool find_pe(const sy_backend_entry *backend, sy_chip *chip, const sy_geometry *geometry,
                     size_t row, size_t col, struct sy_pe_registers *pe) {
-  char cell[128];
-  snprintf(cell, sizeof cell, ARRAY_SCOPE "g_cells.u_grid.g_row[%zu].g_col[%zu].u_pe", row, col);
-  const bool flat = !backend->find_signal(chip, cell, "act_o", 2, 0);
+  char cell[128], inner[sizeof cell + 8];
+  snprintf(cell, sizeof cell, ARRAY_SCOPE "g_cells.u_grid.g_row[%zu].g_col[%zu]", row, col);
+  snprintf(inner, sizeof inner, "%s.u_pe", cell);
+  const bool flat = !backend->find_signal(chip, cell, "right", 2, 0);
   const char *scope = flat ? ARRAY_SCOPE "g_flat.u_grid" : cell;
   const size_t rows = (size_t)geometry->rows, cols = (size_t)geometry->cols;
   const size_t index = flat ? rows * cols - 1 - (row * cols + col) : 0;  // from the last PE
-  pe->activation = backend->find_signal(chip, scope, flat ? "act_q" : "act_o", 2, index);
-  pe->weight = backend->find_signal(chip, scope, "weight_q", 2, index);
-  pe->sum = backend->find_signal(chip, scope, flat ? "sum_q" : "sum_o", 4, index);
+  pe->activation = backend->find_signal(chip, scope, flat ? "act_q" : "right", 2, index);
+  pe->weight = backend->find_signal(chip, flat ? scope : inner, "weight_q", 2, index);
+  pe->sum = backend->find_signal(chip, scope, flat ? "sum_q" : "below", 4, index);
   return pe->activation && pe->weight && pe->sum;
 }
 

@@ -44,7 +44,13 @@ FAST := $(sort $(shell wc -c $(VM_CLASSES_FAST:%=obj/%.cpp) | awk -v most=$(UNIT
     bytes[least] += size[i]; print name[i] >("fast" least ".list"); print "fast" least ".o" } }'))
 fast0.o: JOINED := $(if $(filter quick,$(TUNING)),$(SLOW)) $(filter %.cpp,$(BENCH))
 slow.o: JOINED := $(SLOW)
-write_unit = printf '\#include "%s"\n' $(1) $(JOINED) >$(@:.o=.cpp)
+include_joined = for file in $(JOINED); do printf '\#include "%s"\n' $$file; done
+
+# A cycle's code is too long for the processor's caches, and most of its outer conditions are enables
+# that are low. Saying so moves what they guard out of the way. Resets, which are active low, and
+# the switch for assertions are mostly high.
+MARK_ENABLES := sed -E -e '/if \([^ ]*(_n[iq]?|assertOn\(\))\) |LIKELY/b' \
+  -e 's/^( {4}| {8})if \(/\1SY_IF_SELDOM(/'
 
 product: $(FAST) $(if $(filter quick,$(TUNING)),,slow.o) $(patsubst %.c,%.o,$(filter %.c,$(BENCH))) \
   $(patsubst %,%.runtime.o,$(VM_GLOBAL_FAST) $(VM_GLOBAL_SLOW))
@@ -52,11 +58,12 @@ product: $(FAST) $(if $(filter quick,$(TUNING)),,slow.o) $(patsubst %.c,%.o,$(fi
 	  $(call systemc,-Wl$(comma)-rpath$(comma),$(SYSTEMC_LIBDIR)) $(SC_LIBS) $(LDLIBS) $(value USER_OPTIONS)
 
 fast%.o: aligned
-	$(call write_unit,$$(cat fast$*.list))
+	$(MARK_ENABLES) $$(cat fast$*.list) >fast$*.cpp
+	$(include_joined) >>fast$*.cpp
 	$(call compile,$(MODEL_OPTIONS) $(FAST_$(TUNING)) fast$*.cpp)
 
 slow.o: aligned
-	$(call write_unit,)
+	$(include_joined) >slow.cpp
 	$(call compile,$(MODEL_OPTIONS) -O0 slow.cpp)
 
 %.o: %.c

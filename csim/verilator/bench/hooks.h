@@ -13,6 +13,14 @@
 
 #define SY_MODEL_EXPORT extern "C" __attribute__((visibility("default")))
 
+// model.mk puts this in place of Verilator's `if`. A lower probability would have the compiler
+// neglect the guarded code, which may be the whole grid.
+#if __GNUC__ >= 9 || __clang_major__ >= 11
+#define SY_IF_SELDOM(...) if (__builtin_expect_with_probability(!!(__VA_ARGS__), 1, 0.2))
+#else
+#define SY_IF_SELDOM(...) if (__VA_ARGS__)
+#endif
+
 #define VL_USER_FINISH
 #define VL_USER_STOP
 #define VL_USER_FATAL
