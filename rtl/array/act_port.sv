@@ -103,4 +103,12 @@ module act_port #(
   );
 
   always_ff @(posedge clk_i) if (pop_i) data_o <= read_data;
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && push_i) begin : tile_has_rows_that_fit
+      assert (tile_i.m != '0 && 32'(tile_i.bytes) <= Rows);
+    end
+  end
+`endif
 endmodule

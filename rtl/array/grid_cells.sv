@@ -1,5 +1,9 @@
 // The grid with one module for each PE: the one to read, edit, synthesize and view in waves.
 // grid_flat is the same circuit. Inputs arrive skewed, and sums leave skewed.
+//
+// Latency: an activation moves a column in each enabled cycle, and a sum a row. Column c's sum is
+// on sum_o c + 2 enabled cycles after the last row's activation was on act_i.
+// Handshake: none. The PEs move only with enable_i, and they take any input in any cycle.
 module grid_cells #(
     parameter int Rows        = 2,
     parameter int Cols        = 2,
@@ -25,7 +29,7 @@ module grid_cells #(
     for (genvar c = 0; c < Cols; c++) begin : g_col
       localparam int Bus = r / Band * Cols + c;
 
-      logic [pe_pkg::ActBits-1:0] left, right;
+      systole_act_t left, right;
       logic [31:0] above, below;
       logic [CountBits-1:0] count_left, count;  // active PEs up to this one
       /* verilator lint_off UNUSEDSIGNAL */

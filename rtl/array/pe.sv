@@ -1,36 +1,32 @@
-// One processing element. An activation and its control bits pass from left to right in one cycle.
-// One cycle later, its product has been added to the sum that passes from top to bottom.
+// One processing element: it multiplies the activations that pass from left to right by its weight,
+// and adds the products to the sums that pass from top to bottom.
 //
-// Nothing outside counts that latency: a stage may be added on the way to sum_o, if valid_o gets
-// one too.
+// Latency: act_o has an activation and its control bits after one enabled cycle, and sum_o has its
+// product after two. Nothing outside counts the second: a stage may be added on the way to sum_o,
+// if valid_o gets one too.
+// Handshake: none. Everything moves only with enable_i.
 module pe (
-    input  logic                          clk_i,
-    input  logic                          rst_ni,
-    input  logic                          enable_i,
-    input  logic [   pe_pkg::ActBits-1:0] act_i,
-    output logic [   pe_pkg::ActBits-1:0] act_o,
-    input  logic [pe_pkg::WeightBits-1:0] col_weight_i,
-    input  logic [pe_pkg::WeightBits-1:0] row_weight_i,
-    input  logic [                  31:0] sum_i,
-    output logic [                  31:0] sum_o,
-    output logic                          valid_o,       // sum_o belongs to a row of A
-    output logic                          active_o       // it multiplies something useful now
+    input  logic                   clk_i,
+    input  logic                   rst_ni,
+    input  logic                   enable_i,
+    input  systole_act_t           act_i,
+    output systole_act_t           act_o,
+    input  systole_weight_t        col_weight_i,
+    input  systole_weight_t        row_weight_i,
+    input  logic            [31:0] sum_i,
+    output logic            [31:0] sum_o,
+    output logic                   valid_o,       // sum_o belongs to a row of A
+    output logic                   active_o       // it multiplies something useful now
 );
-  logic [pe_pkg::WeightBits-1:0] weight_q, shadow_q;
-  logic [pe_pkg::ControlBits-1:0] control;
-  logic [15:0] product;
-  logic valid;
+  systole_weight_t weight_q, shadow_q;
 
-  assign control = act_i[8+:pe_pkg::ControlBits];
-  assign product = pe_pkg::product(act_o[8:0], weight_q[7:0]);
-  assign valid = act_o[8+pe_pkg::Valid];
-  assign active_o = valid && weight_q[pe_pkg::Live];
+  assign active_o = act_o.valid && weight_q.live;
 
   always_ff @(posedge clk_i) begin
     if (enable_i) begin
-      sum_o <= pe_pkg::add(sum_i, product);
-      if (control[pe_pkg::Swap]) weight_q <= shadow_q;
-      if (control[pe_pkg::Load]) shadow_q <= control[pe_pkg::FromRow] ? row_weight_i : col_weight_i;
+      sum_o <= pe_pkg::add(sum_i, pe_pkg::product(act_o.value, weight_q.value));
+      if (act_i.swap) weight_q <= shadow_q;
+      if (act_i.load) shadow_q <= act_i.from_row ? row_weight_i : col_weight_i;
     end
   end
 
@@ -40,7 +36,7 @@ module pe (
       valid_o <= 1'b0;
     end else if (enable_i) begin
       act_o   <= act_i;
-      valid_o <= valid;
+      valid_o <= act_o.valid;
     end
   end
 endmodule

@@ -8,14 +8,10 @@ package pe_pkg;
   localparam int Load = 3;  // the shadow takes the weight that is on a bus now
   localparam int FromRow = 4;  // and that is the row's bus, not the column's
 
-  // The word that moves right through a row is {control, byte}. The control's lowest bit has become
-  // the byte's sign, so the low 9 bits are a signed value.
-  localparam int ActBits = ControlBits + 8;
+  localparam int ActBits = ControlBits + 8;  // of systole_act_t
+  localparam int Live = 8;  // in systole_weight_t
 
-  // A weight is {live, int8}. It is live if it lies inside the matrix, and 0 otherwise.
-  localparam int WeightBits = 9;
-  localparam int Live = 8;
-
+  // Makes a systole_act_t.
   function automatic logic [ActBits-1:0] enter(input logic [ControlBits-1:0] control,
                                                input logic [7:0] value);
     enter = {control[ControlBits-1:1], value[7] & ~control[Unsigned], value};
@@ -32,3 +28,17 @@ package pe_pkg;
     add = sum + $unsigned(32'(term));
   endfunction
 endpackage
+
+// What moves right through a row. Each control bit is 8 places above its number.
+typedef struct packed {
+  logic       from_row;
+  logic       load;
+  logic       swap;
+  logic       valid;
+  logic [8:0] value;     // signed, so that it holds both an int8 and a uint8
+} systole_act_t;
+
+typedef struct packed {
+  logic       live;   // it lies inside the matrix. Otherwise the value is 0
+  logic [7:0] value;  // signed
+} systole_weight_t;

@@ -2,6 +2,8 @@
 //
 // Stage s delays the lanes whose delay has bit s set by 2^s, in a ring. That stores as many bits as
 // a triangle of registers, but moves only a few words a cycle.
+//
+// Latency: as above, from a register. Handshake: none. Everything moves only with enable_i.
 module skew #(
     parameter int Lanes   = 2,
     parameter int Width   = 8,
@@ -25,6 +27,14 @@ module skew #(
     end
   endfunction
 
+  // Stage s counts its slots in the low s bits.
+  logic [Stages-1:0] slot_q;
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) slot_q <= '0;
+    else if (enable_i) slot_q <= slot_q + 1'b1;
+  end
+
   for (genvar s = 0; s < Stages; s++) begin : g_stage
     localparam logic [Bits-1:0] Delayed = lanes_of(s);
 
@@ -35,22 +45,17 @@ module skew #(
 
       always_ff @(posedge clk_i) if (enable_i) oldest <= entering;
     end else begin : g_ring
-      logic [s-1:0] slot_q, next_slot;
+      logic [s-1:0] slot;
 
-      assign entering  = g_stage[s-1].leaving;
-      assign next_slot = slot_q + 1'b1;
-
-      always_ff @(posedge clk_i) begin
-        if (!rst_ni) slot_q <= '0;
-        else if (enable_i) slot_q <= next_slot;
-      end
+      assign entering = g_stage[s-1].leaving;
+      assign slot = slot_q[s-1:0];
 
       if (s < FirstDeepStage) begin : g_registers
         logic [Bits-1:0] ring_q[1<<s];
 
-        assign oldest = ring_q[slot_q&{s{enable_i}}];  // gated for fan-out
+        assign oldest = ring_q[slot&{s{enable_i}}];  // gated for fan-out
 
-        always_ff @(posedge clk_i) if (enable_i) ring_q[slot_q] <= entering;
+        always_ff @(posedge clk_i) if (enable_i) ring_q[slot] <= entering;
       end else begin : g_ram
         ram_macro #(
             .Depth(1 << s),
@@ -58,10 +63,10 @@ module skew #(
         ) u_ring (
             .clk_i,
             .read_i     (enable_i),
-            .read_row_i (next_slot),
+            .read_row_i (slot + 1'b1),
             .data_o     (oldest),
             .write_i    (enable_i),
-            .write_row_i(slot_q),
+            .write_row_i(slot),
             .strobe_i   (1'b1),
             .data_i     (entering)
         );
@@ -72,7 +77,4 @@ module skew #(
   end
 
   always_ff @(posedge clk_i) if (enable_i) data_o <= g_stage[Stages-1].leaving;
-
-  logic unused_reset;  // with two lanes there is no ring
-  assign unused_reset = rst_ni;
 endmodule

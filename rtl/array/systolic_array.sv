@@ -141,4 +141,12 @@ module systolic_array #(
   );
 
   assign leaving_o = enable_i && valid;
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && control_i[pe_pkg::Swap]) begin : swap_comes_with_a_row
+      assert (control_i[pe_pkg::Valid]);
+    end
+  end
+`endif
 endmodule

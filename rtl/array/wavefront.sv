@@ -6,6 +6,7 @@
 // A is a bubble, but a wave cannot have a gap: when its port has lost a bank, the whole array holds.
 //
 // Latency: none. The outputs are a few gates from the ports' registers.
+// Handshakes: weight_pop_o and row_o take what a port shows, and rise only with its valid bit.
 module wavefront #(
     parameter int Bands = 1
 ) (
@@ -69,4 +70,18 @@ module wavefront #(
       if (row_o) streaming_q <= !tile_ends_i;
     end
   end
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && hold_o) begin : only_an_occupied_array_holds
+      assert (occupied_o);
+    end
+    if (rst_ni && swap_o) begin : swaps_in_a_loaded_tile
+      assert (shadow_full_q);
+    end
+    if (rst_ni && load_o) begin : overwrites_no_waiting_tile
+      assert (!shadow_full_q || swap_o);
+    end
+  end
+`endif
 endmodule

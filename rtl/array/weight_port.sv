@@ -157,4 +157,12 @@ module weight_port #(
       if (answered.int4) data_o <= widen(read_data, answered.high_nibble, live);
     end
   end
+
+`ifndef SYNTHESIS
+  always @(posedge clk_i) begin
+    if (rst_ni && push_i) begin : tile_fits_the_lanes
+      assert (32'(tile_i.lanes) <= Lanes && tile_i.bytes <= tile_i.lanes);
+    end
+  end
+`endif
 endmodule

@@ -75,8 +75,8 @@ module fifo #(
       valid_o <= 1'b0;
       room_o  <= 1'b1;
     end else begin
-      if (push_i) tail_q <= next_tail;
-      if (pop_i) head_q <= second;
+      if (push_i) tail_q <= tail_q + 1'b1;
+      if (pop_i) head_q <= head_q + 1'b1;
       if (push_i != pop_i) begin
         valid_o <= push_i || has_second;
         room_o  <= pop_i || !last_place;

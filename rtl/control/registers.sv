@@ -49,6 +49,16 @@ module registers #(
   localparam logic [1:0] Okay = 2'b00, SlaveError = 2'b10;
   localparam int CounterWords = 2 * isa_pkg::CounterCount;
 
+  // What a write to RegControl asks for.
+  typedef struct packed {
+    logic clear_done;
+    logic counters_wait;
+    logic start;
+  } command_t;
+
+  command_t command;
+  logic [1:0] unit;  // whose register is read
+  logic high_half;  // of a counter
   logic have_address_q, have_data_q, reading_q, busy_q;
   logic [11:0] write_address_q, read_address_q;  // of whole words
   logic [31:0] data_q;
@@ -67,7 +77,10 @@ module registers #(
   assign awready_o = !have_address_q;
   assign wready_o  = !have_data_q;
   assign arready_o = !reading_q && !rvalid_o;
-  assign counter_o = read_address_q[7:3];
+
+  assign command = strobe_q[0] ? 3'(data_q) : '0;
+  assign unit = 2'(read_address_q >> 2);
+  assign {counter_o, high_half} = 6'(read_address_q >> 2);
 
   // Writes. The address and the data wait here for each other.
   always_ff @(posedge clk_i) begin
@@ -89,10 +102,10 @@ module registers #(
       bresp_o <= Okay;
       case (write_address_q)
         isa_pkg::RegControl: begin
-          if (strobe_q[0] && data_q[2]) done_o <= 1'b0;
-          if (strobe_q[0] && data_q[0] && !busy_q) begin
+          if (command.clear_done) done_o <= 1'b0;
+          if (command.start && !busy_q) begin
             {start_o, busy_q, done_o} <= 3'b110;
-            counters_wait_o <= data_q[1];
+            counters_wait_o <= command.counters_wait;
           end
         end
         isa_pkg::RegProgramLow: program_o[31:0] <= merged(program_o[31:0]) & ~32'hff;
@@ -136,11 +149,11 @@ module registers #(
         isa_pkg::RegWeightPorts: rdata_o <= WeightPorts;
         default: begin
           if (in_block(read_address_q, isa_pkg::RegUnitStatus, isa_pkg::UnitCount)) begin
-            rdata_o <= 32'(unit_status_i[read_address_q[3:2]*16+:16]);
+            rdata_o <= 32'(unit_status_i[unit*16+:16]);
           end else if (in_block(read_address_q, isa_pkg::RegUnitOldest, isa_pkg::UnitCount)) begin
-            rdata_o <= unit_oldest_i[read_address_q[3:2]*32+:32];
+            rdata_o <= unit_oldest_i[unit*32+:32];
           end else if (in_block(read_address_q, isa_pkg::RegCounters, CounterWords)) begin
-            rdata_o <= read_address_q[2] ? count_i[63:32] : count_i[31:0];
+            rdata_o <= high_half ? count_i[63:32] : count_i[31:0];
           end else begin
             rdata_o <= '0;
             rresp_o <= SlaveError;

@@ -114,7 +114,7 @@ module accumulators #(
       source_q <= LowHalf;
     end
 
-    if (rst_ni && add_q) total_q <= total;  // gated for fan-out
+    total_q      <= total;
     write_half_q <= 32'(add_row_q) >= Depth;
     write_row_q  <= add_row_q;
     add_row_q    <= update_row_i;

@@ -106,7 +106,7 @@ module sram #(
   for (genvar b = 0; b < Banks; b++) begin : g_bank
     logic [PortBits-1:0] port;
     logic [31:0] vector_place, load_place;  // of this bank's line among a writer's lines
-    logic [LineBits-1:0] written, read;
+    logic [LineBits-1:0] written;
     logic [LineBytes-1:0] strobe;
 
     for (genvar k = 0; k < PortBits; k++) begin : g_bit
@@ -132,14 +132,7 @@ module sram #(
         .row_i   (RowBits'((32'(lines[port]) + (Banks - 1 - b)) / Banks)),
         .strobe_i(strobe),
         .data_i  (written),
-        .data_o  (read)
+        .data_o  (data_o[b*LineBits+:LineBits])
     );
-  end
-
-  // Out of order, or Verilator joins neighbours into a chain of ever wider copies.
-  for (genvar i = 0; i < Banks; i++) begin : g_collect
-    localparam int Bank = i * 3 % Banks;
-
-    assign data_o[Bank*LineBits+:LineBits] = g_bank[Bank].read;
   end
 endmodule

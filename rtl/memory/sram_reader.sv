@@ -149,7 +149,7 @@ module sram_reader #(
     end else begin
       if (take_i) asked_q <= asked_q + 1'b1;
       if (align_q) answered_q <= answered_q + 1'b1;
-      if (pop_i) head_q <= second;
+      if (pop_i) head_q <= head_q + 1'b1;
       if (align_q || pop_i) valid_o <= align_q || second != answered_q;
       align_q       <= gather_last_q;
       gather_q      <= access_q;

@@ -103,9 +103,11 @@ class Coverage(unittest.TestCase):
         self.assertEqual(signals["dma/beat_walker.sv", "done_q"].missed, 0b11110)
 
     def test_an_instance_after_a_nested_generate_block_counts(self) -> None:
-        line = f"{TOP}u_matmul.u_array.g_cells.u_grid.g_row[0].g_col[1].u_pe.valid 1 1 1"
+        line = f"{TOP}u_matmul.u_array.g_cells.u_grid.g_row[0].g_col[1].u_pe.valid_o 1 1 1"
         (self.folder / "0.toggles").write_text(f"{TOGGLES_FORMAT}\n{line}\n")
-        self.assertEqual(list(merge_toggles(self.folder, ROOT / "rtl")), [("array/pe.sv", "valid")])
+        self.assertEqual(
+            list(merge_toggles(self.folder, ROOT / "rtl")), [("array/pe.sv", "valid_o")]
+        )
 
     def test_genvars_have_one_letter_or_the_models_with_coverage_do_not_build(self) -> None:
         for path in (ROOT / "rtl").rglob("*.sv"):
