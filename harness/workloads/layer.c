@@ -36,7 +36,8 @@ static void keep_one_layer(layer_state *state) {
     state->others_differ |= (model->layer_kinds[i] ^ model->layer_kinds[index]) & counted;
   }
   model->layer_kinds[0] = model->layer_kinds[index];
-  model->layers = model->vocabulary = 1;
+  model->layers = 1;
+  model->vocabulary = sy_min(model->vocabulary, 256);  // enough for a varied calibration sample
   model->encoder.layers = 0;
   state->in_stages =
       sy_has_experts(model, 0) || sy_has_encoder(model) || model->attention.latent_width > 0;

@@ -1,7 +1,7 @@
 """Holds each family against `transformers`, on small models with random weights that it builds.
 
-For each: the float reference is within 1e-4, the integer model is near it, and the RTL equals golden
-and gives what `score` gives. `make check-families` runs it.
+For each: the float reference is within 1e-4, the integer model is near it, and the RTL equals
+golden and gives what `score` gives. `make check-families` runs it.
 """
 
 import argparse
@@ -9,11 +9,18 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
 import transformers
+
+Fields: TypeAlias = dict[str, Any]
+Case: TypeAlias = tuple[str, Fields]
+Words: TypeAlias = list[str | Path]
+Network: TypeAlias = transformers.PreTrainedModel
 
 FLOAT_ERROR = 1e-4
 LEAST_DECIBELS = 20  # of the integer model's outputs
@@ -59,7 +66,7 @@ WHISPER = {
 }
 
 
-def longrope(pairs, trained, **more):
+def longrope(pairs: int, trained: int, **more: float) -> Case:
     """Phi-3, lengthened from `trained` tokens."""
     stretches = {
         "short_factor": [1 + pair / 4 for pair in range(pairs)],
@@ -70,7 +77,7 @@ def longrope(pairs, trained, **more):
     return "Phi3ForCausalLM", {**DECODER, **lengths, "rope_parameters": rope}
 
 
-def yarn(name, **more):
+def yarn(name: str, **more: float) -> Case:
     rope = {
         "rope_type": "yarn",
         "rope_theta": 100.0,
@@ -81,7 +88,7 @@ def yarn(name, **more):
 
 
 # Each case's class in `transformers`, and its configuration.
-CASES = {
+CASES: dict[str, Case] = {
     "qwen2": ("Qwen2ForCausalLM", {**DECODER, **SWITCHED_WINDOW, "max_window_layers": 1}),
     "qwen3": ("Qwen3ForCausalLM", {**DECODER, "head_dim": 12, "tie_word_embeddings": True}),
     "mistral": ("MistralForCausalLM", {**DECODER, "head_dim": 10, "sliding_window": 5}),
@@ -121,6 +128,7 @@ CASES = {
             "num_experts_per_tok": 4,
             "moe_intermediate_size": 20,
             "mlp_only_layers": [0],
+            "use_qk_norm": True,
         },
     ),
     "roberta": ("RobertaModel", TEXT),
@@ -146,10 +154,10 @@ CASES = {
 OLD_ROPE = {"phi3-su": "su", "phi3-yarn": "yarn", "phi3-partial": "longrope", "qwen2-yarn": "yarn"}
 
 
-def build(name, settings):
+def build(name: str, settings: Fields) -> Network:
     """Every weight is random, also those that `transformers` starts as zeros or ones."""
     kind = getattr(transformers, name)
-    network = kind(kind.config_class(**settings, attn_implementation="eager")).eval()
+    network: Network = kind(kind.config_class(**settings, attn_implementation="eager")).eval()
     for key, weights in network.named_parameters():
         if weights.dim() == 1:
             is_gamma = "norm" in key.lower() and key.endswith("weight") and "Gemma" not in name
@@ -163,7 +171,7 @@ def build(name, settings):
     return network
 
 
-def store_old_rope(path, kind):
+def store_old_rope(path: Path, kind: str) -> None:
     config = json.loads(path.read_text())
     rope = config.pop("rope_parameters")
     del rope["rope_type"]
@@ -171,11 +179,11 @@ def store_old_rope(path, kind):
     path.write_text(json.dumps({**config, "rope_scaling": {**rope, "type": kind}}))
 
 
-def joined(tokens):
+def joined(tokens: list[int]) -> str:
     return ",".join(map(str, tokens))
 
 
-def prepare(network, folder):
+def prepare(network: Network, folder: Path) -> tuple[Fields, Words, Words]:
     """Returns its outputs, the arguments of `score`, and those of `run checkpoint`."""
     config, tokens = network.config, torch.tensor([TOKENS])
     text, reals, prompt = folder / "tokens.txt", folder / "reals.npy", joined(TOKENS)
@@ -183,7 +191,7 @@ def prepare(network, folder):
         pixels = torch.rand(1, 3, config.image_size, config.image_size) * 2 - 1
         np.save(reals, pixels.numpy())
         return network(pixels), [reals], ["--input", reals]
-    more = []
+    more: Words = []
     if config.model_type == "whisper":
         sound = torch.randn(1, config.num_mel_bins, 2 * config.max_source_positions)
         encoder, gelu = network.model.encoder, torch.nn.functional.gelu
@@ -199,11 +207,11 @@ def prepare(network, folder):
     return outputs, [text, *more], ["--tokens", prompt, *more]
 
 
-def expected_of(network, outputs):
+def expected_of(network: Network, outputs: Fields) -> dict[str, torch.Tensor]:
     """The fields of `score` as `transformers` has them."""
     if "logits" not in outputs:
-        return {"embedding": outputs.last_hidden_state[0].mean(dim=0)}
-    logits = outputs.logits[0]
+        return {"embedding": outputs["last_hidden_state"][0].mean(dim=0)}
+    logits = outputs["logits"][0]
     if logits.dim() == 1:
         return {"logits": logits}
     known = torch.tensor(
@@ -213,7 +221,7 @@ def expected_of(network, outputs):
     return {"logits": logits[-1], "log_probabilities": chances}
 
 
-def run(*command):
+def run(*command: object) -> str:
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise AssertionError(
@@ -222,8 +230,10 @@ def run(*command):
     return done.stdout
 
 
-def check_chip(systole, folder, options, integer, score):
-    """Each decode step, from the chip's own caches, must repeat golden's pass over the whole text."""
+def check_chip(
+    systole: Path, folder: Path, options: Words, integer: Fields, score: Callable[[str], Fields]
+) -> None:
+    """Each decode step, from the chip's caches, must repeat golden's pass over the whole text."""
     writes = "log_probabilities" in integer and len(integer["likeliest"]) > len(
         integer["log_probabilities"]
     )
@@ -241,14 +251,22 @@ def check_chip(systole, folder, options, integer, score):
         assert np.allclose(summary[field], integer[field], atol=1e-6), f"the {field} differ"
 
 
-def check_switch_is_refused(systole, folder, options):
+def check_switch_is_refused(systole: Path, folder: Path, options: Words) -> None:
     """One more token would need the long frequencies, where the cache has the short ones."""
-    command = [systole, "run", "checkpoint", folder, *options, "--generate", str(WRITTEN + 1)]
+    command: Words = [
+        systole,
+        "run",
+        "checkpoint",
+        folder,
+        *options,
+        "--generate",
+        str(WRITTEN + 1),
+    ]
     done = subprocess.run(command, capture_output=True, text=True, check=False, cwd=folder)
     assert done.returncode == 2 and "longrope changes" in done.stderr, "the switch is not refused"
 
 
-def check(systole, case, folder):
+def check(systole: Path, case: str, folder: Path) -> None:
     torch.manual_seed(1)
     network = build(*CASES[case])
     network.save_pretrained(folder)
@@ -256,9 +274,9 @@ def check(systole, case, folder):
         store_old_rope(folder / "config.json", OLD_ROPE[case])
     outputs, arguments, options = prepare(network, folder)
 
-    def score(arithmetic):
+    def score(arithmetic: str) -> Fields:
         printed = run(systole, "score", folder, *arguments, "--logits", "--arithmetic", arithmetic)
-        return json.loads(printed)["sequences"][0]
+        return dict(json.loads(printed)["sequences"][0])
 
     expected, real, integer = expected_of(network, outputs), score("float"), score("int8")
     error = max(float((torch.tensor(real[key]) - expected[key]).abs().max()) for key in expected)
@@ -273,7 +291,7 @@ def check(systole, case, folder):
     print(", the RTL equals golden")
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("systole", type=Path, help="the program")
     parser.add_argument("--case", action="append", choices=CASES)

@@ -135,6 +135,8 @@ TEST(Latent, OddShapesEqualGoldenAndHaveTheirMacsAndBytes) {
       EXPECT_EQ(summary["saturations"].number(), 0);
     }
   }
+  const Json one = simulate(words("layer" + run_of(folder, kOdd, false, 7, 2)), support::k12x14);
+  EXPECT_EQ(one["saturations"].number(), 0);
   const std::string layer = "layer --set weight_bits=4" + run_of(folder, kOdd, true, 7, 1);
   const support::Result said = support::systole(words("run " + layer));
   EXPECT_EQ(said.exit_code, 0) << said.err;

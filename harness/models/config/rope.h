@@ -5,6 +5,6 @@
 #include "harness/models/families/family.h"
 
 // For a model whose sizes are read, and whose `rope` holds its family's defaults.
-sy_status sy_config_rope(const sy_config *in, sy_transformer *out);
+sy_status sy_config_rope(const sy_config *outer, sy_transformer *out);
 
 #endif

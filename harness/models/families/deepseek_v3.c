@@ -73,7 +73,7 @@ const sy_family sy_deepseek_v3_family = {
                  .attention.head_width = 128 + 64, .attention.shared_width = 64,
                  .attention.latent_width = 512, .attention.value_width = 128, .query_rank = 1536,
                  .norm.epsilon = 1e-6, .activation = SY_ACTIVATION_SILU, .rope.base = 1e4,
-                 .experts = {256, 2048, {8, true}}},
+                 .experts = {256, 2048, .routing = {8, true}}},
     .keys = {.ffn_width = "intermediate_size",
              .activation = "hidden_act",
              .epsilon = "rms_norm_eps",

@@ -13,7 +13,7 @@
 
 #define SY_LLAMA_TENSORS                    \
   .prefix = "model.", .embedding_count = 1, \
-  .embeddings = {{SY_EMBED_TOKEN, "embed_tokens.weight"}}, .layers = "layers"
+  .embeddings = {{SY_EMBED_TOKEN, .stored = "embed_tokens.weight"}}, .layers = "layers"
 
 #define SY_LIKE_LLAMA                                                                         \
   SY_LLAMA_TENSORS, .like = &sy_llama_family, .tasks = {{"ForCausalLM", SY_HEAD_NEXT_TOKEN}}, \

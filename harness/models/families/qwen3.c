@@ -13,6 +13,7 @@ const sy_family sy_qwen3_family = {
                  .activation = SY_ACTIVATION_SILU, .head_norms = true, .rope.base = 1e4},
     .keys = {SY_LLAMA_KEYS, .activation = "hidden_act", .attention_bias = "attention_bias"},
     .configure = configure,
+    .follows = "use_qk_norm",  // it always has those
     SY_LIKE_LLAMA,
     .weights = {{"query_norm", .stored = "self_attn.q_norm"},
                 {"key_norm", .stored = "self_attn.k_norm"}},

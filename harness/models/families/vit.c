@@ -37,7 +37,7 @@ const sy_family sy_vit_family = {
     .embeddings = {{.kind = SY_EMBED_PATCH},
                    {SY_EMBED_CLASS, "embeddings.cls_token",
                     "embeddings.patch_embeddings.projection.bias"},
-                   {SY_EMBED_POSITION, "embeddings.position_embeddings"}},
+                   {SY_EMBED_POSITION, .stored = "embeddings.position_embeddings"}},
     .layers = "encoder.layer",
     .weights = {{"patches", "embeddings.patch_embeddings.projection", .bias = SY_BIAS_NEVER},
                 {"attention_norm", .stored = "layernorm_before"},
