@@ -25,7 +25,7 @@ static void add_machine_values(const char *data_dir, sy_text *text) {
   SY_AUTO(sy_strings) presets = {0};
   sy_error ignored;
   sy_list_presets(data_dir, &presets, &ignored);
-  sy_text_printf(text, "    *,--machine) words='");
+  sy_text_printf(text, "    *,--machine | *,--ffn-machine) words='");
   for (size_t i = 0; i < presets.count; i++) sy_text_printf(text, " %s", presets.items[i]);
   sy_text_printf(text, "' ;;\n    *,--set) compopt -o nospace 2>/dev/null; words='");
   for (int i = 0; i < SY_SETTING_COUNT; i++) {

@@ -38,7 +38,7 @@ static void describe_figures(const json_t *presets, sy_text *text) {
 }
 
 static void describe_origins(const json_t *presets, sy_text *text) {
-  static const char *const keys[] = {"keeps", "scales", "source"};
+  static const char *const keys[] = {"keeps", "scales", "links", "source"};
   SY_JSON_EACH(preset, presets) {
     if (!json_object_get(preset, "source")) continue;
     sy_text_printf(text, "\n%s\n", sy_json_string_at(preset, "name"));

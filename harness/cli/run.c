@@ -22,9 +22,11 @@ const sy_cli_command sy_run_command = {
     .examples =
         "systole run gemm --m 256 --n 768 --k 768\n"
         "systole run gemm --m 1 --n 1024 --k 1024 --array 32x32 --set dram_bytes_per_cycle=16\n"
-        "systole run gemm --m 8 --n 20 --k 20 --rtl my-rtl --trace --waves all\n",
-    .tables = SY_TABLE_LIST(&sy_machine_options, &sy_device_options, &sy_run_options,
-                            &sy_trace_options, &sy_program_options, &sy_output_options),
+        "systole run gemm --m 8 --n 20 --k 20 --rtl my-rtl --trace --waves all\n"
+        "systole run model --model tiny-llama --tensor-parallel 2 --pipeline-parallel 2\n",
+    .tables =
+        SY_TABLE_LIST(&sy_machine_options, &sy_system_options, &sy_jobs_options, &sy_device_options,
+                      &sy_run_options, &sy_trace_options, &sy_program_options, &sy_output_options),
     .takes_workload = true,
     .execute = execute,
 };

@@ -80,9 +80,9 @@ const sy_cli_command sy_sweep_command = {
         "systole sweep gemm --m 1 --n 256 --k 256 --array 8x8,16x16 --batch 1,4,16,64\n"
         "systole sweep layer --phase prefill,decode --set banks=2,8 --out out/banks\n"
         "systole sweep layer --model llama2-7b --machine tpu-v5e,trillium --backend predict\n",
-    .tables =
-        SY_TABLE_LIST(&sweep_options, &sy_report_options, &sy_batch_options, &sy_machine_options,
-                      &sy_device_options, &sy_run_options, &sy_trace_options, &sy_output_options),
+    .tables = SY_TABLE_LIST(&sweep_options, &sy_report_options, &sy_batch_options,
+                            &sy_machine_options, &sy_system_options, &sy_device_options,
+                            &sy_run_options, &sy_trace_options, &sy_output_options),
     .takes_workload = true,
     .execute = execute,
 };

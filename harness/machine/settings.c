@@ -40,8 +40,14 @@ const sy_option sy_setting_options[SY_SETTING_COUNT] = {
     {"activations", SY_OPTION_CHOICE, "dram|sram", "dram",
      .help = "The same for inputs; outputs are then fetched after the counters stop"},
     {"weight_bits", SY_OPTION_INTEGER, "8|4", "8", "Bits in a stored weight", .low = 4, .high = 8},
-    {"clock_mhz", SY_OPTION_REAL, "X", "1000", "Only converts cycles to time",
-     .low = SY_REAL_ONE / 1000, .high = 1000000 * SY_REAL_ONE},
+    {"clock_mhz", SY_OPTION_REAL, "X", "1000",
+     "Converts cycles to time, also between two kinds of chips", .low = SY_REAL_ONE / 1000,
+     .high = 1000000 * SY_REAL_ONE},
+    {"link_bytes_per_cycle", SY_OPTION_REAL, "X", "8",
+     "Bandwidth of a link between two chips, each way; may be fractional", .low = SY_REAL_ONE / 100,
+     .high = 1000000 * SY_REAL_ONE},
+    {"link_latency", SY_OPTION_INTEGER, "N", "256", "Cycles for a hop from chip to chip", .low = 1,
+     .high = 100000},
     // docs/outputs.md has the source of these defaults.
     {"mac_pj", SY_OPTION_REAL, "X", "0.3", "Picojoules for a MAC, in the estimate of energy",
      .high = 1000000 * SY_REAL_ONE},
@@ -191,6 +197,7 @@ static sy_status check_geometry(const sy_geometry *geometry, sy_error *error) {
   X(BUS_BYTES, geometry.bus_bytes)       \
   X(WEIGHT_PORTS, geometry.weight_ports) \
   X(DRAM_LATENCY, dram.latency)          \
+  X(LINK_LATENCY, link.latency)          \
   X(OVERLAP, overlap)                    \
   X(WEIGHTS, weights_in_sram)            \
   X(ACTIVATIONS, activations_in_sram)    \
@@ -209,14 +216,27 @@ static sy_status check_geometry(const sy_geometry *geometry, sy_error *error) {
 #define REAL_FROM_MACHINE(setting, member) \
   n[SY_SETTING_##setting] = llround(machine->member * SY_REAL_ONE);
 
+// Those that it holds as so many bytes in so many cycles.
+#define RATE_SETTINGS(X)        \
+  X(DRAM_BYTES_PER_CYCLE, dram) \
+  X(LINK_BYTES_PER_CYCLE, link)
+#define RATE_TO_MACHINE(setting, member) \
+  reduce_rate(n[SY_SETTING_##setting], &machine->member.bytes, &machine->member.cycles);
+#define RATE_FROM_MACHINE(setting, member) \
+  n[SY_SETTING_##setting] = machine->member.bytes * SY_REAL_ONE / sy_max(machine->member.cycles, 1);
+
+static void reduce_rate(int64_t millionths, int64_t *bytes, int64_t *cycles) {
+  const int64_t divisor = common_divisor(millionths, SY_REAL_ONE);
+  *bytes = millionths / divisor;
+  *cycles = SY_REAL_ONE / divisor;
+}
+
 sy_status sy_settings_resolve(const sy_settings *settings, sy_machine *machine, sy_error *error) {
   const sy_settings all = fill_defaults(*settings);
   const int64_t *n = all.numbers;
-  const int64_t divisor = common_divisor(n[SY_SETTING_DRAM_BYTES_PER_CYCLE], SY_REAL_ONE);
   *machine = (sy_machine){.real_chip = settings->real_chip};
   if (machine->real_chip.scale > 0) machine->real_chip.changed = changed_settings(settings);
-  machine->dram.bytes = n[SY_SETTING_DRAM_BYTES_PER_CYCLE] / divisor;
-  machine->dram.cycles = SY_REAL_ONE / divisor;
+  RATE_SETTINGS(RATE_TO_MACHINE)
   PLAIN_SETTINGS(TO_MACHINE)
   REAL_SETTINGS(REAL_TO_MACHINE)
   return check_geometry(&machine->geometry, error);
@@ -226,7 +246,7 @@ sy_status sy_settings_resolve(const sy_settings *settings, sy_machine *machine, 
 static sy_settings settings_of(const sy_machine *machine) {
   sy_settings settings = {.given = {[SY_SETTING_ROWS] = true, [SY_SETTING_COLS] = true}};
   int64_t *n = settings.numbers;
-  n[SY_SETTING_DRAM_BYTES_PER_CYCLE] = machine->dram.bytes * SY_REAL_ONE / machine->dram.cycles;
+  RATE_SETTINGS(RATE_FROM_MACHINE)
   PLAIN_SETTINGS(FROM_MACHINE)
   REAL_SETTINGS(REAL_FROM_MACHINE)
   return settings;
@@ -248,7 +268,7 @@ json_t *sy_machine_json(const sy_machine *machine) {
 }
 
 json_t *sy_machine_timing_json(const sy_machine *machine) {
-  return settings_json(machine, 0, SY_SETTING_MAC_PJ);
+  return settings_json(machine, 0, SY_SETTING_LINK_BYTES_PER_CYCLE);
 }
 
 json_t *sy_machine_costs_json(const sy_machine *machine) {
@@ -272,7 +292,11 @@ static void replay_settings(const sy_machine *machine, int first, int end, sy_te
 void sy_machine_replay(const sy_machine *machine, sy_text *command) {
   sy_text_printf(command, " --array %" PRId64 "x%" PRId64, machine->geometry.rows,
                  machine->geometry.cols);
-  replay_settings(machine, 0, SY_SETTING_MAC_PJ, command);
+  replay_settings(machine, 0, SY_SETTING_LINK_BYTES_PER_CYCLE, command);
+}
+
+void sy_machine_replay_links(const sy_machine *machine, sy_text *command) {
+  replay_settings(machine, SY_SETTING_LINK_BYTES_PER_CYCLE, SY_SETTING_MAC_PJ, command);
 }
 
 void sy_machine_replay_costs(const sy_machine *machine, sy_text *command) {

@@ -27,6 +27,8 @@ typedef enum {
   SY_SETTING_ACTIVATIONS,
   SY_SETTING_WEIGHT_BITS,
   SY_SETTING_CLOCK_MHZ,
+  SY_SETTING_LINK_BYTES_PER_CYCLE,  // those before it are all that one chip depends on
+  SY_SETTING_LINK_LATENCY,
   SY_SETTING_MAC_PJ,  // the costs of energy come last
   SY_SETTING_SRAM_BYTE_PJ,
   SY_SETTING_DRAM_BYTE_PJ,
@@ -65,7 +67,7 @@ void sy_settings_state_chip(sy_settings *settings, const sy_real_chip *chip);
 // Derives the defaults that depend on other settings, and checks that they all agree.
 sy_status sy_settings_resolve(const sy_settings *settings, sy_machine *machine, sy_error *error);
 
-// Settings by name: all of them, all but the costs, and the costs.
+// Settings by name: all of them, those that one chip's run depends on, and the costs.
 json_t *sy_machine_json(const sy_machine *machine);
 json_t *sy_machine_timing_json(const sy_machine *machine);
 json_t *sy_machine_costs_json(const sy_machine *machine);
@@ -74,8 +76,9 @@ json_t *sy_machine_costs_json(const sy_machine *machine);
 json_t *sy_real_chip_json(const sy_real_chip *chip);
 
 // Appends " --array RxC", and " --set KEY=VALUE" for each setting that is not at its default.
-// The costs are left to the second function.
+// The links and the costs are left to the other two functions.
 void sy_machine_replay(const sy_machine *machine, sy_text *command);
+void sy_machine_replay_links(const sy_machine *machine, sy_text *command);
 void sy_machine_replay_costs(const sy_machine *machine, sy_text *command);
 
 // Appends a string for each setting that is legal but probably not meant.

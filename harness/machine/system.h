@@ -36,4 +36,20 @@ static inline int64_t sy_chip_count(const sy_system *system) {
   return sy_first_chip(system, sy_stage_count(system), false);
 }
 
+static inline const sy_machine *sy_ring_machine(const sy_machine *first, const sy_system *system,
+                                                bool of_ffn) {
+  return of_ffn ? &system->ffn_machine : first;
+}
+
+// The MACs that all chips could do in a cycle of the first machine.
+static inline double sy_peak_macs(const sy_machine *first, const sy_system *system) {
+  const sy_machine *second = &system->ffn_machine;
+  double peak = (double)(sy_ring_size(system, false) * first->geometry.rows * first->geometry.cols);
+  if (system->ffn_chips > 0) {
+    peak += (double)(system->ffn_chips * second->geometry.rows * second->geometry.cols) *
+            second->clock_mhz / first->clock_mhz;
+  }
+  return peak * (double)sy_stage_count(system);
+}
+
 #endif

@@ -51,6 +51,7 @@ typedef struct {
   SY_ARRAY(sy_turn) turns;
   int64_t microbatches;    // the most that a pass had
   uint64_t period_cycles;  // between passes that follow each other without end
+  int64_t hops;            // that follow each other on the longest path through the run
   sy_findings findings;    // the workload's, with the run's own warnings
   bool failed;             // the hardware did, and the rest says how
   sy_error message;

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/integers.h"
+#include "base/process.h"
 #include "harness/machine/file.h"
 #include "harness/machine/settings.h"
 #include "harness/run/simulation.h"
@@ -19,6 +20,32 @@ static const sy_option machine_options[] = {
     {"array", SY_OPTION_TEXT, "ROWSxCOLS", .help = "The array's size, from 2x2 to 256x256"},
     {"set", SY_OPTION_TEXT, "KEY=VALUE", .help = "Overrides a setting", .repeats = true},
 };
+
+enum { TENSOR, PIPELINE, MICROBATCHES, FFN_MACHINE, FFN_CHIPS };
+static const sy_option system_options[] = {
+    {"tensor-parallel", SY_OPTION_INTEGER, "T", "1", "Splits each layer over a ring of T chips",
+     .low = 1, .high = SY_MAX_RING},
+    {"pipeline-parallel", SY_OPTION_INTEGER, "P", "1",
+     "Splits the layers into P stages, each with its own ring", .low = 1, .high = SY_MAX_CHIPS},
+    {"microbatches", SY_OPTION_INTEGER, "N", NULL,
+     "Cuts a pass into at most N parts, so that the rings overlap; by default one for each stage",
+     .low = 1, .high = SY_MAX_MICROBATCHES},
+    {"ffn-machine", SY_OPTION_PATH, "NAME|FILE",
+     .help = "Runs the feed-forward networks on a second ring, of this machine. --array and --set "
+             "do not change it"},
+    {"ffn-chips", SY_OPTION_INTEGER, "N", NULL,
+     "Chips in that ring, or 0 for no such ring; by default as many as in the first",
+     .high = SY_MAX_RING},
+};
+
+static const sy_option jobs_option = {
+    "jobs",
+    SY_OPTION_INTEGER,
+    "N",
+    NULL,
+    "Chips that are simulated at a time (default: one on each core)",
+    .low = 1,
+    .high = 512};
 
 enum { BACKEND, PREDICTOR, GRID, RTL, PARAM, DEFINE };
 static const sy_option device_options[] = {
@@ -66,6 +93,9 @@ static const sy_option output_options[] = {
 };
 
 const sy_option_table sy_machine_options = {"Machine", machine_options, SY_LENGTH(machine_options)};
+const sy_option_table sy_system_options = {"Several chips", system_options,
+                                           SY_LENGTH(system_options)};
+const sy_option_table sy_jobs_options = {"Cores", &jobs_option, 1};
 const sy_option_table sy_device_options = {"Simulator", device_options, SY_LENGTH(device_options)};
 const sy_option_table sy_run_options = {"Run", run_options, SY_LENGTH(run_options)};
 const sy_option_table sy_trace_options = {"Logs", trace_options, SY_LENGTH(trace_options)};
@@ -90,6 +120,81 @@ static sy_status read_machine(const sy_arguments *arguments, sy_run_spec *spec, 
     if (status != SY_OK) return sy_fail(error, status, "--%s: %s", name, error->message);
   }
   return sy_settings_resolve(&settings, &spec->machine, error);
+}
+
+// What a workload must allow, to take each of the options.
+static const int splits_needed[SY_LENGTH(system_options)] = {[TENSOR] = SY_SPLITS_TENSORS,
+                                                             [PIPELINE] = SY_SPLITS_LAYERS,
+                                                             [MICROBATCHES] = SY_SPLITS_HALVES,
+                                                             [FFN_MACHINE] = SY_SPLITS_HALVES,
+                                                             [FFN_CHIPS] = SY_SPLITS_HALVES};
+
+static sy_status check_splits(const sy_workload *workload, const sy_option_value *values,
+                              sy_error *error) {
+  for (size_t i = 0; i < SY_LENGTH(system_options); i++) {
+    if (!values[i].given || (int)workload->splits >= splits_needed[i]) continue;
+    SY_AUTO(sy_text) others = {0};
+    for (size_t w = 0; sy_workload_at(w); w++) {
+      if ((int)sy_workload_at(w)->splits < splits_needed[i]) continue;
+      sy_text_printf(&others, "%s%s", others.length ? ", " : "", sy_workload_at(w)->name);
+    }
+    return sy_fail(error, SY_ERROR_INPUT, "%s does not take --%s. The workloads that do are %s",
+                   workload->name, system_options[i].name, sy_text_string(&others));
+  }
+  if (values[FFN_MACHINE].given) return SY_OK;
+  if (values[FFN_CHIPS].given)
+    return sy_fail(error, SY_ERROR_INPUT, "--ffn-chips needs --ffn-machine");
+  if (!values[MICROBATCHES].given || values[PIPELINE].given) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT,
+                 "--microbatches needs --pipeline-parallel or --ffn-machine: one ring has no other "
+                 "to overlap with");
+}
+
+static sy_status read_ffn_machine(const char *name, sy_run_spec *spec, sy_error *error) {
+  sy_machine *machine = &spec->system.ffn_machine;
+  sy_settings settings = {0};
+  sy_status status =
+      sy_settings_load(&settings, name, spec->device.data_dir, spec->device.notices, error);
+  if (status == SY_OK) status = sy_settings_resolve(&settings, machine, error);
+  if (status != SY_OK) return sy_fail(error, status, "--ffn-machine: %s", error->message);
+  if (spec->system.ffn_chips == 0) return SY_OK;
+  spec->ffn_machine_name = name;
+  if (machine->weight_bits == spec->machine.weight_bits) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT,
+                 "--ffn-machine: its weight_bits is %" PRId64 " and the first machine's is %" PRId64
+                 ", so the values would not be those of one chip. --set does not change it: give "
+                 "a file with weight_bits = %" PRId64,
+                 machine->weight_bits, spec->machine.weight_bits, spec->machine.weight_bits);
+}
+
+// A count of 1 for the stages, or of 0 for the second ring, lets a sweep start from a system
+// without them.
+static sy_status read_system(const sy_arguments *arguments, sy_run_spec *spec, sy_error *error) {
+  sy_option_value values[SY_LENGTH(system_options)], jobs;
+  SY_TRY(sy_arguments_read(arguments, &sy_system_options, values, error));
+  SY_TRY(sy_arguments_read(arguments, &sy_jobs_options, &jobs, error));
+  SY_TRY(check_splits(spec->workload, values, error));
+  spec->jobs = jobs.given ? jobs.number : (int64_t)sy_core_count();
+  sy_system *system = &spec->system;
+  system->tensor = values[TENSOR].number;
+  system->pipeline = values[PIPELINE].number;
+  if (values[FFN_MACHINE].given) {
+    system->ffn_chips = values[values[FFN_CHIPS].given ? FFN_CHIPS : TENSOR].number;
+    SY_TRY(read_ffn_machine(values[FFN_MACHINE].text, spec, error));
+  }
+  if (system->pipeline > 1 || system->ffn_chips > 0)
+    system->microbatches = values[MICROBATCHES].number;
+  const int64_t chips = sy_chip_count(system);
+  if (chips > SY_MAX_CHIPS) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "--pipeline-parallel: that makes %" PRId64
+                   " chips, and the most is %d. Rings "
+                   "of this size allow %" PRId64 " stages",
+                   chips, SY_MAX_CHIPS, SY_MAX_CHIPS / (chips / system->pipeline));
+  }
+  if (chips == 1 || !spec->program_path) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT,
+                 "--program is one chip's, and this run has %" PRId64 " chips", chips);
 }
 
 static sy_status read_device(const sy_arguments *arguments, sy_run_spec *spec, sy_error *error) {
@@ -206,6 +311,7 @@ sy_status sy_run_spec_read(const sy_workload *workload, const sy_arguments *argu
                            sy_error *error) {
   *spec = (sy_run_spec){.workload = workload,
                         .device = {.data_dir = data_dir, .notices = notices},
+                        .jobs = 1,
                         .executable = "systole"};
   if (workload) {
     const sy_option_table table = {workload->name, workload->options, workload->option_count};
@@ -215,6 +321,7 @@ sy_status sy_run_spec_read(const sy_workload *workload, const sy_arguments *argu
   SY_TRY(read_device(arguments, spec, error));
   SY_TRY(read_run(arguments, spec, error));
   SY_TRY(read_outputs(arguments, spec, error));
+  if (workload) SY_TRY(read_system(arguments, spec, error));
   return check_backend(spec, error);
 }
 
@@ -270,6 +377,24 @@ void sy_run_spec_replay_device(const sy_run_spec *spec, sy_text *command) {
   sy_run_spec_replay_simulator(spec, command);
 }
 
+static void append_count(sy_text *command, int option, int64_t count, int64_t fallback) {
+  if (count > fallback)
+    sy_text_printf(command, " --%s %" PRId64, system_options[option].name, count);
+}
+
+// The links change nothing for one chip, and --jobs nothing at all.
+static void replay_system(const sy_run_spec *spec, sy_text *command) {
+  const sy_system *system = &spec->system;
+  if (sy_chip_count(system) == 1) return;
+  sy_machine_replay_links(&spec->machine, command);
+  append_count(command, TENSOR, system->tensor, 1);
+  append_count(command, PIPELINE, system->pipeline, 1);
+  append_count(command, MICROBATCHES, system->microbatches, 0);
+  if (spec->ffn_machine_name)
+    append_path(command, &system_options[FFN_MACHINE], spec->ffn_machine_name);
+  append_count(command, FFN_CHIPS, system->ffn_chips, 0);
+}
+
 void sy_run_spec_replay(const sy_run_spec *spec, sy_text *command) {
   sy_text_quote(command, spec->executable);
   sy_text_printf(command, " run %s", spec->workload->name);
@@ -279,6 +404,7 @@ void sy_run_spec_replay(const sy_run_spec *spec, sy_text *command) {
     (value->is_path ? append_path : append_text)(command, &spec->workload->options[i], value->text);
   }
   sy_run_spec_replay_device(spec, command);
+  replay_system(spec, command);
   sy_machine_replay_costs(&spec->machine, command);
   if (spec->program_path) append_path(command, &program_options[PROGRAM], spec->program_path);
   sy_text_printf(command, " --seed %" PRIu64, spec->seed);

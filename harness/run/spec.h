@@ -15,6 +15,8 @@
 
 // The common options. A command lists the tables that it accepts.
 extern const sy_option_table sy_machine_options;  // --machine --array --set
+extern const sy_option_table sy_system_options;   // --tensor-parallel and its like
+extern const sy_option_table sy_jobs_options;     // --jobs, as one run means it
 extern const sy_option_table sy_device_options;   // --backend --predictor --grid --rtl and its like
 extern const sy_option_table sy_run_options;      // --seed --max-memory --lockstep --no-locate
 extern const sy_option_table sy_trace_options;    // --trace --trace-every --waves
@@ -27,9 +29,10 @@ typedef struct {
   sy_machine machine;
   const char *machine_name;  // the preset or file, or NULL
   sy_system system;
-  int64_t jobs;             // chips that are simulated at a time
-  sy_device_config device;  // with the data folder and the notices
-  sy_predictor predictor;   // for --backend predict
+  const char *ffn_machine_name;  // the same, if the system has such chips
+  int64_t jobs;                  // chips that are simulated at a time
+  sy_device_config device;       // with the data folder and the notices
+  sy_predictor predictor;        // for --backend predict
   uint64_t seed;
   bool no_locate;
   int64_t max_memory;   // bytes

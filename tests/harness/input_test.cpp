@@ -21,13 +21,17 @@ using support::npy;
 
 #define EXPECT_HAS(text, part) EXPECT_PRED2(support::contains, text, part)
 
-// The spec for `systole run gemm LINE`.
+// The spec for `systole run NAME LINE`.
 struct Spec {
-  explicit Spec(const std::string &line) : words(support::words("gemm " + line)) {
-    const sy_workload *gemm = sy_workload_find("gemm");
-    const sy_option_table own = {"gemm", gemm->options, gemm->option_count};
+  explicit Spec(const std::string &line, const std::string &name = "gemm")
+      : words(support::words(name + " " + line)) {
+    const sy_workload *workload = sy_workload_find(name.c_str());
+    const sy_option_table own = {workload->name, workload->options, workload->option_count};
     const sy_option_table *tables[] = {&own,
                                        &sy_machine_options,
+                                       &sy_system_options,
+                                       &sy_jobs_options,
+                                       &sy_program_options,
                                        &sy_device_options,
                                        &sy_run_options,
                                        &sy_trace_options,
@@ -40,7 +44,7 @@ struct Spec {
     sy_status status =
         sy_arguments_split(static_cast<int>(list.size()), list.data(), tables, &arguments, &error);
     if (status == SY_OK) {
-      status = sy_run_spec_read(gemm, &arguments, support::root().c_str(), {}, &spec, &error);
+      status = sy_run_spec_read(workload, &arguments, support::root().c_str(), {}, &spec, &error);
     }
     if (status != SY_OK) refusal = status == SY_ERROR_INPUT ? error.message : "not bad input";
     free(arguments.items);
@@ -53,7 +57,7 @@ struct Spec {
     sy_run_spec_replay(&spec, &text);
     std::string line = sy_text_string(&text);
     sy_text_free(&text);
-    return line.substr("systole run gemm "s.size());
+    return line.substr(("systole run " + words[0] + " ").size());
   }
 
   support::Words words;
@@ -172,6 +176,46 @@ TEST(Settings, EachOneSurvivesTheReplayCommand) {
   EXPECT_EQ(Spec(line).replay(), line);
 }
 
+TEST(System, EachOptionSurvivesTheReplayCommand) {
+  const std::string line =
+      "--array 3x5 --set link_bytes_per_cycle=0.3 --set link_latency=7 --tensor-parallel 3 "
+      "--pipeline-parallel 2 --microbatches 5 --ffn-machine lpu --ffn-chips 4 --seed 1";
+  const Spec read(line + " --jobs 3", "model");
+  EXPECT_EQ(read.replay(), line);
+  EXPECT_EQ(sy_chip_count(&read.spec.system), 14);
+  EXPECT_EQ(read.spec.jobs, 3);
+  EXPECT_EQ(read.spec.machine.link.bytes * 10, read.spec.machine.link.cycles * 3);
+  EXPECT_EQ(read.spec.system.ffn_machine.geometry.rows, 64);
+  EXPECT_EQ(read.spec.system.ffn_machine.link.latency, 650);
+  EXPECT_EQ(Spec("--tensor-parallel 3 --ffn-machine lpu", "layer").spec.system.ffn_chips, 3);
+}
+
+TEST(System, OneChipIsAsItWas) {
+  EXPECT_EQ(Spec("--set link_latency=7 --tensor-parallel 1 --pipeline-parallel 1 --microbatches 4 "
+                 "--ffn-machine lpu --ffn-chips 0",
+                 "model")
+                .replay(),
+            Spec("", "model").replay());
+}
+
+TEST(System, WhatMakesNoSenseIsRefusedByName) {
+  for (const auto &[name, line, cause] : {
+           std::tuple{"gemm", "--ffn-machine lpu", "gemm does not take --ffn-machine"},
+           {"layer", "--pipeline-parallel 2", "The workloads that do are model, checkpoint"},
+           {"topology", "a.csv --tensor-parallel 2", "topology does not take --tensor-parallel"},
+           {"model", "--ffn-chips 2", "--ffn-chips needs --ffn-machine"},
+           {"model", "--microbatches 2 --tensor-parallel 2", "--microbatches needs"},
+           {"model", "--tensor-parallel 1025", "--tensor-parallel"},
+           {"model", "--tensor-parallel 1024 --pipeline-parallel 65", "allow 64 stages"},
+           {"gemm", "--tensor-parallel 2 --program p.txt", "--program is one chip's"},
+           {"layer", "--ffn-machine nothing", "--ffn-machine: there is no file or preset"},
+           {"layer", "--ffn-machine lpu --set weight_bits=4", "a file with weight_bits = 4"},
+           {"gemm", "--set link_latency=0", "link_latency"},
+       }) {
+    EXPECT_HAS(Spec(line, name).refusal, cause);
+  }
+}
+
 TEST(Settings, TheDefaultPresetAndTheTestsAgreeWithTheDefaults) {
   std::string shared;
   for (const std::string &word : support::options_for(support::kDefault)) shared += word + " ";
@@ -196,6 +240,7 @@ TEST(MachineFile, OrdinaryHabitsReadAlike) {
            "format = 1\n[about]\nsource = a paper\n[Machine]\nROWS: 4\ncols=6"s,
            "\xEF\xBB\xBF[machine]\r\nrows = 4\r\n\r\ncols = 6\r\n"s,
            "rows = 4\rcols = 6\r"s,
+           "[about]\nlink_latency = unknown\n[machine]\nrows = 4\ncols = 6\n"s,
            "rows = 4\n    cols = 6\n"s,
            "rows\t=\t4 # four\ncols = \"6\" ; six\n"s,
            "rows =\xC2\xA0"

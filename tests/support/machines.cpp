@@ -27,6 +27,12 @@ std::vector<std::string> options_for(const sy_machine &machine) {
   set("activations", machine.activations_in_sram ? "sram" : "dram");
   set("weight_bits", std::to_string(machine.weight_bits));
   set("clock_mhz", std::to_string(machine.clock_mhz));
+  if (machine.link.bytes * kDefault.link.cycles != kDefault.link.bytes * machine.link.cycles) {
+    set("link_bytes_per_cycle", std::to_string(static_cast<double>(machine.link.bytes) /
+                                               static_cast<double>(machine.link.cycles)));
+  }
+  if (machine.link.latency != kDefault.link.latency)
+    set("link_latency", std::to_string(machine.link.latency));
   return options;
 }
 

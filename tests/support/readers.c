@@ -78,6 +78,7 @@ static sy_status split(const reader_input *input, sy_strings *words, sy_argument
   const sy_option_table own = {gemm->name, gemm->options, gemm->option_count};
   const sy_option_table *const tables[] = {&own,
                                            &sy_machine_options,
+                                           &sy_system_options,
                                            &sy_device_options,
                                            &sy_run_options,
                                            &sy_trace_options,

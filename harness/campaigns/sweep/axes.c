@@ -51,7 +51,7 @@ static sy_status check_value(const sy_option *option, const char *text, const ch
   sy_option_value value;
   sy_settings settings = {0};
   sy_status status = sy_option_parse(option, text, &value, error);
-  if (status == SY_OK && is(option, "machine")) {
+  if (status == SY_OK && (is(option, "machine") || is(option, "ffn-machine"))) {
     return sy_settings_load(&settings, text, data_dir, notices, error);
   }
   if (status == SY_OK && is(option, "array"))

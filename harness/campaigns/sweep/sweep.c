@@ -37,6 +37,7 @@ static sy_status read_point(const sy_sweep *sweep, size_t point, sy_run_spec *sp
   SY_TRY(
       sy_run_spec_read(sweep->workload, &arguments, sweep->data_dir, (sy_notices){0}, spec, error));
   spec->executable = sweep->executable;
+  spec->jobs = 1;  // the points have the cores
   spec->device.notices = sweep->notices;
   return SY_OK;
 }
