@@ -35,6 +35,11 @@ typedef struct {
   uint64_t dram, dram_pitch;
   uint32_t sram, sram_pitch, rows, bytes;
   sy_traffic traffic;
+  // The predictor of a linked chip fills in the rest.
+  bool linked;
+  uint8_t port;
+  int64_t later_beats;  // of a mirrored load: stored before it, and after those that it meets
+  int64_t first_beat;   // of a load, among all that arrive at its port
 } sy_transfer_outline;
 
 #define SY_NO_UNIT SY_UNIT_COUNT

@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "csim/bus/link.h"
 #include "csim/bus/timing.h"
 #include "golden/isa/geometry.h"
 #include "golden/isa/instruction.h"
@@ -32,6 +33,8 @@ typedef struct {
   // the next matmul's counts as often.
   sy_status (*write)(void *context, const sy_sink *sink, int64_t *times, sy_error *error);
   void *context;
+  const sy_link_ends *links;  // NULL for a chip without the link unit
+  int64_t number;             // of a linked chip, for messages
 } sy_prediction_job;
 
 typedef struct {
@@ -43,9 +46,18 @@ typedef struct {
   sy_predictor predictor;               // flow if anything was left out, or else cycle
   uint64_t counters[SY_COUNTER_COUNT];  // saturations depend on values, and stay 0
   sy_predicted_op *ops;
+  sy_link_counts links;  // the counters include these bytes, as the chip's do
 } sy_prediction;
 
-// The caller frees prediction->ops, also after a failure.
+// The caller frees prediction->ops, also after a failure. A chip with links stands for a ring of
+// its like: what it sends through a port comes back through the opposite one. That is exact if each
+// load from a link follows the one store that it matches. If not, see mirror.h.
 sy_status sy_predict(const sy_prediction_job *job, sy_prediction *prediction, sy_error *error);
+
+// Predicts chips that are linked to each other, each from its whole program, which it keeps in
+// memory. Every job has `links`. The caller frees each prediction's ops, also after a failure. A
+// deadlock is SY_ERROR_HARDWARE.
+sy_status sy_predict_together(const sy_prediction_job *jobs, size_t count,
+                              sy_prediction *predictions, sy_error *error);
 
 #endif

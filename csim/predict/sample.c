@@ -62,12 +62,15 @@ static double place(const sy_sizes *sizes, const sy_outline *outline, const sy_v
   int64_t ready = 0;
   for (int other = 0; other < SY_UNIT_COUNT; other++)
     ready = sy_max(ready, sy_clocks_retired(clocks, (sy_unit)other, outline->waits[other]));
-  *busy = fmax((double)volume->work, (double)volume->dram_bytes * byte_cycles);
+  const sy_dram_timing *path =
+      volume->dram_bytes > 0 && outline->transfer.linked ? &sizes->link : &sizes->dram;
+  *busy = fmax((double)volume->work,
+               (double)volume->dram_bytes * ((double)path->cycles / (double)path->bytes));
   const sy_duration takes = {.words = outline->words,
                              .fetch = llround(outline->words * (double)SY_WORD_BYTES * byte_cycles),
                              .busy = llround(fmin(*busy, INT32_MAX)),
                              .latency = outline->unit == SY_UNIT_MATMUL ? sy_array_depth(sizes)
-                                        : volume->dram_bytes > 0        ? sizes->dram.latency
+                                        : volume->dram_bytes > 0        ? path->latency
                                                                         : 0};
   return (double)sy_clocks_add(clocks, outline->unit, ready, takes);
 }

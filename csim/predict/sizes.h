@@ -25,6 +25,7 @@ typedef struct {
   uint32_t acc_half;     // the first row of the second half
   uint64_t all_banks;    // a bit for each
   sy_dram_timing dram;
+  sy_dram_timing link;  // only of a mirrored chip
 } sy_sizes;
 
 static inline sy_sizes sy_sizes_of(const sy_geometry *geometry, const sy_dram_timing *dram) {

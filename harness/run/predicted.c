@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "csim/device/chip_model.h"
 #include "csim/predict/validated.h"
+#include "harness/run/linked.h"
 #include "harness/run/traffic.h"
 
 enum { INSTRUCTIONS_PER_LOOK = 64 };  // at the clock, which costs a tenth of an instruction
@@ -55,33 +56,107 @@ static sy_op_figures figures_of(const sy_predicted_op *op) {
   return figures;
 }
 
+static void relay_free(relay *self) {
+  free(self->traffic.ops);
+  free(self->layout.homes);
+}
+
+static sy_prediction_job job_of(relay *self, sy_predictor predictor) {
+  self->traffic = (sy_traffic_sums){self->machine, &self->layout, self->graph,
+                                    .counting = !sy_counters_wait(self->machine)};
+  sy_prediction_job job = sy_plan_job(self->graph, self->machine, &self->plan, predictor);
+  job.write = compile;
+  job.context = self;
+  return job;
+}
+
+static sy_status fill_result(const relay *self, const sy_prediction *prediction, double seconds,
+                             sy_simulation_result *result, sy_error *error) {
+  const size_t op_count = self->graph->op_count;
+  result->ops = calloc(op_count + 1, sizeof *result->ops);
+  if (!result->ops) return sy_out_of_memory(error);
+  result->outcome.sim_seconds = seconds;
+  result->outcome.links = prediction->links;
+  memcpy(result->outcome.counters, prediction->counters, sizeof prediction->counters);
+  for (size_t i = 0; i < op_count; i++) result->ops[i] = figures_of(&prediction->ops[i]);
+  sy_traffic_report(&self->traffic, result);
+  return SY_OK;
+}
+
+// `links` is NULL, or those of a chip that stands for its ring.
+static sy_status predict_alone(relay *self, const sy_link_ends *links, sy_predictor *predictor,
+                               sy_simulation_result *result, sy_error *error) {
+  sy_prediction_job job = job_of(self, *predictor);
+  job.links = links;
+  const double started = sy_clock_seconds();
+  sy_prediction prediction;
+  sy_status status = sy_predict(&job, &prediction, error);
+  if (status == SY_OK) {
+    *predictor = prediction.predictor;
+    status = fill_result(self, &prediction, sy_clock_seconds() - started, result, error);
+  }
+  free(prediction.ops);
+  return status;
+}
+
 static sy_status predict(const sy_kernel_graph *graph, const sy_machine *machine,
                          sy_progress *progress, sy_predictor *predictor,
                          sy_simulation_result *result, sy_error *error) {
-  *result = (sy_simulation_result){.ops = calloc(graph->op_count + 1, sizeof *result->ops)};
-  if (!result->ops) return sy_out_of_memory(error);
-  relay self = {.graph = graph,
-                .machine = machine,
-                .progress = progress,
-                .traffic = {machine, &self.layout, graph, .counting = !sy_counters_wait(machine)}};
+  *result = (sy_simulation_result){0};
+  SY_AUTO(relay) self = {.graph = graph, .machine = machine, .progress = progress};
   SY_TRY(sy_plan_search(graph, machine, &self.plan, error));
-  sy_prediction_job job = sy_plan_job(graph, machine, &self.plan, *predictor);
-  job.write = compile;
-  job.context = &self;
-  const double started = sy_clock_seconds();
-  sy_prediction prediction;
-  const sy_status status = sy_predict(&job, &prediction, error);
-  if (status == SY_OK) {
-    *predictor = prediction.predictor;
-    result->outcome.sim_seconds = sy_clock_seconds() - started;
-    memcpy(result->outcome.counters, prediction.counters, sizeof prediction.counters);
-    for (size_t i = 0; i < graph->op_count; i++) result->ops[i] = figures_of(&prediction.ops[i]);
-    sy_traffic_report(&self.traffic, result);
+  return predict_alone(&self, NULL, predictor, result, error);
+}
+
+static relay relay_of(const sy_linked_chip *chip, sy_progress *progress) {
+  return (relay){
+      .graph = chip->graph, .machine = chip->machine, .plan = *chip->plan, .progress = progress};
+}
+
+// The host's time is all in the first chip's result.
+static sy_status predict_together(const sy_linked_chip *chips, size_t count,
+                                  sy_simulation_result *results, sy_error *error) {
+  sy_progress progress = {0};
+  relay *relays = calloc(count, sizeof *relays);
+  sy_prediction_job *jobs = calloc(count, sizeof *jobs);
+  sy_prediction *predictions = calloc(count, sizeof *predictions);
+  const bool has_room = relays && jobs && predictions;
+  for (size_t i = 0; has_room && i < count; i++) {
+    relays[i] = relay_of(&chips[i], &progress);
+    jobs[i] = job_of(&relays[i], SY_PREDICTOR_CYCLE);
+    jobs[i].links = &chips[i].links;
+    jobs[i].number = chips[i].number;
   }
-  free(self.traffic.ops);
-  free(self.layout.homes);
-  free(prediction.ops);
+  const double started = sy_clock_seconds();
+  sy_status status =
+      has_room ? sy_predict_together(jobs, count, predictions, error) : sy_out_of_memory(error);
+  const double seconds = sy_clock_seconds() - started;
+  for (size_t i = 0; has_room && i < count; i++) {
+    if (status == SY_OK) {
+      status = fill_result(&relays[i], &predictions[i], i == 0 ? seconds : 0, &results[i], error);
+    }
+    free(predictions[i].ops);
+    relay_free(&relays[i]);
+  }
+  free(predictions);
+  free(jobs);
+  free(relays);
   return status;
+}
+
+sy_status sy_predict_linked(const sy_linked_chip *chips, size_t count, sy_predictor *predictor,
+                            sy_simulation_result *results, sy_error *error) {
+  for (size_t i = 0; i < count; i++) results[i] = (sy_simulation_result){0};
+  if (count > 1) {
+    *predictor = SY_PREDICTOR_CYCLE;
+    return predict_together(chips, count, results, error);
+  }
+  bool has_peers = false;
+  for (int port = 0; port < SY_PORT_COUNT; port++)
+    has_peers |= chips->links.peers[port] != SY_NO_PEER;
+  sy_progress progress = {0};
+  SY_AUTO(relay) self = relay_of(chips, &progress);
+  return predict_alone(&self, has_peers ? &chips->links : NULL, predictor, results, error);
 }
 
 sy_status sy_predict_graph(const sy_kernel_graph *graph, const sy_machine *machine,

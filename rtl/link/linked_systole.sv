@@ -88,7 +88,7 @@ module linked_systole #(
   systole #(
       .Rows(Rows), .Cols(Cols), .Banks(Banks), .SramKib(SramKib), .AccRows(AccRows), .Lanes(Lanes),
       .BusBytes(BusBytes), .WeightPorts(WeightPorts), .Flat(Flat)
-  ) u_chip (
+  ) systole (
       .m_axi_arvalid_o(arvalid), .m_axi_arready_i(arready), .m_axi_arid_o(arid),
       .m_axi_araddr_o(araddr), .m_axi_arlen_o(arlen), .m_axi_rvalid_i(rvalid),
       .m_axi_rready_o(rready), .m_axi_rid_i(rid), .m_axi_rdata_i(rdata), .m_axi_rresp_i(rresp),

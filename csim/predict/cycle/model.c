@@ -43,7 +43,7 @@ static sy_signals step_units(all_units *units, uint32_t fetch_beats) {
 typedef struct {
   uint32_t op;
   uint64_t states[SY_STATE_COUNT];
-  uint64_t fetch_beats, array_cycles, vector_cycles, conflicts;
+  uint64_t fetch_beats, array_cycles, vector_cycles, conflicts, link_waits;
 } tally;
 
 struct sy_cycle_model {
@@ -58,6 +58,9 @@ struct sy_cycle_model {
   uint32_t position;  // of the next word in its instruction
   uint32_t header_op;
   bool decoded;
+  bool has_counted;
+  int64_t horizon;       // the first cycle that depends on what a neighbour has yet to do
+  int64_t waited_until;  // the cycle after the last in which all stood still for a link
   sy_lookahead lookahead;
   all_units units;
 };
@@ -81,6 +84,9 @@ static void dispatch(model *self) {
     if (outline->counting != SY_COUNTING_KEEP) {
       self->counting = outline->counting == SY_COUNTING_START;
     }
+    sy_bus_timing *bus = &self->units.bus;
+    if (bus->links && self->counting && !self->has_counted) bus->links->origin = bus->cycle + 1;
+    self->has_counted |= self->counting;
     return;
   }
   sy_queues_dispatch(&self->units.queues, outline, self->units.bus.cycle);
@@ -121,6 +127,7 @@ static void close_tally(model *self) {
   counters[SY_COUNTER_ARRAY_CYCLES] += weigh(self, t->array_cycles);
   counters[SY_COUNTER_VECTOR_CYCLES] += weigh(self, t->vector_cycles);
   counters[SY_COUNTER_BANK_CONFLICTS] += weigh(self, t->conflicts);
+  self->prediction->links.wait_cycles += weigh(self, t->link_waits);
   const uint64_t fetched = weigh(self, t->fetch_beats) * self->units.sizes.bus_bytes;
   counters[SY_COUNTER_DRAM_READ_BYTES] += fetched;
   counters[SY_COUNTER_DRAM_INSTRUCTION_BYTES] += fetched;
@@ -152,6 +159,17 @@ static void count(model *self, const sy_signals *signals, sy_traffic traffic, ui
   t->conflicts += signals->conflicts;
   t->vector_cycles += queues->executing >> SY_UNIT_VECTOR & 1;
   t->fetch_beats += signals->fetch_beat;
+  if (signals->link_wait) t->link_waits += cycles;
+}
+
+// After a cycle in which nothing moved: the first in which something may, or INT64_MAX.
+static int64_t end_of_wait(model *self, const sy_signals *signals) {
+  sy_bus_timing *bus = &self->units.bus;
+  const int64_t answer = sy_next_answer(bus);
+  if (!signals->link_wait) return answer;
+  const int64_t end = sy_min(answer, sy_max(self->horizon, bus->cycle));
+  self->waited_until = end == INT64_MAX ? bus->cycle : end;
+  return end;
 }
 
 static void step(model *self) {
@@ -180,19 +198,24 @@ static void step(model *self) {
   if (dispatches || signals.started || signals.retired || units->queues.stale_at == cycle + 1) {
     sy_queues_update(&units->queues, signals.started, signals.retired, cycle);
   } else if (!signals.moved && !decodes && !reads && !self->asking &&
-             units->queues.stale_at == INT64_MAX && sy_next_answer(&units->bus) != INT64_MAX) {
-    const int64_t alike = sy_next_answer(&units->bus) - units->bus.cycle;
+             units->queues.stale_at == INT64_MAX) {
+    const int64_t end = end_of_wait(self, &signals);
+    if (end == INT64_MAX) return;
+    const int64_t alike = end - units->bus.cycle;
     if (self->counting) count(self, &signals, traffic, (uint64_t)alike);
     units->bus.cycle += alike;
   }
 }
 
-sy_cycle_model *sy_cycle_model_open(const sy_sizes *sizes, bool counting,
+sy_cycle_model *sy_cycle_model_open(const sy_sizes *sizes, bool counting, sy_links *links,
                                     sy_prediction *prediction) {
   model *self = calloc(1, sizeof *self);
   if (!self) return NULL;
   self->prediction = prediction;
-  self->counting = counting;
+  self->counting = self->has_counted = counting;
+  self->horizon = INT64_MAX;
+  self->waited_until = -1;
+  self->units.bus.links = links;
   self->weight = 1;
   self->weighed = -1;
   self->units.sizes = *sizes;
@@ -201,17 +224,63 @@ sy_cycle_model *sy_cycle_model_open(const sy_sizes *sizes, bool counting,
   return self;
 }
 
+bool sy_cycle_model_is_stuck(const sy_cycle_model *self) {
+  const sy_bus_timing *bus = &self->units.bus;
+  return self->waited_until == bus->cycle && sy_next_answer(bus) == INT64_MAX;
+}
+
+int sy_cycle_model_awaits(const sy_cycle_model *self, sy_unit unit) {
+  return sy_awaited_port(&self->units.bus, unit);
+}
+
+// A mirrored chip's loads wait only for its earlier stores, so what stops it is a lack of credit.
+static void step_alone(model *self) {
+  step(self);
+  sy_bus_timing *bus = &self->units.bus;
+  if (sy_cycle_model_is_stuck(self)) sy_links_unblock(bus->links, bus->cycle);
+}
+
+// The cycle in which the sequencer finds everything retired is the last one counted.
+static bool is_last_cycle(const model *self) {
+  const sy_lookahead *lookahead = &self->lookahead;
+  return lookahead->dispatched == lookahead->written && !self->units.queues.oldest;
+}
+
 void sy_cycle_model_put(sy_cycle_model *self, const sy_outline *outline) {
   if (!sy_lookahead_add(&self->lookahead, outline)) return;
-  while (sy_lookahead_suffices(&self->lookahead)) step(self);
+  while (sy_lookahead_suffices(&self->lookahead)) step_alone(self);
 }
 
 void sy_cycle_model_finish(sy_cycle_model *self) {
   self->lookahead.complete = true;
-  // The cycle in which the sequencer finds everything retired is the last one counted.
   for (bool finished = false; !finished;) {
-    finished = self->lookahead.dispatched == self->lookahead.written && !self->units.queues.oldest;
-    step(self);
+    finished = is_last_cycle(self);
+    step_alone(self);
   }
   close_tally(self);
+}
+
+void sy_cycle_model_advance(sy_cycle_model *self, const sy_outline *program, size_t count) {
+  sy_lookahead *lookahead = &self->lookahead;
+  sy_bus_timing *bus = &self->units.bus;
+  sy_links *links = bus->links;
+  if (links->progress == INT64_MAX) return;
+  // Until its counters start, a chip has no use for its links, and no time in common with others.
+  const bool starting = !self->has_counted;
+  self->horizon = starting ? INT64_MAX : sy_links_horizon(links);
+  while (starting ? !self->has_counted : bus->cycle < self->horizon) {
+    while (!sy_lookahead_suffices(lookahead)) {
+      lookahead->complete = lookahead->written == count;
+      if (!lookahead->complete) sy_lookahead_add(lookahead, &program[lookahead->written]);
+    }
+    const bool finished = is_last_cycle(self);
+    step(self);
+    if (finished) {
+      close_tally(self);
+      links->progress = INT64_MAX;
+      return;
+    }
+    if (sy_cycle_model_is_stuck(self)) break;
+  }
+  links->progress = bus->cycle - links->origin;
 }

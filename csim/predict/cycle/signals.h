@@ -17,7 +17,8 @@ typedef struct {
   uint8_t state;             // the array's reason, or `idle` when it has no rows yet to enter
   bool occupied;             // weights load, or a row is in flight
   bool fetch_beat;
-  bool moved;  // some register may have changed. If none has, only DRAM can end the wait
+  bool link_wait;
+  bool moved;  // some register may have changed. If none has, only DRAM or a link can end the wait
 } sy_signals;
 
 #endif
