@@ -95,6 +95,7 @@ static bool is_spent(const search *s) {
 
 // Returns whether it is the best so far.
 static bool try_plan(search *s, sy_plan plan) {
+  plan.bands.forms &= sy_possible_forms(s->graph);
   for (size_t i = 0; i < s->count; i++) {
     if (is_same(&s->tried[i], &plan)) return false;
   }
@@ -208,7 +209,7 @@ static sy_plan take_least(search *s, bool (*akin)(const sy_plan *, const sy_plan
 // A rehearsal's sample can miss what the whole program suffers from. So the best few are timed
 // whole: by the cycle model if they are short, or else by the scheduler's estimates.
 static void judge(search *s) {
-  const int64_t exact = JUDGED_CYCLES / sy_max(s->best.cycles, 1);
+  const int64_t exact = s->graph->ring.size > 1 ? 0 : JUDGED_CYCLES / sy_max(s->best.cycles, 1);
   const int64_t whole =
       sy_has_bands(s->graph) ? s->instructions / 4 / sy_max(s->best.instructions, 1) : 0;
   const int64_t count = sy_min(exact > 1 ? exact : whole, MOST_JUDGED);

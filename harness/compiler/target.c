@@ -190,3 +190,13 @@ double sy_row_cycles(const sy_target *target, int64_t row_bytes, int64_t piece_b
 int64_t sy_transfer_cycles(const sy_target *target, int64_t rows, int64_t row_bytes) {
   return sy_whole_cycles((double)rows * sy_row_cycles(target, row_bytes, row_bytes, true));
 }
+
+int64_t sy_link_piece_bytes(const sy_target *target) {
+  const int64_t share = sy_power_of_two_from(target->sram_bytes / 8 + 1) / 2;
+  return sy_min(SY_LINK_SEND_BYTES / 2, share);
+}
+
+int64_t sy_link_cycles(const sy_target *target, int64_t bytes) {
+  const sy_link_timing *link = &target->machine->link;
+  return sy_ceil_div(sy_times(bytes, link->cycles), sy_max(link->bytes, 1));
+}

@@ -99,6 +99,13 @@ int64_t sy_vector_cycles(const sy_target *target, const sy_kernel *kernel, int64
 double sy_row_cycles(const sy_target *target, int64_t row_bytes, int64_t piece_bytes, bool loads);
 int64_t sy_transfer_cycles(const sy_target *target, int64_t rows, int64_t row_bytes);
 
+// What one transfer through a link may take of the link's beats, and of the SRAM. It is the same
+// for all chips of one kind.
+int64_t sy_link_piece_bytes(const sy_target *target);
+// Pieces that may be on their way in each direction. They never fill a link's buffer.
+#define SY_PIECES_IN_FLIGHT 12
+int64_t sy_link_cycles(const sy_target *target, int64_t bytes);
+
 // Whether the kernel has one value for each row, so that its rows can lie across the lanes.
 bool sy_runs_across_lanes(const sy_kernel *kernel);
 

@@ -50,6 +50,7 @@ void sy_kernel_graph_free(sy_kernel_graph *graph) {
   for (size_t i = 0; i < graph->op_count; i++) free(graph->ops[i].name);
   free(graph->tensors);
   free(graph->kernels);
+  free(graph->bounds.items);
   free(graph->ops);
   *graph = (sy_kernel_graph){0};
 }

@@ -8,7 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/array.h"
 #include "base/error.h"
+#include "golden/isa/links.h"
 #include "harness/graph/tensor.h"
 
 // Which element of its tensor a view gives for position (i, j) of a kernel.
@@ -35,6 +37,19 @@ typedef struct {
   int64_t length;
   int64_t step;  // 0 or 1
 } sy_mask;
+
+// A kernel that moves its one matrix through links, in place of its one step. Golden has none.
+typedef struct {
+  enum {
+    SY_MOVE_NONE,
+    SY_MOVE_GATHER,   // sends this chip's columns of `out` round the ring, and receives the others
+    SY_MOVE_SEND,     // in0, which is one row
+    SY_MOVE_RECEIVE,  // `out`, which is one row
+  } kind;
+  sy_link_port port;    // of the last two
+  int64_t piece_bytes;  // of their transfers, for which both ends have room
+  size_t first_bound;   // of a gather, among the graph's
+} sy_move;
 
 typedef struct {
   size_t op;
@@ -63,6 +78,7 @@ typedef struct {
   // A product that nothing near it waits for. It gives way to others between its chunks, and so
   // fills the time in which the array would wait for their vector steps.
   bool filler;
+  sy_move move;
 
   int64_t repeats;  // in a sampled graph: further kernels that it stands for
 } sy_kernel;
@@ -81,6 +97,8 @@ typedef struct {
   size_t tensor_count, kernel_count, op_count;
   size_t tables[SY_TABLES];  // input tensors of 1 x SY_TABLE_ENTRIES s16
   size_t table_count;
+  sy_ring_place ring;
+  SY_ARRAY(int64_t) bounds;  // for each gather, as in its operator
   // What it was lowered from, or NULL. The compiler may lower those again, in bands.
   const struct sy_operator_graph *operators;
   bool sampled;        // it leaves repeats out, and so cannot be evaluated or run

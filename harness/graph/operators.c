@@ -49,10 +49,22 @@ static bool has_parameters(sy_operator_kind kind) {
          kind == SY_OPERATOR_ATTENTION;
 }
 
+sy_value sy_append(sy_operator_graph *g, sy_operator op) {
+  op.readers = 0;
+  for (size_t i = 0; i < SY_MAX_OPERANDS; i++) {
+    if (op.in[i]) g->operators.items[op.in[i] - 1].readers++;
+  }
+  sy_error ignored;
+  if (SY_PUSH(&g->operators, op, &ignored) == SY_OK) return g->operators.count;
+  g->arena.failed = true;
+  return 0;
+}
+
 // A side of the result that is left 0 is that of the first operand.
 static sy_value add(sy_operator_graph *g, sy_operator_kind kind, const char *name, sy_operator op) {
   op.kind = kind;
   op.name = name;
+  op.site = g->site;
   op.scope = g->scope ? g->scope : "";
   if (op.rows == 0) op.rows = sy_operator_at(g, op.in[0])->rows;
   if (op.cols == 0) op.cols = sy_operator_at(g, op.in[0])->cols;
@@ -61,13 +73,7 @@ static sy_value add(sy_operator_graph *g, sy_operator_kind kind, const char *nam
     op.parameters = g->parameters++;
     g->parameters_left--;
   }
-  for (size_t i = 0; i < SY_MAX_OPERANDS; i++) {
-    if (op.in[i]) g->operators.items[op.in[i] - 1].readers++;
-  }
-  sy_error ignored;
-  if (SY_PUSH(&g->operators, op, &ignored) == SY_OK) return g->operators.count;
-  g->arena.failed = true;
-  return 0;
+  return sy_append(g, op);
 }
 
 sy_value sy_tensor_of(sy_operator_graph *g, const char *name, sy_tensor tensor) {
@@ -211,6 +217,16 @@ sy_value sy_row(sy_operator_graph *g, sy_value x, int64_t row) {
 
 sy_value sy_mean(sy_operator_graph *g, const char *name, sy_value x) {
   return add(g, SY_OPERATOR_MEAN, name, (sy_operator){.rows = g->pass.sequences, .in = {x}});
+}
+
+sy_value sy_columns(sy_operator_graph *g, sy_value x, int64_t first, int64_t count) {
+  return add(g, SY_OPERATOR_COLUMNS, "columns",
+             (sy_operator){.cols = count, .in = {x}, .first_col = first});
+}
+
+sy_value sy_gather(sy_operator_graph *g, sy_value x, const int64_t *bounds, sy_value place) {
+  return add(g, SY_OPERATOR_GATHER, "gather",
+             (sy_operator){.cols = bounds[g->ring.size], .in = {x, place}, .bounds = bounds});
 }
 
 static bool is_alike(const sy_operator *x, const sy_operator *y) {

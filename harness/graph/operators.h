@@ -36,6 +36,8 @@ typedef enum {
   SY_OPERATOR_ROW,
   SY_OPERATOR_MEAN,
   SY_OPERATOR_STORE,
+  SY_OPERATOR_COLUMNS,
+  SY_OPERATOR_GATHER,
   SY_OPERATOR_COUNT
 } sy_operator_kind;
 
@@ -66,12 +68,22 @@ typedef struct {
   int64_t padding_macs;  // multiply-accumulates that the model itself would not need
 } sy_matmul_form;
 
+// The part of a model that an operator belongs to, which decides the chips that run it.
+typedef struct {
+  enum { SY_SITE_LAYER, SY_SITE_EMBEDDING, SY_SITE_EXPERT, SY_SITE_MIX, SY_SITE_HEAD } kind;
+  int64_t layer, layers;  // an embedding counts as of the first, and a head as of the last
+  int64_t expert;
+  bool in_ffn;
+  bool routes;  // the model has experts, so its rows stay together
+} sy_site;
+
 #define SY_MAX_OPERANDS 4
 
 typedef struct {
   sy_operator_kind kind;
   const char *name;   // of a tensor, or else the row of the report that its own kernels count under
   const char *scope;  // starts the names of its tensors, as in "layer 3 "
+  sy_site site;
   int64_t rows, cols;
   sy_value in[SY_MAX_OPERANDS];
   size_t readers;             // later operators that read its result
@@ -91,7 +103,10 @@ typedef struct {
   bool two_bytes;               // attention
   double cap;
   sy_routing_form routing;
-  int64_t row;
+  int64_t row, first_col;
+  // Of a gather, and of a quantize that gathers: chip i of the ring has the columns of the operand
+  // from bounds[i] up to bounds[i + 1].
+  const int64_t *bounds;
 } sy_operator;
 
 // Starts as {0}, apart from the first two. Adding cannot fail visibly: build the whole graph, and
@@ -99,10 +114,13 @@ typedef struct {
 typedef struct sy_operator_graph {
   sy_pass pass;
   bool with_data;  // false for a graph that is only compiled: every tensor's data is then ignored
+  bool goes_on;    // further graphs belong to the same pass
+  sy_ring_place ring;
   SY_ARRAY(sy_operator) operators;
   sy_arena arena;  // lasts as long as the graph
   // For the next operators:
   const char *scope;
+  sy_site site;
   sy_parameters *parameters;  // each that has parameters takes the next of these
   size_t parameters_left;
   bool int4;  // linears have int4 weights
@@ -110,6 +128,12 @@ typedef struct sy_operator_graph {
 
 sy_status sy_operator_graph_validate(const sy_operator_graph *g, sy_error *error);
 void sy_operator_graph_free(sy_operator_graph *g);
+
+// It computes nothing.
+static inline bool sy_is_declaration(const sy_operator *op) {
+  return op->kind == SY_OPERATOR_TENSOR || op->kind == SY_OPERATOR_CACHE ||
+         op->kind == SY_OPERATOR_POSITIONS;
+}
 
 // For 0, an operator that is all zeros.
 const sy_operator *sy_operator_at(const sy_operator_graph *g, sy_value value);
@@ -194,5 +218,14 @@ sy_value sy_mix(sy_operator_graph *g, sy_value x, sy_value results, sy_value gat
 sy_value sy_row(sy_operator_graph *g, sy_value x, int64_t row);
 // A row for each sequence.
 sy_value sy_mean(sy_operator_graph *g, const char *name, sy_value x);
+
+// Only shards have the operators below, and they have no meaning in floats.
+
+// Adds an operator as it is, but for its readers.
+sy_value sy_append(sy_operator_graph *g, sy_operator op);
+sy_value sy_columns(sy_operator_graph *g, sy_value x, int64_t first, int64_t count);
+// Whole rows, from this chip's columns x and those of the others. It fills the tensor `place`,
+// unless that is none.
+sy_value sy_gather(sy_operator_graph *g, sy_value x, const int64_t *bounds, sy_value place);
 
 #endif

@@ -97,6 +97,8 @@ static const char *name_of(sy_operator_kind kind) {
     case SY_OPERATOR_ROW: return "row";
     case SY_OPERATOR_MEAN: return "mean";
     case SY_OPERATOR_STORE: return "store";
+    case SY_OPERATOR_COLUMNS: return "columns";
+    case SY_OPERATOR_GATHER: return "gather";
     case SY_OPERATOR_COUNT: break;
   }
   // clang-format on

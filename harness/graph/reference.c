@@ -180,6 +180,8 @@ static void evaluate(const sy_reference *r, const sy_operator *op, float *out) {
     case SY_OPERATOR_REMEMBER:
     case SY_OPERATOR_QUANTIZE:
     case SY_OPERATOR_MATMUL:  // is defined on integers alone
+    case SY_OPERATOR_COLUMNS:
+    case SY_OPERATOR_GATHER:
     case SY_OPERATOR_COUNT:
       break;
   }

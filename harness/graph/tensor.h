@@ -11,6 +11,11 @@
 // The result of an operator: its place in the graph, counted from 1. 0 stands for none.
 typedef size_t sy_value;
 
+// Which chip of a ring a graph is for. A size of 0 stands for one chip alone.
+typedef struct {
+  int64_t size, place;
+} sy_ring_place;
+
 typedef enum {
   SY_ROLE_INPUT,      // in DRAM at the start, never written
   SY_ROLE_TEMPORARY,  // written before it is read; need never reach DRAM

@@ -182,7 +182,9 @@ static sy_status check_kernel(const sy_kernel_graph *graph, const sy_kernel *ker
   const size_t count = sy_kernel_uses(kernel, uses);
   for (size_t i = 0; i < count; i++) SY_TRY(check_use(graph, kernel, &uses[i], error));
   SY_TRY(check_overlaps(kernel, uses, count, error));
-  for (size_t i = 0; i < count; i++) SY_TRY(check_order(graph, &uses[i], written, error));
+  // A gather reads only this chip's columns.
+  for (size_t i = kernel->move.kind == SY_MOVE_GATHER; i < count; i++)
+    SY_TRY(check_order(graph, &uses[i], written, error));
   return SY_OK;
 }
 

@@ -26,6 +26,13 @@ static inline int64_t sy_ring_size(const sy_system *system, bool of_ffn) {
   return of_ffn ? system->ffn_chips : sy_max(system->tensor, 1);
 }
 
+// The first stages get the spare layers, since the last has the head.
+static inline int64_t sy_stage_of_layer(const sy_system *system, int64_t layer, int64_t layers) {
+  const int64_t each = sy_max(layers / sy_stage_count(system), 1),
+                spare = layers % sy_stage_count(system);
+  return layer < spare * (each + 1) ? layer / (each + 1) : (layer - spare) / each;
+}
+
 // Chips are numbered stage by stage, and in a stage its first ring comes first.
 static inline int64_t sy_first_chip(const sy_system *system, int64_t stage, bool of_ffn) {
   const int64_t first = sy_ring_size(system, false);

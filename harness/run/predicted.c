@@ -165,7 +165,7 @@ sy_status sy_predict_graph(const sy_kernel_graph *graph, const sy_machine *machi
 }
 
 // Padding that differs between equal kernels would only cost a second prediction.
-static sy_digest shape_of(const sy_kernel_graph *graph) {
+sy_digest sy_shape_of(const sy_kernel_graph *graph) {
   sy_digest shape = {0};
   for (const sy_tensor *t = graph->tensors; t < graph->tensors + graph->tensor_count; t++) {
     const int64_t fields[] = {t->rows, t->cols, t->type, t->role, t->traffic, t->int4};
@@ -180,7 +180,7 @@ static sy_digest shape_of(const sy_kernel_graph *graph) {
 sy_status sy_predictions_find(sy_predictions *predictions, const sy_kernel_graph *graph,
                               const sy_run_spec *spec, sy_progress *progress,
                               const sy_kept_prediction **found, sy_error *error) {
-  const sy_digest shape = shape_of(graph);
+  const sy_digest shape = sy_shape_of(graph);
   for (size_t i = 0; i < SY_KEPT_PREDICTIONS; i++) {
     if (strcmp(predictions->kept[i].shape.text, shape.text) != 0) continue;
     predictions->kept[i].result.outcome.sim_seconds = 0;

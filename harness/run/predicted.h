@@ -15,6 +15,9 @@
 sy_status sy_predict_graph(const sy_kernel_graph *graph, const sy_machine *machine,
                            sy_predictor *predictor, sy_simulation_result *result, sy_error *error);
 
+// The same for graphs that differ only in their names and their data.
+sy_digest sy_shape_of(const sy_kernel_graph *graph);
+
 // The latest predictions for one machine and predictor, since a network repeats its layers. It
 // starts as zeros.
 #define SY_KEPT_PREDICTIONS 256

@@ -8,6 +8,7 @@
 #include "base/text_file.h"
 #include "harness/machine/settings.h"
 #include "harness/run/predicted.h"
+#include "harness/run/system/system.h"
 #include "harness/run/triage.h"
 
 typedef struct {
@@ -18,16 +19,20 @@ typedef struct {
   sy_request request;
   sy_text assembly;      // the user's own
   sy_graph_start start;  // of the graph under way
+  size_t programs;       // that the first chip has started
   sy_device *device;
   sy_progress progress;
   sy_predictions predictions;
+  sy_system_run system;
 } run;
+
+static bool has_one_chip(const run *self) { return sy_chip_count(&self->spec->system) == 1; }
 
 // Comes after the first graph is built, so that bad input costs no model build and makes no folder.
 static sy_status begin(run *self, sy_error *error) {
   const sy_run_observer *observer = self->observer;
   if (observer->begin) SY_TRY(observer->begin(observer->context, &self->folder, error));
-  if (self->request.predicts) return SY_OK;
+  if (self->request.predicts || !has_one_chip(self)) return SY_OK;
   const sy_status status = sy_device_open(&self->spec->device, &self->device, error);
   if (status == SY_ERROR_HARDWARE) self->result->failure.kind = "build";
   if (status == SY_OK) self->result->device = *sy_device_describe(self->device);
@@ -38,6 +43,7 @@ static sy_status start_graph(void *context, const sy_image *image, sy_job *job, 
   run *self = context;
   const sy_run_observer *observer = self->observer;
   self->start.image = image;
+  self->start.index = self->programs++;
   if (!observer->start_graph) return SY_OK;
   return observer->start_graph(observer->context, &self->start, job, error);
 }
@@ -68,7 +74,7 @@ static sy_status aim_waves(const run *self, sy_path *path, sy_job *job, sy_error
 static sy_status finish(run *self, const sy_kernel_graph *graph, const sy_simulation_result *part,
                         bool passed, sy_error *error) {
   SY_TRY(sy_run_result_add(self->result, graph, part, self->request.graph_count == 0, error));
-  sy_floor_add(&self->result->floor, graph, &self->spec->machine);
+  if (has_one_chip(self)) sy_floor_add(&self->result->floor, graph, &self->spec->machine);
   self->result->findings.again = false;
   if (!passed) return SY_ERROR_HARDWARE;
   if (!self->spec->workload->finish) return SY_OK;
@@ -88,12 +94,12 @@ static void expect_graph(run *self, const sy_kernel_graph *graph) {
   self->progress.total_macs = self->request.graph_index == 0 ? sy_progress_macs_of(graph) : 0;
 }
 
-static sy_status simulate(run *self, const sy_kernel_graph *graph, sy_error *error) {
+static sy_status simulate(run *self, sy_kernel_graph *graph, sy_error *error) {
   const sy_run_spec *spec = self->spec;
   const size_t index = self->request.graph_index;
   if (index == 0) SY_TRY(begin(self, error));
   const bool edited = index == 0 && spec->program_path;
-  self->start = (sy_graph_start){index, graph, .assembly = edited ? &self->assembly : NULL};
+  self->start = (sy_graph_start){.graph = graph, .assembly = edited ? &self->assembly : NULL};
   sy_simulation simulation = {
       .graph = graph,
       .machine = &spec->machine,
@@ -107,8 +113,10 @@ static sy_status simulate(run *self, const sy_kernel_graph *graph, sy_error *err
   SY_TRY(aim_waves(self, &waves, &simulation.job, error));
   expect_graph(self, graph);
   sy_simulation_result part;
-  sy_status status = sy_simulate_and_triage(&simulation, spec, self->result->elapsed_cycles, &part,
-                                            &self->result->divergence, error);
+  sy_status status = has_one_chip(self)
+                         ? sy_simulate_and_triage(&simulation, spec, self->result->elapsed_cycles,
+                                                  &part, &self->result->divergence, error)
+                         : sy_system_run_graph(&self->system, graph, &simulation, &part, error);
   if (status == SY_OK || status == SY_ERROR_HARDWARE) {
     status = finish(self, graph, &part, status == SY_OK, error);
   }
@@ -116,7 +124,15 @@ static sy_status simulate(run *self, const sy_kernel_graph *graph, sy_error *err
   return status;
 }
 
-static sy_status predict(run *self, const sy_kernel_graph *graph, sy_error *error) {
+static sy_status predict_system(run *self, sy_kernel_graph *graph, sy_error *error) {
+  SY_AUTO(sy_simulation_result) part = {0};
+  SY_TRY(sy_system_run_graph(&self->system, graph, NULL, &part, error));
+  if (self->request.graph_index == 0) SY_TRY(begin(self, error));
+  return finish(self, graph, &part, true, error);
+}
+
+static sy_status predict(run *self, sy_kernel_graph *graph, sy_error *error) {
+  if (!has_one_chip(self)) return predict_system(self, graph, error);
   const bool first = self->request.graph_index == 0;
   expect_graph(self, graph);
   const sy_kept_prediction *found = NULL;
@@ -128,13 +144,13 @@ static sy_status predict(run *self, const sy_kernel_graph *graph, sy_error *erro
 }
 
 // Refuses a graph that is too large before its data is made.
-static sy_status size_up(run *self, const sy_kernel_graph *graph, sy_error *error) {
+static sy_status size_up(run *self, sy_kernel_graph *graph, sy_error *error) {
   self->progress.total_macs += sy_progress_macs_of(graph);
   return self->request.predicts ? SY_OK
                                 : sy_simulation_check_memory(graph, self->spec->max_memory, error);
 }
 
-static sy_status with_graph(run *self, sy_status (*use)(run *, const sy_kernel_graph *, sy_error *),
+static sy_status with_graph(run *self, sy_status (*use)(run *, sy_kernel_graph *, sy_error *),
                             sy_error *error) {
   sy_graphs graphs;
   sy_status status =
@@ -195,10 +211,12 @@ sy_status sy_run(const sy_run_spec *spec, const sy_run_observer *observer, sy_ru
                           .max_memory = spec->max_memory,
                           .predicts = spec->device.backend == SY_BACKEND_PREDICT,
                           .notices = spec->device.notices},
+              .system.sets = {spec, result},
               .progress.notices = spec->device.notices};
   const sy_status status = run_graphs(&self, error);
   result->failed = status == SY_ERROR_HARDWARE;
   if (result->failed) result->message = *error;
+  sy_system_run_close(&self.system);
   add_warnings(&self);
   if (spec->workload->close) spec->workload->close(self.request.state);
   if (self.device) sy_device_close(self.device);

@@ -91,7 +91,7 @@ static sy_status count_traffic(const sy_simulation *simulation, const sy_image *
   return SY_OK;
 }
 
-static void hash_outputs(const sy_kernel_graph *graph, sy_simulation_result *result) {
+void sy_hash_outputs(const sy_kernel_graph *graph, sy_simulation_result *result) {
   for (size_t i = 0; i < graph->tensor_count; i++) {
     if (!result->outputs[i]) continue;
     const sy_tensor *tensor = &graph->tensors[i];
@@ -111,7 +111,7 @@ static sy_status run_and_check(const sy_simulation *simulation, sy_lockstep **lo
   SY_TRY(simulate(simulation, lockstep, image, &seen, result, error));
   SY_TRY(count_traffic(simulation, image, result, error));
   SY_TRY(sy_read_outputs(graph, image, result->outputs, error));
-  hash_outputs(graph, result);
+  sy_hash_outputs(graph, result);
   SY_TRY(sy_check_outputs(graph, golden->data, result->outputs, failure, error));
   SY_TRY(sy_check_canaries(graph, image, failure, error));
   SY_TRY(sy_check_counters(&result->outcome, &seen.sums, failure, error));

@@ -62,6 +62,8 @@ sy_status sy_simulate(const sy_simulation *simulation, sy_simulation_result *res
 // The same on a model with `monitor`. A failure is in both the result and the divergence.
 sy_status sy_simulate_in_lockstep(const sy_simulation *simulation, sy_simulation_result *result,
                                   sy_divergence *divergence, sy_error *error);
+// Sets output_hash and checked_elements from the outputs.
+void sy_hash_outputs(const sy_kernel_graph *graph, sy_simulation_result *result);
 void sy_simulation_result_free(sy_simulation_result *result);
 
 #endif

@@ -126,6 +126,8 @@ static sy_status open_checkpoint(sy_request *request, sy_error *error) {
   s->run.walk.seed = request->seed;
   SY_TRY(read_prompt(request->options, s, error));
   SY_TRY(read_lengths(request->options, s, error));
+  SY_TRY(sy_check_split(&request->system, &model->checkpoint.transformer,
+                        s->only_layer < 0 ? model->checkpoint.transformer.layers : 1, error));
   const char *descriptor = getenv("SYSTOLE_TOKEN_FD");
   SY_TRY(sy_parse_bounded(descriptor != NULL ? descriptor : "-1", -1, INT32_MAX, "SYSTOLE_TOKEN_FD",
                           &s->token_descriptor, error));
@@ -164,7 +166,9 @@ static sy_status build_checkpoint(const sy_request *request, sy_operator_graph *
     SY_TRY(sy_quantized_calibrate(&s->model, &calibration, error));
     if (s->only_layer >= 0) SY_TRY(run_reference(request, error));
   }
-  return sy_inference_build(&s->run, g, error);
+  SY_TRY(sy_inference_build(&s->run, g, error));
+  g->goes_on &= s->only_layer < 0;
+  return SY_OK;
 }
 
 static void report_phase(const char *name, const phase_totals *phase, sy_findings *findings) {

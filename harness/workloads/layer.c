@@ -49,6 +49,7 @@ static sy_status open_layer(sy_request *request, sy_error *error) {
   SY_TRY(sy_scenario_read(request, &state->scenario, error));
   SY_TRY(sy_scenario_read_source(&request->options[SOURCE], &state->scenario, error));
   keep_one_layer(state);
+  SY_TRY(sy_check_split(&request->system, &state->scenario.model, 1, error));
   state->layer = (sy_layer){.model = &state->scenario.model,
                             .int4 = request->machine->weight_bits == 4,
                             .two_bytes = request->options[PROBABILITY_BITS].number == 1};

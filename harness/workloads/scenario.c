@@ -64,6 +64,29 @@ sy_status sy_scenario_read_source(const sy_option_value *source, sy_scenario *sc
   return sy_fail(error, SY_ERROR_INPUT, "--batch times --source may be at most %d", 1 << 24);
 }
 
+static sy_status check_count(const char *option, int64_t count, int64_t most, const char *why,
+                             sy_error *error) {
+  if (count <= most) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT, "--%s may be at most %" PRId64 ", %s", option, most, why);
+}
+
+sy_status sy_check_split(const sy_system *system, const sy_transformer *model, int64_t layers,
+                         sy_error *error) {
+  const bool encodes = sy_has_encoder(model);
+  const int64_t heads =
+      sy_min(model->attention.heads, encodes ? model->encoder.attention.heads : INT32_MAX);
+  if (model->attention.latent_width > 0) {
+    SY_TRY(check_count("tensor-parallel", system->tensor, 1,
+                       "since latent attention is not split by heads", error));
+  }
+  if (encodes) {
+    SY_TRY(check_count("pipeline-parallel", system->pipeline, 1,
+                       "since every stage would need the encoder's result", error));
+  }
+  SY_TRY(check_count("tensor-parallel", system->tensor, heads, "the number of heads", error));
+  return check_count("pipeline-parallel", system->pipeline, layers, "the number of layers", error);
+}
+
 int64_t sy_model_macs(const sy_kernel_graph *graph) {
   int64_t macs = 0;
   for (size_t i = 0; i < graph->op_count; i++) macs += graph->ops[i].macs;

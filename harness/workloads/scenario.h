@@ -58,6 +58,10 @@ sy_status sy_scenario_read(const sy_request *request, sy_scenario *scenario, sy_
 sy_status sy_scenario_read_source(const sy_option_value *source, sy_scenario *scenario,
                                   sy_error *error);
 
+// Refuses a system that `layers` of the model cannot be split over, with the count that would do.
+sy_status sy_check_split(const sy_system *system, const sy_transformer *model, int64_t layers,
+                         sy_error *error);
+
 // The multiply-accumulates that the model needs, whatever the array did besides.
 int64_t sy_model_macs(const sy_kernel_graph *graph);
 

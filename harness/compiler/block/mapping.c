@@ -136,7 +136,10 @@ static void reserve_ring(mapper *p) {
     best_cost = cost;
     best = ring / halved;
   }
-  set_ring(p, best);
+  const bool moves =
+      p->graph->ring.size > 1 || (p->graph->kernel_count == 1 && p->graph->kernels->move.kind);
+  const int64_t for_links = moves ? 2 * sy_link_piece_bytes(p->target) + p->target->line : 0;
+  set_ring(p, sy_max(best, sy_min(for_links, spare)));
 }
 
 static int compare_candidates(const void *left, const void *right) {
@@ -389,6 +392,26 @@ static void map_steps(mapper *p, size_t index, size_t consumer) {
   mapping->blocking = sy_block_steps(&problem, mapping->grain, mapping->sideways);
 }
 
+// A block of a gather is as many rows as keep the links full. They are the same on every chip.
+static sy_status map_move(mapper *p, size_t index, size_t consumer) {
+  const sy_kernel *kernel = &p->graph->kernels[index];
+  const int64_t piece = sy_link_piece_bytes(p->target);
+  if (p->target->sram_bytes - p->limit < piece + p->target->line) {
+    return sy_fail(p->error, SY_ERROR_INPUT,
+                   "the SRAM has no room left for what passes through the links. Raise sram_kib");
+  }
+  int64_t rows = 1;
+  if (kernel->move.kind == SY_MOVE_GATHER) {
+    const int64_t bytes = kernel->cols * sy_type_bytes(p->graph->tensors[kernel->out.tensor].type);
+    rows = sy_clamp(SY_PIECES_IN_FLIGHT * piece * p->graph->ring.size / bytes, 1, kernel->rows);
+  }
+  p->mapping->kernels[index] =
+      (sy_kernel_mapping){.blocking = {rows, kernel->cols, rows, kernel->cols, .strip = rows},
+                          .consumer = consumer,
+                          .grain = rows};
+  return SY_OK;
+}
+
 // Large tensors may use a share of the SRAM for buffers, and reuse buffers get what is left.
 static sy_status allocate(mapper *p) {
   const size_t count = p->graph->kernel_count;
@@ -401,7 +424,11 @@ static sy_status allocate(mapper *p) {
   }
   for (size_t i = 0, consumer = 0; i < count; i++) {
     while (consumer < i || (consumer < count && p->graph->kernels[consumer].k == 0)) consumer++;
-    if (consumer != i) map_steps(p, i, consumer);
+    if (p->graph->kernels[i].move.kind != SY_MOVE_NONE) {
+      SY_TRY(map_move(p, i, consumer));
+    } else if (consumer != i) {
+      map_steps(p, i, consumer);
+    }
   }
   return SY_OK;
 }

@@ -19,11 +19,16 @@ static const sy_opcode opcode_of[SY_UNIT_COUNT] = {SY_OPCODE_LOAD, SY_OPCODE_MAT
                                                    SY_OPCODE_VECTOR, SY_OPCODE_STORE};
 
 typedef struct {
+  int64_t store, cycles;
+} delay;
+
+typedef struct {
   int64_t op, times;
   sy_dependencies after;
   int64_t start, finish;
   int64_t position;  // once sent: how many instructions its unit has had, this one included
   int64_t retires;   // once sent, by the chip's clocks
+  delay delay;
 } slot;
 
 typedef struct {
@@ -40,6 +45,7 @@ struct sy_emitter {
   sy_error *error;
   sy_status status;
   int64_t times, *sent_times;
+  delay next_delay;
   double word_cycles;
   // Of the program as it is sent. The streams' estimates let loads overlap and overtake each other,
   // but the chip has one queue for them.
@@ -129,6 +135,11 @@ static int64_t next_start(sy_emitter *emitter, int s) {
     if (earlier && unit_of[stream->followed] != unit)
       stream->ready_time = sy_max(stream->ready_time, earlier->retires);
   }
+  const slot *store = find(&emitter->queues[SY_STREAM_STORE], next->delay.store);
+  if (store) {
+    const int64_t started = store->retires - (store->finish - store->start);
+    stream->ready_time = sy_max(stream->ready_time, started + next->delay.cycles);
+  }
   return sy_max(stream->ready_time, emitter->chip.free_time[unit]);
 }
 
@@ -192,7 +203,11 @@ sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op,
                         const sy_dependencies *after, int64_t cycles) {
   queue *own = &emitter->queues[stream];
   while (own->added - own->sent >= MAX_HELD) send_next(emitter);
-  const int64_t start = sy_max(own->free_time, sy_emitter_ready_time(emitter, stream, after));
+  const delay held = emitter->next_delay;
+  const slot *store = find(&emitter->queues[SY_STREAM_STORE], held.store);
+  const int64_t start = sy_max(sy_max(own->free_time, store ? store->start + held.cycles : 0),
+                               sy_emitter_ready_time(emitter, stream, after));
+  emitter->next_delay = (delay){0};
   // The limit keeps the clock from overflowing on a machine with next to no bandwidth.
   cycles = sy_clamp(cycles, 1, INT32_MAX);
   own->free_time = start + cycles;
@@ -203,8 +218,12 @@ sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op,
   }
   const int64_t index = own->added++ % SLOTS;
   own->slots[index] =
-      (slot){(int64_t)op, emitter->times, *after, start, own->free_time + own->latency, 0, 0};
+      (slot){(int64_t)op, emitter->times, *after, start, own->free_time + own->latency, 0, 0, held};
   return &own->bodies[index];
+}
+
+void sy_emitter_expect_delay(sy_emitter *emitter, int64_t count, int64_t cycles) {
+  emitter->next_delay = (delay){count, cycles};
 }
 
 bool sy_emitter_takes_repeats(const sy_emitter *emitter) { return emitter->sent_times != NULL; }

@@ -59,6 +59,10 @@ void sy_emitter_close(sy_emitter *emitter);
 sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op,
                         const sy_dependencies *after, int64_t cycles);
 
+// The next instruction is expected to start `cycles` or more after the count-th store does, which
+// it must follow. That only places it in the program: a link, and no wait field, holds it up.
+void sy_emitter_expect_delay(sy_emitter *emitter, int64_t count, int64_t cycles);
+
 // Whether instructions may stand for several, and for how many those that are added next do.
 bool sy_emitter_takes_repeats(const sy_emitter *emitter);
 void sy_emitter_repeat(sy_emitter *emitter, int64_t times);

@@ -286,7 +286,7 @@ void sy_lower_attention(sy_lowering *l, sy_value value) {
   sy_prepare_scores(&a);
   a.smooth = sy_add_affine(a.b, "context", &op->parameters->affine, op->cols);
   a.context = sy_temporary(a.b, "context", rows.count, op->cols, SY_TYPE_S32);
-  if (sy_has_form(l, SY_FORM_CONTEXT_PEAKS) && pass->tokens > 1) {
+  if (sy_has_form(l, SY_FORM_CONTEXT_PEAKS) && pass->tokens > 1 && l->graph->ring.size <= 1) {
     a.context_peaks.mantissa = sy_temporary(a.b, "peaks", 1, rows.count, SY_TYPE_S32);
     a.context_peaks.exponent = sy_temporary(a.b, "exponents", 1, rows.count, SY_TYPE_S32);
   }

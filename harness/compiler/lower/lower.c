@@ -14,8 +14,7 @@ static const sy_operator *at(const sy_lowering *l, sy_value value) {
 
 // Declarations, and the work on the source, come before a layer's first band.
 static bool is_for_all_bands(const sy_operator *op) {
-  return op->kind == SY_OPERATOR_TENSOR || op->kind == SY_OPERATOR_CACHE ||
-         op->kind == SY_OPERATOR_POSITIONS || op->of_source;
+  return sy_is_declaration(op) || op->of_source;
 }
 
 // The operators of one scope. It is a layer if it has an attention, and ends by storing its result.
@@ -28,7 +27,9 @@ static stage stage_from(const sy_lowering *l, sy_value first) {
   while (s.last < l->graph->operators.count && at(l, s.last + 1)->scope == at(l, first)->scope) {
     if (at(l, ++s.last)->kind == SY_OPERATOR_ATTENTION) s.attention = s.last;
   }
-  if (at(l, s.last)->kind != SY_OPERATOR_STORE) s.attention = 0;
+  const sy_operator *last = at(l, s.last);
+  if (last->kind != SY_OPERATOR_STORE && !(last->kind == SY_OPERATOR_GATHER && last->in[1]))
+    s.attention = 0;
   return s;
 }
 
@@ -142,6 +143,7 @@ sy_status sy_lower(const sy_operator_graph *operators, int64_t array_cols, bool 
                    sy_kernel_graph *kernels, sy_error *error) {
   SY_TRY(sy_operator_graph_validate(operators, error));
   kernels->operators = operators;
+  kernels->ring = operators->ring;
   kernels->sampled = sampled;
   sy_lowering l = {.b = {.graph = kernels,
                          .with_data = operators->with_data,
@@ -165,11 +167,13 @@ sy_status sy_lower_in_bands(const sy_kernel_graph *plain, const sy_machine *mach
   memcpy(banded->tables, plain->tables, sizeof plain->tables);
   banded->table_count = plain->table_count;
   banded->operators = plain->operators;
+  banded->ring = plain->ring;
   banded->sampled = sampled;
   sy_lowering l = {.b = {.graph = banded, .sampled = sampled},
                    .graph = plain->operators,
                    .array_cols = machine->geometry.cols,
                    .machine = machine,
                    .bands = *bands};
+  l.bands.forms &= sy_possible_forms(plain);
   return banded->out_of_memory ? sy_out_of_memory(error) : lower_all(&l, error);
 }

@@ -25,6 +25,11 @@ typedef enum {
   SY_FORM_SCORES_TWICE = 64,     // for their maxima and for their powers, so that none is stored
 } sy_band_form;
 
+// The chips of a ring must gather in one order, so none may mix its bands by estimates of its own.
+static inline unsigned sy_possible_forms(const sy_kernel_graph *plain) {
+  return plain->ring.size > 1 ? ~(unsigned)(SY_FORM_PIPELINED | SY_FORM_FILLS_ATTENTION) : ~0U;
+}
+
 #define SY_MOST_PARTS 16
 
 // How a layer's work is cut, so that what passes between its kernels can stay on the chip. Every

@@ -8,6 +8,7 @@
 
 #include "base/integers.h"
 #include "harness/compiler/lower/interleave.h"
+#include "harness/compiler/lower/links.h"
 #include "harness/compiler/lower/loop.h"
 #include "harness/compiler/lower/lower.h"
 #include "harness/compiler/lower/rows.h"

@@ -203,10 +203,33 @@ static void lower_strip(sy_lowering *l, sy_value value, sy_span cols, sy_peaked 
     sy_emit(&l->b, &d);
   }
   sy_charge(&l->b, op->name);
+  if (op->bounds) sy_emit_ring_maximum(&l->b, out.peaks);
   const sy_divisor divisor = sy_prepare_quantizing(&l->b, out.peaks);
   for (int64_t i = 0; i < count; i++) {
     sy_divide_rows(&l->b, parts[i], divisor, sy_cols_of(out.values, i * width, parts[i].cols));
   }
+}
+
+// Each chip makes int8 of its own columns, by the peaks of whole rows, and they gather those. That
+// moves a quarter of what the int32 rows would.
+static sy_peaked gather_int8(sy_lowering *l, sy_value value, sy_span cols, sy_slice values) {
+  const sy_operator *op = at(l, value);
+  const int64_t *bound = op->bounds + l->graph->ring.place;
+  const int64_t first = sy_max(cols.first, bound[0]);
+  const int64_t count = sy_min(cols.first + cols.count, bound[1]) - first;
+  const sy_slice peaks = sy_temporary(&l->b, "peaks", 1, values.rows, SY_TYPE_S32);
+  if (count > 0) {
+    lower_strip(l, value, (sy_span){first - bound[0], count},
+                (sy_peaked){sy_cols_of(values, first - cols.first, count), peaks});
+  } else {
+    sy_charge(&l->b, op->name);
+    sy_draft d = sy_draft_over(&l->b, peaks);
+    sy_store_term(&d, sy_constant(0), peaks);
+    sy_emit(&l->b, &d);
+    sy_emit_ring_maximum(&l->b, peaks);
+  }
+  sy_emit_gather(&l->b, values, op->bounds, cols.first);
+  return (sy_peaked){values, peaks};
 }
 
 // Rows that come from no product can go through in strips at no cost, so that their int32 form
@@ -222,6 +245,7 @@ sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols) {
   if (is_norm && !is_stored(l, op->in[0])) sy_lower_stored(l, source->in[0]);
   sy_peaked out;
   out.values = sy_temporary(&l->b, "int8 rows", rows, cols.count, SY_TYPE_S8);
+  if (op->bounds) return gather_int8(l, value, cols, out.values);
   if (source->kind == SY_OPERATOR_ATTENTION && l->lowered[op->in[0]].peaks.rows > 0 &&
       !sy_quantize_rescales(l->graph, op)) {
     out.peaks = sy_stored_peaks(l, op->in[0]);
@@ -247,7 +271,7 @@ static void lower_quantize(sy_lowering *l, sy_value value) {
   sy_lowered *lowered = &l->lowered[value];
   if (sy_quantize_rescales(l->graph, op)) {
     lowered->affine = sy_add_affine(&l->b, is_hidden(l, op) ? "hidden" : "smoothing",
-                                    &op->parameters->affine, op->cols);
+                                    &op->parameters->affine, at(l, op->in[0])->cols);
   }
   if (op->outliers > 0) return;
   const sy_peaked rows = sy_lower_int8(l, value, all_of(op));
@@ -275,6 +299,29 @@ static void lower_store(sy_lowering *l, sy_value value) {
   sy_emit(&l->b, &d);
 }
 
+static void lower_columns(sy_lowering *l, sy_value value) {
+  const sy_operator *op = at(l, value);
+  l->lowered[value].stored = sy_cols_of(sy_lower_stored(l, op->in[0]), op->first_col, op->cols);
+  l->lowered[value].first_row = l->rows.first;
+}
+
+// A matmul has put its columns in their place already.
+static void lower_gather(sy_lowering *l, sy_value value) {
+  const sy_operator *op = at(l, value), *x = at(l, op->in[0]);
+  const int64_t rows = l->rows.count > 0 ? l->rows.count : op->rows;
+  const sy_slice whole = op->in[1] ? sy_lower_stored(l, op->in[1])
+                                   : sy_temporary(&l->b, "stream", rows, op->cols, SY_TYPE_S32);
+  l->lowered[value] =
+      op->in[1] ? l->lowered[op->in[1]] : (sy_lowered){.stored = whole, .first_row = l->rows.first};
+  if (x->kind != SY_OPERATOR_MATMUL) {
+    sy_draft d;
+    const sy_term own = sy_open(l, op, op->in[0], all_of(x), &d);
+    sy_store_term(&d, own, sy_cols_of(whole, op->bounds[l->graph->ring.place], x->cols));
+    sy_emit(&l->b, &d);
+  }
+  sy_emit_gather(&l->b, whole, op->bounds, 0);
+}
+
 // What each kind does at its own place in the order. RoPE, a join and a norm by heads are part of
 // the attention that reads them.
 static void (*const lowerings[SY_OPERATOR_COUNT])(sy_lowering *, sy_value) = {
@@ -288,6 +335,8 @@ static void (*const lowerings[SY_OPERATOR_COUNT])(sy_lowering *, sy_value) = {
     [SY_OPERATOR_ATTENTION] = sy_lower_attention,
     [SY_OPERATOR_ROW] = lower_row,
     [SY_OPERATOR_STORE] = lower_store,
+    [SY_OPERATOR_COLUMNS] = lower_columns,
+    [SY_OPERATOR_GATHER] = lower_gather,
 };
 
 void sy_lower_operator(sy_lowering *l, sy_value value) {

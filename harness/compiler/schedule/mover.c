@@ -220,7 +220,8 @@ int64_t sy_mover_ready_time(const sy_mover *mover, const sy_piece *piece, sy_str
   sy_dependencies after = {0};
   if (piece->buffer) {
     consult_buffer(piece, false, &after);
-    after.count[SY_STREAM_PREFETCH] = after.count[SY_STREAM_LOAD] = 0;
+    after.count[SY_STREAM_PREFETCH] = 0;
+    if (!piece->buffer->complete) after.count[SY_STREAM_LOAD] = 0;  // or else they are a link's
     return sy_emitter_ready_time(mover->emitter, reader, &after);
   }
   if (!mover->dram[piece->tensor]) return 0;

@@ -57,6 +57,11 @@ typedef struct {
   sy_scoreboard **dram;  // by tensor; NULL unless the program writes its home
   sy_emitter *emitter;
   sy_ring ring;
+  // Transfers through links keep one order, which is the same on all chips.
+  sy_dependencies last_link;
+  struct {
+    int64_t store, cycles;
+  } last_sends[SY_PORT_COUNT];  // and their time on the wire
 } sy_mover;
 
 // One instruction, with its transfers.

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "harness/compiler/schedule/links.h"
 #include "harness/compiler/schedule/window.h"
 
 enum { HALVES = 2 };
@@ -105,7 +106,10 @@ static void find_offers(scheduler *s, offer *product, offer *steps) {
       if (time < product->time || preferred) *product = (offer){entry, time};
       continue;
     }
-    const int64_t time = steps_time(s, &entry->estimate);
+    const int64_t time =
+        entry->nest.kernel->move.kind == SY_MOVE_NONE
+            ? steps_time(s, &entry->estimate)
+            : sy_max(entry->estimate.ready_time, sy_emitter_free_time(emitter, SY_STREAM_STORE));
     if (!steps->entry || time < steps->time ||
         (time == steps->time && is_more_urgent(s, entry, steps->entry))) {
       *steps = (offer){entry, time};
@@ -183,7 +187,12 @@ static sy_status run_steps(scheduler *s, sy_open_kernel *entry, sy_error *error)
   block.row = block.area.top;
   s->others.turns++;
   sy_emitter_repeat(s->mover->emitter, entry->nest.kernel->repeats + 1);
-  sy_add_strip(s->mover, &entry->nest, &block);
+  if (entry->nest.kernel->move.kind == SY_MOVE_NONE) {
+    sy_add_strip(s->mover, &entry->nest, &block);
+  } else {
+    sy_add_move(s->mover, &entry->nest, block.area);
+    block.row = block.area.bottom;
+  }
   sy_emitter_repeat(s->mover->emitter, 1);
   return sy_window_advance(&s->window, entry, &block, error);
 }

@@ -6,6 +6,7 @@
 
 static bool has_hazard(const sy_loop_nest *a, sy_area a_block, const sy_loop_nest *b,
                        sy_area b_block) {
+  if (a->kernel->move.kind != SY_MOVE_NONE && b->kernel->move.kind != SY_MOVE_NONE) return true;
   if (((a->uses & b->writes) | (a->writes & b->uses)) == 0) return false;
   for (size_t i = 0; i < a->operands.count; i++) {
     const sy_kernel_operand *p = &a->operands.items[i];

@@ -24,6 +24,20 @@ static void set_scope(sy_operator_graph *g, sy_place place) {
   }
 }
 
+static sy_site site_of(const sy_transformer *model, sy_place place) {
+  const bool ends = place.kind == SY_STAGE_HEAD;
+  sy_site site = {.layer = place.layer - ends,
+                  .layers = model->layers,
+                  .expert = place.expert,
+                  .in_ffn = place.kind > SY_STAGE_LAYER && !ends,
+                  .routes = model->experts.count > 0};
+  if (place.kind == SY_STAGE_EMBEDDING) site.kind = SY_SITE_EMBEDDING;
+  if (place.kind == SY_STAGE_EXPERT) site.kind = SY_SITE_EXPERT;
+  if (place.kind == SY_STAGE_MIX) site.kind = SY_SITE_MIX;
+  if (ends) site.kind = SY_SITE_HEAD;
+  return site;
+}
+
 static void add_cache(sy_inference *run, sy_operator_graph *g, sy_attention_form form,
                       int64_t tokens, sy_layer_cache *cache) {
   sy_kv_cache *data = &cache->data;
@@ -111,6 +125,7 @@ sy_status sy_inference_build(sy_inference *run, sy_operator_graph *g, sy_error *
       has_layer && sy_has_encoder(model) && g->pass.past == 0
           ? sy_source_rows(g, walk->input.source_tokens, model->width, (int32_t *)walk->source)
           : 0;
+  g->site = site_of(model, walk->at);
   for (sy_place place = walk->at;;) {
     sy_layer layer = sy_walk_layer(walk, place);
     layer.positions = positions;
@@ -127,9 +142,12 @@ sy_status sy_inference_build(sy_inference *run, sy_operator_graph *g, sy_error *
     if (ends) break;
     if (next) in[0] = sy_store(g, in[0], next);
     g->scope = NULL;
+    g->site = site_of(model, place);
     const int64_t token = sy_walk_head_token(walk, place);
     if (token >= 0) in[0] = sy_row(g, in[0], token);
   }
+  sy_place after = run->last;
+  g->goes_on = sy_walk_next(walk, &after);
   run->result = add_place(g, result_name(model, run->last.kind), in[0], SY_ROLE_OUTPUT);
   sy_store_as(g, run->last.kind == SY_STAGE_EMBEDDING ? "embedding" : "copy", in[0], run->result);
   return sy_arena_status(&run->arena, error);

@@ -124,7 +124,9 @@ sy_weight_count sy_stage_weights(sy_layer layer, sy_stage_kind kind) {
     const int64_t k = sy_operator_at(&stage.graph, linear->in[0])->cols, n = linear->cols;
     const int64_t groups = sy_ceil_div(k, sy_group_rows(k, linear->int4));
     count.weights += k * n;
-    count.bytes += k * (linear->int4 ? sy_ceil_div(n, 2) : n) + 4 * (groups + 1) * n;
+    const int64_t bytes = k * (linear->int4 ? sy_ceil_div(n, 2) : n) + 4 * (groups + 1) * n;
+    count.bytes += bytes;
+    if (linear->site.in_ffn) count.ffn_bytes += bytes;
   }
   return count;
 }

@@ -56,8 +56,9 @@ sy_status sy_stage_build(sy_stage *built, sy_layer layer, sy_stage_kind kind,
                          sy_stage_parameters *parameters, sy_pass pass, sy_error *error);
 
 typedef struct {
-  int64_t weights;  // in the matrices of linears
-  int64_t bytes;    // of those on the chip, with their scales and biases
+  int64_t weights;    // in the matrices of linears
+  int64_t ffn_bytes;  // among the next, those of a dense feed-forward network
+  int64_t bytes;      // of those on the chip, with their scales and biases
 } sy_weight_count;
 
 sy_weight_count sy_stage_weights(sy_layer layer, sy_stage_kind kind);

@@ -1,0 +1,129 @@
+// A gather cuts every chip's columns into pieces alike. In each round a chip sends a piece each
+// way, its own or one that it has received, and so a piece goes half way round in either direction.
+#include "harness/compiler/schedule/links.h"
+
+// A piece is worth an instruction if it takes this long, and short ones let a hop begin early.
+enum { LEAST_PIECE_CYCLES = 32, PIECES_OF_SHARE = 8 };
+
+typedef struct {
+  sy_mover *mover;
+  sy_loop_nest *nest;
+  sy_area bytes;                          // of the block, in its tensor
+  int64_t piece_rows, piece_bytes;        // the latter in a row
+  int64_t across;                         // pieces in the widest share's row
+  int64_t sends[2][SY_PIECES_IN_FLIGHT];  // by port and piece: the store that last sent it
+} moving;
+
+static int64_t wire_cycles(const sy_target *target, sy_area area) {
+  return sy_link_cycles(target,
+                        sy_height(area) * sy_round_up(sy_width(area), target->geometry.bus_bytes));
+}
+
+// The link's own order is that of beats, so both ends must have the same rows.
+static void transfer(const moving *m, sy_link_port port, bool sends, sy_area area, int64_t sender) {
+  sy_mover *mover = m->mover;
+  const sy_target *target = mover->target;
+  const sy_stream stream = sends ? SY_STREAM_STORE : SY_STREAM_LOAD;
+  const int64_t rows = sy_height(area), bus = target->geometry.bus_bytes;
+  sy_task task = {.op = m->nest->kernel->op, .piece_count = 1, .after = mover->last_link};
+  task.pieces[0] = (sy_piece){m->nest->operands.items[0].original, area, sends, !sends,
+                              .buffer = m->nest->buffers[0]};
+  sy_mover_load(mover, &task);
+  if (sends) {
+    sy_emitter_expect_delay(mover->emitter, mover->last_sends[port].store,
+                            mover->last_sends[port].cycles);
+  } else {
+    sy_emitter_expect_delay(mover->emitter, sender,
+                            wire_cycles(target, area) + target->machine->link.latency);
+  }
+  sy_emitter_add(mover->emitter, stream, task.op, &task.after,
+                 rows * sy_ceil_div(sy_width(area), bus))
+      ->transfer = (sy_transfer){.dram = sy_link_address(port),
+                                 .rows = rows,
+                                 .dram_pitch = rows > 1 ? sy_round_up(sy_width(area), bus) : 0,
+                                 .sram = task.pieces[0].address,
+                                 .sram_pitch = rows > 1 ? task.pieces[0].pitch : 0,
+                                 .bytes = sy_width(area),
+                                 .traffic = SY_TRAFFIC_ACTIVATIONS};
+  const int64_t count = sy_emitter_count(mover->emitter, stream);
+  mover->last_link = (sy_dependencies){0};
+  mover->last_link.count[stream] = count;
+  if (sends) mover->last_sends[port].store = count;
+  if (sends) mover->last_sends[port].cycles = wire_cycles(target, area);
+  sy_mover_store(mover, &task, stream);
+  sy_depend_on_all(&m->nest->done, &task.done);
+}
+
+static sy_area share_of(const moving *m, int64_t chip) {
+  const sy_kernel_graph *graph = m->mover->graph;
+  const int64_t *bound = graph->bounds.items + m->nest->kernel->move.first_bound +
+                         (chip + graph->ring.size) % graph->ring.size;
+  const int64_t element = m->nest->operands.items[0].bits / 8;
+  return (sy_area){m->bytes.top, m->bytes.left + bound[0] * element, m->bytes.bottom,
+                   m->bytes.left + bound[1] * element};
+}
+
+// Sends or receives both ways. In an even ring, pieces take turns in how they reach the far chip.
+static void take_round(moving *m, int64_t hop, int64_t piece, bool sends) {
+  const sy_ring_place ring = m->mover->graph->ring;
+  for (sy_link_port way = SY_PORT_LEFT; way <= SY_PORT_RIGHT; way++) {
+    if (hop >= (ring.size - 1 + (piece + way) % 2) / 2) continue;
+    const int64_t behind = hop + !sends;
+    sy_area area = share_of(m, ring.place + (way == SY_PORT_LEFT ? behind : -behind));
+    area.top += piece / m->across * m->piece_rows;
+    area.left += piece % m->across * m->piece_bytes;
+    area.bottom = sy_min(area.bottom, area.top + m->piece_rows);
+    area.right = sy_min(area.right, area.left + m->piece_bytes);
+    int64_t *sender = &m->sends[way][piece % SY_PIECES_IN_FLIGHT];
+    if (sy_width(area) > 0) transfer(m, sends ? way : way ^ 1, sends, area, *sender);
+    if (sends) *sender = m->mover->last_sends[way].store;
+  }
+}
+
+// Returns the number of pieces in the widest share.
+static int64_t cut_pieces(moving *m) {
+  const sy_target *target = m->mover->target;
+  const sy_link_timing *link = &target->machine->link;
+  const int64_t bus = target->geometry.bus_bytes, rows = sy_height(m->bytes);
+  int64_t widest = 0;
+  for (int64_t chip = 0; chip < m->mover->graph->ring.size; chip++) {
+    widest = sy_max(widest, sy_round_up(sy_width(share_of(m, chip)), bus));
+  }
+  const int64_t most = sy_link_piece_bytes(target);
+  const int64_t wanted =
+      sy_clamp(sy_max(rows * widest / PIECES_OF_SHARE,
+                      LEAST_PIECE_CYCLES * link->bytes / sy_max(link->cycles, 1)),
+               bus, most);
+  m->across = sy_ceil_div(widest, wanted / bus * bus);
+  m->piece_bytes = sy_round_up(sy_ceil_div(widest, m->across), bus);
+  const int64_t pitch = sy_max(sy_sram_pitch(target, m->piece_bytes, false), m->piece_bytes);
+  m->piece_rows = sy_clamp(sy_min(wanted / m->piece_bytes, most / pitch), 1, rows);
+  return sy_ceil_div(rows, m->piece_rows) * m->across;
+}
+
+// A chip receives a piece just before it sends that on, and so has sent the group's others first.
+static void gather(moving *m) {
+  const int64_t pieces = cut_pieces(m), hops = m->mover->graph->ring.size / 2;
+  for (int64_t first = 0; first < pieces; first += SY_PIECES_IN_FLIGHT) {
+    const int64_t end = sy_min(first + SY_PIECES_IN_FLIGHT, pieces);
+    for (int64_t hop = 0; hop <= hops; hop++) {
+      for (int64_t piece = first; piece < end; piece++) {
+        if (hop > 0) take_round(m, hop - 1, piece, false);
+        take_round(m, hop, piece, true);
+      }
+    }
+  }
+}
+
+void sy_add_move(sy_mover *mover, sy_loop_nest *nest, sy_area block) {
+  const sy_move *move = &nest->kernel->move;
+  moving m = {mover, nest, .bytes = sy_operand_bytes(&nest->operands.items[0], block, 0, 0)};
+  if (move->kind == SY_MOVE_GATHER) {
+    gather(&m);
+    return;
+  }
+  for (sy_area piece = m.bytes; piece.left < m.bytes.right; piece.left = piece.right) {
+    piece.right = sy_min(piece.left + move->piece_bytes, m.bytes.right);
+    transfer(&m, move->port, move->kind == SY_MOVE_SEND, piece, 0);
+  }
+}
