@@ -20,6 +20,7 @@ typedef struct {
   sy_text assembly;      // the user's own
   sy_graph_start start;  // of the graph under way
   size_t programs;       // that the first chip has started
+  sy_path waves;
   sy_device *device;
   sy_progress progress;
   sy_predictions predictions;
@@ -39,11 +40,28 @@ static sy_status begin(run *self, sy_error *error) {
   return status;
 }
 
+// The window counts the cycles of all the first chip's programs, and ends with the one that it
+// starts in.
+static sy_status aim_waves(run *self, sy_job *job, sy_error *error) {
+  const sy_run_spec *spec = self->spec;
+  const uint64_t elapsed = self->result->elapsed_cycles;
+  job->waves_path = NULL;
+  if (!self->folder || !spec->device.waves || spec->waves_from < elapsed) return SY_OK;
+  job->waves_path = self->waves.text;
+  job->waves_from = spec->waves_from - elapsed;
+  job->waves_to = spec->waves_to - elapsed;
+  return sy_path_join(&self->waves, self->folder, "waves.fst", error);
+}
+
 static sy_status start_graph(void *context, const sy_image *image, sy_job *job, sy_error *error) {
   run *self = context;
   const sy_run_observer *observer = self->observer;
   self->start.image = image;
   self->start.index = self->programs++;
+  if (!has_one_chip(self)) {  // a graph is then several programs
+    self->start.graph = self->system.sets.observed;
+    SY_TRY(aim_waves(self, job, error));
+  }
   if (!observer->start_graph) return SY_OK;
   return observer->start_graph(observer->context, &self->start, job, error);
 }
@@ -57,17 +75,6 @@ static sy_status see(void *context, const sy_probe *cycles, size_t count, sy_err
   }
   const sy_run_observer *observer = self->observer;
   return observer->see ? observer->see(observer->context, cycles, count, error) : SY_OK;
-}
-
-// The window counts the cycles of all graphs, and ends with the graph that it starts in.
-static sy_status aim_waves(const run *self, sy_path *path, sy_job *job, sy_error *error) {
-  const sy_run_spec *spec = self->spec;
-  const uint64_t elapsed = self->result->elapsed_cycles;
-  if (!self->folder || !spec->device.waves || spec->waves_from < elapsed) return SY_OK;
-  job->waves_path = path->text;
-  job->waves_from = spec->waves_from - elapsed;
-  job->waves_to = spec->waves_to - elapsed;
-  return sy_path_join(path, self->folder, "waves.fst", error);
 }
 
 // Adds a graph's figures, and hands one that passed back to the workload.
@@ -109,8 +116,7 @@ static sy_status simulate(run *self, sy_kernel_graph *graph, sy_error *error) {
       .prepare = start_graph,
       .context = self,
       .assembly = {edited ? sy_text_string(&self->assembly) : NULL, spec->program_path}};
-  sy_path waves;
-  SY_TRY(aim_waves(self, &waves, &simulation.job, error));
+  SY_TRY(aim_waves(self, &simulation.job, error));
   expect_graph(self, graph);
   sy_simulation_result part;
   sy_status status = has_one_chip(self)

@@ -8,7 +8,7 @@
 
 // A graph that the chip is about to run.
 typedef struct {
-  size_t index;  // from 0
+  size_t index;  // from 0, among the programs of the first chip
   const sy_kernel_graph *graph;
   const sy_image *image;
   const sy_text *assembly;  // the user's own program, if that is what the image holds, or NULL

@@ -283,7 +283,7 @@ static sy_status finish_checkpoint(const sy_request *request, const sy_graph_res
   const sy_transformer *model = &s->model.checkpoint.transformer;
   const int32_t *values = sy_inference_finish(&s->run, result->graph, result->outputs);
   if (s->only_layer >= 0) {
-    sy_report_layer(request->machine, result, s->prompt_tokens, findings);
+    sy_report_layer(request, result, s->prompt_tokens, findings);
     if (values == NULL) return SY_OK;
     sy_report_noise(sy_signal_to_noise(s->expected, s->reference.result, values,
                                        s->prompt_tokens * model->width),
@@ -307,7 +307,7 @@ static sy_status finish_checkpoint(const sy_request *request, const sy_graph_res
   }
   report_phase("prefill", &s->prefill, findings);
   report_phase("decode", &s->decode, findings);
-  sy_report_model_macs(request->machine, s->model_macs, s->counters, findings);
+  sy_report_model_macs(request, s->model_macs, s->counters, findings);
   return SY_OK;
 }
 

@@ -137,6 +137,11 @@ static sy_status open_gemm(sy_request *request, sy_error *error) {
              ? shape_from_files(values, self, error)
              : shape_from_options(values, &self->gemm, error));
   self->gemm.w_int4 = int4;
+  if (request->system.tensor > self->gemm.n) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "--tensor-parallel may be at most %" PRId64 ", the number of columns",
+                   self->gemm.n);
+  }
   return open_terms(values, self, error);
 }
 

@@ -105,7 +105,7 @@ static sy_status finish_layer(const sy_request *request, const sy_graph_result *
     return SY_OK;
   }
   const int64_t rows = sy_pass_rows(&state->scenario.pass);
-  sy_report_layer(request->machine, result, rows, findings);
+  sy_report_layer(request, result, rows, findings);
   if (result->outputs == NULL) return SY_OK;
   sy_report_noise(
       sy_signal_to_noise(state->seeded.output, state->seeded.bypassed,

@@ -13,7 +13,7 @@ typedef struct {
 
 static int64_t bytes_on_chip(const problem *p, const sy_system *system, bool of_ffn,
                              const sy_pinned_layer *layer) {
-  const sy_machine *machine = of_ffn ? &system->ffn_machine : p->machine;
+  const sy_machine *machine = sy_ring_machine(p->machine, system, of_ffn);
   const int64_t chips = sy_ring_size(system, of_ffn), kv_heads = p->model->attention.kv_heads;
   const int64_t weights = (of_ffn ? 0 : layer->other_weights) +
                           (of_ffn || system->ffn_chips == 0 ? layer->ffn_weights : 0);
@@ -65,7 +65,7 @@ sy_status sy_check_pinned(const sy_machine *machine, const sy_system *system,
                           sy_error *error) {
   const problem p = {machine, model, layers};
   for (int of_ffn = 0; of_ffn <= (system->ffn_chips > 0); of_ffn++) {
-    const int64_t room = (of_ffn ? &system->ffn_machine : machine)->geometry.sram_kib;
+    const int64_t room = sy_ring_machine(machine, system, of_ffn)->geometry.sram_kib;
     if (most_kib(&p, system, of_ffn) > room) return refuse(&p, *system, of_ffn, room, error);
   }
   return SY_OK;

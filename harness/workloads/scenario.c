@@ -93,10 +93,10 @@ int64_t sy_model_macs(const sy_kernel_graph *graph) {
   return macs;
 }
 
-void sy_report_model_macs(const sy_machine *machine, int64_t model_macs, const uint64_t *counters,
+void sy_report_model_macs(const sy_request *request, int64_t model_macs, const uint64_t *counters,
                           sy_findings *findings) {
-  const double peak = (double)counters[SY_COUNTER_CYCLES] * (double)machine->geometry.rows *
-                      (double)machine->geometry.cols;
+  const double peak =
+      (double)counters[SY_COUNTER_CYCLES] * sy_peak_macs(request->machine, &request->system);
   const double utilization = peak > 0 ? (double)model_macs / peak : 0;
   json_object_set_new(findings->fields, "model_macs", json_integer(model_macs));
   json_object_set_new(findings->fields, "model_utilization", json_real(utilization));
@@ -120,9 +120,9 @@ void sy_report_rate(const char *subject, double seconds, int64_t tokens, sy_find
                   seconds * scale, unit, shown.text);
 }
 
-void sy_report_layer(const sy_machine *machine, const sy_graph_result *result, int64_t tokens,
+void sy_report_layer(const sy_request *request, const sy_graph_result *result, int64_t tokens,
                      sy_findings *findings) {
-  sy_report_model_macs(machine, sy_model_macs(result->graph), result->counters, findings);
+  sy_report_model_macs(request, sy_model_macs(result->graph), result->counters, findings);
   sy_report_rate("This one layer", result->seconds, tokens, findings);
 }
 

@@ -66,14 +66,14 @@ sy_status sy_check_split(const sy_system *system, const sy_transformer *model, i
 int64_t sy_model_macs(const sy_kernel_graph *graph);
 
 // Adds model_macs and model_utilization to the summary, and a line if the array did more.
-void sy_report_model_macs(const sy_machine *machine, int64_t model_macs, const uint64_t *counters,
+void sy_report_model_macs(const sy_request *request, int64_t model_macs, const uint64_t *counters,
                           sy_findings *findings);
 
 // Adds latency_seconds and tokens_per_second, and a line that begins with `subject`.
 void sy_report_rate(const char *subject, double seconds, int64_t tokens, sy_findings *findings);
 
 // For a graph that is one layer: adds the same, its latency, and its tokens per second.
-void sy_report_layer(const sy_machine *machine, const sy_graph_result *result, int64_t tokens,
+void sy_report_layer(const sy_request *request, const sy_graph_result *result, int64_t tokens,
                      sy_findings *findings);
 
 void sy_report_noise(double decibels, sy_findings *findings);

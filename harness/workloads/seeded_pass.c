@@ -87,7 +87,7 @@ void sy_seeded_pass_finish(const sy_request *request, sy_seeded_pass *pass, cons
   sy_inference_finish(&pass->run, result->graph, result->outputs);
   findings->again = !pass->run.walk.done;
   if (findings->again) return;
-  sy_report_model_macs(request->machine, pass->model_macs, pass->counters, findings);
+  sy_report_model_macs(request, pass->model_macs, pass->counters, findings);
   if (pass->routers > 0) report_experts(request, pass, findings);
   const sy_family *family = pass->run.walk.model->family;
   if (family->timing_only != NULL) {

@@ -229,7 +229,7 @@ static sy_status finish_tiles(const sy_request *request, const sy_graph_result *
                               sy_findings *findings, sy_error *error) {
   (void)error;
   const tiles_state *state = request->state;
-  sy_report_model_macs(request->machine, sy_model_macs(result->graph), result->counters, findings);
+  sy_report_model_macs(request, sy_model_macs(result->graph), result->counters, findings);
   int64_t active = 0;
   for (int64_t expert = 0; expert < state->experts; expert++) active += state->rows[expert] > 0;
   const double share = (double)(sy_pass_rows(&state->padded) * state->top_k) / (double)active;

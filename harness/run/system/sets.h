@@ -32,7 +32,8 @@ typedef struct {
   sy_kernel_graph *graph;         // which gains the ops that only shards have
   sy_simulation_result *part;
 
-  sy_device *devices[2][2];  // by of_ffn, and by whether it has links
+  const sy_kernel_graph *observed;  // the first chip's, in the set that is running
+  sy_device *devices[2][2];         // by of_ffn, and by whether it has links
   SY_ARRAY(sy_set_figures) predicted;
 } sy_sets;
 
@@ -61,7 +62,7 @@ static inline bool sy_counts_cycles(sy_counter counter) {
 }
 
 static inline const sy_machine *sy_machine_at(const sy_run_spec *spec, bool of_ffn) {
-  return of_ffn ? &spec->system.ffn_machine : &spec->machine;
+  return sy_ring_machine(&spec->machine, &spec->system, of_ffn);
 }
 
 #endif
