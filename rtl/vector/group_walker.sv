@@ -13,20 +13,20 @@ module group_walker #(
     parameter int Cols  = 2,
     parameter int Lanes = 2
 ) (
-    input  logic                                             clk_i,
-    input  logic                                             rst_ni,
-    input  logic                                             start_i,
+    input  logic                             clk_i,
+    input  logic                             rst_ni,
+    input  logic                             start_i,
     /* verilator lint_off UNUSEDSIGNAL */
-    input  systole_vector_body_t                             body_i,     // from start_i on
+    input  systole_vector_body_t             body_i,     // from start_i on
     /* verilator lint_on UNUSEDSIGNAL */
-    input  logic                                             behind_i,   // an older one is unretired
-    input  systole_writes_t                                  older_i,    // with behind_i
-    output systole_layout_t                                  layout_o,   // after start_i
-    output logic                                             valid_o,
-    input  logic                                             ready_i,
-    output logic                 [chip_pkg::AddressBits-1:0] address_o,
-    output logic                 [ chip_pkg::AccessBits-1:0] bytes_o,
-    output systole_load_t                                    load_o
+    input  logic                             behind_i,   // an older one is unretired
+    input  systole_writes_t                  older_i,    // with behind_i
+    output systole_layout_t                  layout_o,   // after start_i
+    output logic                             valid_o,
+    input  logic                             ready_i,
+    output logic [chip_pkg::AddressBits-1:0] address_o,
+    output logic [ chip_pkg::AccessBits-1:0] bytes_o,
+    output systole_load_t                    load_o
 );
   localparam int Inputs = isa_pkg::MaxInputs;
   localparam int Slots = vector_pkg::Slots;
@@ -38,10 +38,11 @@ module group_walker #(
   // The instruction
   logic [Slots*64-1:0] operands;  // by slot
   /* verilator lint_off UNUSEDSIGNAL */
-  systole_operand_t acc, picked;
+  systole_operand_t acc;
   /* verilator lint_on UNUSEDSIGNAL */
   logic resumes, causal, from_acc_q;
-  logic [Inputs-1:0] in_sram_q, along_row_q, along_col_q, bundled_q, scattered_q;
+  logic [Inputs-1:0] in_sram_q, along_row_q, along_col_q, gapless_q;
+  logic [Inputs-1:0] bundled;  // one value a row, each next to the last
   logic out_scattered_q;
   logic narrow;  // a group is one element
 
@@ -64,16 +65,20 @@ module group_walker #(
   systole_group_t group_q;
   logic last, picks, next_row;
   wire [AddressBits-1:0] row_addresses[Slots];
-  logic [AddressBits-1:0] picked_address, out_row;
+  logic [AddressBits-1:0] out_row;
 
   // The locate stage
   logic locating_q;
   logic [AddressBits-1:0] row_address_q;
   logic [15:0] load_col_q;
-  logic [7:0] col_stride_q;
+  /* verilator lint_off UNUSEDSIGNAL */
+  systole_operand_t operand_q;
+  /* verilator lint_on UNUSEDSIGNAL */
   logic dense_q;  // the load is of an element for each unmasked lane
   logic [2:0] elements_q;  // or else of so many
-  systole_load_t load_q;
+  logic [Slots-1:0] slot_q;
+  logic last_q;
+  systole_group_t load_group_q;
 
   logic located_q, collides, held, moving;
 
@@ -87,18 +92,18 @@ module group_walker #(
   assign acc = operands[63:0];
   assign resumes = body_i.extent.resume && body_i.extent.reduction != isa_pkg::ReductionNone;
   assign causal = body_i.extent.masked && body_i.extent.mask_step;
-  assign narrow = out_scattered_q || (scattered_q & in_sram_q) != '0;
+  assign bundled = gapless_q & ~along_row_q;
+  assign narrow = out_scattered_q || (in_sram_q & along_row_q & ~gapless_q) != '0;
 
   for (genvar s = 0; s < Inputs; s++) begin : g_input
-    logic in_sram, along_row, along_col, bundled, scattered;
+    logic in_sram, along_row, along_col, gapless;
 
     operand_pattern u_pattern (
         .operand_i  (operands[s*64+:64]),
         .in_sram_o  (in_sram),
         .along_row_o(along_row),
         .along_col_o(along_col),
-        .bundled_o  (bundled),
-        .scattered_o(scattered)
+        .gapless_o  (gapless)
     );
 
     always_ff @(posedge clk_i) begin
@@ -106,8 +111,7 @@ module group_walker #(
         in_sram_q[s]   <= in_sram && 4'(s) < body_i.extent.inputs;
         along_row_q[s] <= along_row;
         along_col_q[s] <= along_col;
-        bundled_q[s]   <= bundled;
-        scattered_q[s] <= scattered;
+        gapless_q[s]   <= gapless;
       end
     end
   end
@@ -122,7 +126,7 @@ module group_walker #(
 
   assign layout_o.from_acc = from_acc_q;
   assign layout_o.along_row = along_row_q;
-  assign layout_o.bundled = bundled_q;
+  assign layout_o.bundled = bundled;
 
   // A length beyond 17 bits masks the same elements as the nearest one within them.
   function automatic logic [17:0] first_length(input logic masked, input logic [31:0] length);
@@ -156,7 +160,7 @@ module group_walker #(
       starts_row = col_q == '0;
       ends_row = cols_left_q <= 16'(span);
       loads = (along_row_q | ~along_col_q) & ~kept_q;
-      if (starts_row) loads |= place_q == '0 ? along_col_q : along_col_q & ~bundled_q;
+      if (starts_row) loads |= place_q == '0 ? along_col_q : along_col_q & ~bundled;
 
       needed_q <= {{2{resumes && starts_row}}, live ? loads & in_sram_q : Inputs'(0)};
       group_col_q <= col_q;
@@ -226,30 +230,29 @@ module group_walker #(
   );
 
   // `lowest` has one bit at most. A half of a reduction is one int32, whatever its operand says.
-  always @* begin : choose
-    integer s;
-    picked = '0;
-    picked_address = '0;
-    for (s = 0; s < Slots; s++) begin
-      if (lowest[s]) picked_address |= row_addresses[s];
-      if (lowest[s] && s < Inputs) picked |= operands[s*64+:64];
-    end
-    if (lowest[vector_pkg::LowSlot+:2] != '0) picked.type_ = isa_pkg::TypeS32;
-  end
-
   always_ff @(posedge clk_i) begin : pick
+    logic [63:0] operand;
+    logic [AddressBits-1:0] address;
+    logic [31:0] s;
+    operand = '0;
+    address = '0;
+    s = 0;
     if (picks) begin
-      row_address_q    <= picked_address;
-      col_stride_q     <= picked.col_stride;
+      for (s = 0; s < Slots; s++) begin
+        if (lowest[s]) address |= row_addresses[s];
+        if (lowest[s] && s < Inputs) operand |= operands[s*64+:64];
+      end
+      operand_q <= operand;
+      if (lowest[vector_pkg::LowSlot+:2] != '0) operand_q.type_ <= isa_pkg::TypeS32;
+      row_address_q    <= address;
       load_col_q       <= group_col_q;
       dense_q          <= (Inputs'(lowest) & along_row_q) != '0;
-      elements_q       <= (Inputs'(lowest) & bundled_q) != '0 ? bundle_rows_q : 3'(needed_q != '0);
-      load_q.slot      <= lowest;
-      load_q.type_     <= picked.type_;
-      load_q.last      <= last;
-      load_q.group     <= group_q;
+      elements_q       <= (Inputs'(lowest) & bundled) != '0 ? bundle_rows_q : 3'(needed_q != '0);
+      slot_q           <= lowest;
+      last_q           <= last;
+      load_group_q     <= group_q;
       if (group_q.live) begin
-        load_q.group.unmasked <= unmasked_left_q < 17'(group_q.width) ? SideBits'(unmasked_left_q)
+        load_group_q.unmasked <= unmasked_left_q < 17'(group_q.width) ? SideBits'(unmasked_left_q)
                                                                       : group_q.width;
       end
     end
@@ -257,10 +260,14 @@ module group_walker #(
 
   always_ff @(posedge clk_i) begin : locate
     if (moving && locating_q) begin
-      address_o <= chip_pkg::advance(row_address_q, 41'(load_col_q) * 41'(col_stride_q));
-      bytes_o <= (dense_q ? {2'd0, load_q.group.unmasked} : 11'(elements_q))
-              << vector_pkg::size_of(load_q.type_);
-      load_o <= load_q;
+      address_o <=
+          chip_pkg::advance(row_address_q, 41'(load_col_q) * {33'd0, operand_q.col_stride});
+      bytes_o <= (dense_q ? {2'd0, load_group_q.unmasked} : 11'(elements_q))
+              << vector_pkg::size_of(operand_q.type_);
+      load_o.slot <= slot_q;
+      load_o.type_ <= operand_q.type_;
+      load_o.last <= last_q;
+      load_o.group <= load_group_q;
     end
   end
 
@@ -275,7 +282,7 @@ module group_walker #(
       .check_i    (moving && locating_q),
       .address_i  (row_address_q),
       .elements_i (dense_q ? body_i.extent.cols : 16'(elements_q)),
-      .type_i     (load_q.type_),
+      .type_i     (operand_q.type_),
       .collides_o (collides)
   );
 

@@ -50,8 +50,9 @@ module lane (
   // A value beyond int16 needs the even entry 0, or the final one, which the memories lack.
   logic [7:0] even_row, odd_row;
 
-  assign even_row = a_i[31:15] == '0 || &a_i[31:15] ? {!a_i[15], a_i[14:8]} + 8'(a_i[7]) : '0;
-  assign odd_row  = a_i[31:15] == '0 || &a_i[31:15] ? {!a_i[15], a_i[14:8]} : {8{!a_i[31]}};
+  assign even_row = a_i[31:15] == '0 || &a_i[31:15] ? (a_i[15:8] ^ 8'h80) + 8'(a_i[7]) : '0;
+  assign odd_row = a_i[31] ? {1'b0, a_i[14:8] & {7{&a_i[30:15]}}}
+                           : {1'b1, a_i[14:8] | {7{|a_i[30:15]}}};
 
   ram_macro #(
       .Depth(isa_pkg::Tables * 256),

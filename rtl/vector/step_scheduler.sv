@@ -5,53 +5,53 @@
 // as soon as all before it have, so groups emit in order. The reduction takes the last step's
 // result. If it needs another source, or squares, the group has one extra turn to fetch that.
 //
-// It keeps its own copy of the steps, so that the walker can go on to the next instruction. It takes
-// that one over in the cycle after the last turn of its own, which leaves one cycle without a step.
+// It keeps its own copy of the steps, so that the walker can go on to the next instruction. It
+// takes that one over in the cycle after its own last turn, which leaves one cycle without a step.
 //
 // Latency: issue_o in the cycle after a turn. The accumulators are read as a group begins.
 // Handshakes: a group begins with valid_i, room_i and a free turn, and then nothing stalls it.
 module step_scheduler (
-    input  logic                        clk_i,
-    input  logic                        rst_ni,
+    input  logic                                 clk_i,
+    input  logic                                 rst_ni,
     // An instruction, from the cycle after start_i until it has been taken over
-    input  logic                        start_i,
+    input  logic                                 start_i,
     /* verilator lint_off UNUSEDSIGNAL */
-    input  systole_vector_t             extent_i,
-    input  logic            [16*64-1:0] steps_i,
-    input  logic            [      1:0] out_type_i,
-    input  systole_layout_t             layout_i,
+    input  systole_vector_t                      extent_i,
+    input  logic [                    16*64-1:0] steps_i,
+    input  logic [                          1:0] out_type_i,
+    input  systole_layout_t                      layout_i,
     // Groups
-    input  logic                        valid_i,
-    input  systole_group_t              group_i,
+    input  logic                                 valid_i,
+    input  systole_group_t                       group_i,
     /* verilator lint_on UNUSEDSIGNAL */
-    input  logic            [     23:0] buffers_i,
-    input  logic                        room_i,       // the output will take its results
-    output logic                        begin_o,
-    output logic                        books_o,      // it begins, and will need the output
+    input  logic [vector_pkg::BufferSetBits-1:0] buffers_i,
+    input  logic                                 room_i,       // the output will take its results
+    output logic                                 begin_o,
+    output logic                                 books_o,      // it begins, and owes a write
     // The accumulators
-    input  logic                        acc_ready_i,
-    output logic                        acc_read_o,
+    input  logic                                 acc_ready_i,
+    output logic                                 acc_read_o,
     // Steps
-    output logic                        issue_o,
-    output systole_turn_t               turn_o,
-    output systole_arguments_t          arguments_o,
-    output systole_layout_t             layout_o      // with issue_o
+    output logic                                 issue_o,
+    output systole_turn_t                        turn_o,
+    output systole_arguments_t                   arguments_o,
+    output systole_layout_t                      layout_o      // with issue_o
 );
   localparam int Turns = vector_pkg::Turns;
 
   // What a group needs for its next turn.
   typedef struct packed {
-    logic [1:0]  ticket;    // its place in the order of groups
-    logic [3:0]  step;
-    logic        extra;     // it has emitted, and this turn is for the reduction
-    logic [23:0] buffers;
-    logic [1:0]  bundled;
-    logic [3:0]  assigned;
-    logic [1:0]  latest;
-    logic [8:0]  unmasked;
-    logic        live;
-    logic        starts_row;
-    logic        ends_row;
+    logic [vector_pkg::BufferSetBits-1:0] buffers;
+    logic [1:0] ticket;  // its place in the order of groups
+    logic [3:0] step;
+    logic       extra;   // it has emitted, and this turn is for the reduction
+    logic [1:0] bundled;
+    logic [3:0] assigned;
+    logic [1:0] latest;
+    logic [8:0] unmasked;
+    logic       live;
+    logic       starts_row;
+    logic       ends_row;
   } progress_t;
 
   // The instruction

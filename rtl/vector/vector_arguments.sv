@@ -50,7 +50,7 @@ module vector_arguments #(
   logic [Bits-1:0] acc_q[vector_pkg::Turns];
   logic [Bits-1:0] registers_q[vector_pkg::Turns*isa_pkg::LaneRegisters];
   logic [1:0] turn_q, arriving_turn;
-  logic [23:0] buffers;
+  logic [vector_pkg::BufferSetBits-1:0] buffers;
   logic [11:0] sources;
   logic [3:0] assigned;
   logic from_acc;

@@ -13,25 +13,25 @@
 module vector_inputs #(
     parameter int Lanes = 2
 ) (
-    input  logic                                        clk_i,
-    input  logic                                        rst_ni,
+    input  logic                                 clk_i,
+    input  logic                                 rst_ni,
     // Answers
-    input  logic                                        loaded_i,
-    input  systole_load_t                               load_i,
-    input  logic           [              Lanes*32-1:0] data_i,     // packed as in SRAM
-    output logic                                        pop_o,
+    input  logic                                 loaded_i,
+    input  systole_load_t                        load_i,
+    input  logic [                 Lanes*32-1:0] data_i,     // packed as in SRAM
+    output logic                                 pop_o,
     // Writes to the buffers
-    output logic                                        fill_o,
-    output logic           [vector_pkg::BufferBits+2:0] buffer_o,   // {input, place in its ring}
-    output logic           [              Lanes*32-1:0] values_o,
+    output logic                                 fill_o,
+    output logic [   vector_pkg::BufferBits+2:0] buffer_o,   // {input, place in its ring}
+    output logic [                 Lanes*32-1:0] values_o,
     // A reduction that is resumed, in the cycle of resume_o
-    output logic                                        resume_o,
-    output logic           [                      63:0] resumed_o,
+    output logic                                 resume_o,
+    output logic [                         63:0] resumed_o,
     // Groups
-    output logic                                        valid_o,
-    output systole_group_t                              group_o,
-    output logic           [8*vector_pkg::BufferBits-1:0] buffers_o,  // by input
-    input  logic                                        pop_i       // only with valid_o
+    output logic                                 valid_o,
+    output systole_group_t                       group_o,
+    output logic [vector_pkg::BufferSetBits-1:0] buffers_o,  // by input
+    input  logic                                 pop_i       // only with valid_o
 );
   localparam int Inputs = isa_pkg::MaxInputs;
   localparam int BufferBits = vector_pkg::BufferBits;

@@ -3,7 +3,7 @@
 //
 // The lanes cannot stall, so a group books its place here as it begins. Results and totals then
 // wait in queues, which ride out lost banks and the reduction's longer latency. The queues may
-// hold the next instruction's too, whose first write comes two cycles after retire_o at the earliest.
+// hold the next instruction's too, which it writes from the second cycle after retire_o on.
 //
 // Latency: a write two cycles after its result, or one after its total, at the earliest.
 // Handshakes: book_i only with room_o, write_o only with write_ready_i. Both, and retire_o, depend
@@ -11,33 +11,33 @@
 module vector_output #(
     parameter int Lanes = 2
 ) (
-    input  logic                                             clk_i,
-    input  logic                                             rst_ni,
-    input  logic                                             start_i,
+    input  logic                             clk_i,
+    input  logic                             rst_ni,
+    input  logic                             start_i,
     /* verilator lint_off UNUSEDSIGNAL */
-    input  systole_writes_t                                  writes_i,       // from start_i on
+    input  systole_writes_t                  writes_i,       // from start_i on
     // Groups, as they begin
-    output logic                                             room_o,
-    input  logic                                             book_i,
-    input  systole_group_t                                   group_i,
+    output logic                             room_o,
+    input  logic                             book_i,
+    input  systole_group_t                   group_i,
     /* verilator lint_on UNUSEDSIGNAL */
     // Their results, and their rows' totals
-    input  logic                                             emit_i,
-    input  logic                 [             Lanes*32-1:0] result_i,
-    input  logic                 [                      1:0] type_i,
-    input  logic                                             total_i,
-    input  logic                 [                     63:0] words_i,        // {high, low}
+    input  logic                             emit_i,
+    input  logic [             Lanes*32-1:0] result_i,
+    input  logic [                      1:0] type_i,
+    input  logic                             total_i,
+    input  logic [                     63:0] words_i,        // {high, low}
     // Writes
-    input  logic                                             write_ready_i,
-    input  logic                                             landed_i,       // all have, or do now
-    output logic                                             write_o,
-    output logic                                             table_write_o,  // of an entry
-    output logic                 [chip_pkg::AddressBits-1:0] address_o,
-    output logic                 [ chip_pkg::AccessBits-1:0] bytes_o,
-    output logic                 [             Lanes*32-1:0] data_o,
-    output logic                                             retire_o,
-    output logic                                             fault_o,
-    output logic                 [   chip_pkg::SideBits-1:0] clamps_o        // at emit_i + 2
+    input  logic                             write_ready_i,
+    input  logic                             landed_i,       // all have, or do now
+    output logic                             write_o,
+    output logic                             table_write_o,  // of an entry
+    output logic [chip_pkg::AddressBits-1:0] address_o,
+    output logic [ chip_pkg::AccessBits-1:0] bytes_o,
+    output logic [             Lanes*32-1:0] data_o,
+    output logic                             retire_o,
+    output logic                             fault_o,
+    output logic [   chip_pkg::SideBits-1:0] clamps_o        // at emit_i + 2
 );
   localparam int Bits = Lanes * 32;
   localparam int Depth = vector_pkg::Unwritten;

@@ -22,6 +22,7 @@ package vector_pkg;
 
   // An input has a buffer for each group that waits or takes turns.
   localparam int BufferBits = $clog2(Waiting + Turns);
+  localparam int BufferSetBits = 8 * BufferBits;  // one buffer of each input
 
   // The widths of systole_group_t and systole_load_t, for which Icarus 11 has no $bits.
   localparam int GroupBits = 49;
@@ -107,10 +108,10 @@ typedef struct packed {
 
 // What a step reads. The registers of a new group read as 0, and are never cleared.
 typedef struct packed {
+  logic [vector_pkg::BufferSetBits-1:0] buffers;  // that hold the group's values, by input
   logic [11:0] sources;      // of {s, b, a}, each an isa_pkg::source_e
   logic [31:0] imm;
   logic [5:0]  shift;
-  logic [23:0] buffers;      // for each input, the buffer that holds the group's values
   logic [1:0]  bundled;      // as in its systole_group_t
   logic [3:0]  assigned;     // the registers that the group has written
   logic [1:0]  latest;       // the one that its last step wrote

@@ -10,20 +10,20 @@
 module vector_reduction #(
     parameter int Lanes = 2
 ) (
-    input  logic                           clk_i,
-    input  logic                           rst_ni,
+    input  logic                clk_i,
+    input  logic                rst_ni,
     // What rows resume from, in order, each before its first group
-    input  logic                           resume_i,
-    input  logic            [        63:0] resumed_i,
+    input  logic                resume_i,
+    input  logic [        63:0] resumed_i,
     // Groups
-    input  logic                           valid_i,
-    input  systole_reducing_t              reducing_i,
-    input  logic            [         8:0] unmasked_i,
-    input  logic            [Lanes*32-1:0] values_i,
-    input  logic            [Lanes*32-1:0] upper_i,    // of squares
+    input  logic                valid_i,
+    input  systole_reducing_t   reducing_i,
+    input  logic [         8:0] unmasked_i,
+    input  logic [Lanes*32-1:0] values_i,
+    input  logic [Lanes*32-1:0] upper_i,     // of squares
     // Rows
-    output logic                           valid_o,
-    output logic            [        63:0] words_o     // {high, low}
+    output logic                valid_o,
+    output logic [        63:0] words_o      // {high, low}
 );
   localparam int Levels = ($clog2(Lanes) + 1) / 2;
   localparam logic [63:0] Lowest = 64'hffff_ffff_8000_0000;
@@ -71,13 +71,15 @@ module vector_reduction #(
   assign starts  = {starts_q, reducing_i.starts_row};
 
   always_ff @(posedge clk_i) begin
-    valid_q    <= rst_ni ? valid[Levels:0] : '0;
-    kinds_q    <= kinds[3*Levels+2:0];
-    resumes_q  <= resumes[Levels:0];
-    starts_q   <= starts[Levels:0];
-    live_q     <= (Levels + 1)'({live_q, unmasked_i != '0});
-    ends_q     <= (Levels + 1)'({ends_q, reducing_i.ends_row});
-    finishes_q <= (Levels + 1)'({finishes_q, reducing_i.finish});
+    valid_q <= rst_ni ? valid[Levels:0] : '0;
+    if (valid[Levels:0] != '0) begin
+      kinds_q    <= kinds[3*Levels+2:0];
+      resumes_q  <= resumes[Levels:0];
+      starts_q   <= starts[Levels:0];
+      live_q     <= (Levels + 1)'({live_q, unmasked_i != '0});
+      ends_q     <= (Levels + 1)'({ends_q, reducing_i.ends_row});
+      finishes_q <= (Levels + 1)'({finishes_q, reducing_i.finish});
+    end
   end
 
   for (genvar l = 0; l <= Levels; l++) begin : g_level
@@ -89,18 +91,17 @@ module vector_reduction #(
     assign kind = kinds[l*3+:3];
 
     if (l == 0) begin : g_terms
-      always_ff @(posedge clk_i) begin : terms
-        logic [Padded*64-1:0] nodes;
-        logic [31:0] n;
-        n = 0;
-        if (valid_i) begin
-          for (n = 0; n < Nodes; n++) begin
-            nodes[n*64+:64] = 9'(n) >= unmasked_i ? identity(kind)
+      for (genvar n = 0; n < Nodes; n++) begin : g_lane
+        always_ff @(posedge clk_i) begin
+          if (valid_i) begin
+            nodes_q[n*64+:64] <= 9'(n) >= unmasked_i ? identity(kind)
                 : term_of(kind, upper_i[n*32+:32], values_i[n*32+:32]);
           end
-          for (n = Nodes; n < Padded; n++) nodes[n*64+:64] = identity(kind);
-          nodes_q <= nodes;
         end
+      end
+
+      for (genvar n = Nodes; n < Padded; n++) begin : g_padding
+        always_ff @(posedge clk_i) if (valid_i) nodes_q[n*64+:64] <= identity(kind);
       end
     end else begin : g_tree
       logic [Nodes*4*64-1:0] below;
@@ -159,12 +160,12 @@ module vector_reduction #(
     if (valid[Levels+1]) begin
       earlier = starts[Levels+1] ? start_q : total_q;
       group   = g_level[Levels].nodes_q;
+      finishing_q <= finishes_q[Levels];
       // A resumed total may lie below any term, so a wholly masked group must leave it alone.
       if (adds(kinds[(Levels+1)*3+:3])) total_q <= earlier + group;
       else total_q <= live_q[Levels] && $signed(earlier) < $signed(group) ? group : earlier;
     end
     ended_q <= rst_ni && valid[Levels+1] && ends_q[Levels];
-    finishing_q <= finishes_q[Levels];
   end
 
   always_ff @(posedge clk_i) begin

@@ -65,7 +65,7 @@ module vector_unit #(
   // Groups and their steps
   logic waiting, room, begins, books, issue, finished;
   systole_group_t group;
-  logic [8*vector_pkg::BufferBits-1:0] buffers;
+  logic [vector_pkg::BufferSetBits-1:0] buffers;
   /* verilator lint_off UNUSEDSIGNAL */
   systole_turn_t issued, turn;
   /* verilator lint_on UNUSEDSIGNAL */

@@ -6,22 +6,22 @@
 //
 // Latency: collides_o follows check_i by a cycle, and stays until the next.
 module write_fence (
-    input  logic                                        clk_i,
+    input  logic                             clk_i,
     // With start_i of an instruction, these still describe the one before it
-    input  logic                                        start_i,
-    input  logic                                        narrow_i,
-    input  logic            [chip_pkg::AddressBits-1:0] last_out_i,   // where the last row starts
-    input  logic            [chip_pkg::AddressBits-1:0] last_low_i,
-    input  logic            [chip_pkg::AddressBits-1:0] last_high_i,
+    input  logic                             start_i,
+    input  logic                             narrow_i,
+    input  logic [chip_pkg::AddressBits-1:0] last_out_i,   // where the last row starts
+    input  logic [chip_pkg::AddressBits-1:0] last_low_i,
+    input  logic [chip_pkg::AddressBits-1:0] last_high_i,
     /* verilator lint_off UNUSEDSIGNAL */
-    input  systole_writes_t                             older_i,      // until that one retires
+    input  systole_writes_t                  older_i,      // until that one retires
     /* verilator lint_on UNUSEDSIGNAL */
     // The row of a load
-    input  logic                                        check_i,
-    input  logic            [chip_pkg::AddressBits-1:0] address_i,
-    input  logic            [                     15:0] elements_i,
-    input  logic            [                      1:0] type_i,
-    output logic                                        collides_o
+    input  logic                             check_i,
+    input  logic [chip_pkg::AddressBits-1:0] address_i,
+    input  logic [                     15:0] elements_i,
+    input  logic [                      1:0] type_i,
+    output logic                             collides_o
 );
   localparam int AddressBits = chip_pkg::AddressBits;
 
