@@ -11,7 +11,7 @@
 #include "harness/graph/area.h"
 
 // Rows of a product that are held at once, so that it never needs a tensor's worth of memory.
-enum { PRODUCT_ROWS = 64 };
+enum { PRODUCT_ROWS = 256 };
 
 typedef struct {
   const sy_kernel_graph *graph;

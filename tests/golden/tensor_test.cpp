@@ -150,7 +150,8 @@ TEST(Matmul, EqualsTheTripleLoop) {
   std::vector<uint8_t> bytes(40000);
   for (uint8_t &byte : bytes) byte = static_cast<uint8_t>(sy_random_next(&random));
   const auto *w = reinterpret_cast<const int8_t *>(bytes.data() + 1);
-  const int64_t shapes[][3] = {{1, 1, 1}, {3, 67, 5}, {2, 1030, 7}, {2, 5, 2051}, {5, 33, 130}};
+  const int64_t shapes[][3] = {{1, 1, 1},    {3, 67, 5},  {2, 1030, 7},  {2, 5, 2051},
+                               {5, 33, 130}, {16, 64, 9}, {19, 35, 1027}};
   for (const auto &[m, n, k] : shapes) {
     for (int mode = 0; mode < 4; mode++) {
       const bool transposed = mode & 2;
