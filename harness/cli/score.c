@@ -21,6 +21,7 @@ enum {
   PROBABILITY_BITS,
   LOGITS,
   INPUT,
+  OPERAND_BITS,
   OPTION_COUNT
 };
 enum { INT8, INT4, FLOAT };
@@ -45,6 +46,7 @@ static const sy_option options[OPTION_COUNT] = {
     SY_PROBABILITY_BITS_OPTION("16"),
     {.name = "logits", .kind = SY_OPTION_FLAG, .help = "Add the logits after each sequence"},
     SY_INPUT_OPTION,
+    SY_OPERAND_BITS_OPTION,
 };
 
 typedef struct {
@@ -198,7 +200,8 @@ static sy_status score_integer(scoring *s, const sy_model_input *input, sy_error
 static sy_status score_all(scoring *s, sy_error *error) {
   const int64_t arithmetic = s->options[ARITHMETIC].number;
   SY_TRY(sy_quantized_open(s->options[FOLDER].text, arithmetic == INT4,
-                           s->options[PROBABILITY_BITS].number == 1, &s->model, error));
+                           s->options[PROBABILITY_BITS].number == 1, &s->options[OPERAND_BITS],
+                           &s->model, error));
   SY_TRY(read_sequences(s, error));
   const sy_calibration calibration = {s->options[CALIBRATION].text, -1, INT64_MAX, s->notices};
   if (arithmetic != FLOAT) SY_TRY(sy_quantized_calibrate(&s->model, &calibration, error));

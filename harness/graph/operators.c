@@ -56,6 +56,7 @@ static sy_value add(sy_operator_graph *g, sy_operator_kind kind, const char *nam
   op.scope = g->scope ? g->scope : "";
   if (op.rows == 0) op.rows = sy_operator_at(g, op.in[0])->rows;
   if (op.cols == 0) op.cols = sy_operator_at(g, op.in[0])->cols;
+  op.split = g->split;
   op.of_source |= sy_operator_at(g, op.in[0])->of_source;
   if (has_parameters(kind) && g->parameters_left > 0) {
     op.parameters = g->parameters++;
@@ -252,6 +253,8 @@ static const char *attention_fault(const sy_operator_graph *g, const sy_operator
 static const char *fault_of(const sy_operator_graph *g, const sy_operator *op) {
   const sy_operator *x = sy_operator_at(g, op->in[0]), *y = sy_operator_at(g, op->in[1]);
   if (has_parameters(op->kind) && !op->parameters) return "no parameters were left for it";
+  if (op->split && (op->int4 || op->outliers > 0 || op->attention.latent_width > 0))
+    return "split operands exclude int4 weights, outliers and latent attention";
   if (op->kind == SY_OPERATOR_ATTENTION) return attention_fault(g, op);
   if (op->kind == SY_OPERATOR_JOIN) {
     const bool fits = is_own_linear(g, x, false) && y->kind == SY_OPERATOR_ROPE;

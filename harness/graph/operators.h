@@ -43,7 +43,7 @@ typedef enum {
 // `keys`, of one head: each token's latent, and then its shared key.
 typedef struct {
   int64_t tokens;         // that each sequence has room for
-  int8_t *keys, *values;  // [tokens x kv width] each
+  int8_t *keys, *values;  // [tokens x kv width] each. Split values have low bytes after each row
   int32_t *key_peaks;     // [kv heads x tokens] each
 } sy_kv_cache;
 
@@ -77,6 +77,7 @@ typedef struct {
   size_t readers;             // later operators that read its result
   sy_parameters *parameters;  // NULL for a kind that has none
   bool of_source;             // its rows are the tokens of the source, and not of the pass
+  bool split;                 // as its graph's was
   // Each kind's own settings.
   sy_tensor tensor;
   sy_kv_cache cache;
@@ -106,6 +107,9 @@ typedef struct sy_operator_graph {
   sy_parameters *parameters;  // each that has parameters takes the next of these
   size_t parameters_left;
   bool int4;  // linears have int4 weights
+  // Their inputs and weights, and V, are two int8 each: high + low / 256. That excludes int4
+  // weights, outliers and latent attention.
+  bool split;
 } sy_operator_graph;
 
 sy_status sy_operator_graph_validate(const sy_operator_graph *g, sy_error *error);

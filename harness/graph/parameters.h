@@ -12,6 +12,7 @@ enum {
   SY_SCORE_BITS = 11,    // attention scores, whose unit is a factor of 2 in probability
   SY_UNIT_BITS = 29,     // a row that a norm has brought to a length of 1
   SY_VALUE_BITS = 8,     // V, until it is rounded to int8
+  SY_LOW_BITS = 8,       // the low byte of a split operand
   SY_CONTEXT_BITS = 16,  // 127 times an average of int8 V
 };
 
@@ -37,7 +38,7 @@ typedef struct {
 
 // y = MUL(MUL(sum, scales[j], column_shift), the row's peak, row_shift) + bias[j]
 typedef struct {
-  int8_t *weights;  // [k x n]
+  int8_t *weights;  // [k x n], and if they are split, as many low bytes below
   int32_t *scales;  // [groups x n]
   int32_t *bias;    // [n]
   int64_t column_shift, row_shift;

@@ -53,8 +53,10 @@ static void print_settings(const sy_operator *op, sy_text *text) {
     sy_text_printf(text, " outliers=%" PRId64, op->outliers);
   } else if (op->kind == SY_OPERATOR_LINEAR) {
     sy_text_printf(text, " %s column_shift=%" PRId64 " row_shift=%" PRId64,
-                   op->int4 ? "int4" : "s8", op->parameters->integer.column_shift,
-                   op->parameters->integer.row_shift);
+                   op->int4    ? "int4"
+                   : op->split ? "split"
+                               : "s8",
+                   op->parameters->integer.column_shift, op->parameters->integer.row_shift);
   } else if (op->kind == SY_OPERATOR_NORM) {
     sy_text_printf(text, " %s epsilon=%g", op->norm.rms ? "rms" : "layer", op->norm.epsilon);
     print_if_set("head_width", (double)op->norm.head_width, text);

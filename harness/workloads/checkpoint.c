@@ -15,7 +15,7 @@
 #include "harness/models/transformer/coding.h"
 #include "harness/workloads/scenario.h"
 
-enum { FOLDER, TOKENS, GENERATE, STOP, LAYER, CALIBRATION, PROBABILITY_BITS, INPUT };
+enum { FOLDER, TOKENS, GENERATE, STOP, LAYER, CALIBRATION, PROBABILITY_BITS, INPUT, OPERAND_BITS };
 
 static const sy_option options[] = {
     {"folder", SY_OPTION_PATH, "DIR", .help = "A Hugging Face folder: config.json and safetensors",
@@ -31,6 +31,7 @@ static const sy_option options[] = {
     SY_CALIBRATION_OPTION,
     SY_PROBABILITY_BITS_OPTION("16"),
     SY_INPUT_OPTION,
+    SY_OPERAND_BITS_OPTION,
 };
 
 typedef struct {
@@ -119,7 +120,8 @@ static sy_status open_checkpoint(sy_request *request, sy_error *error) {
   if (s == NULL) return sy_out_of_memory(error);
   sy_quantized *model = &s->model;
   SY_TRY(sy_quantized_open(request->options[FOLDER].text, request->machine->weight_bits == 4,
-                           request->options[PROBABILITY_BITS].number == 1, model, error));
+                           request->options[PROBABILITY_BITS].number == 1,
+                           &request->options[OPERAND_BITS], model, error));
   s->run =
       (sy_inference){model, sy_checkpoint_walk(&model->checkpoint, model->form, !request->predicts),
                      .continues = true};
@@ -264,10 +266,12 @@ static sy_status read_head(const sy_request *request, const int32_t *values, sy_
     json_object_set_new(findings->fields, "logits", reals_of(values, model->classes));
     json_object_set_new(findings->fields, "class", json_integer(best));
     sy_findings_say(findings->lines, "The likeliest class is %" PRId64 ".", best);
+    if (s->token_descriptor >= 0) SY_TRY(announce(request, best, error));
   }
   for (int64_t i = 0; model->head == SY_HEAD_EACH_TOKEN && i < s->prompt_tokens; i++) {
-    SY_TRY(SY_PUSH(&s->prompt.tokens, likeliest(values + i * model->vocabulary, model->vocabulary),
-                   error));
+    const int64_t best = likeliest(values + i * model->vocabulary, model->vocabulary);
+    SY_TRY(SY_PUSH(&s->prompt.tokens, best, error));
+    if (s->token_descriptor >= 0) SY_TRY(announce(request, best, error));
   }
   report_tokens(s, findings);
   return SY_OK;
@@ -300,6 +304,12 @@ static sy_status finish_checkpoint(const sy_request *request, const sy_graph_res
                     "the weights have more layers than the %" PRId64
                     " of config.json, and the rest did not run",
                     s->model.checkpoint.transformer.layers);
+  }
+  json_object_set_new(findings->fields, "operand_bits", json_integer(s->model.form.split ? 16 : 8));
+  if (s->model.form.split) {
+    sy_findings_say(findings->lines,
+                    "Operands had 16 bits, so each linear took three int8 products. "
+                    "--operand-bits 8 takes one, and is less exact.");
   }
   report_phase("prefill", &s->prefill, findings);
   report_phase("decode", &s->decode, findings);

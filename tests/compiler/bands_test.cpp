@@ -100,6 +100,8 @@ TEST(Bands, SoDoTheOtherKindsOfAttention) {
     graphs.operators.with_data = true;
     support::check(sy_seeded_pass_open(&request, &scenario, dice.one_in(3), true, &pass, &error),
                    error);
+    pass.model.form.split = pass.run.walk.form.split =
+        seed % 2 == 1 && !pass.model.form.int4 && scenario.model.attention.latent_width == 0;
     support::check(sy_seeded_pass_build(&request, &pass, &graphs.operators, &error), error);
     support::check(
         sy_lower(&graphs.operators, machine.geometry.cols, false, &graphs.kernels, &error), error);

@@ -122,6 +122,76 @@ TEST(Checkpoint, TheChipWritesTheLikeliestTokens) {
   }
 }
 
+// The largest difference from the float reference.
+double error_of(const Folder &folder, const std::string &tokens, const std::string &options) {
+  const Reals exact = score(folder, tokens, "--arithmetic float");
+  const Reals integer = score(folder, tokens, options);
+  double worst = 0;
+  for (size_t i = 0; i < exact.size(); i++)
+    worst = std::max(worst, std::abs(integer[i] - exact[i]));
+  return worst;
+}
+
+// A lone token attends only to itself, which leaves out Q and K, since they keep one byte.
+TEST(Checkpoint, SecondBytesRemoveNearlyAllError) {
+  for (const TinyCheckpoint &model : {tiny_gpt2(), tiny_llama(), tiny_bert()}) {
+    const Folder folder;
+    model.write(folder);
+    EXPECT_EQ(score(folder, kPrompt), score(folder, kPrompt, "--operand-bits 8"));
+    EXPECT_LT(error_of(folder, "3", "--operand-bits 16"), error_of(folder, "3", "") / 16);
+    expect_refusal({"score", folder.path(), folder.path() + "/tokens.txt", "--operand-bits", "16",
+                    "--arithmetic", "int4"},
+                   "not for int4 weights");
+  }
+}
+
+// One layer in each stack. Its last linear is multiplied by `size`, so epsilon counts only before
+// it.
+TinyCheckpoint tiny_t5(float size) {
+  TinyCheckpoint c;
+  c.config = R"({"model_type": "t5", "d_model": 16, "num_heads": 2, "d_kv": 4, "d_ff": 36,
+    "num_layers": 1, "vocab_size": 40, "layer_norm_epsilon": 0.25})";
+  c.add("shared.weight", {40, 16});
+  c.add("lm_head.weight", {40, 16});
+  for (const std::string stack : {"encoder.", "decoder."}) {
+    int part = 0;
+    const auto add_part = [&](const std::string &name) {
+      const std::string layer = stack + "block.0.layer." + std::to_string(part++) + ".";
+      c.add_norm(layer + "layer_norm", false);
+      for (const char *linear : {".q", ".k", ".v"}) c.add_linear(layer + name + linear, {8, 16}, 0);
+      c.add(layer + name + ".o.weight", {16, 8});
+      return layer + name;
+    };
+    c.add(add_part("SelfAttention") + ".relative_attention_bias.weight", {32, 2});
+    if (stack == "decoder.") add_part("EncDecAttention");
+    const std::string layer = stack + "block.0.layer." + std::to_string(part) + ".";
+    c.add_norm(layer + "layer_norm", false);
+    c.add_linear(layer + "DenseReluDense.wi", {36, 16}, 0);
+    c.add(layer + "DenseReluDense.wo.weight", {16, 36});
+    for (float &value : c.tensors[layer + "DenseReluDense.wo.weight"].values) value *= size;
+    c.add_norm(stack + "final_layer_norm", false);
+  }
+  return c;
+}
+
+TEST(Checkpoint, AStreamBeyondTheChipsLimitIsShrunk) {
+  const Folder folder;
+  tiny_t5(1 << 17).write(folder);
+  EXPECT_LT(error_of(folder, kPrompt + "|4,9", ""), 0.02);
+  const Json summary =
+      simulate(checkpoint(folder, "--generate 4 --tokens " + kPrompt), support::k12x14);
+  EXPECT_EQ(summary["operand_bits"].number(), 16);
+  EXPECT_EQ(summary["saturations"].number(), 0);
+  std::string tokens = kPrompt;
+  for (double token : summary["tokens"].numbers()) {
+    const Reals logits = score(folder, tokens);
+    EXPECT_EQ(token, std::max_element(logits.begin(), logits.end()) - logits.begin());
+    tokens += (tokens == kPrompt ? "|" : ",") + std::to_string(static_cast<int>(token));
+  }
+  tiny_t5(1e12F).write(folder);
+  expect_refusal({"score", folder.path(), folder.path() + "/tokens.txt"}, "gives a row of length");
+}
+
 TEST(Checkpoint, EachTokenIsAnnounced) {
   const Folder folder;
   tiny_gpt2().write(folder);

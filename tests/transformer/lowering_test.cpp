@@ -214,7 +214,7 @@ Reals chip_average(const Reals &scores, const std::vector<int8_t> &values, bool 
       sy_softmax(&bench.b, sy_draft_over(&bench.b, x), sy_each(x), highest, two_bytes);
   const auto cols = static_cast<int64_t>(values.size() / scores.size());
   const sy_slice v = bench.input(values.data(), x.cols, cols, SY_TYPE_S8);
-  const sy_term y = sy_average(&bench.b, &d, &weights, {}, v);
+  const sy_term y = sy_average(&bench.b, &d, &weights, {}, v, {});
   return bench.finish(&d, y, std::ldexp(127, SY_CONTEXT_BITS));
 }
 

@@ -5,9 +5,9 @@
 enum { FEWEST_WINDOWED_ROWS = 16 };
 
 // Adds the three tensors of one sequence of a cache, or without a cache temporaries.
-static sy_kv_slices add_kv(sy_builder *b, int64_t tokens, int64_t heads,
-                           const sy_attention_form *form, const sy_kv_cache *cache,
-                           int64_t sequence) {
+static sy_kv_slices add_kv(sy_builder *b, int64_t tokens, int64_t heads, const sy_operator *op,
+                           const sy_kv_cache *cache, int64_t sequence) {
+  const sy_attention_form *form = &op->attention;
   sy_tensor bytes = {.rows = tokens,
                      .cols = heads * form->head_width,
                      .type = SY_TYPE_S8,
@@ -21,12 +21,14 @@ static sy_kv_slices add_kv(sy_builder *b, int64_t tokens, int64_t heads,
                      .traffic = bytes.traffic,
                      .origin = bytes.origin};
   const bool has_data = cache && b->with_data;
-  sy_kv_slices kv;
+  sy_kv_slices kv = {0};
   if (has_data) bytes.data = cache->keys + sequence * tokens * bytes.cols;
   kv.keys = sy_add_slice(b, "keys", bytes);
-  bytes.cols = heads * sy_value_width(form);
+  const int64_t width = heads * sy_value_width(form);
+  bytes.cols = width << op->split;
   if (has_data) bytes.data = cache->values + sequence * tokens * bytes.cols;
-  kv.values = sy_add_slice(b, "values", bytes);
+  kv.values = sy_cols_of(sy_add_slice(b, "values", bytes), 0, width);
+  if (op->split) kv.low_values = sy_cols_of(kv.values, width, width);
   if (has_data) peaks.data = cache->key_peaks + sequence * tokens * heads;
   kv.key_peaks = sy_add_slice(b, "key peaks", peaks);
   return kv;
@@ -53,7 +55,7 @@ void sy_lower_cache(sy_lowering *l, sy_value value) {
     if (op->attention.latent_width > 0) {
       add_latents(&l->b, op, sequence);
     } else {
-      add_kv(&l->b, op->cache.tokens, op->attention.kv_heads, &op->attention, &op->cache, sequence);
+      add_kv(&l->b, op->cache.tokens, op->attention.kv_heads, op, &op->cache, sequence);
     }
   }
 }
@@ -62,15 +64,18 @@ static sy_kv_slices heads_of(const sy_heads *a, sy_kv_slices kv, sy_span heads) 
   return (sy_kv_slices){
       sy_cols_of(kv.keys, heads.first * a->width, heads.count * a->width),
       sy_cols_of(kv.values, heads.first * a->value_width, heads.count * a->value_width),
-      sy_rows_of(kv.key_peaks, heads.first, heads.count)};
+      sy_rows_of(kv.key_peaks, heads.first, heads.count),
+      sy_cols_of(kv.low_values, heads.first * a->value_width, heads.count * a->value_width)};
 }
 
 // From its first token on. The tensors of a cache follow each other.
 static sy_kv_slices cached(const sy_heads *a, int64_t sequence, sy_span heads) {
   const size_t first =
       a->b->declared[a->in[SY_IN_CACHE]] - 1 + 3 * (size_t)(a->first_sequence + sequence);
-  const sy_kv_slices whole = {{.tensor = first}, {.tensor = first + 1}, {.tensor = first + 2}};
   const sy_operator *cache = sy_operator_at(a->l->graph, a->in[SY_IN_CACHE]);
+  const sy_slice low = {first + 1, .col = cache->cols,
+                        .rows = cache->split ? cache->cache.tokens : 0};
+  const sy_kv_slices whole = {{.tensor = first}, {.tensor = first + 1}, {.tensor = first + 2}, low};
   return sy_kv_tokens(heads_of(a, whole, heads), 0,
                       cache->attention.cross ? cache->cache.tokens : sy_pass_context(&a->pass));
 }
@@ -130,6 +135,7 @@ static void append(const sy_heads *a, sy_kv_slices fresh, sy_kv_slices end) {
   sy_copy(a->b, fresh.keys, end.keys);
   sy_copy(a->b, fresh.key_peaks, end.key_peaks);
   sy_copy(a->b, fresh.values, end.values);
+  if (a->op->split) sy_copy(a->b, fresh.low_values, end.low_values);
 }
 
 // All that a sequence attends to. `fresh` holds the new tokens of every sequence.
@@ -162,7 +168,7 @@ static head_group project_group(const sy_heads *a, sy_span kv_heads) {
   const int64_t rows = a->context.rows, width = a->width;
   const int64_t share = a->op->attention.heads / a->op->attention.kv_heads;
   head_group g = {
-      kv_heads, {kv_heads.first * share, kv_heads.count * share}, {{0}, {0}}, {{0}, {0}, {0}}};
+      kv_heads, {kv_heads.first * share, kv_heads.count * share}, {{0}, {0}}, {{0}, {0}, {0}, {0}}};
   if (has_heads_as_rows(a)) {
     g.queries.values = sy_project_wide(a, SY_IN_QUERIES, g.heads, (sy_slice){0});
   } else {
@@ -171,11 +177,11 @@ static head_group project_group(const sy_heads *a, sy_span kv_heads) {
     sy_project_heads(a, SY_IN_QUERIES, g.heads, g.queries);
   }
   if (a->op->attention.cross && !is_direct(a)) return g;
-  g.kv = is_direct(a) ? cached(a, 0, kv_heads)
-                      : add_kv(a->b, rows, kv_heads.count, &a->op->attention, NULL, 0);
+  g.kv = is_direct(a) ? cached(a, 0, kv_heads) : add_kv(a->b, rows, kv_heads.count, a->op, NULL, 0);
   if (is_direct(a) && !has_heads_as_rows(a)) {
     g.kv.keys = sy_own_buffer(a->l, g.kv.keys);
     g.kv.values = sy_own_buffer(a->l, g.kv.values);
+    if (a->op->split) g.kv.low_values = sy_own_buffer(a->l, g.kv.low_values);
     g.kv.key_peaks = sy_own_buffer(a->l, g.kv.key_peaks);
   }
   if (a->op->attention.cross) return g;
@@ -256,9 +262,8 @@ void sy_lower_remember(sy_lowering *l, sy_value value) {
   for (sy_loop i = sy_loop_over(a.b, sy_ceil_div(all.count, size), SY_ALIKE);
        sy_loop_next(a.b, &i);) {
     const sy_span heads = sy_part_of(all, size, i.at);
-    const sy_kv_slices fresh = sequences == 1
-                                   ? cached(&a, 0, heads)
-                                   : add_kv(a.b, op->rows, heads.count, &op->attention, NULL, 0);
+    const sy_kv_slices fresh =
+        sequences == 1 ? cached(&a, 0, heads) : add_kv(a.b, op->rows, heads.count, op, NULL, 0);
     sy_project_kv(&a, heads, fresh);
     for (sy_loop s = sy_loop_over(a.b, sequences > 1 ? sequences : 0, SY_ALIKE);
          sy_loop_next(a.b, &s);) {

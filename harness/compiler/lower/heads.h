@@ -8,11 +8,13 @@
 typedef struct {
   sy_slice keys, values;  // int8 [tokens x kv width]
   sy_slice key_peaks;     // int32 [kv heads x tokens]; none for latents, which have one scale
+  sy_slice low_values;    // none, unless they are split
 } sy_kv_slices;
 
 static inline sy_kv_slices sy_kv_tokens(sy_kv_slices kv, int64_t first, int64_t count) {
   return (sy_kv_slices){sy_rows_of(kv.keys, first, count), sy_rows_of(kv.values, first, count),
-                        sy_cols_of(kv.key_peaks, first, count)};
+                        sy_cols_of(kv.key_peaks, first, count),
+                        sy_rows_of(kv.low_values, first, kv.low_values.rows > 0 ? count : 0)};
 }
 
 // An attention, or the filling of its cache, for the rows that are being lowered.

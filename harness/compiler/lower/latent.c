@@ -188,7 +188,7 @@ static void attend_rows(const sy_heads *a, const absorbed *all, int64_t sequence
   one_head.smooth.shift = SCALE_BITS;
   const sy_slice keys = cached(a, sequence);
   sy_attend_head(&one_head, &rows,
-                 (sy_kv_slices){keys, sy_cols_of(keys, 0, form->latent_width), {0}},
+                 (sy_kv_slices){keys, sy_cols_of(keys, 0, form->latent_width), {0}, {0}},
                  as_rows(a, all->averages, sequence, heads));
 }
 

@@ -46,7 +46,7 @@ static sy_weight_slices add_weights(sy_lowering *l, sy_value value, int64_t k,
   sy_weight_slices slices = {.constants = constants};
   char name[40];
   snprintf(name, sizeof name, "%s weights", op->name);
-  slices.weights = sy_parameter(b, name, k, op->cols, SY_TYPE_S8, constants->weights);
+  slices.weights = sy_parameter(b, name, k << op->split, op->cols, SY_TYPE_S8, constants->weights);
   if (!b->graph->out_of_memory) b->graph->tensors[slices.weights.tensor].int4 = op->int4;
   snprintf(name, sizeof name, "%s scales", op->name);
   slices.scales = sy_parameter(b, name, groups, op->cols, SY_TYPE_S32, constants->scales);
@@ -82,15 +82,32 @@ static sy_term sum_groups(sy_builder *b, sy_draft *d, sy_slice a, const sy_weigh
   }
 }
 
+// The rows' low bytes come first, and the weights' high ones, so one matmul of twice the length
+// gives both mixed products. That of the two low bytes is left out.
+static sy_term sum_split(sy_builder *b, sy_draft *d, sy_slice a, const sy_weight_slices *weights,
+                         sy_span cols) {
+  const sy_slice w = sy_cols_of(weights->weights, cols.first, cols.count);
+  const int64_t k = w.rows / 2;
+  *d = sy_draft_matmul(b, a, w, false);
+  const sy_slice low =
+      sy_store_new(b, d, sy_step_round(d, sy_array_sum(), sy_constant(SY_LOW_BITS)), "low sums");
+  sy_emit(b, d);
+  *d = sy_draft_matmul(b, sy_cols_of(a, k, k), sy_rows_of(w, 0, k), false);
+  return sy_step_mul(d, sy_step_add(d, sy_array_sum(), sy_each(low)),
+                     sy_per_col(sy_cols_of(weights->scales, cols.first, cols.count)),
+                     sy_constant(weights->constants->column_shift));
+}
+
 // Multiplies int8 rows by some columns of the weights, and adds the bias and the addend.
 static sy_term project(sy_lowering *l, const sy_operator *op, sy_peaked rows,
                        const sy_weight_slices *weights, sy_span cols, sy_slice addend,
                        sy_draft *d) {
   sy_charge(&l->b, op->name);
   sy_count_matmul(&l->b, op->rows, op->cols, sy_operator_at(l->graph, op->in[0])->cols,
-                  rows.values.rows * cols.count * rows.values.cols);
+                  rows.values.rows * cols.count * (rows.values.cols >> op->split));
   l->last_linear = l->b.graph->kernel_count;
-  sy_term x = sum_groups(&l->b, d, rows.values, weights, cols, op->int4);
+  sy_term x = op->split ? sum_split(&l->b, d, rows.values, weights, cols)
+                        : sum_groups(&l->b, d, rows.values, weights, cols, op->int4);
   x = sy_step_mul(d, x, sy_per_row(rows.peaks), sy_constant(weights->constants->row_shift));
   x = sy_step_add(d, x, sy_per_col(sy_cols_of(weights->bias, cols.first, cols.count)));
   return addend.rows > 0 ? sy_step_add(d, x, sy_each(addend)) : x;

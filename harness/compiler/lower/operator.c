@@ -203,10 +203,7 @@ static void lower_strip(sy_lowering *l, sy_value value, sy_span cols, sy_peaked 
     sy_emit(&l->b, &d);
   }
   sy_charge(&l->b, op->name);
-  const sy_divisor divisor = sy_prepare_quantizing(&l->b, out.peaks);
-  for (int64_t i = 0; i < count; i++) {
-    sy_divide_rows(&l->b, parts[i], divisor, sy_cols_of(out.values, i * width, parts[i].cols));
-  }
+  sy_quantize_parts(&l->b, parts, out.peaks, op->split, out.values);
 }
 
 // Rows that come from no product can go through in strips at no cost, so that their int32 form
@@ -221,12 +218,13 @@ sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols) {
   const int64_t most = in_strips ? l->bands.norm_rows : rows;
   if (is_norm && !is_stored(l, op->in[0])) sy_lower_stored(l, source->in[0]);
   sy_peaked out;
-  out.values = sy_temporary(&l->b, "int8 rows", rows, cols.count, SY_TYPE_S8);
+  out.values = sy_temporary(&l->b, "int8 rows", rows, cols.count << op->split, SY_TYPE_S8);
   if (source->kind == SY_OPERATOR_ATTENTION && l->lowered[op->in[0]].peaks.rows > 0 &&
       !sy_quantize_rescales(l->graph, op)) {
     out.peaks = sy_stored_peaks(l, op->in[0]);
     sy_charge(&l->b, op->name);
-    sy_quantize_rows(&l->b, (sy_peaked){sy_lower_stored(l, op->in[0]), out.peaks}, out.values);
+    const sy_slice context = sy_lower_stored(l, op->in[0]);
+    sy_quantize_parts(&l->b, &context, out.peaks, op->split, out.values);
     return out;
   }
   out.peaks = sy_temporary(&l->b, "peaks", 1, rows, SY_TYPE_S32);

@@ -1,4 +1,5 @@
 // Lowers what feeds attention: the linears, their norms by heads, and RoPE.
+#include <assert.h>
 #include <math.h>
 
 #include "harness/compiler/lower/heads.h"
@@ -170,6 +171,14 @@ void sy_project_kv(const sy_heads *a, sy_span heads, sy_kv_slices out) {
   sy_project_heads(a, SY_IN_KEYS, heads, (sy_peaked){out.keys, out.key_peaks});
   sy_draft d;
   const sy_term x = open_heads(a, SY_IN_VALUES, heads, &d);
+  if (a->op->split) {  // stored first, or each byte would repeat the product
+    static_assert(SY_VALUE_BITS == SY_LOW_BITS, "V's fraction is its low byte");
+    const sy_slice whole = sy_store_new(a->b, &d, x, "value");
+    sy_emit(a->b, &d);
+    d = sy_draft_over(a->b, whole);
+    sy_store_split(a->b, &d, sy_each(whole), out.values, out.low_values);
+    return;
+  }
   sy_store_term(&d, sy_step_round(&d, x, sy_constant(SY_VALUE_BITS)), out.values);
   sy_emit(a->b, &d);
 }

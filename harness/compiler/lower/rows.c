@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/integers.h"
 #include "harness/compiler/lower/tables.h"
 
 sy_affine_slices sy_add_affine(sy_builder *b, const char *name, const sy_affine *affine,
@@ -45,18 +46,35 @@ sy_term sy_step_divide(sy_draft *d, sy_term x, sy_divisor divisor) {
   return sy_step_mul(d, x, sy_per_row(divisor.multiplier), sy_per_row(divisor.shift));
 }
 
-sy_divisor sy_prepare_quantizing(sy_builder *b, sy_slice peaks) {
-  return sy_prepare_division(b, (sy_reduced){.mantissa = peaks}, 0);
-}
-
-void sy_divide_rows(sy_builder *b, sy_slice rows, sy_divisor divisor, sy_slice out) {
-  sy_draft d = sy_draft_over(b, rows);
-  sy_store_term(&d, sy_step_divide(&d, sy_each(rows), divisor), out);
-  sy_emit(b, &d);
+void sy_quantize_parts(sy_builder *b, const sy_slice *parts, sy_slice peaks, bool split,
+                       sy_slice out) {
+  const sy_divisor divisor =
+      sy_prepare_division(b, (sy_reduced){.mantissa = peaks}, split ? SY_LOW_BITS : 0);
+  const int64_t cols = split ? out.cols / 2 : out.cols;
+  for (int64_t first = 0; first < cols; first += parts++->cols) {
+    const sy_slice place = sy_cols_of(out, first, parts->cols);
+    sy_draft d = sy_draft_over(b, *parts);
+    const sy_term x = sy_step_divide(&d, sy_each(*parts), divisor);
+    if (split) {
+      sy_store_split(b, &d, x, sy_cols_of(place, cols, place.cols), place);
+    } else {
+      sy_store_term(&d, x, place);
+      sy_emit(b, &d);
+    }
+  }
 }
 
 void sy_quantize_rows(sy_builder *b, sy_peaked rows, sy_slice out) {
-  sy_divide_rows(b, rows.values, sy_prepare_quantizing(b, rows.peaks), out);
+  sy_quantize_parts(b, &rows.values, rows.peaks, false, out);
+}
+
+void sy_store_split(sy_builder *b, sy_draft *d, sy_term x, sy_slice high, sy_slice low) {
+  const sy_term bits = sy_constant(SY_LOW_BITS), whole = sy_step_round(d, x, bits);
+  sy_draft rest = *d;
+  sy_store_term(d, whole, high);
+  sy_emit(b, d);
+  sy_store_term(&rest, sy_step_sub(&rest, x, sy_step_shl(&rest, whole, bits)), low);
+  sy_emit(b, &rest);
 }
 
 sy_reduced sy_reduce_for_norm(sy_builder *b, sy_draft *d, sy_term value, sy_norm_form form) {
@@ -169,17 +187,26 @@ sy_softmax_weights sy_softmax(sy_builder *b, sy_draft d, sy_term scores, sy_slic
   return weights;
 }
 
+// Each byte of the weights meets each byte of V.
 sy_term sy_average(sy_builder *b, sy_draft *d, const sy_softmax_weights *weights, sy_mask mask,
-                   sy_slice values) {
+                   sy_slice values, sy_slice low_values) {
+  const struct {
+    sy_slice weights, values;
+    int64_t shift;
+  } finer[] = {{weights->low, values, 8},
+               {weights->high, low_values, SY_LOW_BITS},
+               {weights->low, low_values, 8 + SY_LOW_BITS}};
   *d = sy_draft_matmul(b, weights->high, values, false);
   d->kernel.a_zeros = mask;
   sy_term sum = sy_array_sum();
-  if (weights->low.rows > 0) {
+  for (size_t i = 0; i < SY_LENGTH(finer); i++) {
+    if (finer[i].weights.rows == 0 || finer[i].values.rows == 0) continue;
     const sy_slice high = sy_store_new(b, d, sum, "high sums");
     sy_emit(b, d);
-    *d = sy_draft_matmul(b, weights->low, values, false);
+    *d = sy_draft_matmul(b, finer[i].weights, finer[i].values, false);
     d->kernel.a_zeros = mask;
-    sum = sy_step_add(d, sy_step_round(d, sy_array_sum(), sy_constant(8)), sy_each(high));
+    sum = sy_step_add(d, sy_step_round(d, sy_array_sum(), sy_constant(finer[i].shift)),
+                      sy_each(high));
   }
   return sy_step_divide(d, sum, weights->by_sum);
 }

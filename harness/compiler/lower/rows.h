@@ -32,11 +32,15 @@ typedef struct {
   sy_slice values, peaks;
 } sy_peaked;
 
-// The division that makes int8 of rows with these peaks, and the kernel that does it.
-sy_divisor sy_prepare_quantizing(sy_builder *b, sy_slice peaks);
-void sy_divide_rows(sy_builder *b, sy_slice rows, sy_divisor divisor, sy_slice out);
-// Both.
+// Makes int8 of rows with these peaks, which come in parts that fill `out` side by side. Split rows
+// are twice as long: their low bytes, and then their high ones.
+void sy_quantize_parts(sy_builder *b, const sy_slice *parts, sy_slice peaks, bool split,
+                       sy_slice out);
+// The same for one part and one byte.
 void sy_quantize_rows(sy_builder *b, sy_peaked rows, sy_slice out);
+
+// Ends the kernel `d`, and stores x, which has SY_LOW_BITS, as int8 twice: high + low / 256.
+void sy_store_split(sy_builder *b, sy_draft *d, sy_term x, sy_slice high, sy_slice low);
 
 // Adds the first reduction that a norm needs of its rows.
 sy_reduced sy_reduce_for_norm(sy_builder *b, sy_draft *d, sy_term value, sy_norm_form form);
@@ -67,8 +71,8 @@ sy_softmax_weights sy_softmax(sy_builder *b, sy_draft d, sy_term scores, sy_slic
                               bool two_bytes);
 
 // Averages the rows of int8 V with those weights, as 127 times the average with SY_CONTEXT_BITS. It
-// starts the kernel `d`, and leaves it to the caller to end.
+// starts the kernel `d`, and leaves it to the caller to end. V's low bytes may be none.
 sy_term sy_average(sy_builder *b, sy_draft *d, const sy_softmax_weights *weights, sy_mask mask,
-                   sy_slice values);
+                   sy_slice values, sy_slice low_values);
 
 #endif

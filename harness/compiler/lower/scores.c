@@ -126,7 +126,7 @@ void sy_attend_head(const sy_heads *a, const sy_queries *queries, sy_kv_slices k
 
   sy_charge(b, "context");
   sy_count_matmul(b, rows, out.cols, keys, pairs * out.cols);
-  x = sy_average(b, &d, &weights, s.mask, s.kv.values);
+  x = sy_average(b, &d, &weights, s.mask, s.kv.values, s.kv.low_values);
   x = sy_step_mul(&d, x, queries->factors, sy_constant(a->smooth.shift));
   x = sy_step_add(&d, x, queries->offsets);
   sy_store_term(&d, x, out);

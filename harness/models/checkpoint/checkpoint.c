@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/integers.h"
+#include "base/text.h"
 #include "harness/models/transformer/seeded.h"
 
 typedef struct {
@@ -116,6 +117,10 @@ static name tied_name(const reader *in, bool of_head) {
   return stack_of(in)->tied_head && has(in, other) && !has(in, wanted) ? other : wanted;
 }
 
+static void scale(float *values, int64_t count, double factor) {
+  for (int64_t i = 0; values != NULL && factor > 0 && i < count; i++) values[i] *= (float)factor;
+}
+
 static sy_status read_linear(const reader *in, const sy_operator *op,
                              const sy_stored_weights *where) {
   const sy_transformer *model = stack_of(in);
@@ -125,16 +130,17 @@ static sy_status read_linear(const reader *in, const sy_operator *op,
   const share cols = share_of(in, op, where);
   SY_TRY((model->family->weights_by_input && !is_head ? read_columns : read_transposed)(
       in, weights, linear->k, cols, linear->weights));
-  if (is_head && model->head_factor > 0 && linear->weights != NULL) {
-    for (int64_t i = 0; i < linear->k * linear->n; i++)
-      linear->weights[i] *= (float)model->head_factor;
-  }
+  const bool adds_to_stream = sy_is_one_of(op->name, "output|cross_output|down");
+  const double factor = is_head ? model->head_factor : adds_to_stream ? model->stream_factor : 0;
+  scale(linear->weights, linear->k * linear->n, factor);
   const bool has_bias[] = {true, false, model->attention_bias, model->ffn_bias};
   if (!has_bias[where->bias]) return SY_OK;
   const name bias = name_of(in, where->stored, ".bias");
-  return read_columns(
+  SY_TRY(read_columns(
       in, where->bias_stored && !has(in, bias) ? name_of(in, where->bias_stored, ".bias") : bias, 0,
-      cols, linear->bias);
+      cols, linear->bias));
+  scale(linear->bias, linear->n, factor);
+  return SY_OK;
 }
 
 // The heads of a norm by heads share one gamma.

@@ -35,7 +35,7 @@ static void add_cache(sy_inference *run, sy_operator_graph *g, sy_attention_form
     const int64_t heads = form.latent_width > 0 ? 0 : rows * form.kv_heads;
     data->keys = sy_arena_take(
         arena, heads > 0 ? heads * form.head_width : rows * sy_cached_token_bytes(&form), 1);
-    data->values = sy_arena_take(arena, heads * form.head_width, 1);
+    data->values = sy_arena_take(arena, heads * form.head_width, g->split ? 2 : 1);
     data->key_peaks = sy_arena_take(arena, heads, sizeof(int32_t));
     sy_random random = {run->walk.seed + (uint64_t)(cache - run->caches)};
     if (g->pass.past > 0 && !arena->failed)
@@ -103,6 +103,7 @@ sy_status sy_inference_build(sy_inference *run, sy_operator_graph *g, sy_error *
   SY_TRY(sy_arena_status(&run->arena, error));
   for (int64_t i = 0; i < cache_count; i++) run->caches[i].value = 0;
   g->pass = sy_walk_pass(walk);
+  g->split = walk->form.split;
   const bool has_layer = add_caches(run, g);
   sy_value in[SY_MAX_STAGE_INPUTS] = {0};
   SY_TRY(add_inputs(run, g, in, error));

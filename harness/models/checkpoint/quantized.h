@@ -3,12 +3,17 @@
 #define SY_HARNESS_MODELS_CHECKPOINT_QUANTIZED_H
 
 #include "base/notices.h"
+#include "base/options/option.h"
 #include "harness/models/checkpoint/checkpoint.h"
 
 // clang-format off
 #define SY_CALIBRATION_OPTION                                                                     \
   {.name = "calibration", .kind = SY_OPTION_PATH, .form = "FILE",                                 \
    .help = "Text to calibrate on, or a .npy of images or features, in place of the built-in sample"}
+#define SY_OPERAND_BITS_OPTION                                                                    \
+  {.name = "operand-bits", .kind = SY_OPTION_CHOICE, .form = "8|16",                              \
+   .help = "Width of V and of the linears' inputs and weights. 16 triples a linear's work, and "  \
+           "is the default for classes, masked tokens, t5 and whisper"}
 // clang-format on
 
 // Starts as {0}, and is closed also after a failure.
@@ -20,7 +25,8 @@ typedef struct {
   sy_stage_parameters blank;        // until then, which serves to compile
 } sy_quantized;
 
-sy_status sy_quantized_open(const char *folder, bool int4, bool two_bytes, sy_quantized *model,
+sy_status sy_quantized_open(const char *folder, bool int4, bool two_bytes,
+                            const sy_option_value *operand_bits, sy_quantized *model,
                             sy_error *error);
 void sy_quantized_close(sy_quantized *model);
 

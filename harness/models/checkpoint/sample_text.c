@@ -2,6 +2,7 @@
 // each place. That differs from the model's own tokenizer in some rare words, which does no harm
 // where only the sizes of the activations count.
 #include <ctype.h>
+#include <string.h>
 
 #include "base/integers.h"
 #include "base/random.h"
@@ -76,18 +77,36 @@ static const json_t *entries_of(json_t *model) {
   return json_object_set_new(model, "vocab", entries) == 0 ? entries : NULL;
 }
 
+// vocab.txt has an entry on each line.
+static sy_status parse_lines(const char *text, json_t **entries, sy_error *error) {
+  *entries = json_object();
+  for (json_int_t token = 0; *entries != NULL && *text != '\0'; token++) {
+    char entry[2 + LONGEST_ENTRY + 1];
+    const size_t length = strcspn(text, "\r\n");
+    snprintf(entry, sizeof entry, "%.*s", (int)length, text);
+    if (length < sizeof entry) json_object_set_new(*entries, entry, json_integer(token));
+    text += strcspn(text, "\n");
+    text += *text == '\n';
+  }
+  return *entries != NULL ? SY_OK : sy_out_of_memory(error);
+}
+
 // The entries are borrowed from *file.
 static sy_status read_vocabulary(const sy_checkpoint *checkpoint, json_t **file, vocabulary *v,
                                  sy_error *error) {
-  static const char *const names[] = {"tokenizer.json", "vocab.json"};
+  static const char *const names[] = {"tokenizer.json", "vocab.json", "vocab.txt"};
+  // Reading vocab.txt for `bert` would change what its folders give.
+  const size_t count = SY_LENGTH(names) - (checkpoint->transformer.family == &sy_bert_family);
   v->size = checkpoint->transformer.vocabulary;
-  for (size_t i = 0; i < SY_LENGTH(names) && *file == NULL; i++) {
+  for (size_t i = 0; i < count && *file == NULL; i++) {
     sy_path path;
     SY_AUTO(sy_text) text = {0};
     SY_TRY(sy_path_join(&path, checkpoint->tensors.folder.text, names[i], error));
     if (!sy_is_file(path.text)) continue;
     SY_TRY(sy_read_file(path.text, VOCABULARY_LIMIT, &text, error));
-    SY_TRY(sy_parse_json_object(path.text, sy_text_string(&text), text.length, file, error));
+    SY_TRY(i == 2
+               ? parse_lines(sy_text_string(&text), file, error)
+               : sy_parse_json_object(path.text, sy_text_string(&text), text.length, file, error));
     v->entries = i == 0 ? entries_of(json_object_get(*file, "model")) : *file;
   }
   if (json_object_size(v->entries) == 0) v->entries = NULL;

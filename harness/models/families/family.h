@@ -61,6 +61,7 @@ typedef struct {
   int64_t classes;
   double logit_cap;                      // 0 for none
   double embedding_factor, head_factor;  // of those stored weights; 0 stands for 1
+  double stream_factor;  // of all that is added to the stream, once calibration has shrunk it
   int64_t pad_token, start_token;
   // A run must be short enough to fit a window that the family does not follow.
   int64_t longest;                // tokens, or 0 for none
@@ -80,6 +81,7 @@ typedef struct {
   int64_t source_tokens;
   bool int4;       // the weights
   bool two_bytes;  // softmax's weights
+  bool split;      // the other operands, as in sy_operator_graph
   int64_t
       outliers;  // the most channels of a feed-forward network that get int8 scales of their own
 } sy_layer;
@@ -122,7 +124,8 @@ typedef struct sy_family {
   sy_value (*layer)(sy_operator_graph *g, const sy_layer *layer, sy_value x);
   // The same for what its heads for classes and for each token do before their last linear.
   sy_value (*before_logits)(sy_operator_graph *g, const sy_transformer *model, sy_value x);
-  bool post_norm;                   // a layer ends with a norm
+  bool post_norm;  // a layer ends with a norm
+  bool long_rows;  // its streams may pass the chip's limit, so calibration shrinks them
   const struct sy_family *encoder;  // the family of the encoder that it attends to
   const char *timing_only;          // NULL, or why its values are not the real model's
 

@@ -64,6 +64,7 @@ static const sy_family encoder = {
 const sy_family sy_t5_family = {
     .type = "t5",
     .layer = sy_pre_norm_layer,
+    .long_rows = true,
     .encoder = &encoder,
     .defaults = {.layers = 6,
                  .vocabulary = 32128,

@@ -107,8 +107,8 @@ static void calibrate_values(const calibration *c, const sy_operator *op, const 
   const sy_statistics seen = measure(c, value, true);
   if (sy_quantizer_failed(c->q)) return;
   // Later values are clamped to V's range, which costs far more than a wide range does. The smaller
-  // the sample, the further they reach beyond it.
-  const double margin = 1 + 8 / sqrt((double)at(c, value)->rows);
+  // the sample, the further they reach beyond it. A low byte can afford far more room.
+  const double margin = (op->split ? 8 : 1) * (1 + 8 / sqrt((double)at(c, value)->rows));
   values->centre = seen.centre;
   for (int64_t j = 0; j < values->channels; j++) {
     values->gain[j] *= 127 / fmax(seen.peak[j] * margin, ldexp(1, -SY_STREAM_BITS));
@@ -178,13 +178,14 @@ static void calibrate_linear(const calibration *c, sy_value value, const sy_codi
   const sy_real_weights *all = &op->parameters->real;
   const sy_coding *to = coding_of(c, value);
   const int64_t count = at(c, op->in[0])->outliers;
+  const int bits = op->int4 ? 4 : op->split ? 16 : 8;
   const sy_real_weights first = {count, all->n, all->weights,
                                  sy_arena_take(c->q->scratch, all->n, sizeof(float))};
   if (sy_quantizer_failed(c->q)) return;
-  if (count > 0) op->parameters->outlier = sy_quantize_linear(c->q, from, &first, op->int4, to);
+  if (count > 0) op->parameters->outlier = sy_quantize_linear(c->q, from, &first, bits, to);
   const sy_real_weights rest = {all->k - count, all->n, all->weights + count * all->n, all->bias};
   const sy_coding ordinary = {rest.k, from->centre + count, from->gain + count};
-  op->parameters->integer = sy_quantize_linear(c->q, &ordinary, &rest, op->int4, to);
+  op->parameters->integer = sy_quantize_linear(c->q, &ordinary, &rest, bits, to);
 }
 
 // The next linear after `after` that reads a quantize, or 0.

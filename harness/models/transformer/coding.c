@@ -177,6 +177,21 @@ SY_VECTORIZED static void round_group(const float *weights, const double *gain, 
   }
 }
 
+// What rounding left of each weight, in 256ths of a step.
+SY_VECTORIZED static void round_rest(const sy_real_weights *linear, const double *gain,
+                                     const double *steps, const int8_t *high,
+                                     int8_t *restrict low) {
+  const int64_t n = linear->n;
+  for (int64_t k = 0; k < linear->k; k++) {
+    const double undo = 1 / gain[k];
+    for (int64_t j = 0; j < n; j++) {
+      const double rest = linear->weights[k * n + j] * undo / steps[j] - high[k * n + j];
+      const int level = (int)(rest * (1 << SY_LOW_BITS) + 256.5) - 256;
+      low[k * n + j] = (int8_t)(level < INT8_MAX ? level : INT8_MAX);
+    }
+  }
+}
+
 // The centre of the input goes through the exact weights, and into the bias.
 SY_VECTORIZED static void add_centre(const sy_real_weights *linear, const double *centre,
                                      double *restrict bias) {
@@ -187,19 +202,21 @@ SY_VECTORIZED static void add_centre(const sy_real_weights *linear, const double
 }
 
 sy_integer_weights sy_quantize_linear(const sy_quantizer *q, const sy_coding *from,
-                                      const sy_real_weights *linear, bool int4,
+                                      const sy_real_weights *linear, int bits,
                                       const sy_coding *to) {
+  const bool int4 = bits == 4, split = bits == 16;
   const int64_t k = linear->k, n = linear->n, group_rows = sy_group_rows(k, int4);
   const int64_t groups = sy_ceil_div(k, group_rows);
   const int top = int4 ? 8 : 127;
-  sy_integer_weights out = {sy_arena_take(q->kept, k * n, 1), kept_integers(q, groups * n),
-                            kept_integers(q, n), 0, 0};
+  sy_integer_weights out = {sy_arena_take(q->kept, k * n, split ? 2 : 1),
+                            kept_integers(q, groups * n), kept_integers(q, n), 0, 0};
   double *scales = doubles(q, groups * n), *bias = doubles(q, n);
   if (sy_quantizer_failed(q)) return out;
   for (int64_t group = 0; group < groups; group++) {
     const int64_t first = group * group_rows;
     round_group(linear->weights + first * n, from->gain + first, sy_min(group_rows, k - first), n,
                 top, out.weights + first * n, scales + group * n);
+    if (split) round_rest(linear, from->gain, scales, out.weights, out.weights + k * n);
     for (int64_t j = 0; j < n; j++) scales[group * n + j] *= to->gain[j] / 127;
   }
   add_centre(linear, from->centre, bias);

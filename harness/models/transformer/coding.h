@@ -63,8 +63,8 @@ sy_affine sy_recode(const sy_quantizer *q, const sy_coding *from, const sy_real_
 sy_affine sy_quantize_norm(const sy_quantizer *q, const sy_real_weights *norm, int64_t width,
                            const sy_coding *to);
 
+// `bits` are 4, 8, or 16 for split weights.
 sy_integer_weights sy_quantize_linear(const sy_quantizer *q, const sy_coding *from,
-                                      const sy_real_weights *linear, bool int4,
-                                      const sy_coding *to);
+                                      const sy_real_weights *linear, int bits, const sy_coding *to);
 
 #endif

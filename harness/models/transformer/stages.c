@@ -72,6 +72,7 @@ sy_value sy_add_stage(sy_operator_graph *g, const sy_layer *layer, sy_stage_kind
   g->parameters_left = SY_LENGTH(parameters->of);
   g->int4 =
       layer->int4 && (kind == SY_STAGE_LAYER || kind == SY_STAGE_EXPERT || kind == SY_STAGE_MIX);
+  g->split = layer->split;
   switch (kind) {
     case SY_STAGE_EMBEDDING:
       return embed(g, m, in);
@@ -93,7 +94,7 @@ sy_status sy_stage_build(sy_stage *built, sy_layer layer, sy_stage_kind kind,
                          sy_stage_parameters *parameters, sy_pass pass, sy_error *error) {
   const sy_transformer *model = layer.model;
   const sy_stage_inputs inputs = sy_inputs_of(model, kind, sy_pass_rows(&pass));
-  *built = (sy_stage){.graph.pass = pass};
+  *built = (sy_stage){.graph = {.pass = pass, .split = layer.split}};
   sy_operator_graph *g = &built->graph;
   for (int i = 0; i < inputs.count; i++) {
     built->in[i] =
@@ -124,7 +125,8 @@ sy_weight_count sy_stage_weights(sy_layer layer, sy_stage_kind kind) {
     const int64_t k = sy_operator_at(&stage.graph, linear->in[0])->cols, n = linear->cols;
     const int64_t groups = sy_ceil_div(k, sy_group_rows(k, linear->int4));
     count.weights += k * n;
-    count.bytes += k * (linear->int4 ? sy_ceil_div(n, 2) : n) + 4 * (groups + 1) * n;
+    count.bytes +=
+        k * (linear->int4 ? sy_ceil_div(n, 2) : n << linear->split) + 4 * (groups + 1) * n;
   }
   return count;
 }
