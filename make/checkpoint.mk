@@ -1,19 +1,23 @@
 # Real models. MODEL is a Hugging Face name or a folder.
 
 MODEL :=
-PROMPT := The quickest way to learn a language is
+PROMPT :=
+IMAGE :=
 TOKENS :=
 CALIBRATION :=
 CHAT :=
 CHECKPOINT_OPTIONS = --systole $(SYSTOLE) $(call option,calibration,$(CALIBRATION))
 
-# The prompt is the user's text, so neither make nor the shell may expand it.
-unexport PROMPT
+# The prompt and the image's name are the user's text, so neither make nor the shell may expand them.
+unexport PROMPT IMAGE
 generate: export SYSTOLE_PROMPT = $(value PROMPT)
+generate: export SYSTOLE_IMAGE = $(value IMAGE)
 
 .PHONY: generate check-generate check-families accuracy
-generate: setup-sim setup-generate all ## Write text with a real model on the RTL: MODEL= PROMPT= TOKENS= CHAT=1
-	@$(VENV)/bin/python scripts/generate.py $(CHECKPOINT_OPTIONS) --prompt="$$SYSTOLE_PROMPT" \
+generate: setup-sim setup-generate all ## Run a real model on the RTL: MODEL= PROMPT= TOKENS= CHAT=1 IMAGE=
+	@$(VENV)/bin/python scripts/generate.py $(CHECKPOINT_OPTIONS) \
+	  $(if $(filter file,$(origin PROMPT)),,--prompt="$$SYSTOLE_PROMPT") \
+	  $(if $(value IMAGE),--image="$$SYSTOLE_IMAGE") \
 	  $(call option,model,$(or $(MODEL),openai-community/gpt2)) $(call option,generate,$(TOKENS)) \
 	  $(if $(filter-out 0,$(CHAT)),--chat) $(OPTIONS)
 
@@ -23,6 +27,6 @@ check-generate: setup-sim setup-generate all ## Test make generate, also with a 
 check-families: setup-sim setup-generate setup-accuracy all ## Hold a small model of each family against transformers, and on the RTL
 	@$(VENV)/bin/python tests/transformer/family_checks.py $(SYSTOLE) $(ARGS)
 
-accuracy: setup-generate setup-accuracy all ## Compare the int8 models with transformers in float32
+accuracy: setup-generate setup-accuracy all ## Compare the integer models with transformers in float32
 	@$(VENV)/bin/python scripts/accuracy.py $(CHECKPOINT_OPTIONS) --cache $(BUILD)/prose \
 	  $(call option,model,$(MODEL)) $(ARGS)

@@ -1,18 +1,30 @@
-"""Finds a model's folder and its tokenizer, for generate.py and accuracy.py."""
+"""Finds a model's folder, its kind and its tokenizer, for generate.py and accuracy.py."""
 
+import enum
 import json
 import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
 from huggingface_hub import snapshot_download
-from tokenizers import Tokenizer
+from tokenizers import BertWordPieceTokenizer, Tokenizer
 
 # The exit codes of systole.
 BAD_INPUT = 2
 BAD_ENVIRONMENT = 3
 
-FILES = ["*config.json", "*token*.json", "chat_template.jinja", "model*.safetensors*"]
+FILES = ["*config.json", "*token*.json", "vocab.txt", "chat_template.jinja", "model*.safetensors*"]
+
+
+class Kind(enum.Enum):
+    """What a model does, which decides what it is given and what it gives."""
+
+    DECODER = "continues a text"
+    EMBEDDER = "gives an embedding"
+    CLASSIFIER = "gives a class"
+    MASKED = "fills masks"
+    ANSWERER = "answers a text"
+    TRANSCRIBER = "transcribes speech"
 
 
 def stop(message: str, code: int = BAD_INPUT) -> NoReturn:
@@ -46,20 +58,59 @@ def settings_of(folder: Path, name: str) -> dict[str, Any]:
     return settings
 
 
-def is_encoder(folder: Path) -> bool:
-    return settings_of(folder, "config.json").get("model_type") == "bert"
+def config_of(folder: Path) -> dict[str, Any]:
+    return settings_of(folder, "config.json")
+
+
+def kind_of(folder: Path) -> Kind:
+    """Systole ignores the task heads of `bert`, and refuses what it does not know."""
+    config = config_of(folder)
+    family, task = str(config.get("model_type")), str(config.get("architectures"))
+    if family in ("distilbert", "roberta", "vit"):
+        if "Classification" in task:
+            return Kind.CLASSIFIER
+        return Kind.MASKED if "ForMaskedLM" in task else Kind.EMBEDDER
+    others = {"bert": Kind.EMBEDDER, "t5": Kind.ANSWERER, "whisper": Kind.TRANSCRIBER}
+    return others.get(family, Kind.DECODER)
+
+
+def reads_images(folder: Path) -> bool:
+    return config_of(folder).get("model_type") == "vit"
+
+
+def word_pieces(folder: Path) -> str:
+    """What tokenizer.json would hold, for a folder that has only BERT's list of entries."""
+    settings = settings_of(folder, "tokenizer_config.json")
+    tokenizer = BertWordPieceTokenizer(
+        str(folder / "vocab.txt"),
+        lowercase=settings.get("do_lower_case", True),
+        strip_accents=settings.get("strip_accents"),
+        handle_chinese_chars=settings.get("tokenize_chinese_chars", True),
+    )
+    return str(tokenizer.to_str())
 
 
 def tokenizer_of(folder: Path) -> Tokenizer:
     """It neither pads nor cuts, so a text that is too long is refused and not shortened."""
     path = folder / "tokenizer.json"
+    listed = not path.exists() and (folder / "vocab.txt").exists()
     try:
-        tokenizer = Tokenizer.from_str(path.read_text("utf-8-sig"))
+        tokenizer = Tokenizer.from_str(
+            word_pieces(folder) if listed else path.read_text("utf-8-sig")
+        )
     except Exception as error:  # the library raises nothing more specific
-        stop(f"{path}: {error}")
+        stop(f"{folder / 'vocab.txt' if listed else path}: {error}")
     tokenizer.no_padding()
     tokenizer.no_truncation()
     return tokenizer
+
+
+def mask_of(folder: Path, tokenizer: Tokenizer) -> int:
+    named = settings_of(folder, "tokenizer_config.json").get("mask_token")
+    for entry in (named["content"] if isinstance(named, dict) else named, "<mask>", "[MASK]"):
+        if entry and (token := tokenizer.token_to_id(entry)) is not None:
+            return int(token)
+    stop(f"{folder}: its vocabulary has no mask")
 
 
 def joined(tokens: list[int]) -> str:

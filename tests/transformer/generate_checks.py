@@ -1,5 +1,8 @@
-"""scripts/generate.py: its chat templates, and real models through the RTL."""
+"""scripts/generate.py: its chat templates, each kind of model, and real models through the RTL."""
 
+import argparse
+import contextlib
+import io
 import json
 import os
 import subprocess
@@ -11,6 +14,8 @@ from pathlib import Path
 
 import generate
 import hub
+import pixels
+from PIL import Image
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 
@@ -70,6 +75,66 @@ class Folders(Scripted):
         self.assertIn("has no chat template", self.refusal(self.folder, "a", "--chat"))
         (self.folder / "chat_template.jinja").write_text("{{ raise_exception('No!') }}", "utf-8")
         self.assertIn("template failed: No!", self.refusal(self.folder, "a", "--chat"))
+
+
+class Kinds(Scripted):
+    """What each kind gives to `systole`, and shows of its answer."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        entries = "[PAD] [UNK] [CLS] [SEP] [MASK] the cat dog sat ##s"
+        (self.folder / "vocab.txt").write_text(entries.replace(" ", "\n"))
+
+    def answer(
+        self, config: dict[str, object], numbers: list[int], **given: object
+    ) -> tuple[list[str], str]:
+        (self.folder / "config.json").write_text(json.dumps(config))
+        usual = {"prompt": None, "image": None, "chat": False, "generate": None}
+        options = argparse.Namespace(**usual | given)
+        arguments, display = generate.prepare(self.folder, options, set(), self.folder)
+        with contextlib.redirect_stdout(io.StringIO()) as shown:
+            for number in numbers:
+                display.add(number)
+            display.end()
+        return arguments, shown.getvalue().strip()
+
+    def test_a_classifier_names_its_class(self) -> None:
+        config: dict[str, object] = {
+            "model_type": "distilbert",
+            "architectures": ["DistilBertForSequenceClassification"],
+            "id2label": {"0": "no", "1": "yes"},
+        }
+        self.assertEqual(self.answer(config, [1], prompt="Cats"), (["--tokens", "2,6,9,3"], "yes"))
+        self.assertIn("reads no image", self.refusal(self.folder, "a", "--image", "a.png"))
+
+    def test_only_masks_are_filled(self) -> None:
+        config: dict[str, object] = {
+            "model_type": "roberta",
+            "architectures": ["RobertaForMaskedLM"],
+        }
+        shown = self.answer(config, [7, 7, 6, 7, 7], prompt="the [MASK] sat")[1]
+        self.assertEqual(shown, "the cat sat")
+        self.assertIn("has no [MASK]", self.refusal(self.folder, "the cat"))
+
+    def test_an_answer_is_shown_without_its_question(self) -> None:
+        arguments, shown = self.answer({"model_type": "t5"}, [5, 7], prompt="cat")
+        self.assertEqual((arguments[2:], shown), (["--generate", "16"], "the dog"))
+
+    def test_whisper_says_what_it_needs(self) -> None:
+        (self.folder / "config.json").write_text('{"model_type": "whisper"}')
+        self.assertIn("two convolutions", self.refusal(self.folder, "a"))
+
+    def test_an_image_is_turned_upright_resized_and_normalized(self) -> None:
+        image, upside_down = Image.new("RGB", (6, 8), "blue"), Image.Exif()
+        image.paste("red", (0, 0, 6, 4))
+        upside_down[0x0112] = 3
+        image.save(path := self.folder / "a.png", exif=upside_down)
+        arguments, _ = self.answer({"model_type": "vit", "image_size": 4}, [], image=path)
+        self.assertTrue(Path(arguments[1]).is_file())
+        values = pixels.values_of(self.folder, pixels.read(path))
+        self.assertEqual(values.shape, (3, 4, 4))
+        self.assertEqual(values[:, ::3, 0].tolist(), [[-1, 1], [-1, -1], [1, -1]])
+        self.assertIn("reads an image", self.refusal(self.folder, "a"))
 
 
 class RealModels(Scripted):

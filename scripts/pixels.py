@@ -1,0 +1,40 @@
+"""Turns pictures into the pixel values that an image model reads."""
+
+from pathlib import Path
+from typing import IO
+
+import hub
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+
+def read(file: Path | IO[bytes]) -> Image.Image:
+    """Upright, and in colour."""
+    try:
+        with Image.open(file) as image:
+            return ImageOps.exif_transpose(image).convert("RGB")
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        hub.stop(f"{file}: {error}")
+
+
+def values_of(folder: Path, image: Image.Image) -> NDArray[np.float32]:
+    """[channels x side x side], as preprocessor_config.json asks, with the defaults of ViT."""
+    name = "preprocessor_config.json"
+    settings, config = hub.settings_of(folder, name), hub.config_of(folder)
+    side = config.get("image_size", 224)
+    whole = settings.get("size", side) in (side, [side, side], {"height": side, "width": side})
+    resized = settings.get("do_resize", True) or image.size == (side, side)
+    if not whole or not resized or settings.get("do_center_crop"):
+        hub.stop(f"{folder / name}: only resizing the whole image to {side} pixels is supported")
+    try:
+        image = image.convert("L" if config.get("num_channels") == 1 else "RGB")
+        image = image.resize((side, side), settings.get("resample", Image.Resampling.BILINEAR))
+        values = np.atleast_3d(np.asarray(image, np.float64))
+        if settings.get("do_rescale", True):
+            values = values * settings.get("rescale_factor", 1 / 255)
+        if settings.get("do_normalize", True):
+            values = (values - settings.get("image_mean", 0.5)) / settings.get("image_std", 0.5)
+    except (TypeError, ValueError) as error:
+        hub.stop(f"{folder / name}: {error}")
+    return np.ascontiguousarray(values.transpose(2, 0, 1), np.float32)
