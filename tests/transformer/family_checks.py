@@ -171,6 +171,18 @@ def build(name: str, settings: Fields) -> Network:
     return network
 
 
+def unbalance(network: Network) -> None:
+    """Moves size from K to Q in each head's last channel, which does not turn. The scores stay.
+
+    Calibration then needs a gain for it that a channel which turns could not share.
+    """
+    for key, weights in network.named_parameters():
+        if "qkv_proj" in key:
+            heads = weights.view(-1, 8, weights.shape[1])  # four of Q, two of K, two of V
+            heads[:4, -1] *= 16
+            heads[4:6, -1] /= 16
+
+
 def store_old_rope(path: Path, kind: str) -> None:
     config = json.loads(path.read_text())
     rope = config.pop("rope_parameters")
@@ -269,6 +281,8 @@ def check_switch_is_refused(systole: Path, folder: Path, options: Words) -> None
 def check(systole: Path, case: str, folder: Path) -> None:
     torch.manual_seed(1)
     network = build(*CASES[case])
+    if case == "phi3-partial":
+        unbalance(network)
     network.save_pretrained(folder)
     if case in OLD_ROPE:
         store_old_rope(folder / "config.json", OLD_ROPE[case])
