@@ -3,7 +3,8 @@
 //
 // Latency: an instruction is read from the RAM in the cycle after its push, and its waits are
 // checked in the next, so it is valid in the third. It is read as the one before it starts, so
-// starts are two cycles apart or more. A wait ends in the cycle after the retirement.
+// starts are two cycles apart or more. A wait ends in the cycle after the retirement. body_o holds
+// only with valid_o.
 // Handshakes: push_i needs room_o and start_i needs valid_o, which are both registers.
 module unit_queue #(
     parameter int BodyBits = 64
@@ -45,7 +46,8 @@ module unit_queue #(
   logic [SlotBits:0] read_q, started_q, unretired_q;
   logic [SlotBits-1:0] tail;
   logic read;
-  logic head_q;  // the RAMs' outputs hold the next instruction
+  logic head_q;  // the next instruction's header has been read,
+  logic arrived_q;  // in the last cycle. Its body follows now, which keeps start_i from that RAM
   logic [Units*32-1:0] awaited;
 
   assign tail = dispatched_o[SlotBits-1:0];
@@ -57,7 +59,7 @@ module unit_queue #(
   ram_macro #(.Depth(Depth), .Width(BodyBits)) u_bodies (
       .clk_i,
       .write_i(push_i), .write_row_i(tail), .strobe_i(1'b1), .data_i(body_i),
-      .read_i(read), .read_row_i(read_q[SlotBits-1:0]), .data_o(body_o)
+      .read_i(arrived_q), .read_row_i(started_q[SlotBits-1:0]), .data_o(body_o)
   );
 
   ram_macro #(.Depth(Depth), .Width(OpBits + Units * 32)) u_headers (
@@ -99,6 +101,7 @@ module unit_queue #(
     waits_o <= waits;
     valid_o <= head_q && waits == '0 && !start_i;
     head_q  <= read || head_q && !start_i;
+    arrived_q <= read;
 
     if (push_i) dispatched_o <= dispatched_o + 1'b1;
     if (read) read_q <= read_q + 1'b1;
@@ -108,7 +111,7 @@ module unit_queue #(
 
     if (!rst_ni) begin
       {dispatched_o, retired_o} <= '0;
-      {read_q, started_q, unretired_q, head_q, valid_o, waits_o} <= '0;
+      {read_q, started_q, unretired_q, head_q, arrived_q, valid_o, waits_o} <= '0;
     end
   end
 
