@@ -265,11 +265,16 @@ static void pose_problem(const mapper *p, size_t index, sy_problem *problem) {
   }
 }
 
-// A vector kernel takes its steps' time, or the DRAM's for what it streams.
+// A vector kernel takes its steps' time, or the DRAM's for what it streams. A gather takes the
+// links'.
 static int64_t steps_cycles(const mapper *p, size_t index) {
   sy_problem problem;
   pose_problem(p, index, &problem);
   const sy_kernel *kernel = problem.kernel;
+  if (kernel->move.kind == SY_MOVE_GATHER) {
+    const int64_t bytes = kernel->rows * kernel->cols * problem.operands.items[0].bits / 8;
+    return sy_link_cycles(p->target, (bytes - bytes / p->graph->ring.size) / 2);
+  }
   int64_t moving = 0;
   for (size_t i = 0; i < problem.operands.count; i++) {
     const sy_area area = sy_operand_bytes(&problem.operands.items[i], sy_kernel_area(kernel), 0, 0);

@@ -85,7 +85,7 @@ static void cut_weights(const sharder *s, const sy_operator *linear, int64_t k, 
                         sy_integer_weights *weights) {
   if (k == 0) return;
   const int64_t groups = sy_ceil_div(k, sy_group_rows(k, linear->int4));
-  weights->weights = cut(s, weights->weights, k, linear->cols, own, 1);
+  weights->weights = cut(s, weights->weights, k << linear->split, linear->cols, own, 1);
   weights->scales = cut(s, weights->scales, groups, linear->cols, own, sizeof(int32_t));
   weights->bias = cut(s, weights->bias, 1, linear->cols, own, sizeof(int32_t));
 }
@@ -143,7 +143,7 @@ static sy_value add_cache(const sharder *s, sy_value value) {
   const int64_t rows = s->g->pass.sequences * op->cache.tokens;
   sy_kv_cache cache = {op->cache.tokens,
                        sy_operator_data(s->g, rows * sy_cached_token_bytes(&form), 1), NULL, NULL};
-  cache.values = sy_operator_data(s->g, rows * form.kv_heads * form.head_width, 1);
+  cache.values = sy_operator_data(s->g, rows * form.kv_heads * form.head_width, 1 + op->split);
   cache.key_peaks = sy_operator_data(s->g, rows * form.kv_heads, sizeof(int32_t));
   const sy_value added = sy_cache(s->g, form, cache);
   add_result(s, (sy_shard_result){added, value, 0, kv_heads(s, &op->attention).first});
@@ -279,6 +279,7 @@ sy_status sy_shard_make(const sy_shard_request *request, sy_shard *shard, sy_err
     const sy_operator *op = at(&s, value);
     const bool leaves = value == segment->last && !segment->is_last;
     g->scope = op->scope;
+    g->split = op->split;
     if (op->kind == SY_OPERATOR_STORE) {
       s.images[value].value = leaves ? hand_on(&s, op->name, op->in[0])
                                      : store(&s, op->name, op->in[0], whole_rows(&s, op->in[1]));

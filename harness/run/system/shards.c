@@ -21,6 +21,7 @@ typedef enum { FILL_CACHES, MERGE, COMPARE } action;
 typedef struct {
   uint8_t *first;
   int64_t pitch;
+  int64_t runs;  // in each row: two for values whose low bytes follow the high ones
 } whole_place;
 
 // A cache has the same number of tensors for each sequence: keys, values, and key peaks by head.
@@ -28,7 +29,7 @@ static whole_place place_of(const ring_run *r, const sy_shard_result *result, co
                             size_t index, size_t count) {
   if (!result->whole) {
     const int64_t pitch = own->cols * (int64_t)sizeof *r->handed_on;
-    return (whole_place){(uint8_t *)r->handed_on + result->first_row * pitch, pitch};
+    return (whole_place){(uint8_t *)r->handed_on + result->first_row * pitch, pitch, 1};
   }
   const sy_microbatch *part = &r->request->part;
   const sy_operator *op = sy_operator_at(r->request->whole, result->whole);
@@ -39,8 +40,10 @@ static whole_place place_of(const ring_run *r, const sy_shard_result *result, co
     if (own->type == SY_TYPE_S32) row = result->first_kv_head;
     if (own->type != SY_TYPE_S32) col = result->first_kv_head * op->attention.head_width;
   }
+  const int64_t runs = op->kind == SY_OPERATOR_CACHE && op->split && index % 3 == 1 ? 2 : 1;
   const int64_t pitch = r->sets->graph->tensors[tensor].cols * sy_type_bytes(own->type);
-  return (whole_place){(uint8_t *)r->sets->part->outputs[tensor] + row * pitch + col, pitch};
+  return (whole_place){(uint8_t *)r->sets->part->outputs[tensor] + row * pitch + col, pitch / runs,
+                       runs};
 }
 
 // Returns the first tensor that differs, or NULL.
@@ -57,9 +60,9 @@ static const sy_tensor *visit(const ring_run *r, const sy_shard *shard, const sy
     for (size_t i = 0; i < count; i++) {
       const sy_tensor *own = &kernels->tensors[first + i];
       const whole_place place = place_of(r, result, own, i, count);
-      const size_t bytes = (size_t)(own->cols * sy_type_bytes(own->type));
+      const size_t bytes = (size_t)(own->cols / place.runs * sy_type_bytes(own->type));
       uint8_t *data = what == FILL_CACHES ? own->data : member->result.outputs[first + i];
-      for (int64_t row = 0; data != NULL && row < own->rows; row++, data += bytes) {
+      for (int64_t row = 0; data != NULL && row < own->rows * place.runs; row++, data += bytes) {
         uint8_t *whole = place.first + row * place.pitch;
         if (what == FILL_CACHES) memcpy(data, whole, bytes);
         if (what == MERGE) memcpy(whole, data, bytes);
