@@ -5,9 +5,10 @@
 #include <jansson.h>
 #include <stdint.h>
 
-#include "golden/isa/geometry.h"
+#include "harness/machine/system.h"
 
-// A summary's `estimates`: the area by unit, the clock, and the time of `cycles` at that clock.
-json_t *sy_estimates_json(const sy_geometry *geometry, uint64_t cycles);
+// A summary's `estimates`: all chips' area by unit, the clock, and the time of `cycles` at that
+// clock.
+json_t *sy_estimates_json(const sy_machine *first, const sy_system *system, uint64_t cycles);
 
 #endif

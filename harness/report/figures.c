@@ -6,6 +6,7 @@
 #include "base/integers.h"
 #include "base/json.h"
 #include "harness/machine/file.h"
+#include "harness/report/chips.h"
 
 #define PICO 1e-12
 
@@ -38,37 +39,72 @@ static json_t *put_energy(json_t *figures, const sy_energy_costs *costs) {
   return json_pack("{sfsfsf}", "arithmetic", macs, "sram", sram, "dram", dram);
 }
 
-static void extrapolate(const json_t *figures, const char *prefix, double scale, json_t *chip) {
-  const double rate = sy_json_number_at(figures, "tokens_per_second");
-  json_object_update_new(
-      chip,
-      json_pack("{s+f s+o}", prefix, "seconds", sy_json_number_at(figures, "seconds") / scale,
-                prefix, "tokens_per_second", rate > 0 ? json_real(rate * scale) : json_null()));
+static double count_of(const json_t *figures, const char *memory) {
+  return memory ? bytes_of(figures, memory) : sy_json_number_at(figures, "macs");
 }
 
-static json_t *real_chip_json(const json_t *summary, const sy_real_chip *real) {
+// The mean cost of a byte of that memory, or for NULL of a MAC, over the two kinds of chips.
+static double mean_cost(const json_t *summary, const char *memory, const char *key, double first) {
+  double of_second = 0;
+  SY_JSON_EACH(chip, json_object_get(summary, "chips")) {
+    if (sy_member_is(chip, "ring", "ffn")) of_second += count_of(chip, memory);
+  }
+  const double second = sy_json_number_at(json_object_get(summary, "ffn_machine"), key);
+  return first + (second - first) * of_second / fmax(1, count_of(summary, memory));
+}
+
+// A machine has its chip's time for a hop, so those seconds do not shrink with the rest.
+static void extrapolate(const json_t *figures, const char *prefix, double scale, double in_hops,
+                        json_t *chip) {
+  const double seconds = sy_json_number_at(figures, "seconds");
+  const double gain = in_hops > 0 ? scale / (1 + (scale - 1) * fmin(1, in_hops / seconds)) : scale;
+  const double rate = sy_json_number_at(figures, "tokens_per_second");
+  json_object_update_new(
+      chip, json_pack("{s+f s+o}", prefix, "seconds", seconds / gain, prefix, "tokens_per_second",
+                      rate > 0 ? json_real(rate * gain) : json_null()));
+  const double steady = sy_json_number_at(figures, "steady_tokens_per_second");
+  if (steady > 0) json_object_set_new(chip, "steady_tokens_per_second", json_real(steady * gain));
+}
+
+static json_t *real_chip_json(const json_t *summary, const sy_machine *machine) {
+  const sy_real_chip *real = &machine->real_chip;
+  const json_t *second = json_object_get(summary, "ffn_machine");
+  if (second && sy_json_number_at(json_object_get(second, "real_chip"), "scale") != real->scale)
+    return json_null();
   json_t *chip = sy_real_chip_json(real);
   if (!json_is_object(chip)) return chip;
-  extrapolate(summary, "", real->scale, chip);
+  const double in_hops = sy_json_number_at(summary, "link_hops") *
+                         sy_machine_seconds(machine, (uint64_t)machine->link.latency);
+  extrapolate(summary, "", real->scale, in_hops, chip);
+  // The prefill is one pass, each token of the decode another, and all have as many hops.
+  const double steps = sy_json_number_at(json_object_get(summary, "decode"), "tokens");
   for (size_t i = 0; i < SY_LENGTH(phases); i++) {
     const json_t *phase = json_object_get(summary, phases[i]);
     char prefix[16];
     snprintf(prefix, sizeof prefix, "%s_", phases[i]);
-    if (phase) extrapolate(phase, prefix, real->scale, chip);
+    if (phase)
+      extrapolate(phase, prefix, real->scale, in_hops * (i ? steps : 1) / (steps + 1), chip);
   }
-  json_object_set_new(chip, "assumption", json_string(SY_REAL_CHIP_ASSUMPTION));
+  json_object_set_new(
+      chip, "assumption",
+      json_string(sy_chips_in(summary) > 1 ? SY_REAL_CHIP_ASSUMPTION SY_HOPS_ASSUMPTION
+                                           : SY_REAL_CHIP_ASSUMPTION));
   return chip;
 }
 
 void sy_figures_put(json_t *summary, const sy_machine *machine) {
   json_object_update_new(json_object_get(summary, "machine"), sy_machine_costs_json(machine));
-  json_object_set_new(summary, "energy_joules_by_part", put_energy(summary, &machine->energy));
+  const sy_energy_costs costs = {
+      mean_cost(summary, NULL, "mac_pj", machine->energy.mac_pj),
+      mean_cost(summary, "sram", "sram_byte_pj", machine->energy.sram_byte_pj),
+      mean_cost(summary, "dram", "dram_byte_pj", machine->energy.dram_byte_pj)};
+  json_object_set_new(summary, "energy_joules_by_part", put_energy(summary, &costs));
   for (size_t i = 0; i < SY_LENGTH(phases); i++) {
     json_t *phase = json_object_get(summary, phases[i]);
     // An earlier release did not count a phase's MACs.
-    if (json_object_get(phase, "macs")) json_decref(put_energy(phase, &machine->energy));
+    if (json_object_get(phase, "macs")) json_decref(put_energy(phase, &costs));
   }
-  json_object_set_new(summary, "real_chip", real_chip_json(summary, &machine->real_chip));
+  json_object_set_new(summary, "real_chip", real_chip_json(summary, machine));
 }
 
 void sy_figures_fill_in(const json_t *summaries, const char *data_dir) {
@@ -124,12 +160,18 @@ void sy_describe_real_chip(const json_t *summary, json_t *lines) {
   const json_t *chip = json_object_get(summary, "real_chip");
   if (!json_is_object(chip)) return;
   sy_text own = {0}, whole = {0};
-  sy_text_printf(&own, "This machine is ");
+  const bool several = sy_chips_in(summary) > 1;
+  sy_text_printf(&own, several ? "Each machine is " : "This machine is ");
   name_part(chip, &own);
-  sy_text_printf(&own, ". The run's %s, and all its other times and rates, are this machine's.",
-                 sy_quantity(sy_json_number_at(summary, "seconds"), "s").text);
+  const json_t *second = json_object_get(json_object_get(summary, "ffn_machine"), "real_chip");
+  if (second && !sy_member_is(second, "name", sy_json_string_at(chip, "name")))
+    sy_text_printf(&own, " or the %s", sy_printable(sy_json_string_at(second, "name")).text);
+  sy_text_printf(&own, ". The run's %s, and all its other times and rates, are %s.",
+                 sy_quantity(sy_json_number_at(summary, "seconds"), "s").text,
+                 several ? "these machines'" : "this machine's");
   add_line(lines, &own);
-  sy_text_printf(&whole, "Extrapolated, the whole chip takes %s",
+  sy_text_printf(&whole, "Extrapolated, %s %s",
+                 several ? "as many whole chips take" : "the whole chip takes",
                  sy_quantity(sy_json_number_at(chip, "seconds"), "s").text);
   const double rate = sy_json_number_at(chip, "tokens_per_second");
   if (rate > 0) sy_text_printf(&whole, ", at %s tokens a second", sy_rate(rate).text);
@@ -140,7 +182,8 @@ void sy_describe_real_chip(const json_t *summary, json_t *lines) {
     sy_text_printf(&whole, ", at %s tokens a second in %s",
                    sy_rate(sy_json_number_at(chip, key)).text, phases[i]);
   }
-  sy_text_printf(&whole, ". That assumes that " SY_REAL_CHIP_ASSUMPTION ".");
+  sy_text_printf(&whole, ". That assumes that " SY_REAL_CHIP_ASSUMPTION "%s.",
+                 several ? SY_HOPS_ASSUMPTION : "");
   add_line(lines, &whole);
 }
 
@@ -161,15 +204,17 @@ void sy_describe_energy(const json_t *summary, json_t *lines) {
     if (each > 0)
       sy_text_printf(&line, ", %s a token in %s", sy_quantity(each, "J").text, phases[i]);
   }
-  sy_text_printf(&line, ".");
+  sy_text_printf(&line, sy_chips_in(summary) > 1 ? ", without the links." : ".");
   add_line(lines, &line);
 }
 
 void sy_describe_scales(const json_t *summaries, sy_text *text) {
   SY_AUTO(sy_strings) parts = {0};
+  bool several = false;
   SY_JSON_EACH(summary, summaries) {
     const json_t *chip = json_object_get(summary, "real_chip");
     if (!json_is_object(chip)) continue;
+    several |= sy_chips_in(summary) > 1;
     SY_AUTO(sy_text) part = {0};
     name_part(chip, &part);
     if (sy_strings_contain(&parts, sy_text_string(&part))) continue;
@@ -179,6 +224,7 @@ void sy_describe_scales(const json_t *summaries, sy_text *text) {
     sy_strings_add(&parts, "%s", sy_text_string(&part));
   }
   if (parts.count == 0) return;
-  sy_text_printf(text,
-                 ". The whole chip's are extrapolated, assuming that " SY_REAL_CHIP_ASSUMPTION ".");
+  sy_text_printf(
+      text, ". The whole chip's are extrapolated, assuming that " SY_REAL_CHIP_ASSUMPTION "%s.",
+      several ? SY_HOPS_ASSUMPTION : "");
 }

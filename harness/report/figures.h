@@ -12,6 +12,8 @@
 #define SY_REAL_CHIP_ASSUMPTION \
   "the work divides evenly over such machines, each with its own bandwidth, at no cost"
 
+#define SY_HOPS_ASSUMPTION ", and that each hop between chips keeps its time"
+
 // Sets the costs under `machine`, the fields of energy and `real_chip`, in place of earlier ones.
 void sy_figures_put(json_t *summary, const sy_machine *machine);
 

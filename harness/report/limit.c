@@ -218,6 +218,7 @@ static void describe_limit(const diagnosis *d, sy_text *text) {
 static void describe_floor(const diagnosis *d, sy_text *text) {
   const sy_floor *floor = &d->result->floor;
   const int64_t least = sy_max(floor->array, sy_max(floor->vector, floor->dram));
+  if (least == 0) return;  // a chip that has a part of each layer has none
   const bool array = least == floor->array, dram = !array && least == floor->dram;
   sy_text_printf(text, " It takes %.2f times its floor (%s cycles for %s)",
                  ratio(d->cycles, (double)least), sy_grouped(least).text,
@@ -286,7 +287,8 @@ static void describe_remedies(const diagnosis *d, sy_text *text) {
       count(d, SY_COUNTER_DRAM_ACTIVATION_BYTES) + count(d, SY_COUNTER_DRAM_KV_CACHE_BYTES);
   const bool inputs = input_bytes > weight_bytes;
   const sy_floor *floor = &d->result->floor;
-  const bool lanes = (double)(floor->vector - floor->more_lanes) >= LANES_GAIN * d->cycles;
+  const bool lanes = floor->array + floor->vector == 0 ||
+                     (double)(floor->vector - floor->more_lanes) >= LANES_GAIN * d->cycles;
   const bool lanes_and_cols = (double)(floor->vector - floor->wider) >= WIDTH_GAIN * d->cycles;
   const bool ports = geometry->weight_ports < sy_min(geometry->rows, geometry->banks / 2);
   const bool conflicts = count(d, SY_COUNTER_BANK_CONFLICTS) >= d->cycles / 2;

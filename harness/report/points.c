@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "base/table.h"
 #include "harness/machine/settings.h"
+#include "harness/report/chips.h"
 #include "harness/report/csv.h"
 #include "harness/report/figures.h"
 #include "harness/report/summary.h"
@@ -64,6 +65,13 @@ static sy_strings values_of_setting(const json_t *summaries, const char *setting
   return values;
 }
 
+static bool any_linked(const json_t *summaries) {
+  SY_JSON_EACH(summary, summaries) {
+    if (sy_chips_in(summary) > 1) return true;
+  }
+  return false;
+}
+
 void sy_describe_derived_settings(const json_t *summaries, sy_text *text) {
   const json_t *axes = point_of(json_array_get(summaries, 0));
   const char *lead = json_object_get(axes, "machine") ? "Along with the machine, these changed:"
@@ -72,6 +80,8 @@ void sy_describe_derived_settings(const json_t *summaries, sy_text *text) {
   for (int i = 0; i < SY_SETTING_COUNT; i++) {
     const char *setting = sy_setting_options[i].name;
     const bool is_side = i == SY_SETTING_ROWS || i == SY_SETTING_COLS;
+    const bool of_links = i == SY_SETTING_LINK_BYTES_PER_CYCLE || i == SY_SETTING_LINK_LATENCY;
+    if (of_links && !any_linked(summaries)) continue;
     if (json_object_get(axes, setting) || (is_side && json_object_get(axes, "array"))) continue;
     SY_AUTO(sy_strings) values = values_of_setting(summaries, setting);
     for (size_t v = 0; values.count > 1 && v < values.count; v++) {
@@ -103,28 +113,39 @@ static bool areas_differ(const json_t *summaries) {
 typedef struct {
   const char *title;
   const char *object, *key;  // `object` is NULL for a field of the summary itself
-  enum { AREA, MILLISECONDS, TIME, RATE, FRACTION, ENERGY } form;
+  enum { AREA, MILLISECONDS, TIME, RATE, FRACTION, ENERGY, PERCENT } form;
+  enum { ANY_POINT, LINKED, OVERLAPPED } shown_by;  // what such a point must be
 } figure_column;
 
 static const figure_column figure_columns[] = {
-    {"est. mm2", "estimates", "area_mm2", AREA},
-    {"est. ms", "estimates", "seconds", MILLISECONDS},
-    {"of chip", "real_chip", "scale", FRACTION},
-    {"time", NULL, "seconds", TIME},
-    {"tokens/s", NULL, "tokens_per_second", RATE},
-    {"decode tokens/s", "decode", "tokens_per_second", RATE},
-    {"whole chip", "real_chip", "seconds", TIME},
-    {"its tokens/s", "real_chip", "tokens_per_second", RATE},
-    {"its tokens/s", "real_chip", "decode_tokens_per_second", RATE},
-    {"est. energy", NULL, "energy_joules", ENERGY},
-    {"per token", NULL, "energy_joules_per_token", ENERGY},
-    {"per token", "decode", "energy_joules_per_token", ENERGY},
+    {"chips", "system", "chips", RATE, LINKED},
+    {"est. mm2", "estimates", "area_mm2", AREA, ANY_POINT},
+    {"est. ms", "estimates", "seconds", MILLISECONDS, ANY_POINT},
+    {"of chip", "real_chip", "scale", FRACTION, ANY_POINT},
+    {"time", NULL, "seconds", TIME, ANY_POINT},
+    {"tokens/s", NULL, "tokens_per_second", RATE, ANY_POINT},
+    {"steady", NULL, "steady_tokens_per_second", RATE, OVERLAPPED},
+    {"decode tokens/s", "decode", "tokens_per_second", RATE, ANY_POINT},
+    {"whole chip", "real_chip", "seconds", TIME, ANY_POINT},
+    {"its tokens/s", "real_chip", "tokens_per_second", RATE, ANY_POINT},
+    {"its tokens/s", "real_chip", "decode_tokens_per_second", RATE, ANY_POINT},
+    {"est. energy", NULL, "energy_joules", ENERGY, ANY_POINT},
+    {"per token", NULL, "energy_joules_per_token", ENERGY, ANY_POINT},
+    {"per token", "decode", "energy_joules_per_token", ENERGY, ANY_POINT},
+    {"link in use", NULL, "link_utilization", PERCENT, LINKED},
 };
 
 static double figure_of(const json_t *summary, const figure_column *column) {
   if (sy_summary_failed(summary)) return 0;
   return sy_json_number_at(column->object ? json_object_get(summary, column->object) : summary,
                            column->key);
+}
+
+static bool calls_for(const json_t *summary, const figure_column *column) {
+  if (figure_of(summary, column) <= 0) return false;
+  if (column->shown_by == LINKED) return sy_chips_in(summary) > 1;
+  return column->shown_by == ANY_POINT ||
+         sy_json_integer_at(summary, "period_cycles") < sy_json_integer_at(summary, "cycles");
 }
 
 static void append_figure(const figure_column *column, double figure, sy_text *row) {
@@ -140,6 +161,9 @@ static void append_figure(const figure_column *column, double figure, sy_text *r
       break;
     case RATE:
       sy_text_printf(row, "%s", sy_rate(figure).text);
+      break;
+    case PERCENT:
+      sy_text_printf(row, "%.1f%%", 100 * figure);
       break;
     case TIME:
     case ENERGY:
@@ -188,7 +212,7 @@ static void describe_table(const json_t *summaries, sy_text *text) {
   for (size_t i = 0; i < SY_LENGTH(figure_columns); i++) {
     const figure_column *column = &figure_columns[i];
     bool known = false;
-    SY_JSON_EACH(summary, summaries) known |= figure_of(summary, column) > 0;
+    SY_JSON_EACH(summary, summaries) known |= calls_for(summary, column);
     const bool of_cells = column->form == AREA || column->form == MILLISECONDS;
     if (known && (with_estimates || !of_cells)) figures[count++] = column;
   }

@@ -13,8 +13,8 @@ typedef struct {
   const sy_run_spec *spec;
   const char *folder;
   sy_results results;
-  sy_cycle_log *cycles;  // both NULL unless the run is traced
-  sy_timeline *timeline;
+  sy_cycle_log *cycles;   // NULL unless the run is traced
+  sy_timeline *timeline;  // the same, until several chips add their turns
   sy_frames frames;
 } recorder;
 
@@ -69,10 +69,11 @@ static sy_status start_graph(void *context, const sy_graph_start *start, sy_job 
   const char *folder = self->results.staging.text;
   if (start->assembly || spec->dump_program) SY_TRY(write_program(folder, start, error));
   if (spec->trace_every == 0) return SY_OK;
-  if (start->index == 0) {
+  if (!self->cycles) {
     SY_TRY(sy_cycle_log_open(folder, spec->machine.geometry.banks, spec->trace_every, &self->cycles,
                              error));
     SY_TRY(sy_timeline_open(folder, &self->timeline, error));
+    sy_timeline_name_units(self->timeline, &spec->system);
   }
   job->frames = &self->frames;
   SY_TRY(sy_cycle_log_name_ops(self->cycles, start->graph, error));
@@ -91,9 +92,14 @@ static sy_status conclude(recorder *self, const sy_run_result *result, json_t **
   *summary = sy_summary_of_run(self->spec, result);
   if (!*summary) return sy_out_of_memory(error);
   if (!self->results.staging.text[0]) return SY_OK;
+  if (result->turns.count > 0) {
+    if (!self->timeline)
+      SY_TRY(sy_timeline_open(self->results.staging.text, &self->timeline, error));
+    sy_timeline_add_turns(self->timeline, &self->spec->system, result);
+  }
+  if (self->timeline) SY_TRY(sy_timeline_commit(self->timeline, error));
   if (self->cycles) {
     SY_TRY(sy_cycle_log_commit(self->cycles, error));
-    SY_TRY(sy_timeline_commit(self->timeline, error));
     SY_TRY(sy_grid_log_write(self->results.staging.text, &self->frames, error));
   }
   SY_TRY(check_inputs(self, error));  // again, now that the names of the new files are known

@@ -2,6 +2,7 @@
 #include "harness/report/summary.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -9,6 +10,8 @@
 #include "csim/predict/validated.h"
 #include "golden/isa/format.h"
 #include "harness/machine/settings.h"
+#include "harness/report/bottleneck.h"
+#include "harness/report/chips.h"
 #include "harness/report/estimate.h"
 #include "harness/report/figures.h"
 #include "harness/report/limit.h"
@@ -83,6 +86,7 @@ static json_t *origin_json(const sy_run_spec *spec, const sy_run_result *result)
   json_t *machine = sy_machine_json(&spec->machine);
   put(machine, "name", sy_json_text_or_null(spec->machine_name));
   put(summary, "machine", machine);
+  sy_put_system(summary, spec);
   put(summary, "workload", workload_json(spec));
   put_count(summary, "seed", spec->seed);
   sy_text replay = {0};
@@ -97,48 +101,53 @@ static json_t *states_json(const uint64_t *cycles_by_state) {
   return object;
 }
 
-// Every counter appears under its own name, unless it is grouped by state or by class.
-static void put_counters(json_t *summary, const uint64_t *counters) {
+void sy_put_counters(json_t *object, const uint64_t *counters, bool predicted) {
   for (int i = 0; i < SY_COUNTER_COUNT; i++) {
     if (i >= SY_COUNTER_STATE_COMPUTE && i <= SY_COUNTER_STATE_IDLE) continue;
     if (i >= SY_COUNTER_DRAM_WEIGHT_BYTES && i <= SY_COUNTER_DRAM_INSTRUCTION_BYTES) continue;
-    put_count(summary, sy_counter_names[i], counters[i]);
+    put_count(object, sy_counter_names[i], counters[i]);
   }
-  put(summary, "cycles_by_state", states_json(&counters[SY_COUNTER_STATE_COMPUTE]));
+  if (predicted) put(object, sy_counter_names[SY_COUNTER_SATURATIONS], json_null());
+  put(object, "cycles_by_state", states_json(&counters[SY_COUNTER_STATE_COMPUTE]));
   json_t *classes = json_object();
   put_count(classes, "weights", counters[SY_COUNTER_DRAM_WEIGHT_BYTES]);
   put_count(classes, "activations", counters[SY_COUNTER_DRAM_ACTIVATION_BYTES]);
   put_count(classes, "kv_cache", counters[SY_COUNTER_DRAM_KV_CACHE_BYTES]);
   put_count(classes, "instructions", counters[SY_COUNTER_DRAM_INSTRUCTION_BYTES]);
-  put(summary, "dram_bytes_by_class", classes);
+  put(object, "dram_bytes_by_class", classes);
 }
 
-static void put_ratios(json_t *summary, const sy_machine *machine, const uint64_t *counters) {
+// Of what all chips could have done in those cycles.
+static json_t *share_json(uint64_t done, uint64_t cycles, double each_cycle) {
+  return json_real(cycles > 0 ? (double)done / ((double)cycles * each_cycle) : 0);
+}
+
+static void put_ratios(json_t *summary, const sy_run_spec *spec, const uint64_t *counters) {
   const uint64_t cycles = counters[SY_COUNTER_CYCLES], macs = counters[SY_COUNTER_MACS];
   const uint64_t bytes =
       counters[SY_COUNTER_DRAM_READ_BYTES] + counters[SY_COUNTER_DRAM_WRITE_BYTES];
-  put(summary, "seconds", json_real(sy_machine_seconds(machine, cycles)));
-  put(summary, "utilization", json_real(sy_utilization(machine, macs, cycles)));
-  put(summary, "dram_utilization", json_real(sy_dram_utilization(machine, counters)));
+  put(summary, "seconds", json_real(sy_machine_seconds(&spec->machine, cycles)));
+  put(summary, "utilization",
+      share_json(macs, cycles, sy_peak_macs(&spec->machine, &spec->system)));
+  put(summary, "dram_utilization", share_json(bytes, cycles, sy_dram_bandwidth(spec)));
   put(summary, "macs_per_dram_byte", bytes ? json_real((double)macs / (double)bytes) : json_null());
 }
 
-static void put_explanation(json_t *summary, const sy_machine *machine,
-                            const sy_run_result *result) {
+static void put_explanation(json_t *summary, const sy_bottleneck *limit) {
+  const sy_run_result *result = limit->run;
   put(summary, "floor_cycles",
       json_pack("{sIsIsI}", "array", (json_int_t)result->floor.array, "vector",
                 (json_int_t)result->floor.vector, "dram", (json_int_t)result->floor.dram));
   put(summary, "spilled_bytes", json_integer(result->spilled_bytes));
   put(summary, "reloaded_bytes", json_integer(sy_reloaded_bytes(result)));
-  const uint64_t *states = &result->counters[SY_COUNTER_STATE_COMPUTE];
-  put(summary, "limited_by", sy_json_text_or_null(sy_limit_name(machine, result, states)));
+  put(summary, "limited_by", sy_json_text_or_null(sy_bottleneck_name(limit, NULL)));
   sy_text words = {0};
-  if (result->counters[SY_COUNTER_CYCLES] > 0) sy_explain_limit(machine, result, &words);
+  if (result->counters[SY_COUNTER_CYCLES] > 0) sy_bottleneck_explain(limit, &words);
   put_text(summary, "explanation", &words);
 }
 
-static json_t *op_json(const sy_machine *machine, const sy_run_result *result,
-                       const sy_op_total *total) {
+static json_t *op_json(const sy_bottleneck *limit, const sy_op_total *total) {
+  const double peak = sy_peak_macs(&limit->spec->machine, &limit->spec->system);
   const sy_op_figures *figures = &total->figures;
   json_t *object = json_object();
   put(object, "name", sy_json_text(total->op.name));
@@ -149,15 +158,46 @@ static json_t *op_json(const sy_machine *machine, const sy_run_result *result,
   }
   put_count(object, "cycles", figures->cycles);
   put_count(object, "macs", figures->macs);
-  put(object, "utilization", json_real(sy_utilization(machine, figures->macs, figures->cycles)));
+  put(object, "utilization", share_json(figures->macs, figures->cycles, peak));
   put_count(object, "dram_bytes", figures->dram_bytes);
   put(object, "cycles_by_state", states_json(figures->cycles_by_state));
-  put(object, "limited_by",
-      sy_json_text_or_null(sy_limit_name(machine, result, figures->cycles_by_state)));
+  put(object, "limited_by", sy_json_text_or_null(sy_bottleneck_name(limit, total)));
   return object;
 }
 
+// The run's own, and that its logs are one chip's.
+static json_t *notes_json(const sy_run_spec *spec, const sy_run_result *result) {
+  json_t *notes = json_copy(result->findings.lines);
+  const bool observed = spec->trace_every > 0 || spec->device.waves || spec->dump_program;
+  if (observed && sy_chip_count(&spec->system) > 1) {
+    sy_findings_say(notes,
+                    "Logs, waves and dumped programs are of the first chip alone. Their cycles "
+                    "count its programs end to end, and are not the system's.");
+  }
+  return notes;
+}
+
+static json_t *warnings_json(const sy_run_spec *spec, const sy_run_result *result) {
+  json_t *warnings = json_copy(result->findings.warnings);
+  if (spec->system.ffn_chips == 0) return warnings;
+  json_auto_t *of_second = json_array();
+  sy_machine_warn(&spec->system.ffn_machine, of_second);
+  SY_JSON_EACH(warning, of_second)
+  sy_findings_say(warnings, "--ffn-machine: %s", json_string_value(warning));
+  const double first = fmax(1, spec->machine.real_chip.scale);
+  const double second = fmax(1, spec->system.ffn_machine.real_chip.scale);
+  if (first != second) {
+    sy_findings_say(warnings,
+                    "the two machines are 1/%g and 1/%g of their chips, so their speeds do not "
+                    "relate as those chips' do, and no time is extrapolated",
+                    first, second);
+  }
+  return warnings;
+}
+
 json_t *sy_summary_of_run(const sy_run_spec *spec, const sy_run_result *result) {
+  SY_AUTO(sy_bottleneck) limit = {0};
+  if (!sy_bottleneck_find(spec, result, &limit)) return NULL;
   const bool predicted = result->predictor != SY_PREDICTOR_AUTO;
   json_t *summary = origin_json(spec, result), *failure = json_null(), *ops = json_array();
   if (result->failed) {
@@ -170,20 +210,20 @@ json_t *sy_summary_of_run(const sy_run_spec *spec, const sy_run_result *result) 
   put(summary, "output_hash",
       result->checked_elements ? json_sprintf("%016" PRIx64, result->output_hash) : json_null());
   put_known(summary, "wrapped_sums", !predicted, (int64_t)result->wrapped_sums);
-  put_counters(summary, result->counters);
-  if (predicted) put(summary, sy_counter_names[SY_COUNTER_SATURATIONS], json_null());
-  put_ratios(summary, &spec->machine, result->counters);
-  put_explanation(summary, &spec->machine, result);
+  sy_put_counters(summary, result->counters, predicted);
+  put_ratios(summary, spec, result->counters);
+  put_explanation(summary, &limit);
   put(summary, "estimates",
-      sy_estimates_json(&spec->machine.geometry, result->counters[SY_COUNTER_CYCLES]));
+      sy_estimates_json(&spec->machine, &spec->system, result->counters[SY_COUNTER_CYCLES]));
   put(summary, "sim_seconds", json_real(result->sim_seconds));
   put(summary, "golden_seconds", json_real(result->golden_seconds));
   json_object_update_recursive(summary, result->findings.fields);
+  sy_put_chips(summary, spec, result);
   sy_figures_put(summary, &spec->machine);
-  json_object_set(summary, "notes", result->findings.lines);
-  json_object_set(summary, "warnings", result->findings.warnings);
+  put(summary, "notes", notes_json(spec, result));
+  put(summary, "warnings", warnings_json(spec, result));
   for (size_t i = 0; i < result->ops.count; i++) {
-    json_array_append_new(ops, op_json(&spec->machine, result, &result->ops.items[i]));
+    json_array_append_new(ops, op_json(&limit, &result->ops.items[i]));
   }
   put(summary, "ops", ops);
   return summary;

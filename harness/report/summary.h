@@ -19,6 +19,9 @@ json_t *sy_summary_without_figures(const sy_run_spec *spec, const char *kind, co
 bool sy_summary_failed(const json_t *summary);
 bool sy_summary_predicted(const json_t *summary);
 
+// Sets every counter under its own name, unless it is grouped by state or by class.
+void sy_put_counters(json_t *object, const uint64_t *counters, bool predicted);
+
 // The summary's `failure` object.
 json_t *sy_failure_json(const sy_failure *failure, const char *message);
 

@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/table.h"
+#include "harness/report/chips.h"
 #include "harness/report/figures.h"
 #include "harness/report/summary.h"
 
@@ -18,16 +19,31 @@ static double percent(int64_t part, int64_t whole) {
   return whole > 0 ? 100 * (double)part / (double)whole : 0;
 }
 
-static void describe_machine(const json_t *summary, sy_text *text) {
-  const json_t *machine = json_object_get(summary, "machine");
+static void describe_chip(const json_t *machine, bool linked, sy_text *text) {
   sy_text_printf(text, "%" PRId64 "x%" PRId64 " array, %s KiB SRAM in %" PRId64 " banks, ",
                  sy_json_integer_at(machine, "rows"), sy_json_integer_at(machine, "cols"),
                  count_at(machine, "sram_kib").text, sy_json_integer_at(machine, "banks"));
+  sy_text_printf(text, "%g DRAM bytes a cycle", sy_json_number_at(machine, "dram_bytes_per_cycle"));
+  if (!linked) return;
+  sy_text_printf(text, ", links of %g with a hop of %s",
+                 sy_json_number_at(machine, "link_bytes_per_cycle"),
+                 count_at(machine, "link_latency").text);
+}
+
+static void describe_machine(const json_t *summary, sy_text *text) {
+  const bool linked = sy_chips_in(summary) > 1;
+  const json_t *second = json_object_get(summary, "ffn_machine");
+  sy_describe_system(summary, text);
+  if (linked) sy_text_printf(text, second ? "\nAttention: " : "\nEach: ");
+  describe_chip(json_object_get(summary, "machine"), linked, text);
+  if (second) {
+    sy_text_printf(text, "\nFFN: ");
+    describe_chip(second, linked, text);
+  }
   const char *grid =
       sy_json_string_at(summary, sy_summary_predicted(summary) ? "predictor" : "grid");
-  sy_text_printf(text, "%g DRAM bytes a cycle (%s%s%s)\n\n",
-                 sy_json_number_at(machine, "dram_bytes_per_cycle"),
-                 sy_json_string_at(summary, "backend"), *grid ? ", " : "", grid);
+  sy_text_printf(text, " (%s%s%s)\n\n", sy_json_string_at(summary, "backend"), *grid ? ", " : "",
+                 grid);
 }
 
 // The workload's name, and those of its options that tell runs apart at a glance.
@@ -94,6 +110,7 @@ static void describe_lines(const json_t *lines, const char *prefix, sy_text *tex
 
 static void describe_run(const json_t *summary, bool alone, sy_text *text) {
   if (alone) {
+    sy_describe_chips(summary, text);
     describe_shares("Cycles:", json_object_get(summary, "cycles_by_state"), text);
     describe_shares("DRAM bytes:", json_object_get(summary, "dram_bytes_by_class"), text);
   } else {
@@ -102,6 +119,7 @@ static void describe_run(const json_t *summary, bool alone, sy_text *text) {
   const char *indent = alone ? "" : "  ";
   describe_lines(json_object_get(summary, "notes"), indent, text);
   json_auto_t *figures = json_array();
+  sy_describe_links(summary, figures);
   sy_describe_real_chip(summary, figures);
   if (!sy_summary_failed(summary)) sy_describe_energy(summary, figures);
   describe_lines(figures, indent, text);

@@ -10,6 +10,7 @@
 #include "golden/isa/format.h"
 
 enum { FORMAT = 1, OP_TRACK = 1, FIRST_UNIT_TRACK = 2 };
+enum { CHIP = 1, RINGS = 2 };  // the processes, which group the tracks
 
 typedef struct {
   uint64_t started, retired;  // instructions of this graph
@@ -18,6 +19,7 @@ typedef struct {
 
 struct sy_timeline {
   sy_output output;
+  bool begun;  // there is an event
   uint64_t cycle;
   sy_strings names;  // of the ops, as JSON
   int64_t op;
@@ -26,16 +28,17 @@ struct sy_timeline {
 };
 
 // Times are in microseconds. The caller adds the name and the closing brace.
-static void start_slice(const sy_timeline *self, int track, uint64_t from, uint64_t to) {
+static void start_slice(const sy_timeline *self, int process, int64_t track, uint64_t from,
+                        uint64_t to) {
   fprintf(self->output.stream,
-          ",\n{\"ph\":\"X\",\"pid\":1,\"tid\":%d,\"ts\":%" PRIu64 ".%03" PRIu64 ",\"dur\":%" PRIu64
-          ".%03" PRIu64 ",\"name\":",
-          track, from / 1000, from % 1000, (to - from) / 1000, (to - from) % 1000);
+          ",\n{\"ph\":\"X\",\"pid\":%d,\"tid\":%" PRId64 ",\"ts\":%" PRIu64 ".%03" PRIu64
+          ",\"dur\":%" PRIu64 ".%03" PRIu64 ",\"name\":",
+          process, track, from / 1000, from % 1000, (to - from) / 1000, (to - from) % 1000);
 }
 
 static void end_op(sy_timeline *self) {
   if (self->cycle > self->op_since && (size_t)self->op < self->names.count) {
-    start_slice(self, OP_TRACK, self->op_since, self->cycle);
+    start_slice(self, CHIP, OP_TRACK, self->op_since, self->cycle);
     fprintf(self->output.stream, "%s}", self->names.items[self->op]);
   }
   self->op_since = self->cycle;
@@ -43,7 +46,7 @@ static void end_op(sy_timeline *self) {
 
 static void end_instruction(sy_timeline *self, int unit, uint64_t end) {
   unit_track *track = &self->units[unit];
-  start_slice(self, FIRST_UNIT_TRACK + unit, track->since, end);
+  start_slice(self, CHIP, FIRST_UNIT_TRACK + unit, track->since, end);
   fprintf(self->output.stream, "\"%s\",\"args\":{\"instruction\":%" PRIu64 "}}",
           sy_unit_names[unit], track->retired++);
   track->since = end;
@@ -80,11 +83,19 @@ static void end_graph(sy_timeline *self) {
   }
 }
 
-static void name_track(FILE *stream, int track, const char *name) {
-  fprintf(
-      stream,
-      ",\n{\"ph\":\"M\",\"pid\":1,\"tid\":%d,\"name\":\"thread_name\",\"args\":{\"name\":\"%s\"}}",
-      track, name);
+static void name_process(sy_timeline *self, int process, const char *name) {
+  fprintf(self->output.stream,
+          "%s{\"ph\":\"M\",\"pid\":%d,\"name\":\"process_name\",\"args\":{\"name\":\"%s: 1 ns is 1 "
+          "cycle\"}}",
+          self->begun ? ",\n" : "", process, name);
+  self->begun = true;
+}
+
+static void name_track(const sy_timeline *self, int process, int64_t track, const char *name) {
+  fprintf(self->output.stream,
+          ",\n{\"ph\":\"M\",\"pid\":%d,\"tid\":%" PRId64
+          ",\"name\":\"thread_name\",\"args\":{\"name\":\"%s\"}}",
+          process, track, name);
 }
 
 sy_status sy_timeline_open(const char *folder, sy_timeline **timeline, sy_error *error) {
@@ -94,14 +105,39 @@ sy_status sy_timeline_open(const char *folder, sy_timeline **timeline, sy_error 
   FILE *stream = self->output.stream;
   fprintf(stream, "{\"displayTimeUnit\":\"ns\",\"metadata\":{\"format\":%d},\"traceEvents\":[\n",
           FORMAT);
-  fputs(
-      "{\"ph\":\"M\",\"pid\":1,\"name\":\"process_name\",\"args\":{\"name\":\"systole: 1 ns is 1 "
-      "cycle\"}}",
-      stream);
-  name_track(stream, OP_TRACK, "op");
-  for (int unit = 0; unit < SY_UNIT_COUNT; unit++)
-    name_track(stream, FIRST_UNIT_TRACK + unit, sy_unit_names[unit]);
   return SY_OK;
+}
+
+void sy_timeline_name_units(sy_timeline *timeline, const sy_system *system) {
+  name_process(timeline, CHIP,
+               sy_chip_count(system) > 1 ? "the first chip's programs, end to end" : "systole");
+  name_track(timeline, CHIP, OP_TRACK, "op");
+  for (int unit = 0; unit < SY_UNIT_COUNT; unit++)
+    name_track(timeline, CHIP, FIRST_UNIT_TRACK + unit, sy_unit_names[unit]);
+}
+
+// After the first chip's tracks, since Perfetto takes a track's number for the whole file.
+static int64_t ring_track(int64_t stage, bool of_ffn) {
+  return FIRST_UNIT_TRACK + SY_UNIT_COUNT + 2 * stage + of_ffn;
+}
+
+void sy_timeline_add_turns(sy_timeline *timeline, const sy_system *system,
+                           const sy_run_result *result) {
+  name_process(timeline, RINGS, "the system");
+  for (int64_t stage = 0; stage < sy_stage_count(system); stage++) {
+    for (int of_ffn = 0; of_ffn <= (system->ffn_chips > 0); of_ffn++) {
+      char name[48];
+      snprintf(name, sizeof name, "stage %" PRId64 "%s", stage, of_ffn ? " FFN" : "");
+      name_track(timeline, RINGS, ring_track(stage, of_ffn), name);
+    }
+  }
+  for (size_t i = 0; i < result->turns.count; i++) {
+    const sy_turn *turn = &result->turns.items[i];
+    start_slice(timeline, RINGS, ring_track(turn->stage, turn->of_ffn), turn->start,
+                turn->start + turn->cycles);
+    fprintf(timeline->output.stream, "\"%s %" PRId64 "\"}",
+            turn->is_transfer ? "send" : "microbatch", turn->microbatch);
+  }
 }
 
 sy_status sy_timeline_name_ops(sy_timeline *timeline, const sy_kernel_graph *graph,

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/table.h"
 #include "harness/machine/settings.h"
+#include "harness/report/chips.h"
 #include "harness/report/figures.h"
 #include "harness/report/limit.h"
 #include "harness/report/page/chart.h"
@@ -106,6 +107,27 @@ json_t *sy_chart_ops(const json_t *summary) {
   return chart;
 }
 
+// Of too many chips, evenly spaced ones get a bar, from the first to the last.
+json_t *sy_chart_chips(const json_t *summary) {
+  const json_t *chips = json_object_get(summary, "chips");
+  if (json_array_size(chips) < 2) return NULL;
+  json_t *parts =
+      json_pack("[ooo]", new_part("at work", "#2a9d6f"), new_part("waiting for a link", "#e4572e"),
+                new_part("between programs", "#c9ced6"));
+  json_t *chart = new_chart("Where the time went, by chip", "% of the run", parts);
+  for (size_t i = 0, count = take(chart, chips, MOST_BARS); i < count; i++) {
+    const json_t *chip = json_array_get(chips, i * (json_array_size(chips) - 1) / (count - 1));
+    const double working = sy_json_number_at(chip, "working");
+    const double waiting = working * sy_json_number_at(chip, "link_wait_cycles") /
+                           fmax(1, sy_json_number_at(chip, "cycles"));
+    json_auto_t *shares = json_pack("{sfsfsf}", "at work", working - waiting, "waiting for a link",
+                                    waiting, "between programs", 1 - working);
+    add_bar(chart, json_string(sy_place_of(summary, chip).text), shares, 100,
+            json_sprintf("link %.1f%%", 100 * sy_json_number_at(chip, "link_utilization")));
+  }
+  return chart;
+}
+
 json_t *sy_chart_states(const json_t *runs, const json_t *beside) {
   bool shares = beside != NULL;  // cycles compare only between runs that do the same work
   const int64_t macs = sy_json_integer_at(json_array_get(runs, 0), "macs");
@@ -151,6 +173,7 @@ json_t *sy_chart_traffic(const json_t *runs) {
 static json_t *common_costs(const json_t *runs) {
   json_t *first = json_object_get(json_array_get(runs, 0), "machine");
   SY_JSON_EACH(run, runs) {
+    if (json_object_get(run, "ffn_machine")) return NULL;
     for (int i = SY_SETTING_MAC_PJ; i < SY_SETTING_COUNT; i++) {
       const char *cost = sy_setting_options[i].name;
       if (!json_equal(json_object_get(first, cost),

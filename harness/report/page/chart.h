@@ -16,7 +16,7 @@ sy_status sy_chart_draw(json_t *chart, const char *data_dir, const char *folder,
 typedef struct {
   double peak, bandwidth;
 } sy_roof;
-sy_roof sy_roof_of(const json_t *summary);
+sy_roof sy_roof_of(const json_t *summary);  // of its first chip
 
 // A new array with the `name` and the `color` of each state.
 json_t *sy_state_parts(void);
@@ -25,6 +25,7 @@ json_t *sy_state_parts(void);
 // did not fail, and is not empty.
 
 json_t *sy_chart_ops(const json_t *summary);
+json_t *sy_chart_chips(const json_t *summary);
 // `beside` is NULL, or an array of objects with `name` and `cycles_by_state`.
 json_t *sy_chart_states(const json_t *runs, const json_t *beside);
 json_t *sy_chart_traffic(const json_t *runs);

@@ -9,6 +9,7 @@
 #include "base/integers.h"
 #include "base/json.h"
 #include "base/process.h"
+#include "harness/report/chips.h"
 #include "harness/report/folder.h"
 #include "harness/report/grid_log.h"
 #include "harness/report/page/chart.h"
@@ -74,6 +75,15 @@ static bool find_file(const page *self, const json_t *summary, const char *name,
   return false;
 }
 
+// A chart also travels alone, so its own title says whose log it shows.
+static json_t *of_first_chip(const json_t *summary, json_t *chart) {
+  if (!chart || sy_chips_in(summary) == 1) return chart;
+  json_object_set_new(
+      chart, "title",
+      json_sprintf("%s, in the first chip's programs", sy_json_string_at(chart, "title")));
+  return chart;
+}
+
 static sy_status add_section(page *self, json_t *summary, sy_error *error) {
   json_t *section = sy_view_run(summary);
   if (json_array_append_new(json_object_get(self->view, "sections"), section) != 0)
@@ -81,6 +91,7 @@ static sy_status add_section(page *self, json_t *summary, sy_error *error) {
   self->charts = json_object_get(section, "charts");
   self->predicted = sy_summary_predicted(summary);
   SY_TRY(add_chart(self, "ops", sy_chart_ops(summary), error));
+  SY_TRY(add_chart(self, "chips", sy_chart_chips(summary), error));
   json_auto_t *alone = json_pack("[O]", summary);
   SY_TRY(add_chart(self, "roofline", sy_chart_roofline(alone, self->subject.references), error));
   sy_path path;
@@ -89,9 +100,11 @@ static sy_status add_section(page *self, json_t *summary, sy_error *error) {
     SY_AUTO(sy_arena) arena = {0};
     sy_history *history = sy_arena_take(&arena, 1, sizeof *history);
     SY_TRY(sy_arena_status(&arena, error));
-    SY_TRY(sy_history_read(path.text, sy_json_integer_at(summary, "cycles"), history, error));
-    SY_TRY(add_chart(self, "time", sy_chart_time(summary, history), error));
-    SY_TRY(add_chart(self, "banks", sy_chart_banks(history), error));
+    const json_t *first = json_array_get(json_object_get(summary, "chips"), 0);
+    const int64_t cycles = sy_json_integer_at(sy_chips_in(summary) > 1 ? first : summary, "cycles");
+    SY_TRY(sy_history_read(path.text, cycles, history, error));
+    SY_TRY(add_chart(self, "time", of_first_chip(summary, sy_chart_time(summary, history)), error));
+    SY_TRY(add_chart(self, "banks", of_first_chip(summary, sy_chart_banks(history)), error));
   }
   if (!find_file(self, summary, SY_GRID_LOG_FILE, &path)) return SY_OK;
   // The recording is JSON of numbers alone. Anything that could end its element is left out.

@@ -7,6 +7,7 @@
 
 #include "base/integers.h"
 #include "base/json.h"
+#include "harness/report/chips.h"
 #include "harness/report/page/chart.h"
 #include "harness/report/page/page.h"
 
@@ -176,7 +177,8 @@ static const time_unit *unit_for(const json_t *runs) {
 
 static bool locate_throughput(const json_t *summary, const void *unit, double *x, double *y) {
   *x = ((const time_unit *)unit)->per_second * sy_json_number_at(summary, "latency_seconds");
-  *y = sy_json_number_at(summary, "tokens_per_second");
+  const bool steady = json_object_get(summary, "steady_tokens_per_second") != NULL;
+  *y = sy_json_number_at(summary, steady ? "steady_tokens_per_second" : "tokens_per_second");
   return *x > 0 && *y > 0;
 }
 
@@ -219,9 +221,11 @@ static bool is_of_machine(const json_t *synthesis, const json_t *machine) {
 
 static bool locate_area(const json_t *summary, const void *syntheses, double *x, double *y) {
   const double cycles = sy_json_number_at(summary, "cycles");
+  if (json_object_get(summary, "ffn_machine")) return false;
   SY_JSON_EACH(synthesis, syntheses) {
     if (cycles <= 0 || !is_of_machine(synthesis, json_object_get(summary, "machine"))) continue;
-    *x = sy_json_number_at(json_object_get(synthesis, "total"), "cells");
+    *x = sy_json_number_at(json_object_get(synthesis, "total"), "cells") *
+         (double)sy_chips_in(summary);
     *y = sy_json_number_at(summary, "macs") / cycles;
     return *x > 0;
   }
@@ -287,6 +291,13 @@ sy_roof sy_roof_of(const json_t *summary) {
                    fmax(0.01, sy_json_number_at(machine, "dram_bytes_per_cycle"))};
 }
 
+static sy_roof roof_of_all_chips(const json_t *summary) {
+  if (sy_chips_in(summary) == 1) return sy_roof_of(summary);
+  const json_t *system = json_object_get(summary, "system");
+  return (sy_roof){fmax(1, sy_json_number_at(system, "peak_macs_per_cycle")),
+                   fmax(0.01, sy_json_number_at(system, "dram_bytes_per_cycle"))};
+}
+
 // A roof is drawn once, in the colour of the first series under it.
 static void add_roof(json_t *roofs, sy_roof roof, int series) {
   SY_JSON_EACH(other, roofs) {
@@ -309,7 +320,7 @@ json_t *sy_chart_roofline(const json_t *runs, json_t *references) {
   const char *label = NULL;
   int series = 0;
   json_object_foreach(groups, label, items) {
-    SY_JSON_EACH(run, items) add_roof(roofs, sy_roof_of(run), series);
+    SY_JSON_EACH(run, items) add_roof(roofs, roof_of_all_chips(run), series);
     if (single || ++series == MOST_SERIES) break;
   }
   bool no_traffic = false;

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/integers.h"
 #include "base/json.h"
+#include "harness/report/chips.h"
 #include "harness/report/figures.h"
 #include "harness/report/page/chart.h"
 #include "harness/report/page/page.h"
@@ -76,6 +77,10 @@ static json_t *view_run(json_t *summary, size_t most_ops) {
     json_array_append_new(rows, row_of(json_array_get(ops, i)));
   const int others = (int)(json_array_size(ops) - json_array_size(rows));
   json_t *figures = json_array();
+  sy_text system = {0};
+  sy_describe_system(summary, &system);
+  json_object_set_new(view, "system", sy_take_text(&system));
+  sy_describe_links(summary, figures);
   sy_describe_real_chip(summary, figures);
   sy_describe_energy(summary, figures);
   json_object_set_new(view, "figures", figures);
