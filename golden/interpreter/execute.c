@@ -22,12 +22,25 @@ static sy_status put(sy_chip_state *state, sy_memory memory, int64_t address, co
   return SY_PUSH(&state->writes, write, error);
 }
 
+static void send_rows(sy_chip_state *state, const sy_transfer *t) {
+  state->counters[SY_COUNTER_DRAM_WRITE_BYTES] += (uint64_t)(t->rows * t->bytes);
+  for (int64_t i = 0; state->link.rows && i < t->rows; i++) {
+    memcpy(state->link.rows + i * state->link.pitch,
+           state->memories[SY_MEMORY_SRAM] + t->sram + i * t->sram_pitch, (size_t)t->bytes);
+  }
+}
+
 static sy_status transfer(sy_chip_state *state, const sy_transfer *t, bool is_load,
                           sy_error *error) {
+  if (state->link.used && !is_load) {
+    send_rows(state, t);
+    return SY_OK;
+  }
   for (int64_t i = 0; i < t->rows; i++) {
     const int64_t sram = t->sram + i * t->sram_pitch;
     const int64_t dram = t->dram + i * t->dram_pitch;
     const uint8_t *source =
+        state->link.used ? state->link.rows + i * state->link.pitch :
         is_load ? state->memories[SY_MEMORY_DRAM] + dram : state->memories[SY_MEMORY_SRAM] + sram;
     SY_TRY(put(state, is_load ? SY_MEMORY_SRAM : SY_MEMORY_DRAM, is_load ? sram : dram, source,
                t->bytes, error));

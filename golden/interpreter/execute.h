@@ -8,6 +8,12 @@
 typedef struct {
   sy_geometry geometry;
   uint8_t *memories[SY_MEMORY_COUNT];
+  // For a transfer through a link, in the place of the DRAM: where its rows are, or go, or NULL.
+  struct {
+    bool used;
+    uint8_t *rows;
+    int64_t pitch;
+  } link;
   bool recording;  // whether writes are added to the next two
   SY_ARRAY(sy_write) writes;
   SY_ARRAY(uint8_t) bytes;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "golden/isa/format.h"
+#include "golden/isa/links.h"
 #include "golden/vectorize.h"
 
 sy_status sy_hazards_open(sy_hazards *hazards, const sy_geometry *geometry, size_t dram_bytes,
@@ -35,6 +36,23 @@ void sy_hazards_close(sy_hazards *hazards) {
 }
 
 typedef struct {
+  sy_access_visitor *visit;
+  void *context;
+} visitor;
+
+static bool skip_links(void *context, const sy_access *access) {
+  const visitor *next = context;
+  return (access->memory == SY_MEMORY_DRAM && sy_is_link_address((uint64_t)access->address)) ||
+         next->visit(next->context, access);
+}
+
+static bool walk_memories(const sy_hazards *hazards, const sy_instruction *instruction,
+                          sy_access_visitor *visit, void *context) {
+  if (!hazards->linked) return sy_walk_footprint(instruction, &hazards->geometry, visit, context);
+  return sy_walk_footprint(instruction, &hazards->geometry, skip_links, &(visitor){visit, context});
+}
+
+typedef struct {
   const sy_hazards *hazards;
   sy_memory memory;  // of the latest access
 } range_walk;
@@ -48,7 +66,7 @@ static bool visit_range(void *context, const sy_access *access) {
 bool sy_hazards_in_range(const sy_hazards *hazards, const sy_instruction *instruction,
                          sy_memory *memory) {
   range_walk walk = {hazards, SY_MEMORY_SRAM};
-  const bool inside = sy_walk_footprint(instruction, &hazards->geometry, visit_range, &walk);
+  const bool inside = walk_memories(hazards, instruction, visit_range, &walk);
   *memory = walk.memory;
   return inside;
 }
@@ -92,7 +110,7 @@ static bool visit_conflicts(void *context, const sy_access *access) {
 void sy_hazards_needed_waits(const sy_hazards *hazards, const sy_instruction *instruction,
                              int64_t waits[SY_UNIT_COUNT]) {
   conflict_walk walk = {.hazards = hazards};
-  sy_walk_footprint(instruction, &hazards->geometry, visit_conflicts, &walk);
+  walk_memories(hazards, instruction, visit_conflicts, &walk);
   for (int unit = 0; unit < SY_UNIT_COUNT; unit++) {
     const int64_t later = (int64_t)hazards->order.units[unit].count - walk.numbers[unit];
     const bool conflicts = walk.numbers[unit] > 0 && unit != (int)sy_unit_of(instruction);
@@ -186,11 +204,11 @@ sy_status sy_hazards_add(sy_hazards *hazards, const sy_instruction *instruction,
                         .number = (uint32_t)hazards->order.units[unit].count + 1,
                         .start = sy_order_next(&hazards->order, instruction),
                         .error = error};
-    if (!sy_walk_footprint(instruction, &hazards->geometry, visit_hazards, &walk)) {
+    if (!walk_memories(hazards, instruction, visit_hazards, &walk)) {
       return walk.status;
     }
     // Only now, so that an instruction's own writes do not make its reads look defined.
-    sy_walk_footprint(instruction, &hazards->geometry, visit_written, hazards);
+    walk_memories(hazards, instruction, visit_written, hazards);
   }
   return sy_order_add(&hazards->order, instruction, error);
 }

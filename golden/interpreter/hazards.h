@@ -32,6 +32,7 @@ sy_status sy_order_add(sy_order *order, const sy_instruction *instruction, sy_er
 // Remembers which instruction of each unit last read and last wrote every byte.
 typedef struct {
   sy_geometry geometry;
+  bool linked;  // so the window of the links is no memory
   sy_order order;
   // By memory, unit and reading (0) or writing (1): for each byte, the number of that unit's last
   // such instruction, counted from 1. NULL until there is one.

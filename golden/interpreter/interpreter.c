@@ -11,6 +11,7 @@
 
 struct sy_interpreter {
   sy_boot boot;
+  sy_ports ports;
   sy_chip_state state;
   sy_hazards hazards;
   sy_interpreted progress;
@@ -49,6 +50,13 @@ void sy_interpreter_close(sy_interpreter *interpreter) {
   free(interpreter->state.scratch.items);
   sy_hazards_close(&interpreter->hazards);
   free(interpreter);
+}
+
+void sy_interpreter_link(sy_interpreter *interpreter, const sy_ports *ports) {
+  interpreter->ports = *ports;
+  for (int port = 0; port < SY_PORT_COUNT; port++) {
+    interpreter->hazards.linked |= ports->in[port] != NULL;
+  }
 }
 
 const sy_interpreted *sy_interpreter_progress(const sy_interpreter *interpreter) {
@@ -90,8 +98,68 @@ static bool spares_program(void *context, const sy_access *access) {
          (uint64_t)access->address >= boot->program_address + 8 * boot->program_words;
 }
 
+static sy_status open_store(sy_interpreter *self, sy_stream *stream, sy_error *error) {
+  const sy_transfer *t = &self->instruction.transfer;
+  if (!stream) return SY_OK;
+  const sy_message message = {self->progress.instructions, t->rows, t->bytes,
+                              self->state.link.pitch, stream->bytes.count};
+  const size_t bytes = (size_t)(t->rows * message.pitch);
+  SY_TRY(SY_RESERVE(&stream->bytes, message.offset + bytes, error));
+  stream->bytes.count += bytes;
+  self->state.link.rows = memset(stream->bytes.items + message.offset, 0, bytes);
+  return SY_PUSH(&stream->messages, message, error);
+}
+
+static sy_status open_load(sy_interpreter *self, sy_link_port port, sy_error *error) {
+  const sy_transfer *t = &self->instruction.transfer;
+  const sy_stream *stream = self->ports.in[port];
+  sy_interpreted *progress = &self->progress;
+  progress->port = port;
+  progress->waits = progress->received[port] == stream->messages.count;
+  if (progress->waits) return SY_OK;
+  const sy_message *store = &stream->messages.items[progress->received[port]++];
+  self->state.link.rows = stream->bytes.items + store->offset;
+  if (store->rows != t->rows || store->bytes != t->bytes) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "it loads %" PRId64 " rows of %" PRId64 " bytes from the %s port, but meets the "
+                   "neighbour's instruction %" PRIu64 ", which stores %" PRId64 " of %" PRId64,
+                   t->rows, t->bytes, sy_port_name(port), store->instruction, store->rows,
+                   store->bytes);
+  }
+  if (store->pitch == self->state.link.pitch) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT,
+                 "a row of %" PRId64 " bytes takes %" PRId64 " in this chip's beats, and %" PRId64
+                 " in its neighbour's",
+                 t->bytes, self->state.link.pitch, store->pitch);
+}
+
+// Points the state at the rows of a transfer through a link, if the instruction is one.
+static sy_status open_link(sy_interpreter *self, sy_error *error) {
+  const sy_transfer *t = &self->instruction.transfer;
+  const int64_t beat = self->state.geometry.bus_bytes;
+  self->state.link.used = self->hazards.linked && sy_uses_link(&self->instruction);
+  if (!self->state.link.used) return SY_OK;
+  self->state.link.rows = NULL;
+  self->state.link.pitch = sy_round_up(t->bytes, beat);
+  const sy_link_port port = sy_port_of((uint64_t)t->dram);
+  const int64_t last = t->dram + (t->rows - 1) * t->dram_pitch + t->bytes - 1;
+  if (!self->ports.in[port]) {
+    return sy_fail(error, SY_ERROR_INPUT, "no chip is on the %s port", sy_port_name(port));
+  }
+  if (t->dram % beat != 0 || (t->rows > 1 && t->dram_pitch % beat != 0) ||
+      last >> SY_LINK_PORT_BIT != t->dram >> SY_LINK_PORT_BIT) {
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "each row must start on a beat, and lie in the window of the %s port",
+                   sy_port_name(port));
+  }
+  if (self->instruction.header.opcode == SY_OPCODE_LOAD) return open_load(self, port, error);
+  return open_store(self, self->ports.out[port], error);
+}
+
 static sy_status run(sy_interpreter *self, sy_error *error) {
   const sy_instruction *instruction = &self->instruction;
+  SY_TRY(open_link(self, error));
+  if (self->progress.waits) return SY_OK;
   if (instruction->header.opcode == SY_OPCODE_STORE &&
       !sy_walk_footprint(instruction, &self->state.geometry, spares_program, &self->boot)) {
     return sy_fail(error, SY_ERROR_INPUT, "it writes over the program, which is fetched ahead");
@@ -127,6 +195,7 @@ sy_status sy_interpreter_step(sy_interpreter *interpreter, sy_effect *effect, sy
                    progress->instructions, sy_opcode_names[header->opcode], header->op,
                    error->message);
   }
+  if (progress->waits) return SY_OK;
   interpreter->next_word += (uint64_t)header->words;
   progress->instructions++;
   if (effect) {

@@ -6,7 +6,8 @@
 //  - a race: two units touch one byte, at least one writes it, and no wait or barrier orders them;
 //  - a read of SRAM, accumulators or a table that nothing has written;
 //  - a vector instruction that reads what it writes, other than in place;
-//  - a store over the program.
+//  - a store over the program;
+//  - a transfer through a link that breaks the rules of golden/isa/links.h.
 #ifndef SY_GOLDEN_INTERPRETER_INTERPRETER_H
 #define SY_GOLDEN_INTERPRETER_INTERPRETER_H
 
@@ -14,9 +15,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/array.h"
 #include "base/error.h"
 #include "golden/isa/geometry.h"
 #include "golden/isa/instruction.h"
+#include "golden/isa/links.h"
 #include "golden/isa/memory.h"
 
 typedef struct {
@@ -32,6 +35,9 @@ typedef struct {
   uint64_t instructions;  // that have run, barriers included: the index of the one at fault
   uint64_t counters[SY_COUNTER_COUNT];  // those for which sy_is_architectural holds
   uint64_t wrapped_sums;
+  size_t received[SY_PORT_COUNT];  // loads from each port
+  bool waits;                      // the next instruction is one more, and its store has not run
+  sy_link_port port;               // of that load
 } sy_interpreted;
 
 // Whether the program alone decides a counter, whatever the timing and the widths of the ports.
@@ -53,7 +59,7 @@ typedef struct {
 
 // What one instruction did. It is valid until the next step.
 typedef struct {
-  const sy_instruction *instruction;  // NULL if none ran, because the program is done
+  const sy_instruction *instruction;  // NULL if none ran
   const sy_write *writes;             // in order. A matmul writes each accumulator row once, whole
   size_t write_count;
   const uint8_t *bytes;
@@ -64,7 +70,29 @@ sy_status sy_interpreter_open(const sy_geometry *geometry, const sy_boot *boot,
                               sy_interpreter **interpreter, sy_error *error);
 void sy_interpreter_close(sy_interpreter *interpreter);  // also after a failure
 
-// Runs the next instruction. `effect` may be NULL.
+// One store through a link.
+typedef struct {
+  uint64_t instruction;  // its index in the sender's program
+  int64_t rows, bytes;
+  int64_t pitch;  // a row's bytes in whole beats
+  size_t offset;  // in the stream's bytes
+} sy_message;
+
+// All that has been sent one way through a link. Zeros fill a row's last beat.
+typedef struct {
+  SY_ARRAY(sy_message) messages;
+  SY_ARRAY(uint8_t) bytes;
+} sy_stream;
+
+typedef struct {
+  const sy_stream *in[SY_PORT_COUNT];  // NULL for a port without a neighbour
+  sy_stream *out[SY_PORT_COUNT];       // NULL drops what is sent
+} sy_ports;
+
+// Gives the chip a link unit, before its first step. A store through a link has no writes.
+void sy_interpreter_link(sy_interpreter *interpreter, const sy_ports *ports);
+
+// Runs the next instruction, unless it waits for a link. `effect` may be NULL.
 sy_status sy_interpreter_step(sy_interpreter *interpreter, sy_effect *effect, sy_error *error);
 
 const sy_interpreted *sy_interpreter_progress(const sy_interpreter *interpreter);

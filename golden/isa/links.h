@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "golden/isa/instruction.h"
+
 // The first two make a ring, and the others a chain of rings. A port meets its neighbour's port
 // ^ 1.
 typedef enum {
@@ -25,12 +27,23 @@ enum {
   SY_LINK_RECEIVE_BYTES = 64 << 10,  // that it holds once they arrive, and so its sender's credit
 };
 
+static inline const char *sy_port_name(int port) {
+  static const char *const names[SY_PORT_COUNT] = {"left", "right", "previous", "next"};
+  return names[port];
+}
+
 static inline int64_t sy_link_address(sy_link_port port) {
   return INT64_C(1) << SY_LINK_WINDOW_BIT | (int64_t)port << SY_LINK_PORT_BIT;
 }
 
 static inline bool sy_is_link_address(uint64_t address) {
   return address >> SY_LINK_WINDOW_BIT & 1;
+}
+
+// On a chip that has a link unit.
+static inline bool sy_uses_link(const sy_instruction *x) {
+  return (x->header.opcode == SY_OPCODE_LOAD || x->header.opcode == SY_OPCODE_STORE) &&
+         sy_is_link_address((uint64_t)x->transfer.dram);
 }
 
 static inline sy_link_port sy_port_of(uint64_t address) {
