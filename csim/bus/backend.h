@@ -10,7 +10,8 @@ typedef struct {
   // `enables` has a bit for each of the `count` bytes.
   void (*write)(void *context, int unit, int memory, uint64_t address, const uint8_t *bytes,
                 const uint8_t *enables, size_t count);
-  void (*store_burst)(void *context, bool last);  // `last` of its instruction
+  // `last` of its instruction. One for a link does not reach the DRAM.
+  void (*store_burst)(void *context, bool last, bool for_link);
   void (*retire)(void *context, unsigned units);  // a bit for each
   void *context;
 } sy_taps;

@@ -15,6 +15,8 @@ enum {
 
 void sy_board_reset(sy_board *board, const sy_dram_config *config) {
   board->pins.in = (sy_chip_inputs){.rdata = board->pins.in.rdata};
+  board->pins.link.in.tx_ready = board->pins.link.in.rx_valid = board->pins.link.in.credit = 0;
+  board->links = (sy_board_hook){0};
   board->resetting = RESET_CYCLES;
   board->running = false;
   board->cycle = 0;
@@ -199,6 +201,7 @@ bool sy_board_step(sy_board *board) {
     return broken(board, "the memory port has a VALID high while no program runs");
   }
   bool look = board->running && step_program(board);
+  if (board->links.step) look |= board->links.step(board->links.context, board);
   if (board->access.pending || answering) look |= step_registers(board);
   return look;
 }

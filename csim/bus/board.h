@@ -32,11 +32,20 @@ typedef struct {
   bool noisy;         // address and data are wrong whenever their VALID is low
 } sy_register_master;
 
+struct sy_board;
+
+// More that is around the chip. It follows each step of the board, and returns as that does.
 typedef struct {
+  bool (*step)(void *context, struct sy_board *board);
+  void *context;
+} sy_board_hook;
+
+typedef struct sy_board {
   sy_pins pins;
-  int resetting;  // cycles left
-  bool running;   // from the write that starts a program until the interrupt
-  int64_t cycle;  // of the program: 0 is the first that the chip can count
+  sy_board_hook links;  // none after a reset. With it, the chip's clock never stops
+  int resetting;        // cycles left
+  bool running;         // from the write that starts a program until the interrupt
+  int64_t cycle;        // of the program: 0 is the first that the chip can count
   sy_register_access access;
   sy_register_master master;
   char violation[224];  // empty, or how the chip broke the rules of a bus. The board then stands

@@ -56,9 +56,23 @@ typedef struct {
   uint8_t *rdata;
 } sy_chip_inputs;
 
+// What linked_systole adds: a bit or a beat for each port.
+typedef struct {
+  struct {
+    uint8_t tx_valid, credit;
+    bool wait;
+    const uint8_t *tx_data;
+  } out;
+  struct {
+    uint8_t tx_ready, rx_valid, credit;
+    uint8_t *rx_data;
+  } in;
+} sy_link_pins;
+
 typedef struct {
   sy_chip_outputs out;
   sy_chip_inputs in;
+  sy_link_pins link;
 } sy_pins;
 
 // The ports that are not wide: X(port, member) for an output, X(port, member, bits) for an input.
@@ -110,6 +124,11 @@ typedef struct {
   X(s_axil_arvalid_i, lite.arvalid, 1) \
   X(s_axil_araddr_i, lite.address, 12) \
   X(s_axil_rready_i, lite.rready, 1)
+
+#define SY_LINK_OUTPUTS(X) \
+  X(link_tx_valid_o, tx_valid) X(link_credit_o, credit) X(link_wait_o, wait)
+#define SY_LINK_INPUTS(X) \
+  X(link_tx_ready_i, tx_ready) X(link_rx_valid_i, rx_valid) X(link_credit_i, credit)
 
 // Bit `lane` of a write beat's strobes.
 static inline bool sy_strobed(const uint8_t *strobes, unsigned lane) {

@@ -52,9 +52,14 @@ static sy_status write_parameter_file(const sy_strings *list, sy_text *text, sy_
   return sy_text_status(text, error);
 }
 
+static const char *top_of(const sy_device_config *config) {
+  return config->linked ? "linked_systole" : "systole";
+}
+
 static void add_bench(const sy_device_config *config, const sy_strings *parameters,
                       sy_model_spec *spec) {
   if (spec->systemc) {
+    spec->top = top_of(config);
     sy_strings_add_words(&spec->bench, "csim/systemc/bench.cpp");
     sy_strings_add_words(&spec->bench, "csim/bus/board.c csim/bus/dram.c csim/bus/rules.c");
     for (size_t i = 0; i < parameters->count; i++) {
@@ -68,6 +73,7 @@ static void add_bench(const sy_device_config *config, const sy_strings *paramete
                          BENCH "chip_bench.sv " BENCH "chip_bench.cpp " BENCH "frames.vlt");
     if (spec->coverage) sy_strings_add(&spec->bench, BENCH "toggles.vlt");
   }
+  if (config->linked) sy_strings_add(&spec->flags, "-DSYSTOLE_LINKED");
   if (config->waves) sy_strings_add_words(&spec->flags, "-DSYSTOLE_WAVES --trace-max-width 8192");
   if (config->monitor) sy_strings_add_words(&spec->bench, BENCH "monitor.sv " BENCH "monitor.cpp");
   // Loops stay rolled, for the C++ compiler to vectorize. --unroll-count would limit generate loops
@@ -93,8 +99,8 @@ static sy_status load(const sy_device_config *config, sy_model_spec *spec, sy_mo
   const sy_status status = sy_model_load(spec, model, error);
   if (status != SY_ERROR_HARDWARE) return status;
   if (config->parameter_count > 0 && strstr(error->message, PARAMETER_FILE)) {
-    return sy_fail(error, SY_ERROR_INPUT, "the module systole does not take a given --param. %s",
-                   error->message);
+    return sy_fail(error, SY_ERROR_INPUT, "the module %s does not take a given --param. %s",
+                   top_of(config), error->message);
   }
   // The cause may be a list that is empty, or that leaves a file out, of which this warns.
   sy_error cause;
@@ -134,10 +140,11 @@ sy_status sy_load_chip_model(const sy_device_config *config, bool coverage, sy_m
                              sy_error *error) {
   const bool flat = config->grid == SY_GRID_FLAT, systemc = config->backend == SY_BACKEND_SYSTEMC;
   char title[128];
-  snprintf(title, sizeof title, "the %" PRId64 "x%" PRId64 " %s%s model%s%s%s",
+  snprintf(title, sizeof title, "the %" PRId64 "x%" PRId64 " %s%s%s model%s%s%s",
            config->geometry.rows, config->geometry.cols, flat ? "flat" : "cells",
-           systemc ? " SystemC" : "", config->monitor ? " for lockstep" : "",
-           config->waves ? " with waves" : "", coverage ? " with coverage" : "");
+           config->linked ? " linked" : "", systemc ? " SystemC" : "",
+           config->monitor ? " for lockstep" : "", config->waves ? " with waves" : "",
+           coverage ? " with coverage" : "");
   SY_AUTO(sy_model_spec)
   spec = {.title = title,
           .data_dir = config->data_dir,

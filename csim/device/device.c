@@ -70,6 +70,10 @@ static const char *flaw_of(const sy_device *device, const sy_job *job) {
   if ((job->listener.hear || job->state_seed != 0) && !device->config.monitor) {
     return "write events and a random state need a model with the monitor";
   }
+  if (job->links && !device->config.linked) return "links need a model with the link unit";
+  if (job->links && (job->stress.reset_cycle || job->stress.rerun || job->stress.dram_base)) {
+    return "a linked chip cannot be reset, run twice or have its DRAM moved";
+  }
   return NULL;
 }
 
@@ -100,8 +104,7 @@ static sy_status run_with_waves(sy_device *device, sy_job job, const char *cover
   if (status != SY_ERROR_ENVIRONMENT) written = sy_check_room_for_waves(job.waves_path, cause);
   if (written == SY_OK) written = sy_output_commit(&waves, cause);
   sy_output_discard(&waves);
-  if (written == SY_OK)
-    written = sy_write_view(path, device->config.backend, device->info.grid, cause);
+  if (written == SY_OK) written = sy_write_view(path, &device->config, cause);
   return status == SY_OK ? written : status;
 }
 

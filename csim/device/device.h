@@ -63,6 +63,7 @@ typedef struct {
   sy_listener listener;      // hear may be NULL. Needs a model with `monitor`
   uint64_t state_seed;       // not 0: registers and memories start random. Needs `monitor` too
   struct sy_frames *frames;  // NULL, or where to record the PEs: see frames.h
+  struct sy_links *links;    // NULL, or from network.h. Needs a `linked` model
 } sy_job;
 
 typedef struct {
@@ -73,7 +74,8 @@ typedef struct {
   sy_link_counts links;
   double sim_seconds;
   sy_fault fault;
-  const char *failure;  // NULL, or static: "hang", "assertion", "bus", "identity" or "fault"
+  // NULL, or static: "hang", "assertion", "bus", "identity", "fault", "link" or "deadlock".
+  const char *failure;
 } sy_outcome;
 
 typedef struct sy_device sy_device;

@@ -7,6 +7,7 @@
 #include "base/integers.h"
 #include "csim/device/frames.h"
 #include "csim/device/walk.h"
+#include "csim/device/wires.h"
 #include "golden/isa/format.h"
 
 static int64_t as_cycle(uint64_t cycle) { return cycle > INT64_MAX ? INT64_MAX : (int64_t)cycle; }
@@ -75,10 +76,20 @@ static sy_status look(sy_host *d) {
     return sy_fail(d->error, sy_blame_chip(d, "assertion"),
                    "the RTL stopped in cycle %" PRIu64 ": %s", outcome->elapsed_cycles, stopped);
   }
+  const sy_links *links = d->job->links;
+  if (links && links->violation[0] != '\0') {
+    return sy_fail(d->error, sy_blame_chip(d, "link"), "in cycle %" PRIu64 " %s",
+                   outcome->elapsed_cycles, links->violation);
+  }
   if (board->violation[0] == '\0') return SY_OK;
   return sy_fail(d->error, sy_blame_chip(d, "bus"),
                  "the chip broke a bus rule in cycle %" PRIu64 ": %s", outcome->elapsed_cycles,
                  board->violation);
+}
+
+sy_status sy_pass_cycles(sy_host *d, int64_t cycles) {
+  d->backend->run(d->chip, cycles);
+  return look(d);
 }
 
 sy_status sy_try_register(sy_host *d, bool write, uint32_t offset, uint32_t value) {
@@ -160,10 +171,12 @@ static sy_status watch(sy_host *d, sy_watchdog *watchdog) {
     SY_TRY(read_register(d, SY_REG_UNIT_OLDEST + 4 * unit, &registers.unit_oldest[unit]));
   }
   if (!board->running) return SY_OK;
-  if (sy_watchdog_look(watchdog, &registers, board->cycle, board->cycle - board->dram.wait_cycles,
-                       d->error) == SY_OK) {
+  const sy_links *links = d->job->links;
+  if (links && links->stuck) return sy_explain_waits(d, &registers);
+  const int64_t own_cycles =
+      board->cycle - board->dram.wait_cycles - (links ? links->idle_cycles : 0);
+  if (sy_watchdog_look(watchdog, &registers, board->cycle, own_cycles, d->error) == SY_OK)
     return SY_OK;
-  }
   sy_fail(d->error, sy_blame_chip(d, "hang"), "%s\n  DRAM    has %zu reads and %zu writes open",
           d->error->message, sy_dram_open_reads(&board->dram, &board->pins),
           sy_dram_open_writes(&board->dram));
@@ -182,7 +195,7 @@ static sy_status run_until(sy_host *d, int64_t last_cycle) {
     if (recording) sy_frames_record(d->job->frames, board->cycle);
     SY_TRY(look(d));
     if (d->job->waves_path) SY_TRY(sy_check_room_for_waves(d->job->waves_path, d->error));
-    if (board->cycle < next_look) continue;
+    if (board->cycle < next_look && !(d->job->links && d->job->links->stuck)) continue;
     SY_TRY(watch(d, &watchdog));
     next_look += SY_WATCHDOG_PERIOD;
   }
@@ -258,6 +271,7 @@ static sy_status run(sy_host *d) {
     return sy_fail(d->error, SY_ERROR_ENVIRONMENT, "cannot write %s", job->waves_path);
   }
   if (job->frames) sy_frames_attach(job->frames, d->backend, d->chip, d->geometry);
+  if (job->links) d->board->links = (sy_board_hook){sy_links_step, job->links};
   d->observer = job->observer;
   d->monitor.listener = job->listener;
   d->monitor.bursts = d->board->dram.writes.landed;  // not 0 after a rehearsal with no reset
@@ -266,7 +280,8 @@ static sy_status run(sy_host *d) {
   if (status == SY_OK && job->stress.test_registers) status = sy_test_running_registers(d);
   if (status == SY_OK) status = run_until(d, INT64_MAX);
   d->outcome->sim_seconds = sy_clock_seconds() - started;
-  return status == SY_OK ? finish(d) : status;
+  if (status == SY_OK) status = finish(d);
+  return status == SY_OK && job->links ? sy_drain_links(d) : status;
 }
 
 // Adds to the DRAM address of each load and store, up to the first illegal instruction.

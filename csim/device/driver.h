@@ -57,6 +57,9 @@ sy_status sy_drive(const sy_backend_entry *backend, const sy_geometry *geometry,
 // Makes one access, whose answer is then in board->access. A refusal is no failure.
 sy_status sy_try_register(sy_host *d, bool write, uint32_t offset, uint32_t value);
 
+// Lets at most that many cycles pass.
+sy_status sy_pass_cycles(sy_host *d, int64_t cycles);
+
 // Records what kind of failure the chip has shown, and returns SY_ERROR_HARDWARE.
 sy_status sy_blame_chip(sy_host *d, const char *kind);
 
@@ -73,8 +76,9 @@ sy_status sy_test_running_registers(sy_host *d);
 sy_status sy_test_finished_registers(sy_host *d);
 
 // watchdog.c tells a hang from a long instruction. It allows each instruction many times the cycles
-// that its extent can need, not counting those in which the chip could only wait for DRAM. Since it
-// asks for retired instructions, and not for activity, it also catches a unit that never ends.
+// that its extent can need, not counting those in which the chip could only wait for DRAM or a
+// link. Since it asks for retired instructions, and not for activity, it also catches a unit that
+// never ends.
 
 #define SY_WATCHDOG_PERIOD 8192  // cycles between two looks
 
@@ -93,7 +97,14 @@ typedef struct {
   int64_t allowed;   // how many more it may take; 0: not yet worked out
 } sy_watchdog;
 
-// Fails with an account of what each unit waits for. `own_cycles` leaves out waiting for DRAM.
+// An index in the program, before which all of a unit's instructions have retired.
+uint32_t sy_first_unretired(const sy_progress_registers *registers, int unit);
+
+// The oldest instruction of a unit, if it has started.
+bool sy_find_executing(const sy_job *job, const sy_progress_registers *registers, int unit,
+                       sy_instruction *instruction);
+
+// Fails with an account of what each unit waits for. `own_cycles` leaves out that waiting.
 sy_status sy_watchdog_look(sy_watchdog *watchdog, const sy_progress_registers *registers,
                            int64_t cycle, int64_t own_cycles, sy_error *error);
 
@@ -102,6 +113,14 @@ sy_status sy_watchdog_look(sy_watchdog *watchdog, const sy_progress_registers *r
 // broken rule replaces the hang as the failure.
 void sy_find_deadlock(sy_host *d);
 
+// link_checks.c, for a job with links
+
+// Fails with what a chip waits for whose links are stuck.
+sy_status sy_explain_waits(sy_host *d, const sy_progress_registers *registers);
+
+// After the program, runs on until all that it stored has been sent and has its credits back.
+sy_status sy_drain_links(sy_host *d);
+
 // waves.c
 
 // Verilator's writer ignores a full disk, or dies of it. So ask before it starts, while it runs,
@@ -109,6 +128,6 @@ void sy_find_deadlock(sy_host *d);
 sy_status sy_check_room_for_waves(const char *waves_path, sy_error *error);
 
 // Writes NAME.gtkw beside NAME.fst: a GTKWave save file, with the telling signals in place.
-sy_status sy_write_view(const char *waves_path, sy_backend backend, sy_grid grid, sy_error *error);
+sy_status sy_write_view(const char *waves_path, const sy_device_config *config, sy_error *error);
 
 #endif

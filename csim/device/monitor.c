@@ -50,10 +50,13 @@ static void tap_write(void *context, int unit, int memory, uint64_t address, con
   }
 }
 
-static void tap_store_burst(void *context, bool last) {
+static void tap_store_burst(void *context, bool last, bool for_link) {
   sy_monitor *monitor = context;
   if (!is_listening(monitor)) return;
-  monitor->store_of_burst[monitor->bursts++ % SY_LENGTH(monitor->store_of_burst)] = monitor->stores;
+  if (!for_link) {
+    monitor->store_of_burst[monitor->bursts++ % SY_LENGTH(monitor->store_of_burst)] =
+        monitor->stores;
+  }
   monitor->stores += last;
 }
 

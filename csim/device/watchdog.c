@@ -25,6 +25,17 @@ static bool find_instruction(const sy_job *job, uint32_t index, sy_instruction *
   return false;
 }
 
+uint32_t sy_first_unretired(const sy_progress_registers *registers, int unit) {
+  return unretired(registers->unit_status[unit]) ? registers->unit_oldest[unit]
+                                                 : registers->dispatched;
+}
+
+bool sy_find_executing(const sy_job *job, const sy_progress_registers *registers, int unit,
+                       sy_instruction *instruction) {
+  return executing(registers->unit_status[unit]) &&
+         find_instruction(job, registers->unit_oldest[unit], instruction);
+}
+
 // As if every port of its unit asked for the same bank, with the widest access, out of line.
 static int64_t instruction_cycles(const sy_geometry *geometry, const sy_instruction *instruction) {
   const sy_sizes sizes = sy_sizes_of(geometry, &(sy_dram_timing){0});
@@ -42,8 +53,7 @@ static int64_t allowance(const sy_watchdog *watchdog, const sy_progress_register
   int64_t cycles = SY_WATCHDOG_PERIOD;
   for (int unit = 0; unit < SY_UNIT_COUNT; unit++) {
     sy_instruction instruction;
-    if (executing(registers->unit_status[unit]) &&
-        find_instruction(watchdog->job, registers->unit_oldest[unit], &instruction)) {
+    if (sy_find_executing(watchdog->job, registers, unit, &instruction)) {
       cycles += MARGIN * instruction_cycles(watchdog->geometry, &instruction);
     }
   }

@@ -63,9 +63,11 @@ static void write_signals(FILE *stream, const char *chip, const char *scope, con
   }
 }
 
-sy_status sy_write_view(const char *waves_path, sy_backend backend, sy_grid grid, sy_error *error) {
-  const char *chip =
-      backend == SY_BACKEND_SYSTEMC ? "TOP.chip.rtl.systole" : "TOP.chip_bench.systole";
+sy_status sy_write_view(const char *waves_path, const sy_device_config *config, sy_error *error) {
+  static const char *const scopes[2][2] = {
+      {"TOP.chip_bench.systole", "TOP.chip_bench.systole.systole"},
+      {"TOP.chip.rtl.systole", "TOP.chip.rtl.linked_systole.systole"}};
+  const char *chip = scopes[config->backend == SY_BACKEND_SYSTEMC][config->linked];
   sy_path waves, path;
   SY_TRY(sy_path_resolve(&waves, waves_path, error));
   const size_t stem = strlen(waves.text) - (sy_ends_with(waves.text, ".fst") ? strlen(".fst") : 0);
@@ -76,7 +78,7 @@ sy_status sy_write_view(const char *waves_path, sy_backend backend, sy_grid grid
   // sets a zoom of some tens of cycles.
   fprintf(view.stream, "[dumpfile] \"%s\"\n[savefile] \"%s\"\n*-13.0 -1\n", waves.text, path.text);
   write_signals(view.stream, chip, "", chip_signals);
-  if (grid == SY_GRID_CELLS) {
+  if (config->grid == SY_GRID_CELLS) {
     write_signals(view.stream, chip, ".u_matmul.u_array.g_cells.u_grid.g_row[0].g_col[0].u_pe",
                   pe_signals);
   }

@@ -73,6 +73,10 @@ class Chip : public sc_core::sc_module {
 
   bool is_broken() const { return !reset_wanted_ && board_->violation[0] != '\0'; }
   bool is_resetting() const { return reset_wanted_ || board_->resetting > 0; }
+  bool needs_clock() const {
+    return is_resetting() || board_->running || board_->access.pending ||
+           board_->links.step != nullptr;
+  }
 
   template <typename Condition>
   void run_while(Condition condition) {
@@ -97,9 +101,7 @@ class Chip : public sc_core::sc_module {
   void run() {
     wait(sc_core::SC_ZERO_TIME);  // the RTL must first see its clock low
     for (;;) {
-      while (is_broken() || !(is_resetting() || board_->running || board_->access.pending)) {
-        wait(wake_);
-      }
+      while (is_broken() || !needs_clock()) wait(wake_);
       if (reset_wanted_) {
         reset_wanted_ = false;
         sy_board_reset(board_.get(), &config_);

@@ -39,9 +39,9 @@ static sy_status transfer(sy_chip_state *state, const sy_transfer *t, bool is_lo
   for (int64_t i = 0; i < t->rows; i++) {
     const int64_t sram = t->sram + i * t->sram_pitch;
     const int64_t dram = t->dram + i * t->dram_pitch;
-    const uint8_t *source =
-        state->link.used ? state->link.rows + i * state->link.pitch :
-        is_load ? state->memories[SY_MEMORY_DRAM] + dram : state->memories[SY_MEMORY_SRAM] + sram;
+    const uint8_t *source = state->link.used ? state->link.rows + i * state->link.pitch
+                            : is_load        ? state->memories[SY_MEMORY_DRAM] + dram
+                                             : state->memories[SY_MEMORY_SRAM] + sram;
     SY_TRY(put(state, is_load ? SY_MEMORY_SRAM : SY_MEMORY_DRAM, is_load ? sram : dram, source,
                t->bytes, error));
   }

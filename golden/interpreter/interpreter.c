@@ -11,7 +11,7 @@
 
 struct sy_interpreter {
   sy_boot boot;
-  sy_ports ports;
+  sy_link_streams ports;
   sy_chip_state state;
   sy_hazards hazards;
   sy_interpreted progress;
@@ -52,7 +52,7 @@ void sy_interpreter_close(sy_interpreter *interpreter) {
   free(interpreter);
 }
 
-void sy_interpreter_link(sy_interpreter *interpreter, const sy_ports *ports) {
+void sy_interpreter_link(sy_interpreter *interpreter, const sy_link_streams *ports) {
   interpreter->ports = *ports;
   for (int port = 0; port < SY_PORT_COUNT; port++) {
     interpreter->hazards.linked |= ports->in[port] != NULL;
@@ -121,9 +121,10 @@ static sy_status open_load(sy_interpreter *self, sy_link_port port, sy_error *er
   self->state.link.rows = stream->bytes.items + store->offset;
   if (store->rows != t->rows || store->bytes != t->bytes) {
     return sy_fail(error, SY_ERROR_INPUT,
-                   "it loads %" PRId64 " rows of %" PRId64 " bytes from the %s port, but meets the "
+                   "it loads %" PRId64 " rows of %" PRId64
+                   " bytes from the %s port, but meets the "
                    "neighbour's instruction %" PRIu64 ", which stores %" PRId64 " of %" PRId64,
-                   t->rows, t->bytes, sy_port_name(port), store->instruction, store->rows,
+                   t->rows, t->bytes, sy_link_port_name(port), store->instruction, store->rows,
                    store->bytes);
   }
   if (store->pitch == self->state.link.pitch) return SY_OK;
@@ -144,13 +145,13 @@ static sy_status open_link(sy_interpreter *self, sy_error *error) {
   const sy_link_port port = sy_port_of((uint64_t)t->dram);
   const int64_t last = t->dram + (t->rows - 1) * t->dram_pitch + t->bytes - 1;
   if (!self->ports.in[port]) {
-    return sy_fail(error, SY_ERROR_INPUT, "no chip is on the %s port", sy_port_name(port));
+    return sy_fail(error, SY_ERROR_INPUT, "no chip is on the %s port", sy_link_port_name(port));
   }
   if (t->dram % beat != 0 || (t->rows > 1 && t->dram_pitch % beat != 0) ||
       last >> SY_LINK_PORT_BIT != t->dram >> SY_LINK_PORT_BIT) {
     return sy_fail(error, SY_ERROR_INPUT,
                    "each row must start on a beat, and lie in the window of the %s port",
-                   sy_port_name(port));
+                   sy_link_port_name(port));
   }
   if (self->instruction.header.opcode == SY_OPCODE_LOAD) return open_load(self, port, error);
   return open_store(self, self->ports.out[port], error);

@@ -87,10 +87,10 @@ typedef struct {
 typedef struct {
   const sy_stream *in[SY_PORT_COUNT];  // NULL for a port without a neighbour
   sy_stream *out[SY_PORT_COUNT];       // NULL drops what is sent
-} sy_ports;
+} sy_link_streams;
 
 // Gives the chip a link unit, before its first step. A store through a link has no writes.
-void sy_interpreter_link(sy_interpreter *interpreter, const sy_ports *ports);
+void sy_interpreter_link(sy_interpreter *interpreter, const sy_link_streams *ports);
 
 // Runs the next instruction, unless it waits for a link. `effect` may be NULL.
 sy_status sy_interpreter_step(sy_interpreter *interpreter, sy_effect *effect, sy_error *error);

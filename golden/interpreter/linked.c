@@ -2,18 +2,22 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "golden/isa/format.h"
 
 typedef struct {
   sy_interpreted_chip *chips;
-  sy_interpreter **interpreters;
+  struct running_chip {
+    sy_interpreter *interpreter;
+    uint8_t *dram;
+  } * running;
   size_t count;
 } chip_set;
 
-sy_ports sy_recorded_ports(const sy_interpreted_chip *chips, size_t chip) {
-  sy_ports ports = {0};
+sy_link_streams sy_recorded_streams(const sy_interpreted_chip *chips, size_t chip) {
+  sy_link_streams ports = {0};
   for (int port = 0; port < SY_PORT_COUNT; port++) {
     const int peer = chips[chip].peers[port];
     if (peer >= 0) ports.in[port] = &chips[peer].sent[port ^ 1];
@@ -32,7 +36,7 @@ void sy_interpreted_chip_free(sy_interpreted_chip *chip) {
 static const sy_message *oldest_held(const chip_set *set, size_t chip, int port) {
   const sy_stream *sent = &set->chips[chip].sent[port];
   if (sent->messages.count == 0) return NULL;
-  const sy_interpreter *peer = set->interpreters[set->chips[chip].peers[port]];
+  const sy_interpreter *peer = set->running[set->chips[chip].peers[port]].interpreter;
   const size_t received = sy_interpreter_progress(peer)->received[port ^ 1];
   return received < sent->messages.count ? &sent->messages.items[received] : NULL;
 }
@@ -48,11 +52,11 @@ static int full_port(const chip_set *set, size_t chip) {
 }
 
 static sy_status advance(const chip_set *set, size_t chip, bool *moved, sy_error *error) {
-  const sy_interpreted *progress = sy_interpreter_progress(set->interpreters[chip]);
+  const sy_interpreted *progress = sy_interpreter_progress(set->running[chip].interpreter);
   const uint64_t before = progress->instructions;
   sy_status status = SY_OK;
   while (status == SY_OK && !progress->done && full_port(set, chip) < 0) {
-    status = sy_interpreter_step(set->interpreters[chip], NULL, error);
+    status = sy_interpreter_step(set->running[chip].interpreter, NULL, error);
     if (progress->waits) break;
   }
   *moved |= progress->instructions != before;
@@ -65,17 +69,18 @@ static sy_status advance(const chip_set *set, size_t chip, bool *moved, sy_error
 }
 
 static void describe_wait(const chip_set *set, size_t chip, sy_text *text) {
-  const sy_interpreted *progress = sy_interpreter_progress(set->interpreters[chip]);
+  const sy_interpreted *progress = sy_interpreter_progress(set->running[chip].interpreter);
   if (progress->done) return;
   const bool sends = !progress->waits;
   const int port = sends ? full_port(set, chip) : (int)progress->port;
   const int peer = set->chips[chip].peers[port];
-  sy_text_printf(text,
-                 "\n  chip %" PRId64 " waits in instruction %" PRIu64 " for %s chip %" PRId64
-                 ", on its %s port%s",
-                 set->chips[chip].number, progress->instructions - sends,
-                 sends ? "room at" : "data from", set->chips[peer].number, sy_port_name(port),
-                 sy_interpreter_progress(set->interpreters[peer])->done ? ", which is done" : "");
+  sy_text_printf(
+      text,
+      "\n  chip %" PRId64 " waits in instruction %" PRIu64 " for %s chip %" PRId64
+      ", on its %s port%s",
+      set->chips[chip].number, progress->instructions - sends, sends ? "room at" : "data from",
+      set->chips[peer].number, sy_link_port_name(port),
+      sy_interpreter_progress(set->running[peer].interpreter)->done ? ", which is done" : "");
 }
 
 static sy_status check_end(const chip_set *set, sy_error *error) {
@@ -91,7 +96,7 @@ static sy_status check_end(const chip_set *set, sy_error *error) {
                      "chip %" PRId64 " never loads what instruction %" PRIu64 " of chip %" PRId64
                      " stores through its %s port",
                      set->chips[set->chips[chip].peers[port]].number, left->instruction,
-                     set->chips[chip].number, sy_port_name(port));
+                     set->chips[chip].number, sy_link_port_name(port));
     }
   }
   return SY_OK;
@@ -100,10 +105,14 @@ static sy_status check_end(const chip_set *set, sy_error *error) {
 static sy_status run(const chip_set *set, sy_error *error) {
   for (size_t i = 0; i < set->count; i++) {
     sy_interpreted_chip *chip = &set->chips[i];
-    SY_TRY(sy_interpreter_open(&chip->geometry, &chip->boot, &set->interpreters[i], error));
-    sy_ports ports = sy_recorded_ports(set->chips, i);
+    sy_boot boot = chip->boot;
+    boot.dram = set->running[i].dram = malloc(boot.dram_bytes);
+    if (!boot.dram) return sy_out_of_memory(error);
+    memcpy(boot.dram, chip->boot.dram, boot.dram_bytes);
+    SY_TRY(sy_interpreter_open(&chip->geometry, &boot, &set->running[i].interpreter, error));
+    sy_link_streams ports = sy_recorded_streams(set->chips, i);
     for (int port = 0; port < SY_PORT_COUNT; port++) ports.out[port] = &chip->sent[port];
-    sy_interpreter_link(set->interpreters[i], &ports);
+    sy_interpreter_link(set->running[i].interpreter, &ports);
   }
   for (bool moved = true; moved;) {
     moved = false;
@@ -113,10 +122,13 @@ static sy_status run(const chip_set *set, sy_error *error) {
 }
 
 sy_status sy_interpret_linked(sy_interpreted_chip *chips, size_t count, sy_error *error) {
-  const chip_set set = {chips, (sy_interpreter **)calloc(count, sizeof(sy_interpreter *)), count};
-  if (!set.interpreters) return sy_out_of_memory(error);
+  const chip_set set = {chips, calloc(count, sizeof *set.running), count};
+  if (!set.running) return sy_out_of_memory(error);
   const sy_status status = run(&set, error);
-  for (size_t i = 0; i < count; i++) sy_interpreter_close(set.interpreters[i]);
-  free((void *)set.interpreters);
+  for (size_t i = 0; i < count; i++) {
+    sy_interpreter_close(set.running[i].interpreter);
+    free(set.running[i].dram);
+  }
+  free(set.running);
   return status;
 }

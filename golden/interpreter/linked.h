@@ -7,9 +7,9 @@
 
 typedef struct {
   sy_geometry geometry;
-  sy_boot boot;
-  int peers[SY_PORT_COUNT];  // the index of the chip on each port, or negative
-  int64_t number;            // for messages
+  sy_boot boot;                   // its DRAM is left as it is
+  int peers[SY_PORT_COUNT];       // the index of the chip on each port, or negative
+  int64_t number;                 // for messages
   sy_stream sent[SY_PORT_COUNT];  // starts as {0}, and is filled
 } sy_interpreted_chip;
 
@@ -18,7 +18,7 @@ typedef struct {
 sy_status sy_interpret_linked(sy_interpreted_chip *chips, size_t count, sy_error *error);
 
 // After that, the ports with which one chip's program can be interpreted again by itself.
-sy_ports sy_recorded_ports(const sy_interpreted_chip *chips, size_t chip);
+sy_link_streams sy_recorded_streams(const sy_interpreted_chip *chips, size_t chip);
 
 void sy_interpreted_chip_free(sy_interpreted_chip *chip);  // its streams
 

@@ -53,6 +53,9 @@ static sy_status agree(const char *name, uint64_t actual, const char *witness, u
 sy_status sy_check_counters(const sy_outcome *outcome, const sy_probe_sums *sums,
                             sy_failure *failure, sy_error *error) {
   const uint64_t *counters = outcome->counters;
+  // The chip cannot tell its links from the DRAM.
+  const uint64_t read_bytes = outcome->bus_read_bytes + outcome->links.loaded_bytes;
+  const uint64_t write_bytes = outcome->bus_write_bytes + outcome->links.stored_bytes;
   sy_op_figures probe = sums->others;
   for (size_t i = 0; i < sums->op_count; i++) sy_op_figures_add(&probe, &sums->ops[i]);
 
@@ -64,8 +67,8 @@ sy_status sy_check_counters(const sy_outcome *outcome, const sy_probe_sums *sums
       {SY_COUNTER_CYCLES, probe.cycles, "the probe"},
       {SY_COUNTER_MACS, sums->active_pes, "the probe's active_pes"},
       {SY_COUNTER_MACS, probe.macs, "the probe's row_macs"},
-      {SY_COUNTER_DRAM_READ_BYTES, outcome->bus_read_bytes, "the bus"},
-      {SY_COUNTER_DRAM_WRITE_BYTES, outcome->bus_write_bytes, "the bus"},
+      {SY_COUNTER_DRAM_READ_BYTES, read_bytes, "the bus"},
+      {SY_COUNTER_DRAM_WRITE_BYTES, write_bytes, "the bus"},
       {SY_COUNTER_DRAM_READ_BYTES, sums->dram_read_bytes, "the probe"},
       {SY_COUNTER_DRAM_WRITE_BYTES, sums->dram_write_bytes, "the probe"},
       {SY_COUNTER_SRAM_READ_BYTES, sums->sram_read_bytes, "the probe"},
@@ -85,8 +88,8 @@ sy_status sy_check_counters(const sy_outcome *outcome, const sy_probe_sums *sums
   for (int i = SY_COUNTER_DRAM_WEIGHT_BYTES; i <= SY_COUNTER_DRAM_INSTRUCTION_BYTES; i++) {
     classes += counters[i];
   }
-  return agree("the sum of the DRAM bytes by class", classes, "the bus",
-               outcome->bus_read_bytes + outcome->bus_write_bytes, failure, error);
+  return agree("the sum of the DRAM bytes by class", classes, "the bus", read_bytes + write_bytes,
+               failure, error);
 }
 
 typedef struct {

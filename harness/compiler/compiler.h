@@ -68,6 +68,10 @@ typedef struct {
 // depends on its address. Refuses an image of more than max_bytes before allocating it.
 sy_status sy_image_build(const sy_kernel_graph *graph, const sy_machine *machine, int64_t max_bytes,
                          sy_image *image, sy_error *error);
+// The same for a plan that is given, or NULL.
+sy_status sy_image_build_plan(const sy_kernel_graph *graph, const sy_machine *machine,
+                              const sy_plan *plan, int64_t max_bytes, sy_image *image,
+                              sy_error *error);
 // The same without a program, for an image that has only its layout so far.
 sy_status sy_image_place(const sy_kernel_graph *graph, int64_t max_bytes, sy_image *image,
                          sy_error *error);

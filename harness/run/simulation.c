@@ -43,25 +43,34 @@ sy_status sy_simulation_check_memory(const sy_kernel_graph *graph, int64_t max_m
       (double)needed / MIB, (double)max_memory / MIB);
 }
 
-static int64_t memory_limit(const sy_simulation *simulation) {
+int64_t sy_simulation_memory_limit(const sy_simulation *simulation) {
   return simulation->max_memory > 0 ? simulation->max_memory : SY_DEFAULT_MAX_MEMORY;
 }
 
+// The interpreter has its own DRAM, and four bytes for the last access to each byte.
+sy_status sy_check_lockstep_memory(size_t image_bytes, int64_t max_memory, sy_error *error) {
+  if (image_bytes <= (size_t)max_memory / 6) return SY_OK;
+  return sy_fail(error, SY_ERROR_INPUT, "lockstep needs %zu MiB for this run. Raise --max-memory",
+                 (6 * image_bytes >> 20) + 1);
+}
+
+typedef struct {
+  sy_lockstep *checker;
+  const sy_link_streams *ports;  // NULL for a chip that is alone
+} lockstep_run;
+
 // Here and below, `lockstep` is NULL for a run without it.
-static sy_status simulate(const sy_simulation *simulation, sy_lockstep **lockstep, sy_image *image,
+static sy_status simulate(const sy_simulation *simulation, lockstep_run *lockstep, sy_image *image,
                           sy_probe_watcher *seen, sy_simulation_result *result, sy_error *error) {
-  // The interpreter has its own DRAM, and four bytes for the last access to each byte.
-  if (lockstep && image->size > (size_t)memory_limit(simulation) / 6) {
-    return sy_fail(error, SY_ERROR_INPUT, "lockstep needs %zu MiB for this run. Raise --max-memory",
-                   (6 * image->size >> 20) + 1);
-  }
+  if (lockstep)
+    SY_TRY(sy_check_lockstep_memory(image->size, sy_simulation_memory_limit(simulation), error));
   sy_job job = simulation->job;
   sy_image_aim(image, &job);
   job.timing = simulation->machine->dram;
   if (simulation->prepare) SY_TRY(simulation->prepare(simulation->context, image, &job, error));
   if (lockstep)
-    SY_TRY(sy_lockstep_attach(&simulation->machine->geometry, simulation->graph, &job, lockstep,
-                              error));
+    SY_TRY(sy_lockstep_attach(&simulation->machine->geometry, simulation->graph, lockstep->ports,
+                              &job, &lockstep->checker, error));
   seen->next = job.observer;
   job.observer = (sy_observer){sy_probe_watch, seen};
 
@@ -101,32 +110,50 @@ void sy_hash_outputs(const sy_kernel_graph *graph, sy_simulation_result *result)
   }
 }
 
-static sy_status run_and_check(const sy_simulation *simulation, sy_lockstep **lockstep,
-                               sy_image *image, const sy_values *golden,
-                               sy_simulation_result *result, sy_error *error) {
+// Without `golden` the values and the saturations are for the caller to check.
+static sy_status check(const sy_simulation *simulation, const sy_image *image,
+                       const sy_values *golden, const sy_probe_sums *sums,
+                       sy_simulation_result *result, sy_error *error) {
   const sy_kernel_graph *graph = simulation->graph;
   sy_failure *failure = &result->failure;
-  sy_probe_watcher seen = {.sums = {.ops = result->ops, .op_count = graph->op_count},
-                           .last_op = SIZE_MAX};
-  SY_TRY(simulate(simulation, lockstep, image, &seen, result, error));
-  SY_TRY(count_traffic(simulation, image, result, error));
   SY_TRY(sy_read_outputs(graph, image, result->outputs, error));
   sy_hash_outputs(graph, result);
-  SY_TRY(sy_check_outputs(graph, golden->data, result->outputs, failure, error));
+  if (golden) SY_TRY(sy_check_outputs(graph, golden->data, result->outputs, failure, error));
   SY_TRY(sy_check_canaries(graph, image, failure, error));
-  SY_TRY(sy_check_counters(&result->outcome, &seen.sums, failure, error));
+  SY_TRY(sy_check_counters(&result->outcome, sums, failure, error));
   if (simulation->assembly.text) return SY_OK;  // it may get there by other work
-  return sy_check_work(graph, golden->saturations, &result->outcome, &seen.sums, failure, error);
+  const uint64_t saturations =
+      golden ? golden->saturations : result->outcome.counters[SY_COUNTER_SATURATIONS];
+  return sy_check_work(graph, saturations, &result->outcome, sums, failure, error);
 }
 
-static sy_status compile_and_run(const sy_simulation *simulation, sy_lockstep **lockstep,
-                                 sy_simulation_result *result, sy_error *error) {
-  const sy_kernel_graph *graph = simulation->graph;
+// The checks need the counters as the chip has them, so the links' bytes leave them last.
+static sy_status run_and_check(const sy_simulation *simulation, lockstep_run *lockstep,
+                               sy_image *image, const sy_values *golden,
+                               sy_simulation_result *result, sy_error *error) {
+  sy_probe_watcher seen = {.sums = {.ops = result->ops, .op_count = simulation->graph->op_count},
+                           .last_op = SIZE_MAX};
+  SY_TRY(simulate(simulation, lockstep, image, &seen, result, error));
+  sy_status status = check(simulation, image, golden, &seen.sums, result, error);
+  if (status == SY_OK && lockstep)
+    status = sy_lockstep_finish(lockstep->checker, &result->outcome, error);
+  SY_TRY(count_traffic(simulation, image, result, error));
+  return status;
+}
+
+sy_status sy_simulation_result_open(sy_simulation_result *result, const sy_kernel_graph *graph,
+                                    sy_error *error) {
   *result = (sy_simulation_result){.ops = calloc(graph->op_count + 1, sizeof *result->ops),
                                    .outputs = calloc(graph->tensor_count + 1, sizeof(void *)),
                                    .tensor_count = graph->tensor_count};
-  if (!result->ops || !result->outputs) return sy_out_of_memory(error);
-  const int64_t limit = memory_limit(simulation);
+  return result->ops && result->outputs ? SY_OK : sy_out_of_memory(error);
+}
+
+static sy_status compile_and_run(const sy_simulation *simulation, lockstep_run *lockstep,
+                                 sy_simulation_result *result, sy_error *error) {
+  const sy_kernel_graph *graph = simulation->graph;
+  SY_TRY(sy_simulation_result_open(result, graph, error));
+  const int64_t limit = sy_simulation_memory_limit(simulation);
   SY_TRY(sy_simulation_check_memory(graph, limit, error));
 
   sy_image image = {0};
@@ -154,15 +181,29 @@ sy_status sy_simulate(const sy_simulation *simulation, sy_simulation_result *res
   return compile_and_run(simulation, NULL, result, error);
 }
 
+static sy_divergence end_lockstep(const lockstep_run *lockstep, sy_simulation_result *result) {
+  sy_divergence divergence =
+      lockstep->checker ? *sy_lockstep_divergence(lockstep->checker) : (sy_divergence){0};
+  if (divergence.failure.kind) result->failure = divergence.failure;
+  divergence.failure = result->failure;
+  sy_lockstep_close(lockstep->checker);
+  return divergence;
+}
+
 sy_status sy_simulate_in_lockstep(const sy_simulation *simulation, sy_simulation_result *result,
                                   sy_divergence *divergence, sy_error *error) {
-  sy_lockstep *lockstep = NULL;
-  sy_status status = compile_and_run(simulation, &lockstep, result, error);
-  if (status == SY_OK) status = sy_lockstep_finish(lockstep, &result->outcome, error);
-  *divergence = lockstep ? *sy_lockstep_divergence(lockstep) : (sy_divergence){0};
-  if (divergence->failure.kind) result->failure = divergence->failure;
-  divergence->failure = result->failure;
-  sy_lockstep_close(lockstep);
+  lockstep_run lockstep = {0};
+  const sy_status status = compile_and_run(simulation, &lockstep, result, error);
+  *divergence = end_lockstep(&lockstep, result);
+  return status;
+}
+
+sy_status sy_simulate_share(const sy_simulation *simulation, sy_image *image, const sy_link_streams *ports,
+                            sy_simulation_result *result, sy_error *error) {
+  lockstep_run lockstep = {.ports = ports};
+  const sy_status status =
+      run_and_check(simulation, ports ? &lockstep : NULL, image, NULL, result, error);
+  end_lockstep(&lockstep, result);
   return status;
 }
 

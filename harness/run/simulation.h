@@ -66,4 +66,15 @@ sy_status sy_simulate_in_lockstep(const sy_simulation *simulation, sy_simulation
 void sy_hash_outputs(const sy_kernel_graph *graph, sy_simulation_result *result);
 void sy_simulation_result_free(sy_simulation_result *result);
 
+// The rest is for linked.c.
+int64_t sy_simulation_memory_limit(const sy_simulation *simulation);
+sy_status sy_check_lockstep_memory(size_t image_bytes, int64_t max_memory, sy_error *error);
+sy_status sy_simulation_result_open(sy_simulation_result *result, const sy_kernel_graph *graph,
+                                    sy_error *error);
+
+// Runs one chip's share of a graph, which golden cannot evaluate, into an open result. It runs in
+// lockstep unless `ports` is NULL.
+sy_status sy_simulate_share(const sy_simulation *simulation, sy_image *image, const sy_link_streams *ports,
+                            sy_simulation_result *result, sy_error *error);
+
 #endif

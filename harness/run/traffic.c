@@ -42,6 +42,11 @@ sy_status sy_traffic_add(sy_traffic_sums *sums, const sy_instruction *instructio
   op->words += (double)times * (double)sy_instruction_words(instruction);
   if (opcode != SY_OPCODE_LOAD && opcode != SY_OPCODE_STORE) return SY_OK;
   const sy_transfer *transfer = &instruction->transfer;
+  if (sy_uses_link(instruction)) {
+    sums->link_bytes[opcode == SY_OPCODE_STORE][transfer->traffic] +=
+        (uint64_t)times * bus_bytes(sums->machine, instruction);
+    return SY_OK;
+  }
   const int64_t bytes = times * transfer->rows * transfer->bytes;
   op->transferred += (double)times * (double)bus_bytes(sums->machine, instruction);
   if (sy_spill_end(sums->layout, transfer->dram) > 0) {
@@ -56,9 +61,23 @@ static uint64_t share(uint64_t bytes, double part, double whole) {
   return whole > 0 ? (uint64_t)llround(part * ((double)bytes / whole)) : 0;
 }
 
+static void separate_links(const sy_traffic_sums *sums, sy_outcome *outcome) {
+  sy_link_counts *links = &outcome->links;
+  links->loaded_bytes = links->stored_bytes = 0;
+  for (int i = 0; i < SY_TRAFFIC_COUNT; i++) {
+    links->loaded_bytes += sums->link_bytes[0][i];
+    links->stored_bytes += sums->link_bytes[1][i];
+    outcome->counters[SY_COUNTER_DRAM_WEIGHT_BYTES + i] -=
+        sums->link_bytes[0][i] + sums->link_bytes[1][i];
+  }
+  outcome->counters[SY_COUNTER_DRAM_READ_BYTES] -= links->loaded_bytes;
+  outcome->counters[SY_COUNTER_DRAM_WRITE_BYTES] -= links->stored_bytes;
+}
+
 // Fetch takes whole beats and runs ahead of a barrier that starts the counters, so its bytes are
 // only in proportion to the words. Rounding the running totals loses none.
 void sy_traffic_report(const sy_traffic_sums *sums, sy_simulation_result *result) {
+  separate_links(sums, &result->outcome);
   const uint64_t *counters = result->outcome.counters;
   const uint64_t fetched = counters[SY_COUNTER_DRAM_INSTRUCTION_BYTES];
   const uint64_t transferred =

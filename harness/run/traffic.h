@@ -16,13 +16,14 @@ typedef struct {
     double transferred, words;
   } * ops;
   int64_t spilled_bytes, loaded_bytes;
+  uint64_t link_bytes[2][SY_TRAFFIC_COUNT];  // loaded and stored
 } sy_traffic_sums;
 
 // Adds an instruction that stands for `times`. The caller frees sums->ops.
 sy_status sy_traffic_add(sy_traffic_sums *sums, const sy_instruction *instruction, int64_t times,
                          sy_error *error);
 
-// Divides the bytes of the result's counters among its ops.
+// Takes the links' bytes out of the result's counters, and divides the rest among its ops.
 void sy_traffic_report(const sy_traffic_sums *sums, sy_simulation_result *result);
 
 #endif

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <new>
 #include <string>
+#include <type_traits>
 
 #include "csim/verilator/bench/sim.h"
 #include "csim/verilator/bench/taps.h"
@@ -18,6 +19,39 @@ extern "C" {
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "wide ports are read as bytes");
 
+namespace {
+
+// Nothing, unless the top has the links' ports.
+template <typename Top, typename = void>
+struct Links {
+  static constexpr const char *kChipScope = "TOP.chip_bench.systole.";
+  static void attach(Top &, sy_link_pins &) {}
+  static void drive(Top &, const sy_link_pins &) {}
+  static void sample(const Top &, sy_link_pins &) {}
+};
+
+template <typename Top>
+struct Links<Top, std::void_t<decltype(Top::link_wait_o)>> {
+  static constexpr const char *kChipScope = "TOP.chip_bench.systole.systole.";
+
+  static void attach(Top &top, sy_link_pins &pins) {
+    pins.in.rx_data = reinterpret_cast<uint8_t *>(&top.link_rx_data_i);
+    pins.out.tx_data = reinterpret_cast<const uint8_t *>(&top.link_tx_data_o);
+  }
+
+  static void drive(Top &top, const sy_link_pins &pins) {
+#define SY_DRIVE_LINK(port, member) top.port = pins.in.member;
+    SY_LINK_INPUTS(SY_DRIVE_LINK)
+  }
+
+  static void sample(const Top &top, sy_link_pins &pins) {
+#define SY_SAMPLE_LINK(port, member) pins.out.member = top.port;
+    SY_LINK_OUTPUTS(SY_SAMPLE_LINK)
+  }
+};
+
+}  // namespace
+
 struct sy_chip {
   explicit sy_chip(const sy_chip_setup &given) : setup(given), sim(given.state_seed) {
     Vmodel &top = sim.top;
@@ -25,6 +59,7 @@ struct sy_chip {
     board->pins.out.wdata = reinterpret_cast<const uint8_t *>(&top.m_axi_wdata_o);
     board->pins.out.wstrb = reinterpret_cast<const uint8_t *>(&top.m_axi_wstrb_o);
     board->pins.out.probe = reinterpret_cast<const uint8_t *>(&top.probe_o);
+    Links<Vmodel>::attach(top, board->pins.link);
     sy::taps = &setup.taps;
     setup.reset(board.get(), &setup.dram);
     waves_open = setup.waves_path != nullptr && sim.open_waves(setup.waves_path);
@@ -36,11 +71,13 @@ struct sy_chip {
   void drive() {
 #define SY_DRIVE(port, member, bits) sim.top.port = board->pins.in.member;
     SY_CHIP_INPUTS(SY_DRIVE)
+    Links<Vmodel>::drive(sim.top, board->pins.link);
   }
 
   void sample() {
 #define SY_SAMPLE(port, member) board->pins.out.member = sim.top.port;
     SY_CHIP_OUTPUTS(SY_SAMPLE)
+    Links<Vmodel>::sample(sim.top, board->pins.link);
   }
 
   // The edge that starts the board's cycle.
@@ -148,7 +185,7 @@ bool write_coverage(sy_chip *chip, const char *path) {
 const void *find_signal(sy_chip *chip, const char *scope, const char *name, size_t bytes,
                         size_t index) {
   const VerilatedScope *found =
-      chip->sim.find_scope((std::string("TOP.chip_bench.systole.") + scope).c_str());
+      chip->sim.find_scope((std::string(Links<Vmodel>::kChipScope) + scope).c_str());
   const VerilatedVar *signal = found != nullptr ? found->varFind(name) : nullptr;
   if (signal == nullptr || signal->entSize() != bytes || index >= signal->totalSize() / bytes)
     return nullptr;

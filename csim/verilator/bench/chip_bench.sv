@@ -14,6 +14,13 @@ module chip_bench #(
     input logic rst_ni,
     output logic irq_o,
     output logic [255:0] probe_o,
+`ifdef SYSTOLE_LINKED
+    input logic [3:0] link_tx_ready_i, link_rx_valid_i, link_credit_i,
+    input logic [BusBytes*32-1:0] link_rx_data_i,
+    output logic [3:0] link_tx_valid_o, link_credit_o,
+    output logic [BusBytes*32-1:0] link_tx_data_o,
+    output logic link_wait_o,
+`endif
 
     input logic s_axil_awvalid_i, s_axil_wvalid_i, s_axil_bready_i, s_axil_arvalid_i, s_axil_rready_i,
     input logic [11:0] s_axil_awaddr_i, s_axil_araddr_i,
@@ -59,10 +66,17 @@ module chip_bench #(
   `REGISTER(m_axi_rvalid) `REGISTER(m_axi_rid) `REGISTER(m_axi_rdata)
   `REGISTER(m_axi_rresp) `REGISTER(m_axi_rlast)
   `REGISTER(m_axi_bvalid) `REGISTER(m_axi_bid) `REGISTER(m_axi_bresp)
+`ifdef SYSTOLE_LINKED
+  `REGISTER(link_tx_ready) `REGISTER(link_rx_valid) `REGISTER(link_rx_data) `REGISTER(link_credit)
+`endif
 `undef REGISTER
 
   /* verilator tracing_on */
+`ifdef SYSTOLE_LINKED
+  linked_systole #(
+`else
   systole #(
+`endif
 `include "chip_bench_parameters.svh"
   ) systole (
       .clk_i           (clk),
@@ -87,6 +101,13 @@ module chip_bench #(
       .m_axi_bvalid_i  (m_axi_bvalid_q),
       .m_axi_bid_i     (m_axi_bid_q),
       .m_axi_bresp_i   (m_axi_bresp_q),
+`ifdef SYSTOLE_LINKED
+      .link_tx_ready_i (link_tx_ready_q),
+      .link_rx_valid_i (link_rx_valid_q),
+      .link_rx_data_i  (link_rx_data_q),
+      .link_credit_i   (link_credit_q),
+      .link_tx_valid_o, .link_tx_data_o, .link_credit_o, .link_wait_o,
+`endif
       // Named one by one, so that an output that a user adds to the chip may stay open.
       .irq_o, .probe_o,
       .s_axil_awready_o, .s_axil_wready_o, .s_axil_bvalid_o, .s_axil_bresp_o,

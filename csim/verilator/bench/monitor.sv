@@ -19,7 +19,7 @@ module write_monitor #(
     input int unit, memory, address, count,
     input bit [Words*32-1:0] bytes, enables
   );
-  import "DPI-C" function void sy_tap_store_burst(input bit last);
+  import "DPI-C" function void sy_tap_store_burst(input bit last, for_link);
   import "DPI-C" function void sy_tap_retire(input int units);
 
   for (genvar b = 0; b < Banks; b++) begin : g_bank
@@ -42,7 +42,11 @@ module write_monitor #(
         sy_tap_write(isa_pkg::UnitVector, Table, 32'(u_vector.u_lanes.table_entry_i) * 2, 2,
                      u_vector.u_lanes.table_value_i, '1);
       end
-      if (u_store.issue) sy_tap_store_burst(u_store.burst.last);
+`ifdef SYSTOLE_LINKED
+      if (u_store.issue) sy_tap_store_burst(u_store.burst.last, u_store.address[link_pkg::WindowBit]);
+`else
+      if (u_store.issue) sy_tap_store_burst(u_store.burst.last, 1'b0);
+`endif
       if (u_control.retire_i != '0) sy_tap_retire(32'(u_control.retire_i));
     end
   end

@@ -141,8 +141,8 @@ static sy_status check_program(execution *e, const sy_job *job, sy_error *error)
   sy_verdict *verdict = e->verdict;
   sy_outcome outcome;
   sy_interpreted expected;
-  const sy_status status = sy_lockstep_run(e->testbench->device, geometry, job, &outcome, &expected,
-                                           &verdict->divergence, error);
+  const sy_status status = sy_lockstep_run(e->testbench->device, geometry, NULL, job, &outcome,
+                                           &expected, &verdict->divergence, error);
   note_outcome(verdict, &outcome);
   SY_TRY(status);
   sy_cover_run(&verdict->coverage, job, &outcome, expected.wrapped_sums);

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/integers.h"
 #include "golden/isa/format.h"
 #include "harness/check/lockstep/pending.h"
 
@@ -20,6 +21,7 @@ struct sy_lockstep {
   sy_geometry geometry;
   const sy_kernel_graph *graph;
   sy_stress stress;
+  sy_link_streams ports;
   uint8_t *dram;
   sy_interpreter *interpreter;
   unit_queue units[SY_UNIT_COUNT];
@@ -41,6 +43,9 @@ static sy_status interpret_one(sy_lockstep *self, sy_error *error) {
                    error->message);
   }
   SY_TRY(status);
+  if (sy_interpreter_progress(self->interpreter)->waits) {
+    return sy_fail(error, SY_ERROR_INPUT, "the program loads more than its neighbours store");
+  }
   if (!effect.instruction || effect.instruction->header.opcode == SY_OPCODE_BARRIER) return SY_OK;
   unit_queue *queue = &self->units[sy_unit_of(effect.instruction)];
   SY_TRY(SY_RESERVE(&queue->pending, queue->pending.count + 1, error));
@@ -79,6 +84,40 @@ static sy_status retire(sy_lockstep *self, const sy_event *event, sy_error *erro
   return SY_OK;
 }
 
+// Says whose bytes a load got from a link in place of its own, if they are those of another beat.
+static void trace_link(const sy_lockstep *self, const sy_pending *pending, const sy_event *event,
+                       const sy_expected_byte *wrong, sy_error *error) {
+  enum { TELLING_BYTES = 4 };  // fewer would match by chance
+  const sy_link_port port = sy_port_of((uint64_t)pending->instruction.transfer.dram);
+  const sy_stream *stream = self->ports.in[port];
+  const sy_message *store = &stream->messages.items[pending->message];
+  const int64_t beat = self->geometry.bus_bytes;
+  // The event's bytes in the wrong one's beat, and their place in the stream.
+  const int64_t row_start = (int64_t)wrong->write->address;
+  const int64_t beat_start = row_start + ((int64_t)wrong->address - row_start) / beat * beat;
+  const int64_t first = sy_max(beat_start, (int64_t)event->address);
+  const int64_t count = sy_min(beat_start + beat, (int64_t)(event->address + event->count)) - first;
+  const int64_t due =
+      (int64_t)store->offset + (wrong->write - pending->writes) * store->pitch + first - row_start;
+  sy_fail(error, SY_ERROR_HARDWARE,
+          "%s\nthat is beat %" PRId64
+          " through the %s port, from the neighbour's instruction %" PRIu64,
+          error->message, due / beat, sy_link_port_name(port), store->instruction);
+  for (int64_t step = 2; count >= TELLING_BYTES && step / 2 * beat <= SY_LINK_RECEIVE_BYTES;
+       step++) {
+    const int64_t at = due + (step % 2 ? -beat : beat) * (step / 2);
+    if (at < 0 || at >= (int64_t)stream->bytes.count ||
+        memcmp(stream->bytes.items + at, event->bytes + (first - (int64_t)event->address),
+               (size_t)count) != 0) {
+      continue;
+    }
+    sy_fail(error, SY_ERROR_HARDWARE,
+            "%s. It has the bytes of beat %" PRId64 ": the link delivers out of order",
+            error->message, at / beat);
+    return;
+  }
+}
+
 static sy_status hear(void *context, const sy_event *event, sy_error *error) {
   sy_lockstep *self = context;
   const sy_interpreted *progress = sy_interpreter_progress(self->interpreter);
@@ -100,12 +139,17 @@ static sy_status hear(void *context, const sy_event *event, sy_error *error) {
   sy_expected_byte wrong;
   queue->pending.items[place].may_skip = may_fall_short(self, event->unit);
   if (sy_pending_match(&queue->pending.items[place], event, &wrong)) return SY_OK;
-  return sy_divergence_explain(&queue->pending.items[place], event, &wrong, &self->geometry,
-                               self->graph, &self->divergence, error);
+  const sy_pending *pending = &queue->pending.items[place];
+  const sy_status status = sy_divergence_explain(pending, event, &wrong, &self->geometry,
+                                                 self->graph, &self->divergence, error);
+  if (wrong.write && sy_uses_link(&pending->instruction))
+    trace_link(self, pending, event, &wrong, error);
+  return status;
 }
 
-sy_status sy_lockstep_attach(const sy_geometry *geometry, const sy_kernel_graph *graph, sy_job *job,
-                             sy_lockstep **lockstep, sy_error *error) {
+sy_status sy_lockstep_attach(const sy_geometry *geometry, const sy_kernel_graph *graph,
+                             const sy_link_streams *ports, sy_job *job, sy_lockstep **lockstep,
+                             sy_error *error) {
   sy_lockstep *self = *lockstep = calloc(1, sizeof *self);
   if (!self) return sy_out_of_memory(error);
   *self = (sy_lockstep){.geometry = *geometry, .graph = graph, .stress = job->stress};
@@ -115,7 +159,10 @@ sy_status sy_lockstep_attach(const sy_geometry *geometry, const sy_kernel_graph 
   const sy_boot boot = {self->dram, job->dram_bytes, job->program_address, job->program_words,
                         job->counters_wait};
   job->listener = (sy_listener){hear, self};
-  return sy_interpreter_open(geometry, &boot, &self->interpreter, error);
+  if (ports) self->ports = *ports;
+  SY_TRY(sy_interpreter_open(geometry, &boot, &self->interpreter, error));
+  sy_interpreter_link(self->interpreter, &self->ports);
+  return SY_OK;
 }
 
 void sy_lockstep_close(sy_lockstep *lockstep) {
@@ -207,13 +254,13 @@ static sy_status run_attached(sy_lockstep *self, sy_device *device, const sy_job
   return ends_exactly(self, outcome) ? check_dram(self, job, error) : SY_OK;
 }
 
-sy_status sy_lockstep_run(sy_device *device, const sy_geometry *geometry, const sy_job *job,
-                          sy_outcome *outcome, sy_interpreted *expected, sy_divergence *divergence,
-                          sy_error *error) {
+sy_status sy_lockstep_run(sy_device *device, const sy_geometry *geometry, const sy_link_streams *ports,
+                          const sy_job *job, sy_outcome *outcome, sy_interpreted *expected,
+                          sy_divergence *divergence, sy_error *error) {
   sy_job watched = *job;
   sy_lockstep *lockstep = NULL;
   *outcome = (sy_outcome){0};
-  sy_status status = sy_lockstep_attach(geometry, NULL, &watched, &lockstep, error);
+  sy_status status = sy_lockstep_attach(geometry, NULL, ports, &watched, &lockstep, error);
   if (status == SY_OK) status = run_attached(lockstep, device, &watched, outcome, error);
   if (status == SY_OK) *expected = *sy_interpreter_progress(lockstep->interpreter);
   *divergence = lockstep ? lockstep->divergence : (sy_divergence){0};

@@ -8,9 +8,11 @@
 
 typedef struct sy_lockstep sy_lockstep;
 
-// Copies the job's DRAM, and becomes its listener. `graph` names the ops, and may be NULL.
-sy_status sy_lockstep_attach(const sy_geometry *geometry, const sy_kernel_graph *graph, sy_job *job,
-                             sy_lockstep **lockstep, sy_error *error);
+// Copies the job's DRAM, and becomes its listener. `graph` names the ops, and `ports` has all that
+// will come through the job's links. Either may be NULL.
+sy_status sy_lockstep_attach(const sy_geometry *geometry, const sy_kernel_graph *graph,
+                             const sy_link_streams *ports, sy_job *job, sy_lockstep **lockstep,
+                             sy_error *error);
 void sy_lockstep_close(sy_lockstep *lockstep);
 
 // All zero until the checker has found something.
@@ -23,8 +25,8 @@ sy_status sy_lockstep_finish(sy_lockstep *lockstep, const sy_outcome *outcome, s
 
 // Runs a job with all of the above, and compares the whole DRAM afterward. A fault that was called
 // for is a pass.
-sy_status sy_lockstep_run(sy_device *device, const sy_geometry *geometry, const sy_job *job,
-                          sy_outcome *outcome, sy_interpreted *expected, sy_divergence *divergence,
-                          sy_error *error);
+sy_status sy_lockstep_run(sy_device *device, const sy_geometry *geometry, const sy_link_streams *ports,
+                          const sy_job *job, sy_outcome *outcome, sy_interpreted *expected,
+                          sy_divergence *divergence, sy_error *error);
 
 #endif

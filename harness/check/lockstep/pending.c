@@ -65,8 +65,10 @@ static sy_status expect_partial_sums(sy_pending *pending, const sy_effect *effec
 
 sy_status sy_pending_open(sy_pending *pending, const sy_interpreter *interpreter,
                           const sy_effect *effect, const sy_geometry *geometry, sy_error *error) {
+  const sy_interpreted *progress = sy_interpreter_progress(interpreter);
   *pending = (sy_pending){.instruction = *effect->instruction,
-                          .index = sy_interpreter_progress(interpreter)->instructions - 1};
+                          .index = progress->instructions - 1,
+                          .message = progress->received[progress->port] - 1};
   if (effect->instruction->header.opcode == SY_OPCODE_MATMUL) {
     const uint8_t *sram = sy_interpreter_memory(interpreter, SY_MEMORY_SRAM);
     return expect_partial_sums(pending, effect, geometry, sram, error);

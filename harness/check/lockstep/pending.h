@@ -11,6 +11,7 @@
 typedef struct {
   sy_instruction instruction;
   uint64_t index;  // in the program
+  size_t message;  // of a load from a link: its place among those of its port
   sy_write *writes;
   size_t write_count, first_open;  // the writes before first_open have been seen in full
   uint8_t *bytes;

@@ -134,11 +134,19 @@ static sy_status check_tensors(const sy_kernel_graph *graph, int64_t max_bytes, 
 
 sy_status sy_image_build(const sy_kernel_graph *graph, const sy_machine *machine, int64_t max_bytes,
                          sy_image *image, sy_error *error) {
+  return sy_image_build_plan(graph, machine, NULL, max_bytes, image, error);
+}
+
+sy_status sy_image_build_plan(const sy_kernel_graph *graph, const sy_machine *machine,
+                              const sy_plan *plan, int64_t max_bytes, sy_image *image,
+                              sy_error *error) {
   *image = (sy_image){0};
   SY_TRY(check_tensors(graph, max_bytes, error));
   collector program = {.max_bytes = max_bytes};
-  sy_status status =
-      sy_compile(graph, machine, &(sy_sink){collect, &program}, &image->layout, error);
+  const sy_sink sink = {collect, &program};
+  sy_status status = plan
+                         ? sy_compile_plan(graph, machine, plan, &sink, NULL, &image->layout, error)
+                         : sy_compile(graph, machine, &sink, &image->layout, error);
   if (status == SY_OK) status = fill(image, graph, &program, error);
   free(program.words.items);
   if (status != SY_OK) sy_image_free(image);
