@@ -1,6 +1,7 @@
 #include "csim/device/chip_model.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
@@ -52,14 +53,27 @@ static sy_status write_parameter_file(const sy_strings *list, sy_text *text, sy_
   return sy_text_status(text, error);
 }
 
-static const char *top_of(const sy_device_config *config) {
-  return config->linked ? "linked_systole" : "systole";
+// The wrapper has only the machine's parameters, and passes the user's own on from a macro.
+static sy_status move_to_macro(const sy_device_config *config, sy_strings *list,
+                               sy_model_spec *spec, sy_error *error) {
+  if (!config->linked || config->parameter_count == 0) return SY_OK;
+  SY_AUTO(sy_text) macro = {0};
+  for (size_t i = 0; i < config->parameter_count; i++) {
+    const char *parameter = config->parameters[i];
+    const int length = (int)sy_identifier_length(parameter);
+    sy_text_printf(&macro, "%s.%.*s(%s)", i > 0 ? "," : "", length, parameter,
+                   parameter + length + 1);
+    free(list->items[--list->count]);
+    list->items[list->count] = NULL;
+  }
+  sy_strings_add(&spec->flags, "-DSYSTOLE_CHIP_PARAMETERS=%s", sy_text_string(&macro));
+  return sy_text_status(&macro, error);
 }
 
 static void add_bench(const sy_device_config *config, const sy_strings *parameters,
                       sy_model_spec *spec) {
   if (spec->systemc) {
-    spec->top = top_of(config);
+    spec->top = config->linked ? "linked_systole" : "systole";
     sy_strings_add_words(&spec->bench, "csim/systemc/bench.cpp");
     sy_strings_add_words(&spec->bench, "csim/bus/board.c csim/bus/dram.c csim/bus/rules.c");
     for (size_t i = 0; i < parameters->count; i++) {
@@ -92,15 +106,17 @@ static sy_status load(const sy_device_config *config, sy_model_spec *spec, sy_mo
   SY_AUTO(sy_strings) parameters = {0};
   SY_AUTO(sy_text) text = {0};
   SY_TRY(list_parameters(config, &parameters, error));
+  SY_TRY(move_to_macro(config, &parameters, spec, error));
   SY_TRY(write_parameter_file(&parameters, &text, error));
   spec->generated_name = PARAMETER_FILE;
   spec->generated_text = text.data;
   add_bench(config, &parameters, spec);
   const sy_status status = sy_model_load(spec, model, error);
   if (status != SY_ERROR_HARDWARE) return status;
-  if (config->parameter_count > 0 && strstr(error->message, PARAMETER_FILE)) {
-    return sy_fail(error, SY_ERROR_INPUT, "the module %s does not take a given --param. %s",
-                   top_of(config), error->message);
+  if (config->parameter_count > 0 &&
+      strstr(error->message, config->linked ? "PINNOTFOUND" : PARAMETER_FILE)) {
+    return sy_fail(error, SY_ERROR_INPUT, "the module systole does not take a given --param. %s",
+                   error->message);
   }
   // The cause may be a list that is empty, or that leaves a file out, of which this warns.
   sy_error cause;

@@ -63,7 +63,7 @@ typedef struct {
   sy_listener listener;      // hear may be NULL. Needs a model with `monitor`
   uint64_t state_seed;       // not 0: registers and memories start random. Needs `monitor` too
   struct sy_frames *frames;  // NULL, or where to record the PEs: see frames.h
-  struct sy_links *links;    // NULL, or from network.h. Needs a `linked` model
+  struct sy_wires *links;    // NULL, or from network.h. Needs a `linked` model
 } sy_job;
 
 typedef struct {

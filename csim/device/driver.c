@@ -76,7 +76,7 @@ static sy_status look(sy_host *d) {
     return sy_fail(d->error, sy_blame_chip(d, "assertion"),
                    "the RTL stopped in cycle %" PRIu64 ": %s", outcome->elapsed_cycles, stopped);
   }
-  const sy_links *links = d->job->links;
+  const sy_wires *links = d->job->links;
   if (links && links->violation[0] != '\0') {
     return sy_fail(d->error, sy_blame_chip(d, "link"), "in cycle %" PRIu64 " %s",
                    outcome->elapsed_cycles, links->violation);
@@ -171,7 +171,7 @@ static sy_status watch(sy_host *d, sy_watchdog *watchdog) {
     SY_TRY(read_register(d, SY_REG_UNIT_OLDEST + 4 * unit, &registers.unit_oldest[unit]));
   }
   if (!board->running) return SY_OK;
-  const sy_links *links = d->job->links;
+  const sy_wires *links = d->job->links;
   if (links && links->stuck) return sy_explain_waits(d, &registers);
   const int64_t own_cycles =
       board->cycle - board->dram.wait_cycles - (links ? links->idle_cycles : 0);
@@ -271,7 +271,7 @@ static sy_status run(sy_host *d) {
     return sy_fail(d->error, SY_ERROR_ENVIRONMENT, "cannot write %s", job->waves_path);
   }
   if (job->frames) sy_frames_attach(job->frames, d->backend, d->chip, d->geometry);
-  if (job->links) d->board->links = (sy_board_hook){sy_links_step, job->links};
+  if (job->links) d->board->links = (sy_board_hook){sy_wires_step, job->links};
   d->observer = job->observer;
   d->monitor.listener = job->listener;
   d->monitor.bursts = d->board->dram.writes.landed;  // not 0 after a rehearsal with no reset

@@ -41,7 +41,7 @@ static port_bytes tally(const sy_host *d, uint64_t instructions) {
   return bytes;
 }
 
-static void describe_wait(const sy_links *links, int port, const char *what, sy_text *text) {
+static void describe_wait(const sy_wires *links, int port, const char *what, sy_text *text) {
   const sy_node *nodes = links->network->nodes;
   const int peer = links->ports[port].peer;
   sy_text_printf(text, "\n  chip %" PRId64 " waits on its %s port for %s ",
@@ -54,7 +54,7 @@ static void describe_wait(const sy_links *links, int port, const char *what, sy_
 }
 
 static sy_status only_waits(sy_host *d, const sy_text *waits) {
-  const sy_links *links = d->job->links;
+  const sy_wires *links = d->job->links;
   links->chips[links->self].only_waited = true;
   return sy_fail(d->error, sy_blame_chip(d, "deadlock"), "%s", sy_text_string(waits));
 }
@@ -72,8 +72,8 @@ static sy_status agree(sy_host *d, int port, const char *what, int64_t bytes, co
 
 // For a port that has beats to send.
 static sy_status check_credits(sy_host *d, int port) {
-  const sy_links *links = d->job->links;
-  const int64_t room = SY_LINK_RECEIVE_BYTES - sy_links_held_bytes(links, port);
+  const sy_wires *links = d->job->links;
+  const int64_t room = SY_LINK_RECEIVE_BYTES - sy_wires_held_bytes(links, port);
   if (room == 0 || !links->deadlocked) return SY_OK;
   return sy_fail(d->error, sy_blame_chip(d, "link"),
                  "its %s port has lost credits: it sends nothing, though the wire has brought it "
@@ -82,7 +82,7 @@ static sy_status check_credits(sy_host *d, int port) {
 }
 
 sy_status sy_explain_waits(sy_host *d, const sy_progress_registers *registers) {
-  const sy_links *links = d->job->links;
+  const sy_wires *links = d->job->links;
   const port_bytes retired = tally(d, sy_first_unretired(registers, SY_UNIT_LOAD));
   for (int port = 0; port < SY_PORT_COUNT && links->deadlocked; port++) {
     const int64_t credited = sy_min(links->ports[port].credited_bytes, retired.loaded[port]);
@@ -102,13 +102,13 @@ sy_status sy_explain_waits(sy_host *d, const sy_progress_registers *registers) {
   return only_waits(d, &waits);
 }
 
-static bool is_drained(const sy_links *links, const port_bytes *due, int port) {
+static bool is_drained(const sy_wires *links, const port_bytes *due, int port) {
   return links->ports[port].sent_bytes >= due->stored[port] &&
-         sy_links_held_bytes(links, port) == 0;
+         sy_wires_held_bytes(links, port) == 0;
 }
 
 static sy_status explain_leftovers(sy_host *d, const port_bytes *due) {
-  const sy_links *links = d->job->links;
+  const sy_wires *links = d->job->links;
   SY_AUTO(sy_text) waits = {0};
   for (int port = 0; port < SY_PORT_COUNT; port++) {
     if (is_drained(links, due, port)) continue;
@@ -116,13 +116,13 @@ static sy_status explain_leftovers(sy_host *d, const port_bytes *due) {
     if (unsent > 0) SY_TRY(check_credits(d, port));
     describe_wait(links, port, "credits from", &waits);
     sy_text_printf(&waits, ", which has not loaded %" PRId64 " bytes. Its own program is done",
-                   unsent + sy_links_held_bytes(links, port));
+                   unsent + sy_wires_held_bytes(links, port));
   }
   return only_waits(d, &waits);
 }
 
 sy_status sy_drain_links(sy_host *d) {
-  sy_links *links = d->job->links;
+  sy_wires *links = d->job->links;
   const port_bytes due = tally(d, UINT64_MAX);
   for (int port = 0; port < SY_PORT_COUNT; port++) {
     SY_TRY(
@@ -139,6 +139,6 @@ sy_status sy_drain_links(sy_host *d) {
     d->outcome->links.sent_bytes[port] = (uint64_t)due.stored[port];
   }
   d->outcome->links.wait_cycles = links->wait_cycles;
-  sy_links_close(links, SY_CHIP_DONE);
+  sy_wires_close(links, SY_CHIP_DONE);
   return SY_OK;
 }

@@ -41,12 +41,12 @@ static void run_chip(void *context, sy_team *team, size_t chip) {
   const network_run *self = context;
   const sy_network *network = self->network;
   sy_shared_chip *own = &self->chips[chip];
-  sy_links links = {.network = network, .chips = self->chips, .team = team, .self = chip};
-  sy_links_open(&links);
+  sy_wires links = {.network = network, .chips = self->chips, .team = team, .self = chip};
+  sy_wires_open(&links);
   const bool linked = has_peers(&network->nodes[chip]);
-  if (!linked) sy_links_close(&links, SY_CHIP_DONE);
+  if (!linked) sy_wires_close(&links, SY_CHIP_DONE);
   own->status = network->run(network->context, chip, linked ? &links : NULL, &own->error);
-  sy_links_close(&links, SY_CHIP_STOPPED);
+  sy_wires_close(&links, SY_CHIP_STOPPED);
 }
 
 // What a chip finds wrong once it is done may follow from what stopped another.

@@ -17,7 +17,7 @@ typedef struct {
   size_t jobs;  // chips at a time; 0 for as many as there are cores
   // Runs one job with these `links`, which are NULL for a chip without peers. Only the first chip
   // runs in the caller's process, so others leave their results in memory from sy_shared_alloc.
-  sy_status (*run)(void *context, size_t chip, struct sy_links *links, sy_error *error);
+  sy_status (*run)(void *context, size_t chip, struct sy_wires *links, sy_error *error);
   void *context;
 } sy_network;
 

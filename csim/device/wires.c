@@ -10,9 +10,9 @@ enum {
   LOOK_CYCLES = 1024,  // between two looks for a deadlock
 };
 
-static const sy_node *node_of(const sy_links *links) { return &links->network->nodes[links->self]; }
+static const sy_node *node_of(const sy_wires *links) { return &links->network->nodes[links->self]; }
 
-void sy_links_open(sy_links *links) {
+void sy_wires_open(sy_wires *links) {
   const sy_link_ends *own = &node_of(links)->ends;
   links->stride = LOOK_CYCLES;
   for (int port = 0; port < SY_PORT_COUNT; port++) {
@@ -25,7 +25,7 @@ void sy_links_open(sy_links *links) {
   }
 }
 
-int64_t sy_links_held_bytes(const sy_links *links, int port) {
+int64_t sy_wires_held_bytes(const sy_wires *links, int port) {
   const sy_wire_end *end = &links->ports[port];
   return end->sent_bytes - end->credits.received * node_of(links)->bus_bytes;
 }
@@ -36,26 +36,26 @@ static double milliseconds(const sy_node *node, int64_t cycle) {
   return (double)cycle / (double)sy_link_khz(&node->ends);
 }
 
-static void wake_neighbours(const sy_links *links) {
+static void wake_neighbours(const sy_wires *links) {
   for (int port = 0; port < SY_PORT_COUNT; port++) {
     const int peer = links->ports[port].peer;
     if (peer != SY_NO_PEER) sy_team_wake(links->team, (size_t)peer);
   }
 }
 
-static double own_settled(const sy_links *links) {
+static double own_settled(const sy_wires *links) {
   const double active = milliseconds(node_of(links), links->active_cycle);
   return active > links->last_arrival ? active : links->last_arrival;
 }
 
-static void show_progress(const sy_links *links) {
+static void show_progress(const sy_wires *links) {
   sy_shared_chip *own = &links->chips[links->self];
   atomic_store(&own->settled, own_settled(links));
   atomic_store(&own->cycle, links->cycle);
   wake_neighbours(links);
 }
 
-void sy_links_close(sy_links *links, sy_chip_phase phase) {
+void sy_wires_close(sy_wires *links, sy_chip_phase phase) {
   sy_shared_chip *own = &links->chips[links->self];
   if (atomic_load(&own->phase) != SY_CHIP_RUNS) return;
   show_progress(links);
@@ -64,7 +64,7 @@ void sy_links_close(sy_links *links, sy_chip_phase phase) {
 }
 
 typedef struct {
-  const sy_links *links;
+  const sy_wires *links;
   sy_wire_end *end;
 } lookout;
 
@@ -83,7 +83,7 @@ static bool knows_enough(void *context) {
 
 // A neighbour that has stopped is followed up to its last cycle. So which chips fail, and when,
 // does not depend on the host.
-static bool await_neighbour(const sy_links *links, sy_wire_end *end) {
+static bool await_neighbour(const sy_wires *links, sy_wire_end *end) {
   lookout self = {links, end};
   if (end->horizon <= links->cycle && !knows_enough(&self)) {
     show_progress(links);
@@ -93,7 +93,7 @@ static bool await_neighbour(const sy_links *links, sy_wire_end *end) {
 }
 
 // Whether every chip has run for a while since the last that any did. Then none ever will.
-static bool is_deadlock(const sy_links *links) {
+static bool is_deadlock(const sy_wires *links) {
   double quiet_until = milliseconds(node_of(links), links->cycle - QUIET_CYCLES);
   double settled = own_settled(links);
   for (size_t i = 0; i < links->network->count; i++) {
@@ -111,7 +111,7 @@ static bool is_deadlock(const sy_links *links) {
 
 // The chip's outputs
 
-static void launch(sy_links *links, int port, sy_flow *flow, sy_arrivals *arrivals, int64_t cycle) {
+static void launch(sy_wires *links, int port, sy_flow *flow, sy_arrivals *arrivals, int64_t cycle) {
   const sy_node *peer = &links->network->nodes[links->ports[port].peer];
   flow->exit.bytes += node_of(links)->bus_bytes;
   while (sy_wire_next_beat(&flow->exit, cycle, peer->bus_bytes)) {
@@ -123,7 +123,7 @@ static void launch(sy_links *links, int port, sy_flow *flow, sy_arrivals *arriva
 }
 
 // Returns NULL, or the rule that the port broke.
-static const char *take_outputs(sy_links *links, int port, const sy_link_pins *pins) {
+static const char *take_outputs(sy_wires *links, int port, const sy_link_pins *pins) {
   sy_wire_end *end = &links->ports[port];
   struct sy_outbox *box = &links->chips[links->self].ports[port];
   const int64_t beat = node_of(links)->bus_bytes;
@@ -134,7 +134,7 @@ static const char *take_outputs(sy_links *links, int port, const sy_link_pins *p
   }
   if (!(pins->out.tx_valid >> port & 1)) return NULL;
   if (end->peer == SY_NO_PEER) return "a beat, and has no neighbour";
-  if (sy_links_held_bytes(links, port) >= SY_LINK_RECEIVE_BYTES) return "a beat without a credit";
+  if (sy_wires_held_bytes(links, port) >= SY_LINK_RECEIVE_BYTES) return "a beat without a credit";
   if (!(pins->in.tx_ready >> port & 1)) return NULL;
   memcpy(box->bytes + end->sent_bytes % SY_LINK_RECEIVE_BYTES, pins->out.tx_data + port * beat,
          (size_t)beat);
@@ -145,7 +145,7 @@ static const char *take_outputs(sy_links *links, int port, const sy_link_pins *p
 }
 
 // The probe's second word has the bytes that moved, and the instructions that started or retired.
-static bool is_working(sy_links *links, const sy_board *board) {
+static bool is_working(sy_wires *links, const sy_board *board) {
   enum { BUSY_BIT = 60, COMPUTING = 1 << SY_UNIT_MATMUL | 1 << SY_UNIT_VECTOR };
   uint64_t probe[2];
   memcpy(probe, board->pins.out.probe, sizeof probe);
@@ -154,7 +154,7 @@ static bool is_working(sy_links *links, const sy_board *board) {
   return (probe[0] >> BUSY_BIT & COMPUTING) || probe[1] || links->dram_activity != before;
 }
 
-static void count_cycle(sy_links *links, const sy_board *board) {
+static void count_cycle(sy_wires *links, const sy_board *board) {
   const sy_link_pins *pins = &board->pins.link;
   const bool idle = !is_working(links, board) && pins->out.wait;
   links->idle_cycles += idle;
@@ -174,7 +174,7 @@ static bool arrives(sy_flow *flow, const sy_arrivals *arrivals, int64_t cycle) {
   return true;
 }
 
-static void set_inputs(sy_links *links, int port, sy_link_pins *pins) {
+static void set_inputs(sy_wires *links, int port, sy_link_pins *pins) {
   sy_wire_end *end = &links->ports[port];
   struct sy_outbox *box = &links->chips[end->peer].ports[port ^ 1];
   const int64_t beat = node_of(links)->bus_bytes, at = end->beats.received * beat;
@@ -187,7 +187,7 @@ static void set_inputs(sy_links *links, int port, sy_link_pins *pins) {
 }
 
 // The probe shows the first counted cycle in the next. A program may also end without one.
-static bool has_started(sy_links *links, const sy_board *board) {
+static bool has_started(sy_wires *links, const sy_board *board) {
   links->has_run |= board->running;
   if (links->cycle == 0 && links->has_run && (!board->running || (board->pins.out.probe[0] & 1))) {
     links->cycle = 1;
@@ -195,8 +195,8 @@ static bool has_started(sy_links *links, const sy_board *board) {
   return links->cycle > 0;
 }
 
-bool sy_links_step(void *context, sy_board *board) {
-  sy_links *links = context;
+bool sy_wires_step(void *context, sy_board *board) {
+  sy_wires *links = context;
   sy_link_pins *pins = &board->pins.link;
   if (!has_started(links, board)) return false;
   const bool stands = links->stuck || links->violation[0] != '\0';
@@ -204,8 +204,8 @@ bool sy_links_step(void *context, sy_board *board) {
        port++) {
     const char *broken = take_outputs(links, port, pins);
     if (!broken) continue;
-    snprintf(links->violation, sizeof links->violation, "its %s port sent %s", sy_link_port_name(port),
-             broken);
+    snprintf(links->violation, sizeof links->violation, "its %s port sent %s",
+             sy_link_port_name(port), broken);
   }
   pins->in.tx_ready = pins->in.rx_valid = pins->in.credit = 0;
   if (stands || links->violation[0] != '\0') return true;

@@ -52,7 +52,7 @@ typedef struct {
 } sy_wire_end;
 
 // One chip's ends of its wires.
-typedef struct sy_links {
+typedef struct sy_wires {
   const sy_network *network;
   sy_shared_chip *chips;
   sy_team *team;
@@ -69,18 +69,18 @@ typedef struct sy_links {
   bool deadlocked;       // all chips wait
   bool stuck;            // that, or a neighbour has stopped. The wires then stand
   char violation[160];   // empty, or how the chip broke the rules of a link. Likewise
-} sy_links;
+} sy_wires;
 
 // Fills in all but the first four members.
-void sy_links_open(sy_links *links);
+void sy_wires_open(sy_wires *links);
 
 // An sy_board_hook. It waits for neighbours that are behind.
-bool sy_links_step(void *context, sy_board *board);
+bool sy_wires_step(void *context, sy_board *board);
 
 // Tells the others that this chip's cycles have ended.
-void sy_links_close(sy_links *links, sy_chip_phase phase);
+void sy_wires_close(sy_wires *links, sy_chip_phase phase);
 
 // The bytes that a port has sent and has no credits for yet.
-int64_t sy_links_held_bytes(const sy_links *links, int port);
+int64_t sy_wires_held_bytes(const sy_wires *links, int port);
 
 #endif

@@ -73,7 +73,7 @@ static sy_status collect(const sy_kernel_graph *graph, const uint8_t *mail,
   return SY_OK;
 }
 
-static sy_status run_chip(void *context, size_t index, struct sy_links *links, sy_error *error) {
+static sy_status run_chip(void *context, size_t index, struct sy_wires *links, sy_error *error) {
   const linked_run *self = context;
   const sy_linked_chip *chip = &self->chips[index];
   const sy_simulation *settings = self->settings;

@@ -198,8 +198,9 @@ sy_status sy_simulate_in_lockstep(const sy_simulation *simulation, sy_simulation
   return status;
 }
 
-sy_status sy_simulate_share(const sy_simulation *simulation, sy_image *image, const sy_link_streams *ports,
-                            sy_simulation_result *result, sy_error *error) {
+sy_status sy_simulate_share(const sy_simulation *simulation, sy_image *image,
+                            const sy_link_streams *ports, sy_simulation_result *result,
+                            sy_error *error) {
   lockstep_run lockstep = {.ports = ports};
   const sy_status status =
       run_and_check(simulation, ports ? &lockstep : NULL, image, NULL, result, error);

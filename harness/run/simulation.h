@@ -74,7 +74,8 @@ sy_status sy_simulation_result_open(sy_simulation_result *result, const sy_kerne
 
 // Runs one chip's share of a graph, which golden cannot evaluate, into an open result. It runs in
 // lockstep unless `ports` is NULL.
-sy_status sy_simulate_share(const sy_simulation *simulation, sy_image *image, const sy_link_streams *ports,
-                            sy_simulation_result *result, sy_error *error);
+sy_status sy_simulate_share(const sy_simulation *simulation, sy_image *image,
+                            const sy_link_streams *ports, sy_simulation_result *result,
+                            sy_error *error);
 
 #endif

@@ -88,6 +88,9 @@ module linked_systole #(
   systole #(
       .Rows(Rows), .Cols(Cols), .Banks(Banks), .SramKib(SramKib), .AccRows(AccRows), .Lanes(Lanes),
       .BusBytes(BusBytes), .WeightPorts(WeightPorts), .Flat(Flat)
+`ifdef SYSTOLE_CHIP_PARAMETERS  // that a user has added to the chip
+      , `SYSTOLE_CHIP_PARAMETERS
+`endif
   ) systole (
       .m_axi_arvalid_o(arvalid), .m_axi_arready_i(arready), .m_axi_arid_o(arid),
       .m_axi_araddr_o(araddr), .m_axi_arlen_o(arlen), .m_axi_rvalid_i(rvalid),

@@ -7,6 +7,7 @@
 
 void sy_case_free(sy_case *test) {
   free(test->program.items);
+  for (size_t i = 0; i < test->chip_count; i++) free(test->chips[i].program.items);
   *test = (sy_case){0};
 }
 
@@ -55,6 +56,12 @@ static void describe_stress(sy_text *text, const char *format, uint64_t value) {
 void sy_case_describe(const sy_case *test, sy_text *text) {
   if (test->workload) {
     sy_case_command(test, text);
+  } else if (test->chip_count > 0) {
+    size_t instructions = 0;
+    for (size_t i = 0; i < test->chip_count; i++)
+      instructions += legal_instructions(&test->chips[i].program);
+    sy_text_printf(text, "%zu instructions on %zu chips, a hop of %" PRId64 " cycles", instructions,
+                   test->chip_count, test->chips[0].ends.timing.latency);
   } else {
     sy_text_printf(text, "a program of %zu instructions", legal_instructions(&test->program));
   }

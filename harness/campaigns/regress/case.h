@@ -1,6 +1,9 @@
-// One case of the regression: a program or a workload, on one machine, under some stress.
+// One case of the regression: a program, a workload or the programs of linked chips, on one
+// machine, under some stress.
 #ifndef SY_HARNESS_CAMPAIGNS_REGRESS_CASE_H
 #define SY_HARNESS_CAMPAIGNS_REGRESS_CASE_H
+
+#include <string.h>
 
 #include "base/text.h"
 #include "harness/campaigns/regress/assembler.h"
@@ -9,6 +12,7 @@
 #include "harness/machine/machine.h"
 
 #define SY_CASE_SIZES 3
+#define SY_CASE_CHIPS 4
 #define SY_CASE_MODELS 3  // a small one of each family of transformer
 
 // A property of a workload's speed or traffic, besides its results.
@@ -56,6 +60,12 @@ typedef struct {
   bool stimulus_only;  // `systole run` would refuse it
 
   sy_words program;  // owned
+
+  size_t chip_count;  // 0 for a chip that is alone
+  struct {
+    sy_words program;  // owned
+    sy_link_ends ends;
+  } chips[SY_CASE_CHIPS];
 } sy_case;
 
 void sy_case_free(sy_case *test);
@@ -85,10 +95,14 @@ typedef struct {
   bool spread;    // a quick run deals its cases out over the machines, instead of each on all
 } sy_case_family;
 
+static inline bool sy_is_linked_case(const char *name) { return strstr(name, "link-") != NULL; }
+
 // directed.c and faults.c. Each list ends with a family that has no name.
 extern const sy_case_family sy_directed_families[];
 extern const sy_case_family sy_fault_families[];
 extern const sy_case_family sy_corner_families[];
+
+extern const sy_case_family sy_linked_families[], sy_linked_predictor_families[];  // linked_cases.c
 
 extern const sy_case_family sy_random_family, sy_predictor_family;  // random_case.c
 
@@ -98,13 +112,15 @@ void sy_assemble_fault(sy_assembler *assembler, uint64_t number);
 typedef struct {
   sy_device *device;  // a model with `monitor`, of the case's geometry
   const char *data_dir;
-  sy_job job;  // only its waves are used
+  sy_job job;         // only its waves are used
+  size_t waves_chip;  // of linked ones
 } sy_testbench;
 
 typedef struct {
   sy_status status;
   sy_error error;
   sy_divergence divergence;  // when the status is SY_ERROR_HARDWARE
+  size_t chip;               // of linked ones, that which failed
   uint64_t cycles;           // from start to done
   uint64_t hash;             // of the outputs, whatever the timing
   uint64_t activity;         // a hash of every counter, and of the probe in every cycle

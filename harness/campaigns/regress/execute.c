@@ -5,6 +5,9 @@
 #include <xxhash.h>
 
 #include "base/options/arguments.h"
+#include "base/workers/team.h"
+#include "csim/device/network.h"
+#include "golden/interpreter/linked.h"
 #include "golden/isa/format.h"
 #include "harness/campaigns/regress/case.h"
 #include "harness/check/counters.h"
@@ -18,6 +21,8 @@ typedef struct {
   const sy_testbench *testbench;
   sy_verdict *verdict;
   sy_probe_sums sums;
+  const sy_link_streams *streams;  // NULL for a chip that is alone
+  sy_outcome outcome;              // of a program
 } execution;
 
 static sy_status observe(void *context, const sy_probe *cycles, size_t count, sy_error *error) {
@@ -113,15 +118,20 @@ static sy_status write_program(void *context, const sy_sink *sink, int64_t *time
   return SY_OK;
 }
 
+static sy_prediction_job prediction_job(const sy_case *test, sy_words *words,
+                                        sy_predictor predictor) {
+  return (sy_prediction_job){.geometry = test->machine.geometry,
+                             .timing = test->machine.dram,
+                             .predictor = predictor,
+                             .op_count = 1,
+                             .write = write_program,
+                             .context = words};
+}
+
 static sy_status predict_program(const sy_case *test, sy_predictor predictor,
                                  sy_prediction *prediction, sy_error *error) {
   sy_words words = test->program;
-  const sy_prediction_job job = {.geometry = test->machine.geometry,
-                                 .timing = test->machine.dram,
-                                 .predictor = predictor,
-                                 .op_count = 1,
-                                 .write = write_program,
-                                 .context = &words};
+  const sy_prediction_job job = prediction_job(test, &words, predictor);
   const sy_status status = sy_predict(&job, prediction, error);
   free(prediction->ops);
   return status;
@@ -139,20 +149,19 @@ static sy_status check_program_prediction(const sy_case *test, const sy_outcome 
 static sy_status check_program(execution *e, const sy_job *job, sy_error *error) {
   const sy_geometry *geometry = &e->test->machine.geometry;
   sy_verdict *verdict = e->verdict;
-  sy_outcome outcome;
+  sy_outcome *outcome = &e->outcome;
   sy_interpreted expected;
-  const sy_status status = sy_lockstep_run(e->testbench->device, geometry, NULL, job, &outcome,
+  const sy_status status = sy_lockstep_run(e->testbench->device, geometry, e->streams, job, outcome,
                                            &expected, &verdict->divergence, error);
-  note_outcome(verdict, &outcome);
+  note_outcome(verdict, outcome);
   SY_TRY(status);
-  sy_cover_run(&verdict->coverage, job, &outcome, expected.wrapped_sums);
+  sy_cover_run(&verdict->coverage, job, outcome, expected.wrapped_sums);
   // How far the chip gets before any other fault is a matter of timing.
-  const bool exact = outcome.fault == SY_FAULT_NONE || outcome.fault == SY_FAULT_ILLEGAL;
-  verdict->hash = XXH64(job->dram, exact ? SY_DATA_BYTES : 0, outcome.fault);
+  const bool exact = outcome->fault == SY_FAULT_NONE || outcome->fault == SY_FAULT_ILLEGAL;
+  verdict->hash = XXH64(job->dram, exact ? SY_DATA_BYTES : 0, outcome->fault);
   if (!exact) return SY_OK;
   sy_cover_program(&verdict->coverage, geometry, job);
-  SY_TRY(sy_check_counters(&outcome, &e->sums, &verdict->divergence.failure, error));
-  return e->test->predicted ? check_program_prediction(e->test, &outcome, verdict, error) : SY_OK;
+  return sy_check_counters(outcome, &e->sums, &verdict->divergence.failure, error);
 }
 
 static sy_status run_program(execution *e, sy_error *error) {
@@ -160,6 +169,117 @@ static sy_status run_program(execution *e, sy_error *error) {
   SY_TRY(sy_place_test_program(&e->test->program, e->test->seed, &job, error));
   const sy_status status = check_program(e, &job, error);
   free(job.dram);
+  if (status != SY_OK || !e->test->predicted) return status;
+  return check_program_prediction(e->test, &e->outcome, e->verdict, error);
+}
+
+// Linked chips run one at a time, since the regression keeps every core busy with cases.
+
+typedef struct {
+  sy_verdict verdict;
+  sy_outcome outcome;
+} chip_report;
+
+typedef struct {
+  execution *whole;
+  sy_job jobs[SY_CASE_CHIPS];
+  sy_interpreted_chip interpreted[SY_CASE_CHIPS];
+  chip_report *reports;  // shared
+} linked_execution;
+
+static sy_status run_chip(void *context, size_t chip, struct sy_wires *links, sy_error *error) {
+  const linked_execution *self = context;
+  const sy_testbench *testbench = self->whole->testbench;
+  const sy_link_streams streams = sy_recorded_streams(self->interpreted, chip);
+  execution e = {.test = self->whole->test,
+                 .testbench = testbench,
+                 .verdict = &self->reports[chip].verdict,
+                 .streams = &streams};
+  sy_job job = self->jobs[chip];
+  job.observer.context = &e;
+  job.links = links;
+  job.stress.seed += chip;
+  if (chip != testbench->waves_chip) job.waves_path = NULL;
+  const sy_status status = check_program(&e, &job, error);
+  self->reports[chip].outcome = e.outcome;
+  return status;
+}
+
+static sy_status compare_chip(const sy_prediction *predicted, const sy_outcome *measured,
+                              sy_verdict *verdict, sy_error *error) {
+  const sy_link_counts *a = &predicted->links, *b = &measured->links;
+  SY_TRY(compare_counters(predicted->counters, measured->counters, verdict, error));
+  verdict->predicted.flow = verdict->predicted.cycle;  // linked chips are never sampled
+  for (int port = 0; port < SY_PORT_COUNT; port++) {
+    SY_TRY(agree("the bytes sent", NULL, a->sent_bytes[port], b->sent_bytes[port], verdict, error));
+  }
+  SY_TRY(agree("the bytes from links", NULL, a->loaded_bytes, b->loaded_bytes, verdict, error));
+  SY_TRY(agree("the bytes to links", NULL, a->stored_bytes, b->stored_bytes, verdict, error));
+  return agree("link_wait_cycles", NULL, a->wait_cycles, b->wait_cycles, verdict, error);
+}
+
+static sy_status check_linked_prediction(const linked_execution *self, sy_error *error) {
+  sy_case test = *self->whole->test;
+  sy_verdict *verdict = self->whole->verdict;
+  sy_prediction_job jobs[SY_CASE_CHIPS];
+  sy_prediction predictions[SY_CASE_CHIPS];
+  for (size_t i = 0; i < test.chip_count; i++) {
+    jobs[i] = prediction_job(&test, &test.chips[i].program, SY_PREDICTOR_CYCLE);
+    jobs[i].links = &test.chips[i].ends;
+    jobs[i].number = (int64_t)i;
+  }
+  sy_status status = sy_predict_together(jobs, test.chip_count, predictions, error);
+  if (status == SY_ERROR_HARDWARE) verdict->divergence.failure.kind = "prediction";
+  for (size_t i = 0; i < test.chip_count; i++) {
+    free(predictions[i].ops);
+    if (status != SY_OK) continue;
+    status = compare_chip(&predictions[i], &self->reports[i].outcome, verdict, error);
+    if (status != SY_OK) sy_fail(error, status, "chip %zu: %s", verdict->chip = i, error->message);
+  }
+  return status;
+}
+
+static void add_report(sy_verdict *whole, const chip_report *chip) {
+  const uint64_t activity[] = {chip->verdict.activity, chip->outcome.links.wait_cycles};
+  if (chip->verdict.cycles > whole->cycles) whole->cycles = chip->verdict.cycles;
+  whole->hash = XXH64(&chip->verdict.hash, sizeof whole->hash, whole->hash);
+  whole->activity = XXH64(activity, sizeof activity, whole->activity);
+  for (int i = 0; i < SY_COVERAGE_WORDS; i++)
+    whole->coverage.bins[i] |= chip->verdict.coverage.bins[i];
+}
+
+static sy_status check_linked(linked_execution *self, sy_error *error) {
+  const sy_case *test = self->whole->test;
+  sy_verdict *verdict = self->whole->verdict;
+  sy_node nodes[SY_CASE_CHIPS];
+  for (size_t i = 0; i < test->chip_count; i++) {
+    sy_job *job = &self->jobs[i];
+    *job = job_for(self->whole);
+    SY_TRY(sy_place_test_program(&test->chips[i].program, test->seed + i, job, error));
+    nodes[i] = (sy_node){test->chips[i].ends, test->machine.geometry.bus_bytes, (int64_t)i};
+    self->interpreted[i] = (sy_interpreted_chip){
+        .geometry = test->machine.geometry,
+        .boot = {job->dram, job->dram_bytes, job->program_address, job->program_words, false},
+        .number = (int64_t)i};
+    memcpy(self->interpreted[i].peers, nodes[i].ends.peers, sizeof nodes[i].ends.peers);
+  }
+  SY_TRY(sy_interpret_linked(self->interpreted, test->chip_count, error));
+  const sy_network network = {nodes, test->chip_count, 1, run_chip, self};
+  const sy_status status = sy_network_run(&network, &verdict->chip, error);
+  for (size_t i = 0; i < test->chip_count; i++) add_report(verdict, &self->reports[i]);
+  verdict->divergence = self->reports[verdict->chip].verdict.divergence;
+  return status == SY_OK && test->predicted ? check_linked_prediction(self, error) : status;
+}
+
+static sy_status run_linked(execution *e, sy_error *error) {
+  const size_t bytes = SY_CASE_CHIPS * sizeof(chip_report);
+  linked_execution self = {.whole = e, .reports = sy_shared_alloc(bytes)};
+  const sy_status status = self.reports ? check_linked(&self, error) : sy_out_of_memory(error);
+  for (size_t i = 0; i < SY_CASE_CHIPS; i++) {
+    free(self.jobs[i].dram);
+    sy_interpreted_chip_free(&self.interpreted[i]);
+  }
+  sy_shared_free(self.reports, bytes);
   return status;
 }
 
@@ -272,5 +392,7 @@ static sy_status run_workload(execution *e, sy_error *error) {
 void sy_case_run(const sy_case *test, const sy_testbench *testbench, sy_verdict *verdict) {
   *verdict = (sy_verdict){0};
   execution e = {.test = test, .testbench = testbench, .verdict = verdict};
-  verdict->status = (test->workload ? run_workload : run_program)(&e, &verdict->error);
+  verdict->status = (test->workload         ? run_workload
+                     : test->chip_count > 0 ? run_linked
+                                            : run_program)(&e, &verdict->error);
 }

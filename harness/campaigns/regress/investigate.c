@@ -38,15 +38,15 @@ static sy_status write_replay(const investigation *self, const char *replay, sy_
 }
 
 // Gives the path only if the whole program has a text form.
-static sy_status write_program(const investigation *self, sy_path *path, sy_error *error) {
-  const sy_words *words = &self->test.program;
+static sy_status write_program(const investigation *self, const sy_words *words, const char *name,
+                               sy_path *path, sy_error *error) {
   SY_AUTO(sy_text) text = {0};
   sy_error illegal;
   const bool whole = sy_program_print(words->items, words->count, &text, &illegal) == SY_OK;
   if (!whole) sy_text_printf(&text, "# %s\n", illegal.message);
-  SY_TRY(sy_write_text(self->folder.text, "program.txt", &text, error));
+  SY_TRY(sy_write_text(self->folder.text, name, &text, error));
   if (!whole) return SY_OK;
-  SY_TRY(sy_path_join(path, self->folder.text, "program.txt", error));
+  SY_TRY(sy_path_join(path, self->folder.text, name, error));
   return sy_path_resolve(path, path->text, error);
 }
 
@@ -54,8 +54,8 @@ static sy_status write_program(const investigation *self, sy_path *path, sy_erro
 static json_t *direct_command(const investigation *self, const char *program_path) {
   const sy_case *test = &self->test;
   if (sy_case_is_stressed(test) || test->stimulus_only || test->state_seed ||
-      test->property != SY_PROPERTY_NONE || self->verdict.fault != SY_FAULT_NONE ||
-      (!test->workload && !program_path[0])) {
+      test->chip_count > 0 || test->property != SY_PROPERTY_NONE ||
+      self->verdict.fault != SY_FAULT_NONE || (!test->workload && !program_path[0])) {
     return json_null();
   }
   sy_run_spec spec = *self->suite->regression->spec;
@@ -94,7 +94,13 @@ static sy_status shrink_and_report(investigation *self, sy_error *error) {
   json_object_set_new(self->found, "shrunk", shrunk);
   sy_path path = {""};
   SY_TRY(sy_write_text(self->folder.text, "report.txt", &report, error));
-  if (!self->test.workload) SY_TRY(write_program(self, &path, error));
+  for (size_t i = 0; i < self->test.chip_count; i++) {
+    sy_path name;
+    SY_TRY(sy_path_format(&name, error, "program-%zu.txt", i));
+    SY_TRY(write_program(self, &self->test.chips[i].program, name.text, &path, error));
+  }
+  if (!self->test.workload && self->test.chip_count == 0)
+    SY_TRY(write_program(self, &self->test.program, "program.txt", &path, error));
   json_object_set_new(shrunk, "replay", direct_command(self, path.text));
   return SY_OK;
 }
@@ -108,6 +114,7 @@ static sy_status write_waves(investigation *self, sy_error *error) {
   sy_testbench testbench = sy_suite_testbench(suite, self->task);
   SY_TRY(sy_device_open(&config, &testbench.device, error));
   testbench.job.waves_path = path.text;
+  testbench.waves_chip = self->verdict.chip;
   sy_aim_waves(&self->verdict.divergence.failure, &config.geometry, &testbench.job);
   sy_verdict again;
   sy_case_run(&self->test, &testbench, &again);

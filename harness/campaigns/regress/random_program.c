@@ -348,13 +348,18 @@ static int64_t draw_wait(sy_generator *gen) {
   return sy_draw(gen, 0, sy_one_in(gen, 4) ? SY_NO_WAIT : 2);
 }
 
+static sy_header draw_header(sy_generator *gen, int64_t opcode) {
+  sy_header header = {.opcode = opcode, .op = sy_draw(gen, 0, SY_HEADER_OP_MAX)};
+  header.wait_load = draw_wait(gen);
+  header.wait_matmul = draw_wait(gen);
+  header.wait_vector = draw_wait(gen);
+  header.wait_store = draw_wait(gen);
+  return header;
+}
+
 static void add_instruction(sy_assembler *assembler, sy_generator *gen, int64_t opcode,
                             bool small) {
-  sy_instruction x = {.header = {.opcode = opcode, .op = sy_draw(gen, 0, SY_HEADER_OP_MAX)}};
-  x.header.wait_load = draw_wait(gen);
-  x.header.wait_matmul = draw_wait(gen);
-  x.header.wait_vector = draw_wait(gen);
-  x.header.wait_store = draw_wait(gen);
+  sy_instruction x = {.header = draw_header(gen, opcode)};
   if (opcode == SY_OPCODE_MATMUL) {
     x.matmul = draw_matmul(gen, small);
   } else if (opcode == SY_OPCODE_VECTOR) {
@@ -370,19 +375,40 @@ static void add_instruction(sy_assembler *assembler, sy_generator *gen, int64_t 
   }
 }
 
-void sy_assemble_random(sy_assembler *assembler, uint64_t seed, int64_t length) {
-  static const int64_t opcodes[] = {SY_OPCODE_LOAD,   SY_OPCODE_MATMUL, SY_OPCODE_MATMUL,
-                                    SY_OPCODE_VECTOR, SY_OPCODE_VECTOR, SY_OPCODE_STORE};
+void sy_assemble_random_transfer(sy_assembler *assembler, sy_generator *gen, int64_t opcode,
+                                 sy_transfer transfer) {
+  const sy_header header = draw_header(gen, opcode);
+  const placement sram = draw_placement(gen, transfer.rows, transfer.bytes);
+  transfer.sram = sram.address;
+  transfer.sram_pitch = sram.pitch;
+  transfer.traffic = sy_draw(gen, 0, SY_TRAFFIC_COUNT - 1);
+  sy_assemble_with_waits(assembler, (sy_instruction){.header = header, .transfer = transfer});
+}
+
+sy_generator sy_random_program_open(sy_assembler *assembler, uint64_t seed) {
   sy_generator gen = draw_generator(&assembler->hazards.geometry, seed);
   fill_working_set(assembler, &gen);
-  for (int64_t i = 0; i < length; i++) {
-    int64_t opcode = opcodes[sy_draw(&gen, 0, SY_LENGTH(opcodes) - 1)];
-    if (sy_one_in(&gen, 60)) {  // more in a row than the unit's queue holds
-      for (int n = 0; n < SY_QUEUE_DEPTH + 4; n++) add_instruction(assembler, &gen, opcode, true);
-    }
-    if (sy_one_in(&gen, 20)) opcode = SY_OPCODE_BARRIER;
-    add_instruction(assembler, &gen, opcode, sy_one_in(&gen, 6));
+  return gen;
+}
+
+void sy_random_program_add(sy_assembler *assembler, sy_generator *gen) {
+  static const int64_t opcodes[] = {SY_OPCODE_LOAD,   SY_OPCODE_MATMUL, SY_OPCODE_MATMUL,
+                                    SY_OPCODE_VECTOR, SY_OPCODE_VECTOR, SY_OPCODE_STORE};
+  int64_t opcode = opcodes[sy_draw(gen, 0, SY_LENGTH(opcodes) - 1)];
+  if (sy_one_in(gen, 60)) {  // more in a row than the unit's queue holds
+    for (int n = 0; n < SY_QUEUE_DEPTH + 4; n++) add_instruction(assembler, gen, opcode, true);
   }
+  if (sy_one_in(gen, 20)) opcode = SY_OPCODE_BARRIER;
+  add_instruction(assembler, gen, opcode, sy_one_in(gen, 6));
+}
+
+void sy_random_program_close(sy_assembler *assembler, const sy_generator *gen) {
   sy_assemble_store(assembler,
-                    sy_one_row(SY_DATA_BYTES - gen.sram_bytes, gen.sram, gen.sram_bytes));
+                    sy_one_row(SY_DATA_BYTES - gen->sram_bytes, gen->sram, gen->sram_bytes));
+}
+
+void sy_assemble_random(sy_assembler *assembler, uint64_t seed, int64_t length) {
+  sy_generator gen = sy_random_program_open(assembler, seed);
+  for (int64_t i = 0; i < length; i++) sy_random_program_add(assembler, &gen);
+  sy_random_program_close(assembler, &gen);
 }

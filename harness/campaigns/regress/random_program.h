@@ -30,4 +30,13 @@ int64_t sy_draw_extent(sy_generator *gen, int64_t unit, int64_t most);
 // part of SRAM.
 void sy_assemble_random(sy_assembler *assembler, uint64_t seed, int64_t length);
 
+// The same in steps, for a program that has more in it.
+sy_generator sy_random_program_open(sy_assembler *assembler, uint64_t seed);
+void sy_random_program_add(sy_assembler *assembler, sy_generator *gen);
+void sy_random_program_close(sy_assembler *assembler, const sy_generator *gen);
+
+// Adds a load or a store of rows of at most 1 KiB, and draws all but its extent and its DRAM side.
+void sy_assemble_random_transfer(sy_assembler *assembler, sy_generator *gen, int64_t opcode,
+                                 sy_transfer transfer);
+
 #endif

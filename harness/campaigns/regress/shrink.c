@@ -133,6 +133,7 @@ void sy_shrink(sy_case *test, const sy_testbench *testbench, sy_verdict *verdict
   if (!kind || !strcmp(kind, "claim") || !strcmp(kind, "race")) return;
   shrinker s = {.test = test, .testbench = testbench, .verdict = verdict};
   shrink_stress(&s);
+  if (test->chip_count > 0) return;  // its programs must match each other
   // A shorter program might never reach the failing burst, and be blamed for having no fault.
   if (!strcmp(kind, "fault") && (test->stress.failing_read || test->stress.failing_write)) return;
   (test->workload ? shrink_workload : shrink_program)(&s);

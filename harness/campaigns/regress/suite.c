@@ -67,6 +67,7 @@ sy_device_config sy_suite_config(const sy_suite *suite, size_t machine) {
   sy_device_config config = suite->regression->spec->device;
   config.geometry = suite->machines[machine].machine.geometry;
   config.monitor = true;
+  config.linked = suite->machines[machine].linked;
   if (config.grid == SY_GRID_AUTO) config.grid = suite->machines[machine].grid;
   return config;
 }

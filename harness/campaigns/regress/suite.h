@@ -5,11 +5,12 @@
 #include "harness/campaigns/regress/case.h"
 #include "harness/campaigns/regress/regress.h"
 
-#define SY_MAX_TEST_MACHINES 13
+#define SY_MAX_TEST_MACHINES 14
 
 typedef struct {
   sy_machine machine;
   sy_grid grid;
+  bool linked;
 } sy_test_machine;
 
 typedef struct {

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "base/files.h"
 #include "base/random.h"
 #include "harness/campaigns/regress/suite.h"
 
@@ -13,24 +14,26 @@
 
 // rows, cols, banks, sram_kib, acc_rows, lanes, bus_bytes, weight_ports; bytes, cycles, latency
 static const sy_test_machine machines[] = {
-    {MACHINE({2, 2, 2, 16, 8, 2, 4, 2}, {4, 1, 8}), SY_GRID_AUTO},
-    {MACHINE({3, 5, 4, 4, 16, 5, 8, 1}, {7, 2, 20}), SY_GRID_AUTO},
-    {MACHINE({8, 8, 8, 64, 64, 3, 16, 3}, {16, 1, 32}), SY_GRID_AUTO},
-    {MACHINE({12, 14, 8, 64, 64, 14, 32, 1}, {8, 1, 64}), SY_GRID_FLAT},
-    {MACHINE({16, 16, 16, 1024, 512, 16, 32, 1}, {8, 1, 64}), SY_GRID_AUTO},
+    {MACHINE({2, 2, 2, 16, 8, 2, 4, 2}, {4, 1, 8}), SY_GRID_AUTO, false},
+    {MACHINE({3, 5, 4, 4, 16, 5, 8, 1}, {7, 2, 20}), SY_GRID_AUTO, false},
+    {MACHINE({8, 8, 8, 64, 64, 3, 16, 3}, {16, 1, 32}), SY_GRID_AUTO, false},
+    {MACHINE({12, 14, 8, 64, 64, 14, 32, 1}, {8, 1, 64}), SY_GRID_FLAT, false},
+    {MACHINE({16, 16, 16, 1024, 512, 16, 32, 1}, {8, 1, 64}), SY_GRID_AUTO, false},
     // A quick run ends here.
-    {MACHINE({7, 3, 1, 8, 2, 1, 64, 7}, {64, 1, 2}), SY_GRID_AUTO},
-    {MACHINE({20, 9, 64, 128, 100, 24, 4, 6}, {4, 1, 16}), SY_GRID_FLAT},
-    // The rest but the last are for the predictor alone.
-    {MACHINE({4, 4, 2, 2, 32, 4, 128, 1}, {5, 1, 30}), SY_GRID_AUTO},
-    {MACHINE({5, 9, 16, 32, 24, 2, 16, 2}, {8, 1, 64}), SY_GRID_AUTO},
-    {MACHINE({2, 7, 32, 8, 256, 12, 8, 1}, {3, 1, 10}), SY_GRID_AUTO},
-    {MACHINE({9, 6, 4, 256, 16, 8, 32, 4}, {24, 1, 100}), SY_GRID_AUTO},
-    {MACHINE({6, 4, 1, 16, 40, 6, 4, 1}, {2, 1, 40}), SY_GRID_AUTO},
+    {MACHINE({7, 3, 1, 8, 2, 1, 64, 7}, {64, 1, 2}), SY_GRID_AUTO, false},
+    {MACHINE({20, 9, 64, 128, 100, 24, 4, 6}, {4, 1, 16}), SY_GRID_FLAT, false},
+    // The rest but the last two are for the predictor alone.
+    {MACHINE({4, 4, 2, 2, 32, 4, 128, 1}, {5, 1, 30}), SY_GRID_AUTO, false},
+    {MACHINE({5, 9, 16, 32, 24, 2, 16, 2}, {8, 1, 64}), SY_GRID_AUTO, false},
+    {MACHINE({2, 7, 32, 8, 256, 12, 8, 1}, {3, 1, 10}), SY_GRID_AUTO, false},
+    {MACHINE({9, 6, 4, 256, 16, 8, 32, 4}, {24, 1, 100}), SY_GRID_AUTO, false},
+    {MACHINE({6, 4, 1, 16, 40, 6, 4, 1}, {2, 1, 40}), SY_GRID_AUTO, false},
     // The largest array is slow, so it gets only the cases of largest_cases.
-    {MACHINE({256, 256, 16, 1024, 512, 256, 128, 1}, {128, 1, 64}), SY_GRID_AUTO},
+    {MACHINE({256, 256, 16, 1024, 512, 256, 128, 1}, {128, 1, 64}), SY_GRID_AUTO, false},
+    {MACHINE({3, 5, 4, 4, 16, 5, 8, 1}, {7, 2, 20}), SY_GRID_AUTO, true},
 };
-enum { QUICK_MACHINES = 5, FULL_MACHINES = 7, LARGEST = SY_LENGTH(machines) - 1 };
+enum { QUICK_MACHINES = 5, FULL_MACHINES = 7, LARGEST = SY_LENGTH(machines) - 2 };
+enum { SEEDS_PER_LINKED_CASE = 8 };
 
 static const char *const largest_cases[] = {"256x256/ragged/6", "256x256/ragged/25",
                                             "256x256/accumulate/0"};
@@ -57,7 +60,8 @@ static bool has_part(const char *name, const sy_strings *parts) {
 // Returns NULL after the last.
 static const sy_case_family *family_at(size_t index) {
   const sy_case_family *const lists[] = {sy_directed_families, sy_fault_families,
-                                         sy_corner_families};
+                                         sy_corner_families, sy_linked_families,
+                                         sy_linked_predictor_families};
   for (size_t i = 0; i < SY_LENGTH(lists); i++) {
     for (const sy_case_family *family = lists[i]; family->name; family++) {
       if (index-- == 0) return family;
@@ -82,6 +86,7 @@ static sy_status add_named(sy_suite *suite, const char *name, sy_error *error) {
     if (entry.family->count > 0 && entry.number >= entry.family->count) continue;
     for (entry.machine = 0; entry.machine < suite->machine_count; entry.machine++) {
       if (strcmp(name, name_of(suite, &entry).text) != 0) continue;
+      if (suite->machines[entry.machine].linked != sy_is_linked_case(name)) continue;
       return add(suite, entry, error);
     }
   }
@@ -106,6 +111,34 @@ static sy_status add_family(sy_suite *suite, const sy_case_family *family, size_
   return SY_OK;
 }
 
+// They cost a second model, so a machine of the user's gets them only if --only asks for them. RTL
+// of the user's may have no link unit.
+static bool wants_links(const sy_regression *regression) {
+  const sy_strings *only = &regression->selection.only;
+  for (size_t i = 0; i < only->count; i++) {
+    if (strstr(only->items[i], "link")) return true;
+  }
+  const char *rtl_dir = regression->spec->device.rtl_dir;
+  sy_path path;
+  sy_error ignored;
+  return !regression->selection.machine &&
+         (!rtl_dir || (sy_path_join(&path, rtl_dir, "link/linked_systole.sv", &ignored) == SY_OK &&
+                       sy_is_file(path.text)));
+}
+
+static sy_status add_linked(sy_suite *suite, const sy_case_family *family, sy_error *error) {
+  const sy_selection *selection = &suite->regression->selection;
+  const bool seeded = family->count == 0;
+  const int64_t count =
+      seeded ? sy_ceil_div(selection->seeds, SEEDS_PER_LINKED_CASE) : family->count;
+  for (int64_t i = 0; i < count; i++) {
+    SY_TRY(add(suite,
+               (sy_entry){suite->machine_count - 1, family, seeded ? selection->first_seed + i : i},
+               error));
+  }
+  return SY_OK;
+}
+
 static sy_status add_all(sy_suite *suite, sy_error *error) {
   const sy_selection *selection = &suite->regression->selection;
   const size_t machine_count = selection->machine     ? 1
@@ -114,19 +147,26 @@ static sy_status add_all(sy_suite *suite, sy_error *error) {
                                                       : FULL_MACHINES;
   for (size_t i = 0; family_at(i); i++) {
     if ((family_at(i) == &sy_predictor_family) != selection->predictor) continue;
+    if (sy_is_linked_case(family_at(i)->name)) continue;
     SY_TRY(add_family(suite, family_at(i), machine_count, error));
   }
   for (size_t i = 0; i < SY_LENGTH(largest_cases) && machine_count == FULL_MACHINES; i++) {
     SY_TRY(add_named(suite, largest_cases[i], error));
   }
+  if (!wants_links(suite->regression)) return SY_OK;
+  const sy_case_family *family =
+      selection->predictor ? sy_linked_predictor_families : sy_linked_families;
+  for (; family->name; family++) SY_TRY(add_linked(suite, family, error));
   return SY_OK;
 }
 
 sy_status sy_suite_select(sy_suite *suite, sy_error *error) {
   const sy_selection *selection = &suite->regression->selection;
-  suite->machine_count = selection->machine ? 1 : SY_LENGTH(machines);
+  suite->machine_count = selection->machine ? 2 : SY_LENGTH(machines);
   memcpy(suite->machines, machines, sizeof machines);
-  if (selection->machine) suite->machines[0] = (sy_test_machine){*selection->machine, SY_GRID_AUTO};
+  for (size_t i = 0; selection->machine && i < suite->machine_count; i++) {
+    suite->machines[i] = (sy_test_machine){*selection->machine, SY_GRID_AUTO, i == 1};
+  }
   for (size_t i = 0; i < selection->names.count; i++) {
     const sy_strings earlier = {.items = selection->names.items, .count = i};
     if (sy_strings_contain(&earlier, selection->names.items[i])) continue;

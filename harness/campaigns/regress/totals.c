@@ -6,7 +6,7 @@
 #include "base/locate.h"
 #include "base/version.h"
 #include "harness/campaigns/regress/baseline.h"
-#include "harness/campaigns/regress/coverage.h"
+#include "harness/campaigns/regress/case.h"
 #include "harness/report/page/template.h"
 
 enum { FORMAT = 1 };
@@ -39,11 +39,21 @@ static void mark_moved(json_t *result, const char *how, const json_t *before, co
                                    sy_json_string_at(result, "name")));
 }
 
+// A baseline from before there were links knows none of their cases, and still holds for the rest.
+static bool is_older_than_links(json_t *baseline) {
+  for (void *at = json_object_iter(baseline); at; at = json_object_iter_next(baseline, at)) {
+    if (sy_is_linked_case(json_object_iter_key(at))) return false;
+  }
+  return true;
+}
+
 // `complete`: every case has a result, so one that only the baseline has is gone.
 static void compare(json_t *cases, json_t *baseline, sy_cycles_rule rule, const json_t *notes,
                     bool complete) {
+  const bool skips_links = is_older_than_links(baseline);
   SY_JSON_EACH(result, cases) {
     const char *name = sy_json_string_at(result, "name");
+    if (skips_links && sy_is_linked_case(name)) continue;
     const json_t *before = json_object_get(baseline, name);
     const char *how = sy_has_status(result, "pass") ? difference(before, result, rule) : NULL;
     if (sy_has_status(result, "skipped") && before) how = "missing";

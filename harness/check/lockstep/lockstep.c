@@ -254,9 +254,9 @@ static sy_status run_attached(sy_lockstep *self, sy_device *device, const sy_job
   return ends_exactly(self, outcome) ? check_dram(self, job, error) : SY_OK;
 }
 
-sy_status sy_lockstep_run(sy_device *device, const sy_geometry *geometry, const sy_link_streams *ports,
-                          const sy_job *job, sy_outcome *outcome, sy_interpreted *expected,
-                          sy_divergence *divergence, sy_error *error) {
+sy_status sy_lockstep_run(sy_device *device, const sy_geometry *geometry,
+                          const sy_link_streams *ports, const sy_job *job, sy_outcome *outcome,
+                          sy_interpreted *expected, sy_divergence *divergence, sy_error *error) {
   sy_job watched = *job;
   sy_lockstep *lockstep = NULL;
   *outcome = (sy_outcome){0};

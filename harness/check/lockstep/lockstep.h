@@ -25,8 +25,8 @@ sy_status sy_lockstep_finish(sy_lockstep *lockstep, const sy_outcome *outcome, s
 
 // Runs a job with all of the above, and compares the whole DRAM afterward. A fault that was called
 // for is a pass.
-sy_status sy_lockstep_run(sy_device *device, const sy_geometry *geometry, const sy_link_streams *ports,
-                          const sy_job *job, sy_outcome *outcome, sy_interpreted *expected,
-                          sy_divergence *divergence, sy_error *error);
+sy_status sy_lockstep_run(sy_device *device, const sy_geometry *geometry,
+                          const sy_link_streams *ports, const sy_job *job, sy_outcome *outcome,
+                          sy_interpreted *expected, sy_divergence *divergence, sy_error *error);
 
 #endif
