@@ -244,6 +244,10 @@ static sy_status run(running *r, uint64_t *cycles, sy_error *error) {
   size_t *like = sy_arena_take(&r->arena, (int64_t)r->set->count, sizeof *like);
   SY_TRY(sy_arena_status(&r->arena, error));
   SY_TRY(r->set->make(r->set->context, 0, r->members, error));
+  const sy_kernel_graph *first = &r->members->kernels;
+  sets->gathers = 0;
+  for (size_t i = 0; i < first->kernel_count; i++)
+    sets->gathers += first->kernels[i].move.kind == SY_MOVE_GATHER;
   SY_AUTO(sy_set_figures) figures = {.shape = shape_of(r)};
   for (size_t i = 0; i < sets->predicted.count; i++) {
     const sy_set_figures *kept = &sets->predicted.items[i];

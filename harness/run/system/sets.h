@@ -33,6 +33,7 @@ typedef struct {
   sy_simulation_result *part;
 
   const sy_kernel_graph *observed;  // the first chip's, in the set that is running
+  int64_t gathers;                  // of each program in the last set
   sy_device *devices[2][2];         // by of_ffn, and by whether it has links
   SY_ARRAY(sy_set_figures) predicted;
 } sy_sets;

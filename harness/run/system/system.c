@@ -35,10 +35,13 @@ static sy_status start_outputs(const sy_kernel_graph *graph, sy_simulation_resul
   return SY_OK;
 }
 
+// A transfer is one hop. Other work is the last set's, whose gathers go half way round the ring.
 static sy_status book(sy_system_run *run, const sy_segment *segment, int64_t from,
                       int64_t microbatch, uint64_t cycles, sy_error *error) {
+  const int64_t half_way = sy_ring_size(&run->sets.spec->system, segment->of_ffn) / 2;
   const sy_visit visit = {sy_ring_number(segment->stage, segment->of_ffn), from,
-                          segment->microbatches};
+                          segment->microbatches,
+                          from == SY_NO_RING ? run->sets.gathers * half_way : 1};
   return sy_timetable_add(&run->timetable, visit, microbatch, cycles, run->sets.result, error);
 }
 

@@ -5,10 +5,12 @@
 typedef struct {
   size_t next;  // visit
   uint64_t ready;
+  int64_t hops;  // on the longest path to that time
 } batch_state;
 
 typedef struct {
   uint64_t free_time;
+  int64_t hops;    // likewise
   int64_t unsent;  // microbatches that it is done with
 } ring;
 
@@ -39,6 +41,7 @@ static sy_status take_turns(sy_timetable *table, batch_state *all, ring *rings,
                             sy_run_result *result, sy_error *error) {
   const int64_t count = table->visits.items[0].microbatches;
   const uint64_t begin = table->end;
+  const int64_t earlier_hops = result->hops;
   for (size_t left = table->cycles.count; left > 0; left--) {
     int64_t first = 0;
     uint64_t start = UINT64_MAX;
@@ -54,6 +57,9 @@ static sy_status take_turns(sy_timetable *table, batch_state *all, ring *rings,
     const int64_t shown = sends ? visit->from : visit->ring;
     SY_TRY(SY_PUSH(&result->turns,
                    ((sy_turn){shown / 2, first, shown % 2, sends, begin + start, cycles}), error));
+    const ring *awaited = &rings[rings[shown].free_time == start ? shown : visit->ring];
+    own->hops = (own->ready == start ? own->hops : awaited->hops) + visit->hops;
+    rings[visit->ring].hops = rings[shown].hops = own->hops;
     own->ready = rings[visit->ring].free_time = rings[shown].free_time = start + cycles;
     table->busy.items[visit->ring] += cycles;
     if (sends) table->busy.items[visit->from] += cycles;
@@ -61,6 +67,7 @@ static sy_status take_turns(sy_timetable *table, batch_state *all, ring *rings,
     own->next++;
     count_unsent(table, own, rings, 1);
     table->end = later(table->end, begin + own->ready);
+    if (table->end == begin + own->ready) result->hops = earlier_hops + own->hops;
   }
   return SY_OK;
 }
@@ -94,6 +101,8 @@ sy_status sy_timetable_add(sy_timetable *table, sy_visit visit, int64_t microbat
   if (!last || last->ring != visit.ring || last->from != visit.from) {
     for (int64_t i = 0; i < visit.microbatches; i++) SY_TRY(SY_PUSH(&table->cycles, 0, error));
     SY_TRY(SY_PUSH(&table->visits, visit, error));
+  } else if (microbatch == 0) {
+    table->visits.items[table->visits.count - 1].hops += visit.hops;
   }
   table->cycles.items[table->cycles.count - (size_t)(visit.microbatches - microbatch)] += cycles;
   return SY_OK;

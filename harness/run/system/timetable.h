@@ -13,6 +13,7 @@ static inline int64_t sy_ring_number(int64_t stage, bool of_ffn) { return 2 * st
 typedef struct {
   int64_t ring, from;  // the second is SY_NO_RING but for a transfer
   int64_t microbatches;
+  int64_t hops;  // in a row, for each microbatch
 } sy_visit;
 
 // Starts as {0}.
@@ -26,7 +27,7 @@ typedef struct {
 // A visit with another number of microbatches waits for all before it.
 sy_status sy_timetable_add(sy_timetable *table, sy_visit visit, int64_t microbatch, uint64_t cycles,
                            sy_run_result *result, sy_error *error);
-// Moves `end` on, and adds to the result's turns, microbatches and period.
+// Moves `end` on, and adds to the result's turns, microbatches, hops and period.
 sy_status sy_timetable_settle(sy_timetable *table, sy_run_result *result, sy_error *error);
 void sy_timetable_free(sy_timetable *table);
 
