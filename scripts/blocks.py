@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from rtl_tools import ToolError, base_name, digest, read_chip, refuse_black_boxes, run_yosys
+from rtl_tools import CHIP, ToolError, base_name, digest, read_chip, refuse_black_boxes, run_yosys
 
 # Fewer copies are flattened, which lets the mapper see through their ports.
 REPEATS = 4
@@ -27,9 +27,9 @@ def canonical(body: str) -> str:
     return re.sub(r"[$\\]\S*", lambda word: names.get(word[0], word[0]), body)
 
 
-def elaborate(rtl: Path, machine: dict[str, int], folder: Path) -> dict[str, str]:
+def elaborate(rtl: Path, machine: dict[str, int], folder: Path, top: str = CHIP) -> dict[str, str]:
     """The body of each distinct module as RTLIL, by plain name."""
-    run_yosys([*read_chip(rtl, machine, folder), "write_rtlil chip.il"], folder, "elaborate")
+    run_yosys([*read_chip(rtl, machine, folder, top), "write_rtlil chip.il"], folder, "elaborate")
     text = (folder / "chip.il").read_text(encoding="utf-8")
     (folder / "chip.il").unlink()
     refuse_black_boxes(folder)

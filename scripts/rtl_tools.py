@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 ROOT = Path(__file__).resolve().parents[1]
+CHIP, LINKED_CHIP = "systole", "linked_systole"  # the top modules
 # The settings of a machine that are parameters of the RTL.
 SETTINGS = ("rows", "cols", "banks", "sram_kib", "acc_rows", "lanes", "bus_bytes", "weight_ports")
 # From processes to word-wide cells and whole memories.
@@ -89,7 +90,7 @@ def folder_for(machine: dict[str, int], out: Path, result: str, *variant: object
     return folder
 
 
-def read_chip(rtl: Path, machine: dict[str, int], folder: Path) -> list[str]:
+def read_chip(rtl: Path, machine: dict[str, int], folder: Path, top: str = CHIP) -> list[str]:
     """Copies the RTL into `folder`, and returns the commands that elaborate the machine there."""
     sources = " ".join(f"rtl/{source}" for source in read_sources(rtl))
     shutil.rmtree(folder / "rtl", ignore_errors=True)
@@ -97,7 +98,7 @@ def read_chip(rtl: Path, machine: dict[str, int], folder: Path) -> list[str]:
     parameters = [f"-chparam {name.title().replace('_', '')} {machine[name]}" for name in SETTINGS]
     return [
         f"read_verilog -sv -defer {sources}",
-        f"hierarchy -check -top systole {' '.join(parameters)}",
+        f"hierarchy -check -top {top} {' '.join(parameters)}",
         "tee -q -o boxes.txt select -list =A:blackbox =o:* %i",
     ]
 

@@ -10,7 +10,9 @@ from functools import cache
 from pathlib import Path
 
 from rtl_tools import (
+    CHIP,
     DEEP,
+    LINKED_CHIP,
     TO_WORDS,
     ToolError,
     array_of,
@@ -32,10 +34,10 @@ FORMAT = 1
 MEASURES = ("cells", "flip_flops", "memory_bits")
 
 
-def synthesize(rtl: Path, machine: dict[str, int], folder: Path) -> str:
+def synthesize(rtl: Path, machine: dict[str, int], folder: Path, top: str) -> str:
     """Returns Yosys's statistics. Keeping the hierarchy makes one PE stand for all."""
     commands = [
-        *read_chip(rtl, machine, folder),
+        *read_chip(rtl, machine, folder, top),
         "proc -norom; opt_expr; opt_clean; check -assert",
         TO_WORDS,
         f"select {DEEP} %m; write_rtlil -selected memories.il; select -clear",
@@ -92,7 +94,10 @@ def measure(statistics: str, rtl: Path) -> dict[str, Counter[str]]:
 
     folders = units_by_module(rtl)
     units: dict[str, Counter[str]] = {}
-    for part, count in modules["systole"].cells.items():
+    tops = [module for name, module in modules.items() if base_name(name) in (CHIP, LINKED_CHIP)]
+    for part, count in (cell for top in tops for cell in top.cells.items()):
+        if base_name(part) == CHIP:
+            continue
         unit = units.setdefault(folders.get(base_name(part), "control"), Counter())
         unit.update({name: amount * count for name, amount in size(part).items()})
     return dict(sorted(units.items()))
@@ -114,11 +119,14 @@ def complaints(total: Counter[str], machine: dict[str, int], folder: Path) -> li
 
 
 def main() -> bool:
-    arguments, options = new_parser(__doc__, Path("out/synth")).parse_known_args()
+    parser = new_parser(__doc__, Path("out/synth"))
+    parser.add_argument("--linked", action="store_true", help="with the link unit")
+    arguments, options = parser.parse_known_args()
     machine = resolve_machine(arguments.systole, options)
-    name, folder = array_of(machine), folder_for(machine, arguments.out, "synth.json")
+    top, variant = (LINKED_CHIP, ["linked"]) if arguments.linked else (CHIP, [])
+    name, folder = array_of(machine), folder_for(machine, arguments.out, "synth.json", *variant)
     print(f"Synthesizing the {name} chip; the log is {folder / 'synth.log'}", file=sys.stderr)
-    units = measure(synthesize(arguments.rtl, machine, folder), arguments.rtl)
+    units = measure(synthesize(arguments.rtl, machine, folder, top), arguments.rtl)
     total: Counter[str] = sum(units.values(), Counter())
 
     rows = [[unit, *(f"{size[m]:,}" for m in MEASURES)] for unit, size in units.items()]

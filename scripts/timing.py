@@ -15,6 +15,8 @@ from typing import Any
 
 from blocks import cut, elaborate, find_module, source_name
 from rtl_tools import (
+    CHIP,
+    LINKED_CHIP,
     ROOT,
     ToolError,
     array_of,
@@ -125,7 +127,8 @@ def measure(arguments: argparse.Namespace, machine: dict[str, int], folder: Path
     mapper = Mapper(arguments.liberty, cache)
     mac = mapper.map_verilog("mac", MAC)
     mac_ns = time_netlists("mac", [mac], mapper.liberty, folder / "mac")[0].ns
-    modules = elaborate(arguments.rtl, machine, folder)
+    linked = units_by_module(arguments.rtl).get(arguments.module) == "link"
+    modules = elaborate(arguments.rtl, machine, folder, LINKED_CHIP if linked else CHIP)
     top = find_module(modules, arguments.module)
     blocks = cut(modules, top)
     names = sorted(blocks, key=lambda name: -len(blocks[name]))
@@ -211,7 +214,7 @@ def new_timing_parser(description: str | None) -> argparse.ArgumentParser:
 def main() -> bool:
     parser = new_timing_parser(__doc__)
     parser.add_argument("--liberty", type=Path, help="the library of cells")
-    parser.add_argument("--module", help="only this module of the machine")
+    parser.add_argument("--module", help="only this module of the machine, or of rtl/link")
     parser.add_argument("--paths", type=positive, default=5, help="how many paths to list")
     parser.add_argument("--limit", type=float, help="fail if the path is longer, in MACs")
     parser.add_argument("--check-estimates", action="store_true", help="fail if a run's are off")

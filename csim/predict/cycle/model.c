@@ -59,6 +59,7 @@ struct sy_cycle_model {
   uint32_t header_op;
   bool decoded;
   bool has_counted;
+  bool among_others;
   int64_t horizon;       // the first cycle that depends on what a neighbour has yet to do
   int64_t waited_until;  // the cycle after the last in which all stood still for a link
   sy_lookahead lookahead;
@@ -167,6 +168,8 @@ static int64_t end_of_wait(model *self, const sy_signals *signals) {
   sy_bus_timing *bus = &self->units.bus;
   const int64_t answer = sy_next_answer(bus);
   if (!signals->link_wait) return answer;
+  // A mirrored chip's loads wait only for its earlier stores, so what stops it is a lack of credit.
+  if (answer == INT64_MAX && !self->among_others) sy_links_unblock(bus->links, bus->cycle);
   const int64_t end = sy_min(answer, sy_max(self->horizon, bus->cycle));
   self->waited_until = end == INT64_MAX ? bus->cycle : end;
   return end;
@@ -233,13 +236,6 @@ int sy_cycle_model_awaits(const sy_cycle_model *self, sy_unit unit) {
   return sy_awaited_port(&self->units.bus, unit);
 }
 
-// A mirrored chip's loads wait only for its earlier stores, so what stops it is a lack of credit.
-static void step_alone(model *self) {
-  step(self);
-  sy_bus_timing *bus = &self->units.bus;
-  if (sy_cycle_model_is_stuck(self)) sy_links_unblock(bus->links, bus->cycle);
-}
-
 // The cycle in which the sequencer finds everything retired is the last one counted.
 static bool is_last_cycle(const model *self) {
   const sy_lookahead *lookahead = &self->lookahead;
@@ -248,14 +244,14 @@ static bool is_last_cycle(const model *self) {
 
 void sy_cycle_model_put(sy_cycle_model *self, const sy_outline *outline) {
   if (!sy_lookahead_add(&self->lookahead, outline)) return;
-  while (sy_lookahead_suffices(&self->lookahead)) step_alone(self);
+  while (sy_lookahead_suffices(&self->lookahead)) step(self);
 }
 
 void sy_cycle_model_finish(sy_cycle_model *self) {
   self->lookahead.complete = true;
   for (bool finished = false; !finished;) {
     finished = is_last_cycle(self);
-    step_alone(self);
+    step(self);
   }
   close_tally(self);
 }
@@ -265,6 +261,7 @@ void sy_cycle_model_advance(sy_cycle_model *self, const sy_outline *program, siz
   sy_bus_timing *bus = &self->units.bus;
   sy_links *links = bus->links;
   if (links->progress == INT64_MAX) return;
+  self->among_others = true;
   // Until its counters start, a chip has no use for its links, and no time in common with others.
   const bool starting = !self->has_counted;
   self->horizon = starting ? INT64_MAX : sy_links_horizon(links);
