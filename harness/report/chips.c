@@ -12,11 +12,6 @@
 
 enum { MOST_ROWS = 8 };
 
-static const char *const port_names[SY_PORT_COUNT] = {[SY_PORT_LEFT] = "left",
-                                                      [SY_PORT_RIGHT] = "right",
-                                                      [SY_PORT_PREVIOUS] = "previous",
-                                                      [SY_PORT_NEXT] = "next"};
-
 static double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
 
 static const sy_machine *machine_of(const sy_run_spec *spec, bool of_ffn) {
@@ -86,7 +81,7 @@ static json_t *chip_json(const sy_run_spec *spec, const sy_run_result *result,
     const double sent = (double)chip->links.sent_bytes[port];
     if (sent == 0) continue;
     const double use = ratio(sent, run * sy_link_bandwidth(spec, chip->of_ffn, (sy_link_port)port));
-    json_object_set_new(links, port_names[port],
+    json_object_set_new(links, sy_link_port_name((sy_link_port)port),
                         json_pack("{sIsf}", "bytes", (json_int_t)sent, "utilization", use));
     bytes += sent;
     busiest = fmax(busiest, use);

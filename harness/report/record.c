@@ -1,6 +1,8 @@
 // Observes a run, for the files of --trace, --dump-graph and --dump-program.
 #include "harness/report/record.h"
 
+#include <inttypes.h>
+
 #include "harness/graph/print.h"
 #include "harness/report/cycle_log.h"
 #include "harness/report/folder.h"
@@ -55,11 +57,14 @@ static sy_status end_graph(void *context, size_t index, const sy_graphs *graphs,
 
 // The user's own program is kept as it was written, since it may be the very file that these
 // results replace.
-static sy_status write_program(const char *folder, const sy_graph_start *start, sy_error *error) {
+static sy_status write_program(const recorder *self, const sy_graph_start *start, sy_error *error) {
   SY_AUTO(sy_text) text = {0};
+  const int64_t chips = sy_chip_count(&self->spec->system);
+  if (chips > 1) sy_text_printf(&text, "# A program of the first of %" PRId64 " chips\n", chips);
   const sy_text *own = start->assembly;
   if (!own) SY_TRY(sy_assembly_dump(start->graph, start->image, &text, error));
-  return write_listing(folder, "program", start->index, own ? own : &text, error);
+  return write_listing(self->results.staging.text, "program", start->index, own ? own : &text,
+                       error);
 }
 
 static sy_status start_graph(void *context, const sy_graph_start *start, sy_job *job,
@@ -67,7 +72,7 @@ static sy_status start_graph(void *context, const sy_graph_start *start, sy_job 
   recorder *self = context;
   const sy_run_spec *spec = self->spec;
   const char *folder = self->results.staging.text;
-  if (start->assembly || spec->dump_program) SY_TRY(write_program(folder, start, error));
+  if (start->assembly || spec->dump_program) SY_TRY(write_program(self, start, error));
   if (spec->trace_every == 0) return SY_OK;
   if (!self->cycles) {
     SY_TRY(sy_cycle_log_open(folder, spec->machine.geometry.banks, spec->trace_every, &self->cycles,

@@ -43,26 +43,44 @@ static sy_status read_point(const sy_sweep *sweep, size_t point, sy_run_spec *sp
 }
 
 static bool same_model(const sy_device_config *a, const sy_device_config *b) {
-  return a->backend == b->backend && a->grid == b->grid &&
+  return a->backend == b->backend && a->grid == b->grid && a->linked == b->linked &&
          memcmp(&a->geometry, &b->geometry, sizeof a->geometry) == 0;
 }
 
+typedef SY_ARRAY(sy_device_config) model_list;
+
+static sy_status build_model(const sy_device_config *config, model_list *built, sy_error *error) {
+  for (size_t i = 0; i < built->count; i++) {
+    if (same_model(&built->items[i], config)) return SY_OK;
+  }
+  sy_device *device = NULL;
+  SY_TRY(sy_device_open(config, &device, error));
+  sy_device_close(device);
+  return SY_PUSH(built, *config, error);
+}
+
+// One of several chips may also run a program alone, and does so without its links.
+static sy_status build_models(const sy_run_spec *spec, model_list *built, sy_error *error) {
+  sy_device_config config = spec->device;
+  for (int of_ffn = 0; of_ffn <= (spec->system.ffn_chips > 0); of_ffn++) {
+    config.geometry = sy_ring_machine(&spec->machine, &spec->system, of_ffn)->geometry;
+    for (int linked = 0; linked <= (sy_chip_count(&spec->system) > 1); linked++) {
+      config.linked = linked;
+      SY_TRY(build_model(&config, built, error));
+    }
+  }
+  return SY_OK;
+}
+
 sy_status sy_sweep_build(const sy_sweep *sweep, sy_error *error) {
-  SY_ARRAY(sy_device_config) built = {0};
+  model_list built = {0};
   sy_status status = SY_OK;
   for (size_t point = 0; point < sweep->axes->points && status == SY_OK; point++) {
     SY_AUTO(sy_run_spec) spec = {0};
     sy_error refusal;  // the point's run will report it
-    bool needed = read_point(sweep, point, &spec, &refusal) == SY_OK &&
-                  spec.device.backend != SY_BACKEND_PREDICT;
-    for (size_t i = 0; i < built.count && needed; i++) {
-      needed = !same_model(&built.items[i], &spec.device);
-    }
-    sy_device *device = NULL;
-    if (needed) status = sy_device_open(&spec.device, &device, error);
-    if (device) {
-      sy_device_close(device);
-      status = SY_PUSH(&built, spec.device, error);
+    if (read_point(sweep, point, &spec, &refusal) == SY_OK &&
+        spec.device.backend != SY_BACKEND_PREDICT) {
+      status = build_models(&spec, &built, error);
     }
   }
   free(built.items);
