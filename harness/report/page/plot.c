@@ -38,7 +38,8 @@ static json_t *values_on(const json_t *runs, const char *axis) {
   return json_incref(values);
 }
 
-// The batch if it was swept, or else the numeric axis with the most values. NULL if there is none.
+// The ring's size or else the batch, if it was swept, or else the numeric axis with the most
+// values. NULL if there is none.
 static const char *main_axis(const json_t *runs) {
   const char *best = NULL, *axis = NULL;
   size_t most = 0;
@@ -46,7 +47,8 @@ static const char *main_axis(const json_t *runs) {
   json_object_foreach(json_object_get(json_array_get(runs, 0), "point"), axis, ignored) {
     json_auto_t *values = values_on(runs, axis);
     size_t count = json_array_size(values);
-    if (count > 0 && strcmp(axis, "batch") == 0) count = SIZE_MAX;
+    if (count > 0 && strcmp(axis, "batch") == 0) count = SIZE_MAX - 1;
+    if (count > 0 && strcmp(axis, "tensor_parallel") == 0) count = SIZE_MAX;
     if (count <= most) continue;
     most = count;
     best = axis;
