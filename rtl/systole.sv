@@ -116,7 +116,7 @@ module systole #(
   logic [Banks-1:0] bank_reads, bank_writes;
 
   // The accumulators
-  logic update, accumulate, acc_ready, acc_read;
+  logic update, accumulate, acc_wanted, acc_ready, acc_read;
   logic [chip_pkg::AccRowBits-1:0] update_row, acc_row;
   logic [Cols*32-1:0] sums, acc_data;
 
@@ -191,8 +191,8 @@ module systole #(
   accumulators #(.Cols(Cols), .AccRows(AccRows)) u_accumulators (
       .clk_i, .rst_ni,
       .update_i(update), .update_row_i(update_row), .accumulate_i(accumulate), .sums_i(sums),
-      .read_row_i(acc_row), .read_ready_o(acc_ready), .read_i(acc_read), .read_data_o(acc_data),
-      .fault_o(acc_fault)
+      .read_row_i(acc_row), .read_wanted_i(acc_wanted), .read_ready_o(acc_ready), .read_i(acc_read),
+      .read_data_o(acc_data), .fault_o(acc_fault)
   );
 
   vector_unit #(
@@ -205,7 +205,8 @@ module systole #(
       .want_o(want[VectorPort*Banks+:2*Banks]), .line_o(line[VectorPort*IndexBits+:2*IndexBits]),
       .grant_i(grant[VectorPort+:2]), .data_o(vector_data), .strobe_o(vector_strobe),
       .bank_data_i(bank_data),
-      .acc_row_o(acc_row), .acc_ready_i(acc_ready), .acc_read_o(acc_read), .acc_data_i(acc_data),
+      .acc_row_o(acc_row), .acc_wanted_o(acc_wanted), .acc_ready_i(acc_ready),
+      .acc_read_o(acc_read), .acc_data_i(acc_data),
       .fault_o(vector_fault),
       .written_o(activity.vector_written), .read_o(activity.vector_read),
       .saturations_o(activity.saturations)

@@ -67,7 +67,6 @@ module skew #(
             .data_o     (oldest),
             .write_i    (enable_i),
             .write_row_i(slot),
-            .strobe_i   (1'b1),
             .data_i     (entering)
         );
       end

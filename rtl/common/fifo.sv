@@ -46,7 +46,6 @@ module fifo #(
         .data_o     (stored),
         .write_i    (push_i),
         .write_row_i(tail_q[IndexBits-1:0]),
-        .strobe_i   (1'b1),
         .data_i
     );
 

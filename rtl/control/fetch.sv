@@ -39,11 +39,13 @@ module fetch #(
   logic asking_q;
   logic [32:0] unasked_q;  // beats
   logic [8:0] flying_q;  // beats that are asked for and have not come
-  logic [8:0] reserved_q;  // those, and the beats in the buffer
+  logic [8:0] reserved_q, reserved;  // those, and the beats in the buffer
   logic [8:0] beats_q;  // of the next burst
   logic has_room, pop;
+  logic popped_q;  // take_i comes late, so the counts learn of it in the next cycle
 
-  assign has_room = reserved_q <= 9'(BufferBeats - BurstBeats);
+  assign reserved = reserved_q - 9'(popped_q);
+  assign has_room = reserved <= 9'(BufferBeats - BurstBeats);
   assign burst_o  = asking_q && burst_room_i;
   assign length_o = 8'(beats_q - 1'b1);
   assign quiet_o  = flying_q == '0 && !asking_q;
@@ -56,18 +58,20 @@ module fetch #(
       unasked_q <= unasked_q - 33'(beats_q);
     end
     flying_q   <= flying_q + (burst_o ? beats_q : '0) - 9'(beat_i);
-    reserved_q <= reserved_q + (burst_o ? beats_q : '0) - 9'(pop);
+    reserved_q <= reserved + (burst_o ? beats_q : '0);
+    popped_q   <= pop;
 
     if (start_i) begin
       address_o <= program_i;
       unasked_q <= 33'((36'(words_i) * 8 + 36'(BusBytes) - 1) >> $clog2(BusBytes));
-      {asking_q, reserved_q} <= '0;
+      {asking_q, reserved_q, popped_q} <= '0;
     end
-    if (!rst_ni) {asking_q, unasked_q, flying_q, reserved_q} <= '0;
+    if (!rst_ni) {asking_q, unasked_q, flying_q, reserved_q, popped_q} <= '0;
   end
 
   // Handing over. Words leave from a register, so that the decoder's checks start at one.
-  logic [31:0] unread_q;  // words
+  logic [31:0] unread_q;  // words, with the one that completed_q stands for
+  logic completed_q, none_unread;
   logic [BusBytes*8-1:0] head;
   logic head_valid, head_error, read, completes, unused_room;
 
@@ -78,8 +82,9 @@ module fetch #(
   );
 
   // The last beat may go on beyond the program.
-  assign read = head_valid && unread_q != '0 && (!valid_o || take_i);
-  assign exhausted_o = unread_q == '0 && !valid_o;
+  assign none_unread = unread_q == 32'(completed_q);
+  assign read = head_valid && !none_unread && (!valid_o || take_i);
+  assign exhausted_o = none_unread && !valid_o;
 
   if (BusBytes < 8) begin : g_join
     logic have_low_q;
@@ -121,7 +126,8 @@ module fetch #(
 
   always_ff @(posedge clk_i) begin
     valid_o <= rst_ni && !start_i && (completes || valid_o && !take_i);
-    if (completes) unread_q <= unread_q - 1'b1;
+    completed_q <= !start_i && completes;
+    if (completed_q) unread_q <= unread_q - 1'b1;
     if (start_i) unread_q <= words_i;
   end
 

@@ -58,13 +58,13 @@ module unit_queue #(
 
   ram_macro #(.Depth(Depth), .Width(BodyBits)) u_bodies (
       .clk_i,
-      .write_i(push_i), .write_row_i(tail), .strobe_i(1'b1), .data_i(body_i),
+      .write_i(push_i), .write_row_i(tail), .data_i(body_i),
       .read_i(arrived_q), .read_row_i(started_q[SlotBits-1:0]), .data_o(body_o)
   );
 
   ram_macro #(.Depth(Depth), .Width(OpBits + Units * 32)) u_headers (
       .clk_i,
-      .write_i(push_i), .write_row_i(tail), .strobe_i(1'b1), .data_i({op_i, awaited_i}),
+      .write_i(push_i), .write_row_i(tail), .data_i({op_i, awaited_i}),
       .read_i(read), .read_row_i(read_q[SlotBits-1:0]), .data_o({op_o, awaited})
   );
 

@@ -19,7 +19,6 @@ module acc_macro #(
       .RowBits(RowBits),
       .Width  (Width)
   ) u_ram (
-      .strobe_i(1'b1),
       .*
   );
 endmodule

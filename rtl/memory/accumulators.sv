@@ -15,13 +15,14 @@ module accumulators #(
     // The array
     input  logic                            update_i,
     input  logic [chip_pkg::AccRowBits-1:0] update_row_i,
-    input  logic                            accumulate_i,  // add to the row instead of replacing it
+    input  logic                            accumulate_i,   // add to the row, and do not replace it
     input  logic [             Cols*32-1:0] sums_i,
     // The vector unit
     input  logic [chip_pkg::AccRowBits-1:0] read_row_i,
+    input  logic                            read_wanted_i,  // earlier in the cycle than read_i
     output logic                            read_ready_o,
-    input  logic                            read_i,        // only with read_ready_o
-    output logic [             Cols*32-1:0] read_data_o,   // in the cycle after read_i
+    input  logic                            read_i,         // only with both
+    output logic [             Cols*32-1:0] read_data_o,    // in the cycle after read_i
     output logic                            fault_o
 );
   localparam int Depth = AccRows / 2;
@@ -64,7 +65,7 @@ module accumulators #(
         .Width  (Width)
     ) u_macro (
         .clk_i,
-        .read_i     (for_array || read_i && read_inside && read_half == 1'(h)),
+        .read_i     (for_array || read_wanted_i && read_inside && read_half == 1'(h)),
         .read_row_i (RowBits'(32'(row) - h * Depth)),
         .data_o     (data),
         .write_i    (write_q && write_half_q == 1'(h)),
@@ -127,6 +128,9 @@ module accumulators #(
 
 `ifndef SYNTHESIS
   always @(posedge clk_i) begin
+    if (rst_ni && read_i) begin : reads_what_it_wanted
+      assert (read_wanted_i);
+    end
     if (rst_ni && !read_ready_o) begin : only_a_sum_takes_the_read_port
       assert (update_i && accumulate_i);
     end

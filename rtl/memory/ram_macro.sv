@@ -6,8 +6,7 @@
 module ram_macro #(
     parameter int Depth   = 2,
     parameter int RowBits = Depth > 1 ? $clog2(Depth) : 1,
-    parameter int Width   = 8,
-    parameter int Strobes = 1   // write enables: Width / 8 for bytes, or 1 for whole words
+    parameter int Width   = 8
 ) (
     input  logic               clk_i,
     input  logic               read_i,
@@ -15,15 +14,14 @@ module ram_macro #(
     output logic [  Width-1:0] data_o,
     input  logic               write_i,
     input  logic [RowBits-1:0] write_row_i,
-    input  logic [Strobes-1:0] strobe_i,
     input  logic [  Width-1:0] data_i
 );
   ram_model #(
       .Depth  (Depth),
       .RowBits(RowBits),
-      .Width  (Width),
-      .Strobes(Strobes)
+      .Width  (Width)
   ) u_model (
+      .strobe_i(1'b1),
       .*
   );
 endmodule

@@ -64,7 +64,6 @@ module lane (
       .data_o     (even_entry),
       .write_i    (table_write_i.even),
       .write_row_i(table_write_i.row),
-      .strobe_i   (1'b1),
       .data_i     (table_write_i.value)
   );
 
@@ -78,7 +77,6 @@ module lane (
       .data_o     (odd_entry),
       .write_i    (table_write_i.odd),
       .write_row_i(table_write_i.row),
-      .strobe_i   (1'b1),
       .data_i     (table_write_i.value)
   );
 

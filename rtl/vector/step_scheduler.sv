@@ -29,6 +29,7 @@ module step_scheduler (
     output logic                                 begin_o,
     output logic                                 books_o,      // it begins, and owes a write
     // The accumulators
+    output logic                                 acc_wanted_o,
     input  logic                                 acc_ready_i,
     output logic                                 acc_read_o,
     // Steps
@@ -102,6 +103,7 @@ module step_scheduler (
   assign needs_acc = layout_o.from_acc && group_i.live;
   assign begin_o = free && open_q && valid_i && room_i && (!needs_acc || acc_ready_i);
   assign books_o = begin_o && (has_out_q || group_i.ends_row);
+  assign acc_wanted_o = free && open_q && valid_i && needs_acc;
   assign acc_read_o = begin_o && needs_acc;
   assign issues = !free || begin_o;
 

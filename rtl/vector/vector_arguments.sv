@@ -86,7 +86,6 @@ module vector_arguments #(
         .data_o     (stored),
         .write_i    (fill_i),
         .write_row_i(buffer_i),
-        .strobe_i   (1'b1),
         .data_i     (values_i)
     );
 

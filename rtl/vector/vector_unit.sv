@@ -36,6 +36,7 @@ module vector_unit #(
     output logic [     chip_pkg::AccessBits-1:0] read_o,
     // The accumulators
     output logic [     chip_pkg::AccRowBits-1:0] acc_row_o,
+    output logic                                 acc_wanted_o,
     input  logic                                 acc_ready_i,
     output logic                                 acc_read_o,     // only with acc_ready_i
     input  logic [                  Cols*32-1:0] acc_data_i,     // in the cycle after acc_read_o
@@ -195,6 +196,7 @@ module vector_unit #(
       .room_i     (room),
       .begin_o    (begins),
       .books_o    (books),
+      .acc_wanted_o,
       .acc_ready_i,
       .acc_read_o,
       .issue_o    (issue),

@@ -83,6 +83,7 @@ module blocks (
 
   accumulators #(.AccRows(6)) u_accumulators (
       .clk_i, .rst_ni, .update_i, .update_row_i, .accumulate_i, .sums_i, .read_row_i(acc_row_i),
+      .read_wanted_i(acc_read_i),
       .read_ready_o(acc_ready_o), .read_i(acc_read_i), .read_data_o(acc_data_o));
 
   systole_burst_t burst;
