@@ -102,7 +102,7 @@ int64_t sy_transfer_cycles(const sy_target *target, int64_t rows, int64_t row_by
 // What one transfer through a link may take of the link's beats, and of the SRAM. It is the same
 // for all chips of one kind.
 int64_t sy_link_piece_bytes(const sy_target *target);
-// Pieces that may be on their way in each direction. They never fill a link's buffer.
+// The bytes of so many may be on their way in each direction. They never fill a link's buffer.
 #define SY_PIECES_IN_FLIGHT 12
 int64_t sy_link_cycles(const sy_target *target, int64_t bytes);
 

@@ -19,16 +19,12 @@ static const sy_opcode opcode_of[SY_UNIT_COUNT] = {SY_OPCODE_LOAD, SY_OPCODE_MAT
                                                    SY_OPCODE_VECTOR, SY_OPCODE_STORE};
 
 typedef struct {
-  int64_t store, cycles;
-} delay;
-
-typedef struct {
   int64_t op, times;
   sy_dependencies after;
   int64_t start, finish;
   int64_t position;  // once sent: how many instructions its unit has had, this one included
   int64_t retires;   // once sent, by the chip's clocks
-  delay delay;
+  sy_placement placement;
 } slot;
 
 typedef struct {
@@ -45,7 +41,7 @@ struct sy_emitter {
   sy_error *error;
   sy_status status;
   int64_t times, *sent_times;
-  delay next_delay;
+  sy_placement next_placement;
   double word_cycles;
   // Of the program as it is sent. The streams' estimates let loads overlap and overtake each other,
   // but the chip has one queue for them.
@@ -135,10 +131,11 @@ static int64_t next_start(sy_emitter *emitter, int s) {
     if (earlier && unit_of[stream->followed] != unit)
       stream->ready_time = sy_max(stream->ready_time, earlier->retires);
   }
-  const slot *store = find(&emitter->queues[SY_STREAM_STORE], next->delay.store);
+  if (next->placement.count > emitter->queues[next->placement.stream].sent) return INT64_MAX;
+  const slot *store = find(&emitter->queues[SY_STREAM_STORE], next->placement.store);
   if (store) {
     const int64_t started = store->retires - (store->finish - store->start);
-    stream->ready_time = sy_max(stream->ready_time, started + next->delay.cycles);
+    stream->ready_time = sy_max(stream->ready_time, started + next->placement.cycles);
   }
   return sy_max(stream->ready_time, emitter->chip.free_time[unit]);
 }
@@ -203,11 +200,11 @@ sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op,
                         const sy_dependencies *after, int64_t cycles) {
   queue *own = &emitter->queues[stream];
   while (own->added - own->sent >= MAX_HELD) send_next(emitter);
-  const delay held = emitter->next_delay;
+  const sy_placement held = emitter->next_placement;
   const slot *store = find(&emitter->queues[SY_STREAM_STORE], held.store);
   const int64_t start = sy_max(sy_max(own->free_time, store ? store->start + held.cycles : 0),
                                sy_emitter_ready_time(emitter, stream, after));
-  emitter->next_delay = (delay){0};
+  emitter->next_placement = (sy_placement){0};
   // The limit keeps the clock from overflowing on a machine with next to no bandwidth.
   cycles = sy_clamp(cycles, 1, INT32_MAX);
   own->free_time = start + cycles;
@@ -222,8 +219,8 @@ sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op,
   return &own->bodies[index];
 }
 
-void sy_emitter_expect_delay(sy_emitter *emitter, int64_t count, int64_t cycles) {
-  emitter->next_delay = (delay){count, cycles};
+void sy_emitter_place(sy_emitter *emitter, sy_placement placement) {
+  emitter->next_placement = placement;
 }
 
 bool sy_emitter_takes_repeats(const sy_emitter *emitter) { return emitter->sent_times != NULL; }

@@ -59,9 +59,15 @@ void sy_emitter_close(sy_emitter *emitter);
 sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op,
                         const sy_dependencies *after, int64_t cycles);
 
-// The next instruction is expected to start `cycles` or more after the count-th store does, which
-// it must follow. That only places it in the program: a link, and no wait field, holds it up.
-void sy_emitter_expect_delay(sy_emitter *emitter, int64_t count, int64_t cycles);
+// Places a transfer through a link in the program. A link holds it up, and no wait field does.
+typedef struct {
+  sy_stream stream;       // of the one that must come before it,
+  int64_t count;          // which is the count-th there
+  int64_t store, cycles;  // it is expected to start this long after that store does, or later
+} sy_placement;
+
+// For the next instruction that is added.
+void sy_emitter_place(sy_emitter *emitter, sy_placement placement);
 
 // Whether instructions may stand for several, and for how many those that are added next do.
 bool sy_emitter_takes_repeats(const sy_emitter *emitter);

@@ -2,16 +2,19 @@
 // way, its own or one that it has received, and so a piece goes half way round in either direction.
 #include "harness/compiler/schedule/links.h"
 
-// A piece is worth an instruction if it takes this long, and short ones let a hop begin early.
-enum { LEAST_PIECE_CYCLES = 32, PIECES_OF_SHARE = 8 };
+// A piece is worth its instructions if it takes this many cycles. Short ones let the next hop begin
+// early, which matters unless a share takes much longer than a hop.
+enum { LEAST_PIECE_CYCLES = 12, PIECES_OF_LONG_SHARE = 8, MOST_IN_GROUP = 48 };
+enum { ROUND_WORDS = 16 };  // of the program, for its four transfers
 
 typedef struct {
   sy_mover *mover;
   sy_loop_nest *nest;
-  sy_area bytes;                          // of the block, in its tensor
-  int64_t piece_rows, piece_bytes;        // the latter in a row
-  int64_t across;                         // pieces in the widest share's row
-  int64_t sends[2][SY_PIECES_IN_FLIGHT];  // by port and piece: the store that last sent it
+  sy_area bytes;                    // of the block, in its tensor
+  int64_t piece_rows, piece_bytes;  // the latter in a row
+  int64_t across;                   // pieces in the widest share's row
+  int64_t first, count;             // the group of pieces that is on its way
+  int64_t sends[2][MOST_IN_GROUP];  // by port and turn: the store that was last in it
 } moving;
 
 static int64_t wire_cycles(const sy_target *target, sy_area area) {
@@ -25,17 +28,15 @@ static void transfer(const moving *m, sy_link_port port, bool sends, sy_area are
   const sy_target *target = mover->target;
   const sy_stream stream = sends ? SY_STREAM_STORE : SY_STREAM_LOAD;
   const int64_t rows = sy_height(area), bus = target->geometry.bus_bytes;
-  sy_task task = {.op = m->nest->kernel->op, .piece_count = 1, .after = mover->last_link};
+  sy_task task = {.op = m->nest->kernel->op, .piece_count = 1};
   task.pieces[0] = (sy_piece){m->nest->operands.items[0].original, area, sends, !sends,
                               .buffer = m->nest->buffers[0]};
   sy_mover_load(mover, &task);
-  if (sends) {
-    sy_emitter_expect_delay(mover->emitter, mover->last_sends[port].store,
-                            mover->last_sends[port].cycles);
-  } else {
-    sy_emitter_expect_delay(mover->emitter, sender,
-                            wire_cycles(target, area) + target->machine->link.latency);
-  }
+  sy_placement placement = mover->last_link;
+  placement.store = sends ? mover->last_sends[port].store : sender;
+  placement.cycles = sends ? mover->last_sends[port].cycles
+                           : wire_cycles(target, area) + target->machine->link.latency;
+  sy_emitter_place(mover->emitter, placement);
   sy_emitter_add(mover->emitter, stream, task.op, &task.after,
                  rows * sy_ceil_div(sy_width(area), bus))
       ->transfer = (sy_transfer){.dram = sy_link_address(port),
@@ -46,8 +47,7 @@ static void transfer(const moving *m, sy_link_port port, bool sends, sy_area are
                                  .bytes = sy_width(area),
                                  .traffic = SY_TRAFFIC_ACTIVATIONS};
   const int64_t count = sy_emitter_count(mover->emitter, stream);
-  mover->last_link = (sy_dependencies){0};
-  mover->last_link.count[stream] = count;
+  mover->last_link = (sy_placement){.stream = stream, .count = count};
   if (sends) mover->last_sends[port].store = count;
   if (sends) mover->last_sends[port].cycles = wire_cycles(target, area);
   sy_mover_store(mover, &task, stream);
@@ -63,20 +63,21 @@ static sy_area share_of(const moving *m, int64_t chip) {
                    m->bytes.left + bound[1] * element};
 }
 
-// Sends or receives both ways. In an even ring, pieces take turns in how they reach the far chip.
-static void take_round(moving *m, int64_t hop, int64_t piece, bool sends) {
+// Sends or receives both ways. The two take a group's pieces in opposite orders, and in an even
+// ring each brings the first half of its own to the far chip.
+static void take_round(moving *m, int64_t hop, int64_t turn, bool sends) {
   const sy_ring_place ring = m->mover->graph->ring;
   for (sy_link_port way = SY_PORT_LEFT; way <= SY_PORT_RIGHT; way++) {
-    if (hop >= (ring.size - 1 + (piece + way) % 2) / 2) continue;
-    const int64_t behind = hop + !sends;
-    sy_area area = share_of(m, ring.place + (way == SY_PORT_LEFT ? behind : -behind));
+    const bool left = way == SY_PORT_LEFT, goes_far = turn < (m->count + !left) / 2;
+    if (hop >= (ring.size - 1 + goes_far) / 2) continue;
+    const int64_t behind = hop + !sends, piece = m->first + (left ? m->count - 1 - turn : turn);
+    sy_area area = share_of(m, ring.place + (left ? behind : -behind));
     area.top += piece / m->across * m->piece_rows;
     area.left += piece % m->across * m->piece_bytes;
     area.bottom = sy_min(area.bottom, area.top + m->piece_rows);
     area.right = sy_min(area.right, area.left + m->piece_bytes);
-    int64_t *sender = &m->sends[way][piece % SY_PIECES_IN_FLIGHT];
-    if (sy_width(area) > 0) transfer(m, sends ? way : way ^ 1, sends, area, *sender);
-    if (sends) *sender = m->mover->last_sends[way].store;
+    if (sy_width(area) > 0) transfer(m, sends ? way : way ^ 1, sends, area, m->sends[way][turn]);
+    if (sends) m->sends[way][turn] = m->mover->last_sends[way].store;
   }
 }
 
@@ -90,26 +91,33 @@ static int64_t cut_pieces(moving *m) {
     widest = sy_max(widest, sy_round_up(sy_width(share_of(m, chip)), bus));
   }
   const int64_t most = sy_link_piece_bytes(target);
+  const bool is_long = sy_link_cycles(target, rows * widest) > 2 * link->latency;
+  const int64_t cycles =
+      sy_max(LEAST_PIECE_CYCLES, sy_whole_cycles(ROUND_WORDS * target->word_cycles));
+  const int64_t count = is_long ? PIECES_OF_LONG_SHARE : MOST_IN_GROUP;
+  const int64_t least = cycles * link->bytes / sy_max(link->cycles, 1);
   const int64_t wanted =
-      sy_clamp(sy_max(rows * widest / PIECES_OF_SHARE,
-                      LEAST_PIECE_CYCLES * link->bytes / sy_max(link->cycles, 1)),
-               bus, most);
+      sy_clamp(sy_max(sy_round_up(sy_ceil_div(rows * widest, count), bus), least), bus, most);
   m->across = sy_ceil_div(widest, wanted / bus * bus);
+  if (rows < count) m->across = sy_clamp(count / rows, sy_ceil_div(widest, most), m->across);
   m->piece_bytes = sy_round_up(sy_ceil_div(widest, m->across), bus);
   const int64_t pitch = sy_max(sy_sram_pitch(target, m->piece_bytes, false), m->piece_bytes);
-  m->piece_rows = sy_clamp(sy_min(wanted / m->piece_bytes, most / pitch), 1, rows);
+  m->piece_rows = sy_clamp(sy_min(sy_ceil_div(wanted, m->piece_bytes), most / pitch), 1, rows);
+  if (m->across > 1) m->piece_rows = 1;
   return sy_ceil_div(rows, m->piece_rows) * m->across;
 }
 
 // A chip receives a piece just before it sends that on, and so has sent the group's others first.
 static void gather(moving *m) {
   const int64_t pieces = cut_pieces(m), hops = m->mover->graph->ring.size / 2;
-  for (int64_t first = 0; first < pieces; first += SY_PIECES_IN_FLIGHT) {
-    const int64_t end = sy_min(first + SY_PIECES_IN_FLIGHT, pieces);
+  const int64_t room = SY_PIECES_IN_FLIGHT * sy_link_piece_bytes(m->mover->target);
+  const int64_t most = sy_min(room / (m->piece_rows * m->piece_bytes), MOST_IN_GROUP);
+  for (m->first = 0; m->first < pieces; m->first += m->count) {
+    m->count = sy_min(most, pieces - m->first);
     for (int64_t hop = 0; hop <= hops; hop++) {
-      for (int64_t piece = first; piece < end; piece++) {
-        if (hop > 0) take_round(m, hop - 1, piece, false);
-        take_round(m, hop, piece, true);
+      for (int64_t turn = 0; turn < m->count; turn++) {
+        if (hop > 0) take_round(m, hop - 1, turn, false);
+        take_round(m, hop, turn, true);
       }
     }
   }

@@ -58,7 +58,7 @@ typedef struct {
   sy_emitter *emitter;
   sy_ring ring;
   // Transfers through links keep one order, which is the same on all chips.
-  sy_dependencies last_link;
+  sy_placement last_link;
   struct {
     int64_t store, cycles;
   } last_sends[SY_PORT_COUNT];  // and their time on the wire

@@ -1,0 +1,162 @@
+// Models on several chips: their bits, their cycles, their collectives and their timetable.
+#include <algorithm>
+
+#include "tests/transformer/command.h"
+#include "tests/transformer/small_models.h"
+
+extern "C" {
+#include "harness/run/system/system.h"
+}
+
+namespace {
+
+using support::words;
+
+Json predict(const std::string &options) {
+  return json_of(words("run " + options + " --backend predict --json"));
+}
+
+std::string small_machine() {
+  std::string options;
+  for (const std::string &word : support::options_for(support::k3x5)) options += " " + word;
+  return options;
+}
+
+void expect_bits_of_one_chip(const std::string &workload, const std::vector<std::string> &splits,
+                             bool routes = false) {
+  const std::string hash = simulate(words(workload), support::k3x5)["output_hash"].text();
+  for (const std::string &split : splits) {
+    SCOPED_TRACE(workload + " " + split);
+    const Json measured = simulate(words(workload + " " + split), support::k3x5);
+    EXPECT_EQ(measured["output_hash"].text(), hash);
+    EXPECT_GT(measured["link_bytes"].number(), 0);
+    if (routes) continue;
+    const Json predicted = predict(workload + " " + split + small_machine());
+    EXPECT_EQ(predicted["cycles"].number(), measured["cycles"].number());
+    EXPECT_EQ(predicted["link_bytes"].number(), measured["link_bytes"].number());
+  }
+}
+
+std::string model_of(const support::Folder &folder, const std::string &name) {
+  return " --model " + folder.write("config.json", kSmallModels.at(name));
+}
+
+TEST(System, EverySplitGivesOneChipsBitsInThePredictedCycles) {
+  const support::Folder folder;
+  expect_bits_of_one_chip("model --seq 7" + model_of(folder, "mistral"),
+                          {"--tensor-parallel 3 --set link_latency=7",
+                           "--tensor-parallel 2 --pipeline-parallel 2 --microbatches 3"});
+  expect_bits_of_one_chip(
+      "model --layers 1 --phase decode --seq 4 --batch 3" + model_of(folder, "qwen3"),
+      {"--tensor-parallel 4 --set link_bytes_per_cycle=1.3"});
+}
+
+TEST(System, SoDoExpertsCrossAttentionAndProducts) {
+  const support::Folder folder;
+  expect_bits_of_one_chip("layer --seq 3" + model_of(folder, "mixtral"), {"--tensor-parallel 3"},
+                          true);
+  expect_bits_of_one_chip("layer --seq 3 --batch 2 --source 4" + model_of(folder, "t5"),
+                          {"--tensor-parallel 2"});
+  expect_bits_of_one_chip("gemm --m 9 --n 23 --k 7 --bias 5", {"--tensor-parallel 5"});
+}
+
+TEST(System, DecodeGainsFromEachChipsMemory) {
+  const std::string layer = "layer --model llama2-7b --phase decode --machine tpu-v5e";
+  const std::string ring = layer + " --tensor-parallel 4";
+  EXPECT_GE(predict(layer)["cycles"].number() / predict(ring)["cycles"].number(), 3.6);
+  EXPECT_EQ(predict(ring + " --set link_bytes_per_cycle=0.01")["limited_by"].text(), "link");
+}
+
+TEST(System, WhatCannotBeSplitIsRefusedWithTheCountThatCan) {
+  expect_refusal(words("run model --tensor-parallel 5"), "may be at most 4, the number of heads");
+  expect_refusal(words("run model --pipeline-parallel 3"),
+                 "may be at most 2, the number of layers");
+  expect_refusal(words("run gemm --m 2 --k 2 --n 3 --tensor-parallel 4"),
+                 "may be at most 3, the number of columns");
+  const std::string large =
+      "model --model llama2-7b --phase decode --machine lpu --backend predict "
+"--pipeline-parallel ";
+  expect_refusal(words("run " + large + "31"), "with --tensor-parallel 1 --pipeline-parallel 32");
+}
+
+// Only the links move bytes in the counted cycles.
+double gather_cycles(int64_t chips, int64_t bytes, const sy_link_timing &link) {
+  sy_run_spec spec{};
+  spec.machine = support::kDefault;
+  spec.machine.geometry.sram_kib = 4096;
+  spec.machine.activations_in_sram = true;
+  spec.machine.link = link;
+  spec.system.tensor = chips;
+  std::vector<sy_chip_total> totals(static_cast<size_t>(chips));
+  sy_run_result result{};
+  result.chips.items = totals.data();
+  sy_kernel_graph graph{};
+  sy_simulation_result part{};
+  sy_sets sets{&spec, &result, nullptr, &graph, &part};
+  std::vector<int64_t> bounds;
+  for (int64_t i = 0; i <= chips; i++) bounds.push_back(bytes / chips * i);
+  uint64_t cycles = 0;
+  sy_error error;
+  support::check(sy_gather_bytes(&sets, {}, nullptr, bounds.data(), &cycles, &error), error);
+  sy_sets_free(&sets);
+  sy_simulation_result_free(&part);
+  sy_kernel_graph_free(&graph);
+  return static_cast<double>(cycles);
+}
+
+// The formula leaves out that a chip has its own share already, and that the last bytes must still
+// travel. Each is an eighth of it in a ring of eight, and less in a larger one.
+TEST(Gather, TakesWhatTheRingsFormulaSays) {
+  for (const sy_link_timing &link : {sy_link_timing{8, 1, 256}, sy_link_timing{15, 8, 1500}}) {
+    for (int64_t chips : {8, 16}) {
+      for (int64_t bytes = 256; bytes <= 1 << 20; bytes *= 4) {
+        const double both_ways =
+            2.0 * static_cast<double>(link.bytes) / static_cast<double>(link.cycles);
+        const double formula = std::max(static_cast<double>(link.latency * chips) / 2,
+                                        static_cast<double>(bytes) / both_ways);
+        const double ratio = gather_cycles(chips, bytes, link) / formula;
+        printf("%ld %ld %ld %.3f\n", link.latency, chips, bytes, ratio);
+        EXPECT_NEAR(ratio, 1, 0.15) << chips << " chips, " << bytes << " bytes";
+      }
+    }
+  }
+}
+
+struct Visit {
+  int64_t ring, from;
+  uint64_t cycles;
+};
+
+std::pair<uint64_t, uint64_t> end_and_period(const std::vector<Visit> &visits,
+                                             int64_t microbatches) {
+  sy_timetable table{};
+  sy_run_result result{};
+  sy_error error;
+  for (const Visit &visit : visits) {
+    for (int64_t i = 0; i < microbatches; i++) {
+      support::check(sy_timetable_add(&table, {visit.ring, visit.from, microbatches}, i,
+                                      visit.cycles, &result, &error),
+                     error);
+    }
+  }
+  support::check(sy_timetable_settle(&table, &result, &error), error);
+  const std::pair<uint64_t, uint64_t> times = {table.end, result.period_cycles};
+  sy_timetable_free(&table);
+  sy_run_result_free(&result);
+  return times;
+}
+
+TEST(Timetable, StagesOverlapAndTransfersTakeBothRings) {
+  const std::vector<Visit> pipeline = {
+      {0, SY_NO_RING, 100}, {2, 0, 5}, {2, SY_NO_RING, 100}, {4, 2, 5}, {4, SY_NO_RING, 100}};
+  EXPECT_EQ(end_and_period(pipeline, 1), std::make_pair(uint64_t{310}, uint64_t{110}));
+  EXPECT_EQ(end_and_period(pipeline, 4), std::make_pair(uint64_t{310 + 3 * 110}, uint64_t{440}));
+  // Two microbatches take turns on two rings, which one leaves idle half of the time.
+  const std::vector<Visit> halves = {
+      {0, SY_NO_RING, 100}, {1, 0, 0}, {1, SY_NO_RING, 100}, {0, 1, 0},
+      {0, SY_NO_RING, 100}, {1, 0, 0}, {1, SY_NO_RING, 100}};
+  EXPECT_EQ(end_and_period(halves, 1).first, 400u);
+  EXPECT_EQ(end_and_period(halves, 2).first, 500u);
+}
+
+}  // namespace
