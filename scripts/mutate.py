@@ -19,9 +19,14 @@ LEAST_CAUGHT, LEAST_CAUGHT_IN_A_UNIT = 95, 90  # percent
 EQUIVALENT = ROOT / "tests/grading/equivalent.toml"
 # Together they are all of the gate. Most mutants die in the first, which is the cheapest.
 STAGES = (["--only", "3x5/"], ["--only", "2x2/"], ["--skip", "3x5/", "--skip", "2x2/"])
+LINKED = ["--only", "link-"]  # the only cases that have the link unit
 SECONDS = 900  # for one stage
 MOVED = "baseline"  # no checker objects: the gate fails only because cycles or counters moved
 STATUSES = ("killed", "moved", "equivalent", "survived")
+
+
+def is_of_links(mutant: Mutant) -> bool:
+    return unit_of(mutant.file) == "link"
 
 
 @dataclass(frozen=True)
@@ -55,10 +60,10 @@ class Gate:
         kinds = [case["failure"]["kind"] for case in cases if case["status"] == "fail"]
         return str(kinds[0]) if kinds else MOVED
 
-    def judge(self, number: int) -> str | None:
+    def judge(self, number: int, linked: bool = False) -> str | None:
         """The checker that names the mutant in any stage, else MOVED or None."""
         verdict = None
-        for stage in STAGES:
+        for stage in [LINKED] if linked else STAGES:
             verdict = self.run(number, [*stage, "--jobs", "1"]) or verdict
             if verdict not in (None, MOVED):
                 break
@@ -169,11 +174,13 @@ def main() -> bool:
     write_copy(arguments.rtl, numbers, gate.out / "rtl")
 
     print(f"Building models that hold {len(mutants)} mutants", file=sys.stderr)
-    if failure := gate.run(0, ["--jobs", str(arguments.jobs)]):
+    cases = LINKED if all(map(is_of_links, mutants)) else []
+    if failure := gate.run(0, [*cases, "--jobs", str(arguments.jobs)]):
         raise ToolError(f"the gate fails with no mutant ({failure}); see {gate.out / 'runs/0'}")
     results = []
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        for mutant, killed_by in zip(mutants, pool.map(gate.judge, numbers.values()), strict=True):
+        verdicts = pool.map(gate.judge, numbers.values(), map(is_of_links, mutants))
+        for mutant, killed_by in zip(mutants, verdicts, strict=True):
             results.append(Result(mutant, killed_by, equivalents.get((mutant.file, mutant.name))))
             if len(results) % 25 == 0:
                 print(f"{len(results)} of {len(mutants)} mutants run", file=sys.stderr)
