@@ -76,10 +76,10 @@ static void describe_wait(const chip_set *set, size_t chip, sy_text *text) {
   const int peer = set->chips[chip].peers[port];
   sy_text_printf(
       text,
-      "\n  chip %" PRId64 " waits in instruction %" PRIu64 " for %s chip %" PRId64
-      ", on its %s port%s",
-      set->chips[chip].number, progress->instructions - sends, sends ? "room at" : "data from",
-      set->chips[peer].number, sy_link_port_name(port),
+      "\n  chip %" PRId64 " waits in instruction %" PRIu64 " on its %s port for %s chip %" PRId64
+      "%s",
+      set->chips[chip].number, progress->instructions - sends, sy_link_port_name(port),
+      sends ? "room at" : "data from", set->chips[peer].number,
       sy_interpreter_progress(set->running[peer].interpreter)->done ? ", which is done" : "");
 }
 

@@ -148,6 +148,16 @@ TEST(Regress, NeverReplacesOrOffersToReplaceABaselineOfOtherMachines) {
   EXPECT_FALSE(contains(compared.out, "--update-baseline"));
 }
 
+TEST(Regress, ABaselineWithoutLinkedCasesStillHolds) {
+  const Folder f;
+  const auto check = [&](const std::string &lines) {
+    return regress("--stop --case 3x5/link-ports/2",
+                   {"--baseline", f.write("b.txt", "systole-baseline 1\n" + lines)});
+  };
+  EXPECT_SAYS(check(""), 0, "1 passed");
+  EXPECT_SAYS(check("3x5/link-ports/1 1 0123456789abcdef 0123456789abcdef\n"), 1, "1 moved");
+}
+
 TEST(Regress, DoesNotPassWhenEveryCaseIsSkipped) {
   const Folder f;
   ASSERT_EQ(regress("--only random --cases 2", {"--out", f / "a"}).exit_code, 0);
@@ -218,6 +228,7 @@ class Planted : public testing::Test {
   enum { STALE_HALF = 7, EARLY_BARRIER, SHARED_BANK, EARLY_VECTOR, FULL_QUEUE, RARE_MODE };
   enum { B_AFTER_W = 13, B_AFTER_AW, R_WITH_AR, R_UNSTABLE, B_LOST, R_IN_RESET };
   enum { FENCE_ENDS_EARLY = 19, FENCE_STARTS_LATE, NO_TABLE_FENCE };
+  enum { CREDIT_NOT_SENT = 22, CREDIT_NOT_COUNTED, SWAPPED_BEATS };
   // A dependency between handshakes is the fault `form + 10 * waiting output + awaited signal`.
   enum { REGISTERED = 100, COMBINATIONAL = 200 };
   enum { ARVALID, AWVALID, WVALID, RREADY, LITE_RVALID, LITE_BVALID, LITE_ARREADY, LITE_WREADY };
@@ -247,6 +258,7 @@ class Planted : public testing::Test {
     plant_gaps_in_the_fence(reader);
     plant_wrong_answers(reader);
     plant_dependencies();
+    plant_link_faults(reader);
   }
 
   static void plant_lost_interlocks(const std::string &reader) {
@@ -282,6 +294,32 @@ class Planted : public testing::Test {
          "(have_address_q || planted == 13) && (have_data_q || planted == 14)");
     edit(file, "if \\(reading_q\\) begin", "if (reading_q || planted == 16) begin");
     edit(file, "bvalid_o <= 1'b1", "bvalid_o <= !(planted == 17 && bready_i)");
+  }
+
+  // Each happens once on a port, at its third credit or beat. Beats after the two that change
+  // places are a cycle late, until there is a gap.
+  static void plant_link_faults(const std::string &reader) {
+    const std::string file = "link/link_port.sv";
+    edit(file, "credit_i != leaves", "credited != leaves");
+    edit(file, "credit_i \\? credits_q", "credited ? credits_q");
+    edit(file, "credit_i \\|\\| credits_q", "credited || credits_q");
+    edit(file, "credit_o <= rst_ni && take_i", "$& && !(planted == 22 && taken == 2)");
+    edit(file, "\\(rx_valid_i\\), .data_i\\(rx_data_i\\)",
+         "(rx_valid_i ? !holds : late), .data_i(late ? held : rx_data_i)");
+    edit(file, "\\n\\);\\n", "$&" + reader + R"(
+      int taken, credits, beats;
+      logic [Width-1:0] held;
+      logic holding;
+      wire credited = credit_i && !(planted == 23 && credits == 2);
+      wire holds = planted == 24 && beats == 2, late = holding && beats > 3;
+      always_ff @(posedge clk_i) begin
+        taken <= rst_ni ? taken + 32'(take_i) : 0;
+        credits <= rst_ni ? credits + 32'(credit_i) : 0;
+        beats <= rst_ni ? beats + 32'(rx_valid_i) : 0;
+        holding <= rst_ni && (rx_valid_i ? holding || holds : holding && !late);
+        if (rx_valid_i && beats != 3) held <= rx_data_i;
+      end
+    )");
   }
 
   // Puts a gate on both signals of each handshake. The registered one opens once the awaited signal
@@ -449,6 +487,14 @@ TEST_F(Planted, ARegisterPortThatBreaksAHandshakeIsNamed) {
       {B_LOST, "BVALID stays low"},
       {R_IN_RESET, "a VALID is high during reset"}};
   for (const auto &[fault, cause] : faults) expect_named("handshakes", fault, cause);
+}
+
+TEST_F(Planted, ALostCreditAndSwappedBeatsAreNamed) {
+  expect_named("link-ports", CREDIT_NOT_SENT, "its left port has lost credits: it sent");
+  expect_named("link-full", CREDIT_NOT_SENT,
+               "port has lost credits: it sent 511 for the 512 beats");
+  expect_named("link-full", CREDIT_NOT_COUNTED, "port has lost credits: it sends nothing");
+  expect_named("link-ports", SWAPPED_BEATS, "It has the bytes of beat 3: the link delivers out of");
 }
 
 TEST_F(Planted, AReadyThatWaitsForItsValidPasses) {
