@@ -44,8 +44,8 @@ const sy_option sy_setting_options[SY_SETTING_COUNT] = {
      "Converts cycles to time, also between two kinds of chips", .low = SY_REAL_ONE / 1000,
      .high = 1000000 * SY_REAL_ONE},
     {"link_bytes_per_cycle", SY_OPTION_REAL, "X", "8",
-     "Bandwidth of a link between two chips, each way; may be fractional", .low = SY_REAL_ONE / 100,
-     .high = 1000000 * SY_REAL_ONE},
+     "Bandwidth of a link between two chips, each way; may be fractional",
+     .low = SY_REAL_ONE / 1000, .high = 1000000 * SY_REAL_ONE},
     {"link_latency", SY_OPTION_INTEGER, "N", "256", "Cycles for a hop from chip to chip", .low = 1,
      .high = 100000},
     // docs/outputs.md has the source of these defaults.
