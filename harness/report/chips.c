@@ -81,7 +81,7 @@ static json_t *chip_json(const sy_run_spec *spec, const sy_run_result *result,
     const double sent = (double)chip->links.sent_bytes[port];
     if (sent == 0) continue;
     const double use = ratio(sent, run * sy_link_bandwidth(spec, chip->of_ffn, (sy_link_port)port));
-    json_object_set_new(links, sy_link_port_name((sy_link_port)port),
+    json_object_set_new(links, sy_link_port_name(port),
                         json_pack("{sIsf}", "bytes", (json_int_t)sent, "utilization", use));
     bytes += sent;
     busiest = fmax(busiest, use);

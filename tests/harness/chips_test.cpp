@@ -1,7 +1,9 @@
-// What reports say of several chips, from figures that are chosen here. Nothing here simulates.
+// What reports say of several chips, first from figures that are chosen here, and then from runs.
 #include <gtest/gtest.h>
 
+#include "tests/support/json.h"
 #include "tests/support/machines.h"
+#include "tests/support/summary.h"
 #include "tests/support/system.h"
 
 extern "C" {
@@ -201,6 +203,40 @@ TEST_F(Chips, ThePageChartsTheFirstAndTheLast) {
   EXPECT_HAS(page, "stage 71, chip 7");
   EXPECT_HAS(page, "48 of 576 chips");
   EXPECT_HAS(page, "<b>576</b>chips");
+}
+
+using support::Folder;
+using support::Summary;
+
+// Hops this slow hide behind nothing, so each that is counted must show in the cycles.
+TEST(ChipRuns, TheAdviceOnLinksHelpsAndTheHopsAreThoseThatCostTime) {
+  const std::string line =
+      "model --model tiny-llama --layers 2 --phase decode --seq 8 --batch 2 --backend predict "
+      "--tensor-parallel 2 --pipeline-parallel 2 --set ";
+  const Summary slow(Folder(), support::kDefault, line + "link_latency=40000");
+  const Summary faster(Folder(), support::kDefault, line + "link_latency=20000");
+  EXPECT_EQ(slow.text("limited_by"), "link");
+  EXPECT_HAS(slow.text("explanation"), "It would help to lower link_latency.");
+  EXPECT_NEAR((slow.number("cycles") - faster.number("cycles")) / 20000, slow.number("link_hops"),
+              1);
+  const Summary narrow(Folder(), support::kDefault, line + "link_bytes_per_cycle=0.01");
+  const Summary wider(Folder(), support::kDefault, line + "link_bytes_per_cycle=0.02");
+  EXPECT_HAS(narrow.text("explanation"), "It would help to raise link_bytes_per_cycle.");
+  EXPECT_LT(wider.number("cycles"), 0.6 * narrow.number("cycles"));
+}
+
+TEST(ChipRuns, LogsAndDumpsSayThatTheyAreTheFirstChips) {
+  const Folder folder;
+  const Summary run(folder, support::k3x5,
+                    "gemm --m 4 --n 15 --k 6 --tensor-parallel 2 --trace --dump-program");
+  EXPECT_HAS(run.result.out, "of the first chip alone");
+  EXPECT_HAS(support::read_file(folder / "out/program.txt"), "the first of 2 chips");
+  const std::string timeline = support::read_file(folder / "out/timeline.json");
+  EXPECT_EQ(Json(timeline)["traceEvents"][0]["args"]["name"].text().rfind("the first chip's", 0),
+            0u);
+  EXPECT_HAS(timeline, "microbatch 0");
+  EXPECT_EQ(support::systole({"report", "out"}, folder.path()).exit_code, 0);
+  EXPECT_HAS(support::read_file(folder / "out/time.svg"), "Chip 0: Utilization");
 }
 
 }  // namespace

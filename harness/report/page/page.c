@@ -78,9 +78,8 @@ static bool find_file(const page *self, const json_t *summary, const char *name,
 // A chart also travels alone, so its own title says whose log it shows.
 static json_t *of_first_chip(const json_t *summary, json_t *chart) {
   if (!chart || sy_chips_in(summary) == 1) return chart;
-  json_object_set_new(
-      chart, "title",
-      json_sprintf("%s, in the first chip's programs", sy_json_string_at(chart, "title")));
+  json_object_set_new(chart, "title",
+                      json_sprintf("Chip 0: %s", sy_json_string_at(chart, "title")));
   return chart;
 }
 
