@@ -268,6 +268,10 @@ static const char *attention_fault(const sy_operator_graph *g, const sy_operator
 // NULL for an operator that keeps the rules. The kernels' own check sees to a matmul's shapes.
 static const char *fault_of(const sy_operator_graph *g, const sy_operator *op) {
   const sy_operator *x = sy_operator_at(g, op->in[0]), *y = sy_operator_at(g, op->in[1]);
+  if (sy_reads_images(op) || op->tensor.packed) return sy_image_fault(g, op);
+  for (size_t i = 0; i < SY_MAX_OPERANDS; i++) {
+    if (sy_reads_images(sy_operator_at(g, op->in[i]))) return "it cannot read images";
+  }
   if (has_parameters(op->kind) && !op->parameters) return "no parameters were left for it";
   if (op->split && (op->int4 || op->outliers > 0 || op->attention.latent_width > 0))
     return "split operands exclude int4 weights, outliers and latent attention";

@@ -12,6 +12,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "golden/float/forms.h"
+#include "harness/graph/images.h"
 #include "harness/graph/parameters.h"
 #include "harness/graph/tensor.h"
 
@@ -38,6 +39,10 @@ typedef enum {
   SY_OPERATOR_STORE,
   SY_OPERATOR_COLUMNS,
   SY_OPERATOR_GATHER,
+  SY_OPERATOR_CONVOLUTION,  // and the rest, in images.h
+  SY_OPERATOR_POOL,
+  SY_OPERATOR_RESCALE,
+  SY_OPERATOR_CONCATENATION,
   SY_OPERATOR_COUNT
 } sy_operator_kind;
 
@@ -91,7 +96,7 @@ typedef struct {
   bool of_source;             // its rows are the tokens of the source, and not of the pass
   bool split;                 // as its graph's was
   // Each kind's own settings.
-  sy_tensor tensor;
+  sy_tensor tensor;  // also of the result of an operator on images
   sy_kv_cache cache;
   sy_rope rope;
   sy_matmul_form matmul;
@@ -105,6 +110,10 @@ typedef struct {
   double cap;
   sy_routing_form routing;
   int64_t row, first_col;
+  sy_image_form image;    // its count is 0 unless the result is images
+  sy_slide down, across;  // convolution and pool
+  sy_filters filters;
+  sy_pooling pooling;
   // Of a gather, and of a quantize that gathers: chip i of the ring has the columns of the operand
   // from bounds[i] up to bounds[i + 1].
   const int64_t *bounds;
@@ -138,6 +147,17 @@ static inline bool sy_is_declaration(const sy_operator *op) {
   return op->kind == SY_OPERATOR_TENSOR || op->kind == SY_OPERATOR_CACHE ||
          op->kind == SY_OPERATOR_POSITIONS;
 }
+
+static inline bool sy_reads_images(const sy_operator *op) {
+  return op->kind >= SY_OPERATOR_CONVOLUTION && op->kind <= SY_OPERATOR_CONCATENATION;
+}
+
+static inline bool sy_has_windows(const sy_operator *op) {
+  return op->kind == SY_OPERATOR_CONVOLUTION || op->kind == SY_OPERATOR_POOL;
+}
+
+// The rule of images.h that one of its operators breaks, or NULL.
+const char *sy_image_fault(const sy_operator_graph *g, const sy_operator *op);
 
 // For 0, an operator that is all zeros.
 const sy_operator *sy_operator_at(const sy_operator_graph *g, sy_value value);

@@ -35,9 +35,34 @@ static void print_attention(const sy_operator *op, sy_text *text) {
   print_if_set("latent_width", (double)form->latent_width, text);
 }
 
+static void print_pair(const char *name, int64_t down, int64_t across, sy_text *text) {
+  sy_text_printf(text, " %s=%" PRId64 "x%" PRId64, name, down, across);
+}
+
+static void print_images(const sy_operator *op, sy_text *text) {
+  static const char *const poolings[] = {"max", "average", "padded_average"};
+  const sy_levels *levels = &op->image.levels;
+  sy_text_printf(text, " %s %s", type_of(&op->tensor), roles[op->tensor.role]);
+  print_pair("image", op->image.height, op->image.width, text);
+  if (op->kind == SY_OPERATOR_POOL) sy_text_printf(text, " %s", poolings[op->pooling]);
+  if (sy_has_windows(op)) {
+    print_pair("taps", op->down.taps, op->across.taps, text);
+    print_pair("stride", op->down.stride, op->across.stride, text);
+    print_pair("dilation", op->down.dilation, op->across.dilation, text);
+    print_pair("before", op->down.before, op->across.before, text);
+    print_pair("after", op->down.after, op->across.after, text);
+  }
+  print_if_set("groups", (double)op->filters.groups, text);
+  if (levels->type == SY_TYPE_S32) return;
+  sy_text_printf(text, " scale=%g zero_point=%" PRId32 " range=%" PRId32 "..%" PRId32,
+                 levels->scale, levels->zero_point, levels->low, levels->high);
+}
+
 static void print_settings(const sy_operator *op, sy_text *text) {
   static const char *const activations[] = {"gelu", "gelu_tanh", "silu", "relu"};
-  if (op->kind == SY_OPERATOR_TENSOR) {
+  if (op->image.count > 0) {
+    print_images(op, text);
+  } else if (op->kind == SY_OPERATOR_TENSOR) {
     sy_text_printf(text, " %s %s", type_of(&op->tensor), roles[op->tensor.role]);
   } else if (op->kind == SY_OPERATOR_POSITIONS) {
     sy_text_printf(text, " base=%g stretch=%g", op->rope.base, op->rope.stretch);
@@ -101,6 +126,10 @@ static const char *name_of(sy_operator_kind kind) {
     case SY_OPERATOR_STORE: return "store";
     case SY_OPERATOR_COLUMNS: return "columns";
     case SY_OPERATOR_GATHER: return "gather";
+    case SY_OPERATOR_CONVOLUTION: return "convolution";
+    case SY_OPERATOR_POOL: return "pool";
+    case SY_OPERATOR_RESCALE: return "rescale";
+    case SY_OPERATOR_CONCATENATION: return "concatenation";
     case SY_OPERATOR_COUNT: break;
   }
   // clang-format on

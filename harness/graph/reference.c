@@ -179,7 +179,11 @@ static void evaluate(const sy_reference *r, const sy_operator *op, float *out) {
     case SY_OPERATOR_POSITIONS:
     case SY_OPERATOR_REMEMBER:
     case SY_OPERATOR_QUANTIZE:
-    case SY_OPERATOR_MATMUL:  // is defined on integers alone
+    case SY_OPERATOR_MATMUL:  // these five are defined on integers alone
+    case SY_OPERATOR_CONVOLUTION:
+    case SY_OPERATOR_POOL:
+    case SY_OPERATOR_RESCALE:
+    case SY_OPERATOR_CONCATENATION:
     case SY_OPERATOR_COLUMNS:
     case SY_OPERATOR_GATHER:
     case SY_OPERATOR_COUNT:

@@ -30,6 +30,8 @@ typedef struct {
   sy_role role;
   sy_traffic traffic;
   bool int4;  // an s8 input in -8..7, used only as an untransposed W: packed two to a byte
+  // Its short rows lie end to end in memory, so that one access reads several pixels of an image.
+  bool packed;
   // Inputs and state: dense and row-major, one whole element each even when int4. NULL in a graph
   // that is only compiled.
   void *data;

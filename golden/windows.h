@@ -1,0 +1,42 @@
+// The references for convolution and pooling: plain loops over a batch of images, which have a row
+// of channels for each pixel (NHWC).
+#ifndef SY_GOLDEN_WINDOWS_H
+#define SY_GOLDEN_WINDOWS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "golden/matrix.h"
+
+// How a window slides along one side of an image. Tap t of window i lies on pixel
+// i * stride + t * dilation - before, which is padding if the image has no such pixel.
+typedef struct {
+  int64_t pixels, windows;
+  int64_t taps, stride, dilation;
+  int64_t before, after;  // padding. Windows may pass `after`, which only an average can tell
+} sy_slide;
+
+static inline int64_t sy_pixel_at(const sy_slide *slide, int64_t window, int64_t tap) {
+  return window * slide->stride + tap * slide->dilation - slide->before;
+}
+
+typedef enum { SY_WINDOWS_CONVOLVE, SY_WINDOWS_MAX, SY_WINDOWS_SUM } sy_window_function;
+
+typedef struct {
+  sy_window_function function;
+  sy_slide down, across;
+  int64_t channels;  // of a pixel
+  int32_t padding;   // the value of every channel outside the image
+  // Of a convolution. A filter reads the channels of its own group.
+  int64_t filters, groups;
+  const int8_t *weights;      // [filters][channels / groups][down.taps][across.taps]
+  const int8_t *zero_points;  // by filter, to subtract from its weights; or NULL
+} sy_windows;
+
+// Gives `count` windows from the `first` on, which are numbered as the pixels of a batch are. Each
+// gets a row of `out`, with a value for each filter, or in a pool for each channel. A sum is modulo
+// 2^32. Returns how many did not fit int32.
+uint64_t sy_compute_windows(const sy_windows *windows, const sy_matrix *images, int64_t first,
+                            int64_t count, int32_t *out);
+
+#endif
