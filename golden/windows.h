@@ -33,10 +33,10 @@ typedef struct {
   const int8_t *zero_points;  // by filter, to subtract from its weights; or NULL
 } sy_windows;
 
-// Gives `count` windows from the `first` on, which are numbered as the pixels of a batch are. Each
-// gets a row of `out`, with a value for each filter, or in a pool for each channel. A sum is modulo
-// 2^32. Returns how many did not fit int32.
-uint64_t sy_compute_windows(const sy_windows *windows, const sy_matrix *images, int64_t first,
-                            int64_t count, int32_t *out);
+// Windows are numbered as the pixels of a batch are. `out` gets a value for each filter, or in a
+// pool for each channel. A sum is modulo 2^32. Returns how many did not fit int32. `values` is room
+// for one for each tap and channel.
+uint64_t sy_compute_window(const sy_windows *w, const sy_matrix *images, int64_t window,
+                           int16_t *values, int32_t *out);
 
 #endif

@@ -102,7 +102,8 @@ static int64_t valid_length(const sy_mask *mask, int64_t row, int64_t length) {
 
 // The compiler may skip what a mask removes, and must do all the rest exactly once.
 static void add_macs(const sy_kernel *kernel, mac_range *range) {
-  range->most += (uint64_t)(kernel->rows * kernel->cols * kernel->k);
+  range->most += (uint64_t)(kernel->rows * sy_row_macs(kernel));
+  range->fewest += (uint64_t)(kernel->rows * kernel->window_macs);
   if (kernel->k == 0) return;
   for (int64_t row = 0; row < kernel->rows; row++) {
     range->fewest += (uint64_t)(valid_length(&kernel->mask, row, kernel->cols) *

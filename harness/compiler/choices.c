@@ -13,6 +13,25 @@ bool sy_has_bands(const sy_kernel_graph *graph) {
   return graph->operators && attention_of(graph)->kind == SY_OPERATOR_ATTENTION;
 }
 
+bool sy_has_images(const sy_kernel_graph *graph) {
+  for (sy_value value = 1; graph->operators && value <= graph->operators->operators.count;
+       value++) {
+    if (sy_reads_images(sy_operator_at(graph->operators, value))) return true;
+  }
+  return false;
+}
+
+// A band is tall enough to hide the loads of its weights several times over, and fills the
+// accumulators. Two unfoldings fit the SRAM beside the bands of the chain.
+sy_plan sy_guess_for_images(const sy_machine *machine) {
+  const sy_target target = sy_target_of(machine);
+  const sy_geometry *geometry = &target.geometry;
+  const double loading = (double)(geometry->rows * geometry->cols) * target.byte_cycles;
+  return (sy_plan){.bands = {.pixels = sy_max(sy_whole_cycles(8 * loading), geometry->acc_rows),
+                             .chain = 4,
+                             .window_bytes = target.sram_bytes / 8}};
+}
+
 // The size that cuts `whole` into as few parts as `most` does, but evenly, or 0 for one part.
 static int64_t even_size(int64_t whole, int64_t most) {
   if (most >= whole) return 0;

@@ -16,8 +16,12 @@ typedef enum {
   SY_SIZE_COUNT
 } sy_size_choice;
 
-// Whether the graph has a layer. The other functions need one.
+// Whether the graph has a layer. The other functions need one, but for the next two.
 bool sy_has_bands(const sy_kernel_graph *graph);
+
+// Whether it has operators on images, and where the search among their bands starts.
+bool sy_has_images(const sy_kernel_graph *graph);
+sy_plan sy_guess_for_images(const sy_machine *machine);
 
 // The form that only prefill has, or only decode.
 unsigned sy_form_of_phase(const sy_kernel_graph *graph);

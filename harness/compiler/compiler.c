@@ -12,9 +12,10 @@
 // Tensors start on a multiple of this, with at least as many unused bytes before them.
 enum { HOME_ALIGNMENT = 256 };
 
-// Rows start on a beat. Those shorter than a beat never cross one.
-static int64_t home_pitch(const sy_tensor *tensor, int64_t bus_bytes) {
-  const int64_t bytes = sy_row_bytes(tensor);
+// Unless they are packed, rows start on a beat. Those shorter than a beat never cross one.
+static int64_t home_pitch(const sy_tensor *tensor, const sy_target *target) {
+  const int64_t bytes = sy_row_bytes(tensor), bus_bytes = target->geometry.bus_bytes;
+  if (sy_is_packed(target, tensor)) return bytes;
   return bytes < bus_bytes ? sy_power_of_two_from(bytes) : sy_round_up(bytes, bus_bytes);
 }
 
@@ -28,7 +29,7 @@ static sy_status lay_out(const sy_kernel_graph *graph, size_t own_tensors, const
     const bool spills =
         mapping->tensors[i].residency == SY_STREAMED && sy_height(mapping->tensors[i].area) > 0;
     if (tensor->alias_of || (tensor->role == SY_ROLE_TEMPORARY && !spills)) continue;
-    const int64_t pitch = home_pitch(tensor, target->geometry.bus_bytes);
+    const int64_t pitch = home_pitch(tensor, target);
     if (i >= own_tensors && !layout->spill_address) layout->spill_address = layout->data_bytes;
     layout->homes[i] = (sy_home){true, layout->data_bytes, pitch};
     layout->data_bytes +=

@@ -23,6 +23,12 @@ static int64_t pieces(const sy_mask *mask, int64_t rows, int64_t width, int64_t 
 }
 
 static int64_t array_cycles(const sy_kernel *kernel, const sy_geometry *geometry) {
+  // A row of the array takes one value a cycle, and only that value's own filters can use it.
+  if (kernel->window_macs > 0) {
+    const sy_windows *w = &kernel->windows;
+    return kernel->rows * sy_ceil_div(w->down.taps * w->across.taps * w->channels, geometry->rows) *
+           sy_ceil_div(w->filters / w->groups, geometry->cols);
+  }
   if (kernel->a_zeros.on) {
     return pieces(&kernel->a_zeros, kernel->rows, kernel->k, geometry->rows) *
            sy_ceil_div(kernel->cols, geometry->cols);

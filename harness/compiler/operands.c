@@ -16,13 +16,42 @@ void sy_list_operands(const sy_kernel_graph *graph, const sy_kernel *kernel,
     const sy_view *view = uses[i].view;
     operands->items[i] =
         (sy_kernel_operand){kind_of(kernel, &uses[i]), *view, sy_original(graph, view->tensor),
-                            sy_element_bits(&graph->tensors[view->tensor])};
+                            sy_element_bits(&graph->tensors[view->tensor]), kernel};
   }
+}
+
+static sy_area elements_of_a(const sy_runs *runs, sy_area block, int64_t k_from, int64_t k_to) {
+  if (runs->length == 0 || k_to == 0) return (sy_area){block.top, k_from, block.bottom, k_to};
+  const int64_t first = k_from / runs->length, last = (k_to - 1) / runs->length;
+  const int64_t left = first % runs->across * runs->step + k_from % runs->length;
+  return (sy_area){
+      block.top + first / runs->across * runs->down, first == last ? left : 0,
+      block.bottom + last / runs->across * runs->down,
+      first == last ? left + k_to - k_from : (runs->across - 1) * runs->step + runs->length};
+}
+
+// A position in the padding counts as the nearest pixel.
+static sy_area elements_unfolded(const sy_unfolding *u, sy_area block) {
+  const sy_slide *across = &u->across;
+  const int64_t top = block.top / across->windows, bottom = (block.bottom - 1) / across->windows;
+  const int64_t left = block.left / u->channels, right = (block.right - 1) / u->channels;
+  const int64_t first = top < bottom ? 0 : sy_pixel_at(across, block.top % across->windows, left);
+  const int64_t last = top < bottom
+                           ? across->pixels
+                           : sy_pixel_at(across, (block.bottom - 1) % across->windows, right);
+  return (sy_area){sy_clamp(top - u->above, 0, u->lines - 1) * u->line_step +
+                       sy_clamp(first, 0, across->pixels - 1),
+                   left < right ? 0 : block.left % u->channels,
+                   sy_clamp(bottom - u->above, 0, u->lines - 1) * u->line_step +
+                       sy_clamp(last, 0, across->pixels - 1) + 1,
+                   left < right ? u->channels : (block.right - 1) % u->channels + 1};
 }
 
 static sy_area elements(const sy_kernel_operand *operand, sy_area block, int64_t k_from,
                         int64_t k_to) {
-  if (operand->kind == SY_OPERAND_A) return (sy_area){block.top, k_from, block.bottom, k_to};
+  if (operand->kind == SY_OPERAND_A)
+    return elements_of_a(&operand->kernel->runs, block, k_from, k_to);
+  if (sy_is_unfolded(operand)) return elements_unfolded(&operand->kernel->unfolding, block);
   if (operand->kind == SY_OPERAND_W) return (sy_area){k_from, block.left, k_to, block.right};
   if (operand->kind == SY_OPERAND_W_TRANSPOSED)
     return (sy_area){block.left, k_from, block.right, k_to};
@@ -50,7 +79,8 @@ sy_area sy_operand_bytes(const sy_kernel_operand *operand, sy_area block, int64_
 }
 
 int64_t sy_array_cycles(const sy_target *target, const sy_kernel *kernel) {
-  const int64_t tiles = sy_ceil_div(kernel->k, target->geometry.rows) *
-                        sy_ceil_div(kernel->cols, target->geometry.cols);
+  const int64_t tiles =
+      sy_tile_count(kernel->k, sy_max(sy_run_length(kernel), 1), target->geometry.rows) *
+      sy_ceil_div(kernel->cols, target->geometry.cols);
   return sy_times(tiles, sy_tile_cycles(target, kernel->rows, kernel->w_transposed));
 }

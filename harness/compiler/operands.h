@@ -27,6 +27,7 @@ typedef struct {
   sy_view view;
   size_t original;  // the view's tensor, or the one that it is an alias of
   int64_t bits;     // of an element
+  const sy_kernel *kernel;
 } sy_kernel_operand;
 
 // In the order of sy_kernel_uses: a product's A and W come first.
@@ -40,8 +41,13 @@ void sy_list_operands(const sy_kernel_graph *graph, const sy_kernel *kernel,
                       sy_kernel_operands *operands);
 
 // The bytes behind a block of the kernel's positions, and for A and W behind a range of the sum.
+// Across runs of A, or lines that are unfolded, they are the rectangle around those.
 sy_area sy_operand_bytes(const sy_kernel_operand *operand, sy_area block, int64_t k_from,
                          int64_t k_to);
+
+static inline bool sy_is_unfolded(const sy_kernel_operand *operand) {
+  return operand->kind == SY_OPERAND_IN && operand->kernel->unfolding.channels > 0;
+}
 
 // What the array needs for it, before it is cut into blocks.
 int64_t sy_array_cycles(const sy_target *target, const sy_kernel *kernel);
@@ -60,6 +66,16 @@ static inline int64_t sy_element_bits(const sy_tensor *tensor) {
 
 static inline int64_t sy_row_bytes(const sy_tensor *tensor) {
   return sy_ceil_div(tensor->cols * sy_element_bits(tensor), 8);
+}
+
+static inline bool sy_is_packed(const sy_target *target, const sy_tensor *tensor) {
+  return tensor->packed && 2 * sy_row_bytes(tensor) <= target->line;
+}
+
+// For this many bytes of each of a tensor's rows. It is never more than sy_sram_pitch.
+static inline int64_t sy_tensor_pitch(const sy_target *target, const sy_tensor *tensor,
+                                      int64_t bytes, bool feeds_array) {
+  return sy_is_packed(target, tensor) ? bytes : sy_sram_pitch(target, bytes, feeds_array);
 }
 
 static inline int64_t sy_height(sy_area area) { return area.bottom - area.top; }

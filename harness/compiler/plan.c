@@ -42,7 +42,8 @@ static bool is_same(const sy_plan *a, const sy_plan *b) {
   const sy_bands *p = &a->bands, *q = &b->bands;
   return p->rows == q->rows && p->ffn_rows == q->ffn_rows && p->query_rows == q->query_rows &&
          p->norm_rows == q->norm_rows && p->kv_heads == q->kv_heads && p->forms == q->forms &&
-         p->hidden_parts == q->hidden_parts && a->tactics == b->tactics;
+         p->hidden_parts == q->hidden_parts && p->pixels == q->pixels && p->chain == q->chain &&
+         p->window_bytes == q->window_bytes && a->tactics == b->tactics;
 }
 
 typedef struct {
@@ -169,6 +170,11 @@ static void search_bands(search *s) {
   for (int i = 0; i < 2 * MOST_PLANS; i++) try_plan(s, sy_shaken(s->graph, s->best, &random));
 }
 
+static void search_images(search *s) {
+  sy_plan plan = sy_guess_for_images(s->machine);
+  try_plan(s, plan);
+}
+
 // The shorter the run, the more sizes of block the cycle model can judge.
 static void search_products(search *s) {
   try_plan(s, s->best);
@@ -237,6 +243,8 @@ sy_status sy_plan_search(const sy_kernel_graph *graph, const sy_machine *machine
   s.floor = sy_max(sy_max(floor.array, floor.vector), sy_max(floor.dram, 1));
   if (sy_has_bands(graph)) {
     search_bands(&s);
+  } else if (sy_has_images(graph)) {
+    search_images(&s);
   } else {
     search_products(&s);
   }

@@ -154,8 +154,28 @@ int64_t sy_strip_cycles(const sy_target *target, const sy_kernel *kernel, int64_
   return sy_whole_cycles(filling + alone + shared * (1 - alone / beside));
 }
 
+int64_t sy_copy_cycles(const sy_target *target, int64_t rows, int64_t cols, int64_t bytes) {
+  const int64_t lanes = target->geometry.lanes, groups = sy_ceil_div(cols, lanes);
+  const double lines = (double)sy_ceil_div(sy_min(cols, lanes) * bytes, target->line);
+  const row_accesses row = {(double)groups, (double)groups, lines, lines, 0, 0};
+  const double each =
+      port_cycles(&row, (double)target->geometry.banks, lines < (double)target->geometry.banks / 2);
+  return sy_max(sy_whole_cycles((double)rows * each) + PIPELINE_CYCLES / 2, PIPELINE_CYCLES);
+}
+
+// Each line has an instruction for each tap, and about as many for its padding.
+static int64_t unfolding_cycles(const sy_target *target, const sy_unfolding *u, int64_t rows,
+                                int64_t cols) {
+  const int64_t bytes = sy_type_bytes(sy_unfolding_type(u)), run = sy_min(rows, u->across.windows);
+  const int64_t each =
+      sy_copy_cycles(target, run, sy_ceil_div(sy_min(cols, u->channels), bytes), bytes);
+  return sy_times(sy_ceil_div(rows, run) * sy_ceil_div(cols, u->channels), each + PIPELINE_CYCLES);
+}
+
 int64_t sy_vector_cycles(const sy_target *target, const sy_kernel *kernel, int64_t rows,
                          int64_t cols) {
+  if (kernel->unfolding.channels > 0)
+    return unfolding_cycles(target, &kernel->unfolding, rows, cols);
   sy_strip_context context = {.out_bytes = 4, .pressure = 1.75, .array_cycles = -1};
   if (kernel->k > 0) {
     const int64_t m = sy_min(kernel->rows, target->half / 2 + 1);

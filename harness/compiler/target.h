@@ -95,6 +95,9 @@ int64_t sy_tile_cycles(const sy_target *target, int64_t m, bool transposed);
 int64_t sy_vector_cycles(const sy_target *target, const sy_kernel *kernel, int64_t rows,
                          int64_t cols);
 
+// Of one instruction that moves elements of so many bytes, beside the array.
+int64_t sy_copy_cycles(const sy_target *target, int64_t rows, int64_t cols, int64_t bytes);
+
 // To load or store one row that starts on a beat, in pieces.
 double sy_row_cycles(const sy_target *target, int64_t row_bytes, int64_t piece_bytes, bool loads);
 int64_t sy_transfer_cycles(const sy_target *target, int64_t rows, int64_t row_bytes);

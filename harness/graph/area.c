@@ -71,7 +71,13 @@ size_t sy_kernel_uses(const sy_kernel *kernel, sy_use uses[SY_MAX_USES]) {
     next += kernel->w_transposed ? describe(next, "w", &kernel->w, cols, kernel->k, false)
                                  : describe(next, "w", &kernel->w, kernel->k, cols, false);
   }
-  for (size_t i = 0; i < kernel->inputs; i++) {
+  const sy_windows *w = &kernel->windows;
+  if (w->channels > 0) {
+    const int64_t images = rows / (w->down.windows * w->across.windows);
+    next += describe(next, "images", &kernel->in[0], images * w->down.pixels * w->across.pixels,
+                     w->channels, false);
+  }
+  for (size_t i = w->channels > 0; i < kernel->inputs; i++) {
     next += describe(next, sy_source_names[SY_SOURCE_IN0 + i], &kernel->in[i], rows, cols, false);
   }
   next += describe(next, "out", &kernel->out, rows, cols, true);

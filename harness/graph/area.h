@@ -27,7 +27,7 @@ bool sy_area_set_covers(const sy_area_set *set, sy_area area);
 
 // One operand of a kernel, with the elements that it spans, masked or not.
 typedef struct {
-  const char *name;  // "a", "w", "in0" to "in7", "out", "mantissa" or "exponent"
+  const char *name;  // "a", "w", "images", "in0" to "in7", "out", "mantissa" or "exponent"
   const sy_view *view;
   sy_area area;
   bool writes;

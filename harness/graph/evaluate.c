@@ -71,7 +71,7 @@ static void put_per_row(const evaluation *e, const sy_view *view, int64_t row, i
   values[view->row * e->graph->tensors[view->tensor].cols + view->col + row] = value;
 }
 
-// `sums` is those rows of the product, if the kernel has one.
+// `sums` is those rows of the product or of the windows, if the kernel has either.
 static void run_steps(const evaluation *e, const sy_kernel *kernel, int64_t first, int64_t rows,
                       int32_t *sums) {
   sy_elementwise work = {.inputs = kernel->inputs,
@@ -80,7 +80,8 @@ static void run_steps(const evaluation *e, const sy_kernel *kernel, int64_t firs
                          .out = matrix_of(e, &kernel->out, first),
                          .reduction = kernel->reduction,
                          .reduce_from = kernel->reduce_from};
-  for (size_t i = 0; i < kernel->inputs; i++) work.in[i] = matrix_of(e, &kernel->in[i], first);
+  for (size_t i = sums != NULL; i < kernel->inputs; i++)
+    work.in[i] = matrix_of(e, &kernel->in[i], first);
   if (sums) work.in[0] = (sy_matrix){(uint8_t *)sums, 4 * kernel->cols, 4, SY_TYPE_S32};
   for (size_t i = 0; i < e->graph->table_count; i++) {
     work.tables[i] = e->graph->tensors[e->graph->tables[i]].data;
@@ -95,7 +96,23 @@ static void run_steps(const evaluation *e, const sy_kernel *kernel, int64_t firs
   }
 }
 
+static sy_status run_windows(const evaluation *e, const sy_kernel *kernel, sy_error *error) {
+  const sy_windows *w = &kernel->windows;
+  const sy_matrix images = matrix_of(e, &kernel->in[0], 0);
+  int16_t *values = malloc((size_t)(w->down.taps * w->across.taps * w->channels) * sizeof *values);
+  int32_t *sums = malloc((size_t)kernel->cols * sizeof *sums);
+  const bool has_room = values && sums;
+  for (int64_t i = 0; has_room && i < kernel->rows; i++) {
+    e->values->wrapped_sums += sy_compute_window(w, &images, i, values, sums);
+    run_steps(e, kernel, i, 1, sums);
+  }
+  free(values);
+  free(sums);
+  return has_room ? SY_OK : sy_out_of_memory(error);
+}
+
 static sy_status run_kernel(const evaluation *e, const sy_kernel *kernel, sy_error *error) {
+  if (kernel->windows.channels > 0) return run_windows(e, kernel, error);
   if (kernel->k == 0) {
     run_steps(e, kernel, 0, kernel->rows, NULL);
     return SY_OK;

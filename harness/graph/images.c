@@ -8,6 +8,8 @@
 // result's whole range.
 #define MOST_RATIO 0x1p20
 
+enum { MOST_POOLED = 1 << 20 };  // their sum fits int32 with room to spare
+
 sy_levels sy_levels_of(sy_type type, double scale, int32_t zero_point) {
   return (sy_levels){type, scale, zero_point, (int32_t)sy_type_lowest(type),
                      (int32_t)sy_type_highest(type)};
@@ -82,6 +84,7 @@ sy_value sy_convolve(sy_operator_graph *g, const char *name, sy_value x, sy_slid
   sy_operator op = sliding(g, x, down, across, result);
   op.cols = filters.count;
   op.filters = filters;
+  op.int4 = g->int4;
   return add(g, SY_OPERATOR_CONVOLUTION, name, op);
 }
 
@@ -150,6 +153,8 @@ static const char *operand_fault(const sy_operator *op, const sy_operator *x) {
     if (!is_slide(&op->down) || !is_slide(&op->across))
       return "taps, strides and dilations must be from 1, and padding from 0, to 2^31 - 1";
     if (!volume(op->down.taps, op->across.taps, x->cols)) return "a window has 2^31 values or more";
+    if (op->kind == SY_OPERATOR_POOL && op->down.taps * op->across.taps > MOST_POOLED)
+      return "a pool's window has more than 2^20 taps";
     return form->height < 1 || form->width < 1 ? "its window is larger than its padded input"
                                                : NULL;
   }

@@ -11,6 +11,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "golden/isa/links.h"
+#include "golden/windows.h"
 #include "harness/graph/tensor.h"
 
 // Which element of its tensor a view gives for position (i, j) of a kernel.
@@ -51,6 +52,30 @@ typedef struct {
   size_t first_bound;   // of a gather, among the graph's
 } sy_move;
 
+// A product whose A is not one rectangle. Its sum is cut into runs of `length` terms, and run r
+// starts r / across * down rows below the view's corner, and r % across * step columns to its
+// right.
+typedef struct {
+  int64_t length;  // 0 for one run
+  int64_t across, step, down;
+} sy_runs;
+
+// A kernel that copies the taps of one filter row. Its rows are the windows of some lines of an
+// image, and its columns each tap's channels. in0 starts at the first line that is not padding. Of
+// its two steps, the first copies, and the second gives the padding. Golden has none.
+typedef struct {
+  sy_slide across;
+  int64_t channels;   // 0 in any other kernel
+  int64_t line_step;  // rows of in0 from one line to the next
+  int64_t above;      // lines of padding, after which come
+  int64_t lines;      // those of in0, and then padding again
+} sy_unfolding;
+
+// A lane copies four channels at a time if it can.
+static inline sy_type sy_unfolding_type(const sy_unfolding *unfolding) {
+  return unfolding->channels % 4 == 0 ? SY_TYPE_S32 : SY_TYPE_S8;
+}
+
 typedef struct {
   size_t op;
   int64_t rows, cols;
@@ -81,7 +106,25 @@ typedef struct {
   sy_move move;
 
   int64_t repeats;  // in a sampled graph: further kernels that it stands for
+
+  // Only in the plain lowering, and if it has channels: in[0] is a batch of images, each row of the
+  // kernel is a window, and input 0 is what that gives.
+  sy_windows windows;
+  int64_t window_macs;  // that the array does for each
+  // Only in the compiler's own kernels.
+  sy_runs runs;
+  sy_unfolding unfolding;
 } sy_kernel;
+
+// That the array does for each row, if no mask lets it skip some.
+static inline int64_t sy_row_macs(const sy_kernel *kernel) {
+  return kernel->cols * kernel->k + kernel->window_macs;
+}
+
+// The most terms that one matmul can take.
+static inline int64_t sy_run_length(const sy_kernel *kernel) {
+  return kernel->runs.length > 0 ? kernel->runs.length : kernel->k;
+}
 
 // A row of the report. Any number of kernels may be charged to one op.
 typedef struct {
@@ -101,6 +144,7 @@ typedef struct {
   SY_ARRAY(int64_t) bounds;  // for each gather, as in its operator
   // What it was lowered from, or NULL. The compiler may lower those again, in bands.
   const struct sy_operator_graph *operators;
+  int64_t array_cols;  // that its weights are laid out for
   bool sampled;        // it leaves repeats out, and so cannot be evaluated or run
   bool out_of_memory;  // adding failed; sy_kernel_graph_validate reports it
 } sy_kernel_graph;

@@ -101,7 +101,7 @@ typedef struct {
   sy_rope rope;
   sy_matmul_form matmul;
   int64_t outliers;  // quantize
-  bool int4;         // linear
+  bool int4;         // linear and convolution
   bool absorbed;     // linear: the keys of a latent attention, whose queries take its weights
   sy_norm_form norm;
   sy_activation activation;
@@ -133,7 +133,7 @@ typedef struct sy_operator_graph {
   sy_site site;
   sy_parameters *parameters;  // each that has parameters takes the next of these
   size_t parameters_left;
-  bool int4;  // linears have int4 weights
+  bool int4;  // linears and convolutions have int4 weights
   // Their inputs and weights, and V, are two int8 each: high + low / 256. That excludes int4
   // weights, outliers and latent attention.
   bool split;

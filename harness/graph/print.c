@@ -156,9 +156,12 @@ static void print_mask(const char *name, sy_mask mask, sy_text *text) {
 
 static void print_kernel(const sy_kernel_graph *graph, const sy_kernel *kernel, sy_text *text) {
   static const char *const views[] = {"", "", " per row", " per column", " scalar"};
+  static const char *const functions[] = {"convolve", "max", "sum"};
   sy_text_printf(text, "%s [%" PRId64 " x %" PRId64 "]", graph->ops[kernel->op].name, kernel->rows,
                  kernel->cols);
   if (kernel->k > 0) sy_text_printf(text, " in0=a*w%s", kernel->w_transposed ? "^T" : "");
+  if (kernel->windows.channels > 0)
+    sy_text_printf(text, " in0=%s(images)", functions[kernel->windows.function]);
   print_mask("valid", kernel->mask, text);
   print_mask("a_valid", kernel->a_zeros, text);
   if (kernel->reduction != SY_REDUCTION_NONE) {

@@ -30,8 +30,6 @@ typedef struct {
   sy_role role;
   sy_traffic traffic;
   bool int4;  // an s8 input in -8..7, used only as an untransposed W: packed two to a byte
-  // Its short rows lie end to end in memory, so that one access reads several pixels of an image.
-  bool packed;
   // Inputs and state: dense and row-major, one whole element each even when int4. NULL in a graph
   // that is only compiled.
   void *data;
@@ -41,6 +39,8 @@ typedef struct {
   // Not 0: this is another name for the tensor before that index, with a live range of its own. So
   // a part that is used for a while can have a buffer in SRAM, although the whole cannot.
   size_t alias_of;
+  // Its short rows lie end to end in memory, so that one access reads several pixels of an image.
+  bool packed;
 } sy_tensor;
 
 static inline int64_t sy_tensor_bytes(const sy_tensor *tensor) {

@@ -174,8 +174,10 @@ static sy_status check_kernel(const sy_kernel_graph *graph, const sy_kernel *ker
   REQUIRE(is_extent(kernel->rows) && is_extent(kernel->cols) &&
               (kernel->k == 0 || is_extent(kernel->k)),
           "its rows, cols and k must be from 1 to 2^31 - 1");
-  REQUIRE(add_product(total_work, kernel->rows, kernel->cols, kernel->k ? kernel->k : 1),
+  REQUIRE(add_product(total_work, kernel->rows, kernel->cols, kernel->k ? kernel->k : 1) &&
+              kernel->window_macs <= (MAX_TOTAL - *total_work) / kernel->rows,
           "the count of multiply-accumulates overflows");
+  *total_work += kernel->window_macs * kernel->rows;
   SY_TRY(check_steps(graph, kernel, error));
   SY_TRY(check_kinds(kernel, error));
   sy_use uses[SY_MAX_USES];

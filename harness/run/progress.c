@@ -13,8 +13,7 @@ double sy_progress_macs_of(const sy_kernel_graph *graph) {
   double macs = 0;
   for (const sy_kernel *kernel = graph->kernels; kernel < graph->kernels + graph->kernel_count;
        kernel++) {
-    macs += (double)kernel->rows * (double)kernel->cols * (double)kernel->k *
-            (double)(kernel->repeats + 1);
+    macs += (double)kernel->rows * (double)sy_row_macs(kernel) * (double)(kernel->repeats + 1);
   }
   return macs;
 }

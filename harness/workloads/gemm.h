@@ -37,4 +37,8 @@ sy_status sy_gemm_lower(const sy_gemm *gemm, sy_kernel_graph *kernels, sy_error 
 // Allocates A and W, uniform over their signed types. The caller frees both, also after a failure.
 sy_status sy_gemm_draw(const sy_gemm *gemm, sy_random *random, void **a, void **w, sy_error *error);
 
+// The same for `count` bytes, uniform over the signed integers of that many bits.
+sy_status sy_draw_integers(sy_random *random, int64_t count, int bits, void **data,
+                           sy_error *error);
+
 #endif

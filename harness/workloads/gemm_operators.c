@@ -53,8 +53,8 @@ sy_status sy_gemm_lower(const sy_gemm *gemm, sy_kernel_graph *kernels, sy_error 
   return status;
 }
 
-// Uniform over the signed integers of that many bits.
-static sy_status draw(sy_random *random, int64_t count, int bits, void **data, sy_error *error) {
+sy_status sy_draw_integers(sy_random *random, int64_t count, int bits, void **data,
+                           sy_error *error) {
   int8_t *elements = *data = malloc((size_t)count);
   if (!elements) return sy_out_of_memory(error);
   uint64_t word = 0;
@@ -68,6 +68,6 @@ static sy_status draw(sy_random *random, int64_t count, int bits, void **data, s
 sy_status sy_gemm_draw(const sy_gemm *gemm, sy_random *random, void **a, void **w,
                        sy_error *error) {
   const int64_t count = sy_max(gemm->count, 1);
-  SY_TRY(draw(random, count * gemm->m * gemm->k, 8, a, error));
-  return draw(random, count * gemm->k * gemm->n, gemm->w_int4 ? 4 : 8, w, error);
+  SY_TRY(sy_draw_integers(random, count * gemm->m * gemm->k, 8, a, error));
+  return sy_draw_integers(random, count * gemm->k * gemm->n, gemm->w_int4 ? 4 : 8, w, error);
 }

@@ -30,6 +30,14 @@ static int64_t piece_bytes(const sy_target *target, sy_area area, bool feeds_arr
 
 static sy_area part(const sy_problem *problem, size_t operand, int64_t rows, int64_t cols,
                     int64_t k) {
+  // It is unfolded a line at a time, and a tap at a time unless the block has them all.
+  if (sy_is_unfolded(&problem->operands.items[operand])) {
+    const sy_unfolding *u = &problem->kernel->unfolding;
+    const int64_t last = sy_pixel_at(&u->across, sy_min(rows, u->across.windows) - 1,
+                                     cols == problem->kernel->cols ? u->across.taps - 1 : 0);
+    return (sy_area){0, 0, sy_min(last + u->across.before + 1, u->across.pixels),
+                     sy_min(cols, u->channels)};
+  }
   return sy_operand_bytes(&problem->operands.items[operand], (sy_area){0, 0, rows, cols}, 0, k);
 }
 
@@ -91,6 +99,7 @@ static double strip_traffic(const sy_problem *problem, const sy_blocking *blocki
 sy_blocking sy_block_steps(const sy_problem *problem, int64_t grain, bool sideways) {
   const sy_kernel *kernel = problem->kernel;
   int64_t n = sy_min(kernel->cols, sideways ? sy_min(grain, SY_MAX_EXTENT) : SY_MAX_EXTENT);
+  if (kernel->unfolding.channels > 0 && n < kernel->cols) n = sy_power_of_two_from(n) / 2;
   while (!strip_fits(problem, 1, n)) n = sy_power_of_two_from(n) / 2;
   const int64_t rows =
       sy_min(kernel->rows, sideways ? SY_MAX_EXTENT : sy_min(grain, SY_MAX_EXTENT));
@@ -147,8 +156,8 @@ static bool chunk_fits(const sy_problem *problem, const sy_blocking *blocking, i
 // The length of a chunk, or 0 if none fits. Where it can be, it is whole tiles and whole beats.
 static int64_t choose_chunk(const sy_problem *problem, const sy_blocking *blocking) {
   const int64_t tile = problem->target->geometry.rows;
-  const int64_t most = sy_min(problem->kernel->k, SY_MAX_EXTENT);
-  if (most == problem->kernel->k && chunk_fits(problem, blocking, most)) return most;
+  const int64_t most = sy_min(sy_run_length(problem->kernel), SY_MAX_EXTENT);
+  if (most == sy_run_length(problem->kernel) && chunk_fits(problem, blocking, most)) return most;
   int64_t k = most > tile ? tile * (sy_power_of_two_from(sy_ceil_div(most, tile)) / 2) : most;
   while (k > 0 && !chunk_fits(problem, blocking, k)) k /= 2;
   const int64_t longer = k + k / 2;
@@ -164,8 +173,10 @@ static double array_cycles(const sy_problem *problem, const sy_blocking *blockin
   const int64_t k = sy_unmasked(&kernel->a_zeros, kernel->k, kernel->rows, m);
   const int64_t tile = kernel->rows / m * sy_tile_cycles(target, m, kernel->w_transposed) +
                        (rest ? sy_tile_cycles(target, rest, kernel->w_transposed) : 0);
-  return (double)sy_tile_count(n, blocking->n, target->geometry.cols) *
-         (double)sy_tile_count(k, blocking->k, target->geometry.rows) * (double)tile;
+  const int64_t run = sy_run_length(kernel);
+  const int64_t deep = k / run * sy_tile_count(run, blocking->k, target->geometry.rows) +
+                       sy_tile_count(k % run, blocking->k, target->geometry.rows);
+  return (double)sy_tile_count(n, blocking->n, target->geometry.cols) * (double)deep * (double)tile;
 }
 
 // How far apart the rows of A or W lie in SRAM.
@@ -333,7 +344,7 @@ static void estimate(const trial *t, sy_blocking *blocking) {
       (double)problem->neighbour_cycles * (double)grain / (double)kernel->rows / 2;
   blocking->spare_dram = sy_whole_cycles(fmax(busy - traffic, 0));
   blocking->cramped = a_passes(t, blocking) + w_passes(t, blocking) > 2 || 2 * ring > cycles ||
-                      blocking->k < sy_min(kernel->k, problem->target->geometry.rows);
+                      blocking->k < sy_min(sy_run_length(kernel), problem->target->geometry.rows);
   blocking->cost = sy_whole_cycles(
       cycles + exposed + (traffic + array + (double)VECTOR_WEIGHT * vector) / (double)HIDDEN_SHARE);
   if (blocking->cost < t->best->cost) *t->best = *blocking;
@@ -344,7 +355,9 @@ static sy_reuse_buffers make_buffers(const trial *t, size_t operand, int64_t cou
   const sy_problem *problem = t->problem;
   const int64_t side = operand == A ? problem->kernel->rows : problem->kernel->cols;
   const bool read_again = (operand == A ? t->columns_of_blocks : t->rows_of_blocks) > 1;
-  if (count == 0 || problem->resident[operand] || !read_again) return (sy_reuse_buffers){0};
+  const bool in_runs = operand == A && problem->kernel->runs.length > 0;
+  if (count == 0 || problem->resident[operand] || !read_again || in_runs)
+    return (sy_reuse_buffers){0};
   const int64_t held = sy_min(extent, side);
   const sy_area area = part(problem, operand, held, held, problem->kernel->k);
   const int64_t pitch = sy_sram_pitch(problem->target, sy_width(area), true);
@@ -379,7 +392,8 @@ static void try_chunk(const trial *t, sy_blocking blocking, int64_t k) {
 static void consider(const trial *t, sy_blocking blocking) {
   const sy_problem *problem = t->problem;
   if (!buffers_fit(problem, &blocking)) return;
-  const int64_t depth = problem->kernel->k, tile = sy_min(depth, problem->target->geometry.rows);
+  const int64_t depth = sy_run_length(problem->kernel),
+                tile = sy_min(depth, problem->target->geometry.rows);
   blocking.k = choose_chunk(problem, &blocking);
   if (blocking.k > 0) estimate(t, &blocking);
   if (blocking.k < tile) try_chunk(t, blocking, tile);
@@ -476,7 +490,7 @@ static void try_widths(const sy_problem *problem, int64_t m, int64_t acc_rows, s
     if (width > 0) try_block(problem, m, width, best);
     const int64_t tiles = sy_ceil_div(n, geometry->cols);
     if (acc_rows > problem->target->half) return;
-    if (tiles == 1 && best->k >= sy_min(problem->kernel->k, geometry->rows)) return;
+    if (tiles == 1 && best->k >= sy_min(sy_run_length(problem->kernel), geometry->rows)) return;
     n = tiles > 1 ? sy_step_down(tiles) * geometry->cols : sy_power_of_two_from(n) / 2;
   }
 }
@@ -505,6 +519,10 @@ static uint64_t hash_of(const sy_problem *problem) {
   const int64_t fields[] = {kernel->rows,
                             kernel->cols,
                             kernel->k,
+                            kernel->runs.length,
+                            kernel->runs.across,
+                            kernel->runs.step,
+                            kernel->runs.down,
                             (int64_t)kernel->steps,
                             mask->on,
                             mask->length,

@@ -159,7 +159,7 @@ static void list_candidates(mapper *p) {
     const int64_t width = sy_width(tensor->area);
     const bool moves = p->graph->tensors[i].role != SY_ROLE_TEMPORARY;
     const int64_t saved = tensor->use_bytes - (moves ? sy_times(rows, width) : 0);
-    tensor->pitch = sy_sram_pitch(p->target, width, tensor->feeds_array);
+    tensor->pitch = sy_tensor_pitch(p->target, &p->graph->tensors[i], width, tensor->feeds_array);
     const int64_t bytes = sy_round_up(sy_times(rows, tensor->pitch), p->target->line);
     if (saved <= 0 || bytes > room) continue;
     if (rows > 1 && tensor->pitch > SY_TRANSFER_SRAM_PITCH_MAX) continue;

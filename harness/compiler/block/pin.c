@@ -14,7 +14,8 @@ static int64_t lay_out(const sy_kernel_graph *graph, const sy_target *target,
     const int64_t bytes = sy_width(tensor->area);
     if (rows == 0 || !sy_is_pinned(target->machine, &graph->tensors[i])) continue;
     tensor->residency = SY_PINNED;
-    tensor->pitch = padded ? sy_sram_pitch(target, bytes, tensor->feeds_array) : bytes;
+    tensor->pitch =
+        padded ? sy_tensor_pitch(target, &graph->tensors[i], bytes, tensor->feeds_array) : bytes;
     tensor->range.address = padded ? sy_round_up(end, target->line) : end;
     end = tensor->range.address + (rows - 1) * tensor->pitch + bytes;
   }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/integers.h"
-#include "harness/compiler/lower/lowering.h"
+#include "harness/compiler/lower/images.h"
 #include "harness/compiler/target.h"
 
 static const sy_operator *at(const sy_lowering *l, sy_value value) {
@@ -117,12 +117,21 @@ static sy_value lower_layers(sy_lowering *l, stage first) {
   return end;
 }
 
+// Returns the operator after those that it lowered.
+static sy_value lower_next(sy_lowering *l, sy_value value) {
+  const bool gives_images = at(l, value)->image.count > 0;
+  if (gives_images && l->machine) return sy_lower_chain(l, value);
+  (gives_images ? sy_lower_whole_images : sy_lower_operator)(l, value);
+  return value + 1;
+}
+
 static sy_status lower_all(sy_lowering *l, sy_error *error) {
   const sy_kernel_graph *kernels = l->b.graph;
   const size_t count = l->graph->operators.count;
   l->lowered = calloc(count + 1, sizeof *l->lowered);
   l->b.declared = calloc(count + 1, sizeof *l->b.declared);
-  const bool has_room = l->lowered && l->b.declared;
+  l->images = calloc(count + 1, sizeof *l->images);
+  const bool has_room = l->lowered && l->b.declared && l->images;
   for (size_t i = kernels->tensor_count; has_room && i > 0; i--) {
     l->b.declared[kernels->tensors[i - 1].origin] = i;
   }
@@ -131,10 +140,11 @@ static sy_status lower_all(sy_lowering *l, sy_error *error) {
     if (l->machine && s.attention) {
       value = lower_layers(l, s);
     } else {
-      while (value <= s.last) sy_lower_operator(l, value++);
+      while (value <= s.last) value = lower_next(l, value);
     }
   }
   free(l->lowered);
+  free(l->images);
   free(l->b.declared);
   return has_room && !kernels->out_of_memory ? SY_OK : sy_out_of_memory(error);
 }
@@ -145,6 +155,7 @@ sy_status sy_lower(const sy_operator_graph *operators, int64_t array_cols, bool 
   kernels->operators = operators;
   kernels->ring = operators->ring;
   kernels->sampled = sampled;
+  kernels->array_cols = array_cols;
   sy_lowering l = {.b = {.graph = kernels,
                          .with_data = operators->with_data,
                          .is_plain = true,
@@ -169,6 +180,7 @@ sy_status sy_lower_in_bands(const sy_kernel_graph *plain, const sy_machine *mach
   banded->operators = plain->operators;
   banded->ring = plain->ring;
   banded->sampled = sampled;
+  banded->array_cols = plain->array_cols;
   sy_lowering l = {.b = {.graph = banded, .sampled = sampled},
                    .graph = plain->operators,
                    .array_cols = machine->geometry.cols,

@@ -8,7 +8,8 @@
 
 // The plain lowering, which takes each operator over all its rows at once. It is what golden
 // evaluates, and it fixes the order of the inputs, the outputs and the ops. array_cols only guides
-// the order of the work. A `sampled` graph leaves repeats out, and serves only to predict.
+// the order of the work, and how many groups of a convolution share a tile. A `sampled` graph
+// leaves repeats out, and serves only to predict.
 //
 // Validates both graphs. `kernels` starts as {0}, is freed also after a failure, and borrows the
 // operators and their data.
@@ -42,6 +43,10 @@ typedef struct {
   int64_t kv_heads;  // that are projected together; 0 for the fewest that fill the array's columns
   unsigned forms;    // of sy_band_form
   int64_t hidden_parts;  // by columns, that each get a buffer or spill; up to SY_MOST_PARTS
+  // Of a network on images.
+  int64_t pixels;        // of a band of each result, which is whole lines
+  int64_t chain;         // convolutions whose bands take turns
+  int64_t window_bytes;  // that are unfolded at a time
 } sy_bands;
 
 // Lowers the operators of `plain` again. `banded` starts as {0} and is freed also after a failure.

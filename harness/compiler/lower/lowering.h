@@ -48,7 +48,8 @@ static inline sy_span sy_part_of(sy_span whole, int64_t most, int64_t index) {
 typedef struct {
   sy_builder b;
   const sy_operator_graph *graph;
-  sy_lowered *lowered;  // by value
+  sy_lowered *lowered;               // by value
+  struct sy_lowered_images *images;  // by value
   int64_t array_cols;
   const sy_machine *machine;  // NULL in the plain lowering
   sy_bands bands;
@@ -96,6 +97,11 @@ void sy_lower_attention(sy_lowering *l, sy_value value);
 // Over bands of `most` tokens of one sequence, which follow `past` others.
 sy_loop sy_loop_over_tokens(const sy_lowering *l, const sy_attention_form *form, int64_t past,
                             int64_t tokens, int64_t most);
+
+// The plain lowering of an operator whose result is images.
+void sy_lower_whole_images(sy_lowering *l, sy_value value);
+// The chip's, of as many as make a chain. Returns the operator after them.
+sy_value sy_lower_chain(sy_lowering *l, sy_value first);
 
 sy_term sy_open_route(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
 sy_term sy_open_mix(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);

@@ -58,8 +58,8 @@ int64_t sy_block_depth(const sy_loop_nest *nest, sy_area block) {
   return sy_max(mask_end(&kernel->a_zeros, block, kernel->k), 1);
 }
 
-static sy_piece make_piece(const sy_loop_nest *nest, size_t index, sy_area block, int64_t k_from,
-                           int64_t k_to) {
+sy_piece sy_make_piece(const sy_loop_nest *nest, size_t index, sy_area block, int64_t k_from,
+                       int64_t k_to) {
   const sy_kernel_operand *operand = &nest->operands.items[index];
   // A reduction's running value waits in its mantissa and exponent between the blocks of a row.
   const bool resumes =
@@ -79,7 +79,7 @@ sy_estimate sy_estimate_block(const sy_mover *mover, const sy_loop_nest *nest, s
   sy_estimate estimate = {0};
   for (size_t i = 0; i < nest->operands.count && !sy_operand_writes(&nest->operands.items[i]);
        i++) {
-    const sy_piece piece = make_piece(nest, i, block, 0, nest->kernel->k);
+    const sy_piece piece = sy_make_piece(nest, i, block, 0, nest->kernel->k);
     if (mover->graph->tensors[piece.tensor].role != SY_ROLE_INPUT) {
       estimate.ready_time = sy_max(estimate.ready_time, sy_mover_ready_time(mover, &piece, reader));
     }
@@ -138,15 +138,16 @@ void sy_add_chunk(sy_mover *mover, sy_loop_nest *nest, sy_block *block,
   const sy_kernel *kernel = nest->kernel;
   sy_area area = block->area;
   area.right = mask_end(&kernel->mask, area, area.right);
-  const int64_t k =
-      sy_min(chunk_length(target, nest, block), sy_block_depth(nest, area) - block->k);
+  const int64_t end =
+      sy_min(sy_block_depth(nest, area), sy_round_up(block->k + 1, sy_run_length(kernel)));
+  const int64_t k = sy_min(chunk_length(target, nest, block), end - block->k);
 
   sy_task task;
   task.op = kernel->op;
   task.after = *drained;
   task.piece_count = 2;
   for (size_t operand = A; operand <= W; operand++) {
-    task.pieces[operand] = make_piece(nest, operand, area, block->k, block->k + k);
+    task.pieces[operand] = sy_make_piece(nest, operand, area, block->k, block->k + k);
     if (nest->reuse[operand][0]) task.pieces[operand].buffer = choose_buffer(nest, operand, area);
   }
   sy_mover_load(mover, &task);
@@ -243,7 +244,7 @@ void sy_add_strip(sy_mover *mover, sy_loop_nest *nest, sy_block *block) {
   task.after = block->sums;
   task.piece_count = 0;
   for (size_t i = nest->operands.first_vector; i < nest->operands.count; i++) {
-    task.pieces[task.piece_count++] = make_piece(nest, i, strip, 0, 0);
+    task.pieces[task.piece_count++] = sy_make_piece(nest, i, strip, 0, 0);
   }
   sy_mover_load(mover, &task);
 

@@ -44,6 +44,10 @@ sy_area sy_positions_left(const sy_loop_nest *nest, sy_area block, int64_t row);
 // Where the block's sum ends. That is 0 if the mask leaves nothing of the block.
 int64_t sy_block_depth(const sy_loop_nest *nest, sy_area block);
 
+// The bytes of the operand `index` behind a block, and behind a range of the sum.
+sy_piece sy_make_piece(const sy_loop_nest *nest, size_t index, sy_area block, int64_t k_from,
+                       int64_t k_to);
+
 // Estimates for a block that has not begun.
 typedef struct {
   int64_t ready_time;  // of the results that it reads

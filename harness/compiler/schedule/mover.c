@@ -173,7 +173,8 @@ static void place_in_ring(sy_mover *mover, sy_task *task) {
     for (size_t i = 0; i < task->piece_count; i++) {
       sy_piece *piece = &task->pieces[i];
       if (piece->buffer) continue;
-      piece->pitch = sy_sram_pitch(mover->target, sy_width(piece->area), piece->feeds_array);
+      piece->pitch = sy_tensor_pitch(mover->target, &mover->graph->tensors[piece->tensor],
+                                     sy_width(piece->area), piece->feeds_array);
       if ((piece->pitch < line) != narrow) continue;
       piece->address = narrow ? sy_round_up(bytes, piece->pitch) : bytes;
       bytes = piece->address + sy_height(piece->area) * piece->pitch;

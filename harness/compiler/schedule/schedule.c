@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "harness/compiler/schedule/links.h"
+#include "harness/compiler/schedule/unfold.h"
 #include "harness/compiler/schedule/window.h"
 
 enum { HALVES = 2 };
@@ -187,12 +188,14 @@ static sy_status run_steps(scheduler *s, sy_open_kernel *entry, sy_error *error)
   block.row = block.area.top;
   s->others.turns++;
   sy_emitter_repeat(s->mover->emitter, entry->nest.kernel->repeats + 1);
-  if (entry->nest.kernel->move.kind == SY_MOVE_NONE) {
-    sy_add_strip(s->mover, &entry->nest, &block);
-  } else {
+  if (entry->nest.kernel->move.kind != SY_MOVE_NONE) {
     sy_add_move(s->mover, &entry->nest, block.area);
-    block.row = block.area.bottom;
+  } else if (entry->nest.kernel->unfolding.channels > 0) {
+    sy_add_unfolding(s->mover, &entry->nest, block.area);
+  } else {
+    sy_add_strip(s->mover, &entry->nest, &block);
   }
+  block.row = block.area.bottom;
   sy_emitter_repeat(s->mover->emitter, 1);
   return sy_window_advance(&s->window, entry, &block, error);
 }

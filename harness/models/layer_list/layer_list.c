@@ -156,6 +156,26 @@ static sy_status add_positions(const int64_t *x, int side, int64_t *m, sy_error 
                  field_names[OUT_HEIGHT + side], stated, positions);
 }
 
+// For a side that add_positions has accepted. `same` puts the odd pixel of padding after the image.
+static sy_slide slide_of(const int64_t *x, int side) {
+  const bool same = x[PAD_TOP + side] == SAME;
+  sy_slide s = {.pixels = x[HEIGHT + side],
+                .windows = x[OUT_HEIGHT + side],
+                .taps = x[FILTER_HEIGHT + side],
+                .stride = x[STRIDE_HEIGHT + side],
+                .dilation = x[DILATION_HEIGHT + side],
+                .before = same ? 0 : x[PAD_TOP + side]};
+  const int64_t after = same ? 0 : x[PAD_BOTTOM + side];
+  if (s.pixels == 0 && s.windows > 0) {
+    const int64_t reach = sy_pixel_at(&s, s.windows - 1, same ? 0 : s.taps - 1) + 1;
+    s.pixels = sy_max(reach - after, 1);
+  } else {
+    s.windows = (s.pixels + after - 1 - sy_pixel_at(&s, 0, same ? 0 : s.taps - 1)) / s.stride + 1;
+  }
+  if (same) s.before = sy_max(sy_pixel_at(&s, s.windows - 1, s.taps - 1) + 1 - s.pixels, 0) / 2;
+  return s;
+}
+
 // Each group is a matmul of its own, with its share of the channels and of the filters.
 static sy_status lower_convolution(int64_t *x, const char *name, const char *type,
                                    sy_topology_layer *layer, sy_error *error) {
@@ -176,6 +196,9 @@ static sy_status lower_convolution(int64_t *x, const char *name, const char *typ
   layer->count *= x[GROUPS];
   SY_TRY(add_positions(x, 0, &layer->m, error));
   SY_TRY(add_positions(x, 1, &layer->m, error));
+  layer->down = slide_of(x, 0);
+  layer->across = slide_of(x, 1);
+  layer->groups = x[GROUPS];
   return grow(&layer->k, x[FILTER_HEIGHT] * x[FILTER_WIDTH], "K", error);
 }
 

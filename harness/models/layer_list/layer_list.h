@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "golden/windows.h"
 
 // A row of the file, lowered to matmuls.
 typedef struct {
@@ -15,6 +16,9 @@ typedef struct {
   int line;
   int64_t m, n, k;  // M includes the batch
   int64_t count;    // of such matmuls: the row's count, times its groups or depthwise channels
+  // Of a convolution, whose groups each have N filters.
+  sy_slide down, across;
+  int64_t groups;
 } sy_topology_layer;
 
 typedef struct {
