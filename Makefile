@@ -50,6 +50,7 @@ SYSTOLE := $(BUILD)/systole
 CXX_BUILD := $(BUILD)
 ARCHIVE := $(BUILD)/obj/libsystole.a
 VENV := $(BUILD)/venv
+GENERATED := $(BUILD)/generated
 
 # Homebrew's folders are not among the compiler's own, and libcsv has no pkg-config file.
 ifdef HOMEBREW_PREFIX
@@ -58,10 +59,11 @@ export LIBRARY_PATH := $(HOMEBREW_PREFIX)/lib$(if $(LIBRARY_PATH),:$(LIBRARY_PAT
 endif
 
 # pkg-config is asked when a recipe runs, because set-up may install it first.
-PACKAGES := jansson inih libxxhash zlib libzip
+PACKAGES := jansson inih libxxhash zlib libzip libprotobuf-c
 # iconv is part of the C library, except on macOS.
 ICONV := $(if $(filter Darwin,$(shell uname -s)),-liconv)
-INCLUDES = -I. -D_XOPEN_SOURCE=700 $(shell pkg-config --cflags $(PACKAGES)) $(CPPFLAGS)
+INCLUDES = -I. -isystem $(GENERATED) -D_XOPEN_SOURCE=700 $(shell pkg-config --cflags $(PACKAGES)) \
+  $(CPPFLAGS)
 LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm -ldl $(ICONV)
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion $(if $(WERROR),-Werror)
 # Without contraction, every platform rounds alike and a seed gives the same tensors.

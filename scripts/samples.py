@@ -1,4 +1,4 @@
-"""The public text and photographs that accuracy.py judges on. Calibration never sees them."""
+"""Public text and photographs. accuracy.py judges on them, and its calibration never sees them."""
 
 import random
 import re

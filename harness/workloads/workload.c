@@ -7,7 +7,7 @@
 #include "harness/compiler/lower/lower.h"
 
 // Each name N stands for an sy_workload called sy_N_workload.
-#define SY_WORKLOADS(X) X(gemm) X(tiles) X(layer) X(model) X(topology) X(checkpoint)
+#define SY_WORKLOADS(X) X(gemm) X(tiles) X(layer) X(model) X(topology) X(checkpoint) X(onnx)
 
 #define DECLARE(name) extern const sy_workload sy_##name##_workload;
 #define POINT_TO(name) &sy_##name##_workload,

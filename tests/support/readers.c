@@ -11,10 +11,13 @@
 #include "harness/campaigns/regress/totals.h"
 #include "harness/campaigns/sweep/axes.h"
 #include "harness/check_array/adapter.h"
+#include "harness/compiler/lower/lower.h"
+#include "harness/graph/evaluate.h"
 #include "harness/machine/file.h"
 #include "harness/models/checkpoint/tokens.h"
 #include "harness/models/layer_list/layer_list.h"
 #include "harness/models/matrix/matrix_file.h"
+#include "harness/models/onnx/network.h"
 #include "harness/report/page/chart.h"
 #include "harness/run/spec.h"
 
@@ -109,7 +112,7 @@ static sy_status read_arguments(const reader_input *input, sy_error *error) {
 
 // The product refuses a large matrix by --max-memory, before it reads the elements.
 static sy_status read_matrix(const reader_input *input, sy_error *error) {
-  const sy_matrix_role role = {INT8_MIN, INT8_MAX, "weights are int8", "w|weights", false};
+  const sy_matrix_role role = {INT8_MIN, INT8_MAX, "weights are int8", "w|weights", false, false};
   sy_matrix_file file;
   void *data = NULL;
   sy_status status = sy_matrix_file_open(input->path, role, &file, error);
@@ -125,6 +128,41 @@ static sy_status read_topology(const reader_input *input, sy_error *error) {
   const sy_status status = sy_topology_read(input->path, 3, &topology, error);
   sy_topology_free(&topology);
   return status;
+}
+
+static bool is_small(const sy_operator_graph *g) {
+  double work = 0;
+  for (size_t i = 0; i < g->operators.count; i++) {
+    const sy_operator *op = &g->operators.items[i];
+    const double down = (double)(op->down.taps * op->down.dilation + op->down.stride);
+    const double across = (double)(op->across.taps * op->across.dilation + op->across.stride);
+    work += (double)op->rows * (double)op->cols * (1 + down * across);
+  }
+  return work < 1e5;
+}
+
+sy_status evaluate_network(const char *path, const char *input, const char *output, bool if_small,
+                           sy_error *error) {
+  const sy_onnx_source source = {path, input, .max_memory = INT64_C(1) << (if_small ? 26 : 32)};
+  SY_AUTO_CLOSE(sy_onnx_network) network = {0};
+  SY_AUTO(sy_operator_graph) shapes = {0};
+  SY_AUTO(sy_graphs) graphs = {.operators.with_data = true};
+  SY_AUTO(sy_values) values = {0};
+  SY_TRY(sy_onnx_network_read(&source, &network, error));
+  SY_TRY(sy_onnx_network_add(&network, &shapes, error));
+  SY_TRY(sy_operator_graph_validate(&shapes, error));
+  if (if_small && !is_small(&shapes)) return SY_OK;
+  SY_TRY(sy_onnx_network_add(&network, &graphs.operators, error));
+  SY_TRY(sy_lower(&graphs.operators, 16, false, &graphs.kernels, error));
+  SY_TRY(sy_evaluate(&graphs.kernels, false, &values, error));
+  const size_t result = sy_first_tensor_of(&graphs.kernels, network.output.layer->result);
+  return sy_onnx_output_write(&network, values.data[result], output, error);
+}
+
+static sy_status read_onnx(const reader_input *input, sy_error *error) {
+  sy_path output;
+  SY_TRY(sy_path_join(&output, input->folder, "output.npy", error));
+  return evaluate_network(input->path, NULL, output.text, true, error);
 }
 
 static sy_status read_history(const reader_input *input, sy_error *error) {
@@ -240,6 +278,7 @@ const reader readers[] = {
     {"npz", "w.npz", read_matrix, false},
     {"matrix-csv", "w.csv", read_matrix, false},
     {"topology", "topology.csv", read_topology, false},
+    {"onnx", "model.onnx", read_onnx, false},  // which itself stays in its folder
     {"history", "cycles.csv", read_history, false},
     {"lists", "arguments", read_lists, true},
     {"config", "config.json", read_config, false},

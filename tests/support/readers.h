@@ -30,4 +30,8 @@ extern const reader readers[];  // ends with one that has no name
 sy_status reader_run(const reader *self, const char *folder, const uint8_t *bytes, size_t count,
                      sy_error *error);
 
+// Writes what golden computes for an ONNX file, without the chip. `input` may be NULL.
+sy_status evaluate_network(const char *path, const char *input, const char *output, bool if_small,
+                           sy_error *error);
+
 #endif

@@ -66,8 +66,8 @@ static sy_status read_reals(sy_matrix_file *file, const sy_checkpoint *checkpoin
 sy_status sy_prompt_read_reals(const char *path, const sy_checkpoint *checkpoint, sy_prompt *prompt,
                                sy_error *error) {
   const int64_t limit = INT32_MAX >> SY_STREAM_BITS;
-  const sy_matrix_role role = {-limit, limit, "the chip's reals have a limit",
-                               "pixel_values|input|features", true};
+  const sy_matrix_role role = {
+      -limit, limit, "the chip's reals have a limit", "pixel_values|input|features", true, true};
   if (!sy_reads_reals(sy_first_stack(checkpoint))) {
     return sy_fail(error, SY_ERROR_INPUT, "%s: this model reads only tokens", path);
   }

@@ -74,7 +74,7 @@ sy_status sy_matrix_file_open(const char *path, sy_matrix_role role, sy_matrix_f
   fclose(file->stream);
   file->stream = NULL;
   if (sy_is_one_of(start, "PK\3|PK\5")) return open_npz(file, path, NULL, error);
-  if (role.reals)
+  if (role.is_array)
     return sy_fail(error, SY_ERROR_INPUT, "%s: it is not a .npy or a .npz file", path);
   return sy_csv_matrix_start(file, error);
 }

@@ -16,14 +16,13 @@ typedef struct {
   int64_t low, high;   // of its elements, within int32
   const char *reason;  // for the message, such as "weights are int8"
   const char *names;   // that pick it from a .npz of several arrays, such as "w|weights"
-  // It is an array of floats, with up to SY_MAX_SIDES dimensions. They are read as floats, in place
-  // of int32.
-  bool reals;
+  bool reals;          // it holds floats, which are read as such in place of int32
+  bool is_array;       // it is no table, and may have up to SY_MAX_SIDES dimensions
 } sy_matrix_role;
 
 #define SY_MAX_SIDES 4
 
-// An open file whose shape is known. Unless it holds reals, it has at most two dimensions.
+// An open file whose shape is known. Unless it is an array, it has at most two dimensions.
 typedef struct {
   const char *path;
   sy_matrix_role role;
@@ -56,6 +55,9 @@ sy_status sy_matrix_file_read(sy_matrix_file *file, sy_type type, void **array, 
 
 sy_status sy_npy_write(const char *path, sy_type type, int64_t rows, int64_t cols, const void *data,
                        sy_error *error);
+// The same for up to 8 sides with less than 2^31 elements. `type` is NumPy's, as in "<f4".
+sy_status sy_npy_write_array(const char *path, const char *type, const int64_t *sides, int rank,
+                             const void *data, sy_error *error);
 
 // sy_matrix_file_open goes on with one of these. The first reads the header from the stream or the
 // member, which has that many bytes, or -1 for a pipe. The second reads the whole table into

@@ -71,7 +71,7 @@ static sy_status read_shape(sy_matrix_file *file, const char *text, sy_error *er
     file->cols = extent;
     text = end + strspn(end, "L, ");  // Python 2 wrote 3L
   }
-  if (file->dimensions <= 2 || file->role.reals) return SY_OK;
+  if (file->dimensions <= 2 || file->role.is_array) return SY_OK;
   return REFUSE(file, "its shape %s has %d dimensions. Reshape it to a matrix", file->shape,
                 file->dimensions);
 }
@@ -217,19 +217,27 @@ sy_status sy_matrix_file_read(sy_matrix_file *file, sy_type type, void **array, 
                 file->shape);
 }
 
+sy_status sy_npy_write_array(const char *path, const char *type, const int64_t *sides, int rank,
+                             const void *data, sy_error *error) {
+  enum { HEADER_BYTES = 128 - MAGIC_BYTES - 4 };  // so that the elements start aligned
+  SY_AUTO(sy_text) header = {0};
+  int64_t count = 1;
+  sy_text_printf(&header, "{'descr': '%s', 'fortran_order': False, 'shape': (", type);
+  for (int i = 0; i < rank; count *= sides[i++])
+    sy_text_printf(&header, "%s%" PRId64, i ? ", " : "", sides[i]);
+  sy_text_printf(&header, "%s), }", rank == 1 ? "," : "");
+  SY_TRY(sy_text_status(&header, error));
+  sy_output output;
+  SY_TRY(sy_output_open(&output, path, error));
+  fprintf(output.stream, SY_NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, HEADER_BYTES, 0, HEADER_BYTES - 1,
+          header.data);
+  fwrite(data, (size_t)(type[2] - '0'), (size_t)count, output.stream);
+  return sy_output_commit(&output, error);
+}
+
 sy_status sy_npy_write(const char *path, sy_type type, int64_t rows, int64_t cols, const void *data,
                        sy_error *error) {
   static const char *const types[SY_TYPE_COUNT] = {
       [SY_TYPE_S8] = "|i1", [SY_TYPE_U8] = "|u1", [SY_TYPE_S16] = "<i2", [SY_TYPE_S32] = "<i4"};
-  enum { HEADER_BYTES = 128 - MAGIC_BYTES - 4 };  // so that the elements start aligned
-  char dictionary[HEADER_BYTES];
-  snprintf(dictionary, sizeof dictionary,
-           "{'descr': '%s', 'fortran_order': False, 'shape': (%" PRId64 ", %" PRId64 "), }",
-           types[type], rows, cols);
-  sy_output output;
-  SY_TRY(sy_output_open(&output, path, error));
-  fprintf(output.stream, SY_NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, HEADER_BYTES, 0, HEADER_BYTES - 1,
-          dictionary);
-  fwrite(data, (size_t)sy_type_bytes(type), (size_t)(rows * cols), output.stream);
-  return sy_output_commit(&output, error);
+  return sy_npy_write_array(path, types[type], (const int64_t[]){rows, cols}, 2, data, error);
 }

@@ -1,0 +1,144 @@
+// Adds a network's layers to a graph, with their weights from the file or from the seed.
+#include <math.h>
+
+#include "harness/models/onnx/network.h"
+
+// The root mean square of a uniform int8.
+#define SEEDED_WEIGHT_RMS 73.9
+// The bias of a channel that is only scaled stays below this, so that its multiplier keeps its
+// bits.
+#define MOST_LONE_BIAS 0x1p24
+
+// The arrays of an sy_filters, while they are filled.
+typedef struct {
+  int64_t length;  // of one filter
+  int8_t *weights;
+  float *scales;
+  int32_t *bias;
+} filter_arrays;
+
+// The distance between two filters in the file's weights.
+static int64_t filter_pitch(const sy_onnx_layer *layer) {
+  return layer->filters_last ? 1 : sy_onnx_count(&layer->weights) / layer->channels;
+}
+
+// What makes one of the file's weights an int8.
+static int32_t weight_drop(const sy_onnx_layer *layer) {
+  return 128 - sy_onnx_lift(layer->weights.stored_type);
+}
+
+// They cost cycles, so a prediction needs them too.
+static sy_status find_zero_points(sy_onnx_network *network, sy_onnx_layer *layer, sy_error *error) {
+  if (network->seeded || !layer->weights.array || layer->filters.zero_points) return SY_OK;
+  int8_t *zero_points = NULL;
+  SY_TRY(SY_ONNX_TAKE(&network->file, layer->channels, zero_points, error));
+  for (int64_t i = 0; i < layer->channels; i++) {
+    const double stored = sy_onnx_zero_point_at(&layer->weights, i * filter_pitch(layer));
+    zero_points[i] = (int8_t)(stored - weight_drop(layer));
+    if (zero_points[i] != 0) layer->filters.zero_points = zero_points;
+  }
+  return SY_OK;
+}
+
+// Each layer gives about the power that it gets, also where a ReLU takes half.
+static void seed_filters(sy_random *random, const sy_onnx_layer *layer, const filter_arrays *to) {
+  uint64_t word = 0;
+  for (int64_t i = 0; i < layer->channels * to->length; i++, word >>= 8) {
+    if (i % 8 == 0) word = sy_random_next(random);
+    to->weights[i] = (int8_t)((int)(word & UINT8_MAX) - 128);
+  }
+  const double power = layer->low >= 0 ? 2 : 1;
+  for (int64_t i = 0; i < layer->channels; i++) {
+    to->scales[i] = (float)(sqrt(power / (double)to->length) / SEEDED_WEIGHT_RMS);
+    to->bias[i] = (int32_t)sy_random_range(random, -500, 500);
+  }
+}
+
+static sy_status fill_filter(const sy_onnx_layer *layer, int64_t filter, const filter_arrays *to,
+                             sy_error *error) {
+  const sy_onnx_value *w = &layer->weights;
+  const double gain = layer->gains[filter];
+  const double bias = layer->biases[filter] / layer->operands[0]->coding->scale;
+  const double scale =
+      w->array ? gain * sy_onnx_scale_at(w, filter * filter_pitch(layer))
+               : fmax(fmax(fabs(gain) / INT8_MAX, fabs(bias) / MOST_LONE_BIAS), 0x1p-60);
+  if (!isfinite(gain) || !(scale >= 0x1p-149 && scale <= 0x1p127))
+    return SY_REFUSE(error, "the scale of a filter is %g, and must be finite and above 0", scale);
+  // A bias that the quantizer saturated comes back a little larger, since its scale is a float.
+  if (!(fabs(bias / scale) < INT32_MAX * 1.000001))
+    return SY_REFUSE(error, "a bias does not fit int32 at the scale of its sums");
+  to->scales[filter] = (float)scale;
+  to->bias[filter] = (int32_t)fmin(fmax(rint(bias / scale), INT32_MIN), INT32_MAX);
+  int8_t *weights = &to->weights[filter * to->length];
+  if (!w->array) {
+    *weights = (int8_t)rint(gain / scale);
+    return SY_OK;
+  }
+  const int64_t first = filter * filter_pitch(layer),
+                step = layer->filters_last ? layer->channels : 1;
+  for (int64_t i = 0; i < to->length; i++)
+    weights[i] = (int8_t)(sy_onnx_array_at(w->array, first + i * step) - weight_drop(layer));
+  return SY_OK;
+}
+
+static sy_status load_filters(sy_onnx_network *network, sy_onnx_layer *layer, sy_error *error) {
+  sy_onnx_file *file = &network->file;
+  const sy_onnx_value *w = &layer->weights;
+  filter_arrays to = {.length = w->array ? sy_onnx_count(w) / layer->channels : 1};
+  if (w->array && !network->seeded) SY_TRY(sy_onnx_array_load(file, w->array, error));
+  SY_TRY(SY_ONNX_TAKE(file, layer->channels * to.length, to.weights, error));
+  SY_TRY(SY_ONNX_TAKE(file, layer->channels, to.scales, error));
+  SY_TRY(SY_ONNX_TAKE(file, layer->channels, to.bias, error));
+  if (network->seeded) seed_filters(&network->random, layer, &to);
+  for (int64_t i = 0; !network->seeded && i < layer->channels; i++)
+    SY_TRY(fill_filter(layer, i, &to, error));
+  layer->filters.weights = to.weights;
+  layer->filters.scales = to.scales;
+  layer->filters.bias = to.bias;
+  return SY_OK;
+}
+
+static sy_levels levels_of(const sy_onnx_layer *layer) {
+  const sy_onnx_coding coding = *layer->coding;
+  if (layer->gives_sums) return sy_levels_of(SY_TYPE_S32, 1, 0);
+  return (sy_levels){SY_TYPE_U8, coding.scale, coding.zero_point,
+                     sy_onnx_level_of(layer->low, coding), sy_onnx_level_of(layer->high, coding)};
+}
+
+static sy_status add_layer(sy_onnx_network *network, sy_onnx_layer *layer, sy_operator_graph *g,
+                           sy_error *error) {
+  const char *name = layer->name.text;
+  const sy_levels levels = levels_of(layer);
+  const size_t count = layer->operand_count;
+  sy_value *in = sy_arena_take(&g->arena, (int64_t)count + 2, sizeof *in);
+  if (!in) return sy_out_of_memory(error);
+  for (size_t i = 0; i < count; i++) in[i] = layer->operands[i]->result;
+  if (layer->kind == SY_OPERATOR_TENSOR) {
+    const sy_image_form form = {layer->count, layer->height, layer->width, levels};
+    layer->result = sy_images(g, name, form, layer->channels, network->pixels);
+  } else if (layer->kind == SY_OPERATOR_CONVOLUTION) {
+    SY_TRY(find_zero_points(network, layer, error));
+    if (g->with_data && !layer->filters.weights) SY_TRY(load_filters(network, layer, error));
+    layer->result = sy_convolve(g, name, in[0], layer->down, layer->across, layer->filters, levels);
+  } else if (layer->kind == SY_OPERATOR_POOL) {
+    layer->result =
+        sy_pool_images(g, name, in[0], layer->down, layer->across, layer->pooling, levels);
+  } else if (layer->kind == SY_OPERATOR_RESCALE) {
+    layer->result = sy_rescale(g, name, in[0], in[1], levels);
+  } else {
+    layer->result = sy_concatenate(g, name, in, count, levels);
+  }
+  if (layer->is_output) sy_mark_output(g, layer->result);
+  return SY_OK;
+}
+
+sy_status sy_onnx_network_add(sy_onnx_network *network, sy_operator_graph *g, sy_error *error) {
+  if (g->with_data && !network->pixels) SY_TRY(sy_onnx_input_load(network, error));
+  for (sy_onnx_layer *layer = network->first; layer; layer = layer->next) {
+    const sy_status status = layer->is_needed ? add_layer(network, layer, g, error) : SY_OK;
+    if (status == SY_OK) continue;
+    return sy_fail(error, status, "%s: '%s': %s", network->file.path, layer->name.text,
+                   error->message);
+  }
+  return SY_OK;
+}
