@@ -21,15 +21,16 @@ bool sy_has_images(const sy_kernel_graph *graph) {
   return false;
 }
 
-// A band is tall enough to hide the loads of its weights several times over, and fills the
-// accumulators. Two unfoldings fit the SRAM beside the bands of the chain.
+// A band hides the loads of its weights several times over, and fills half of the accumulators. Two
+// unfoldings fit the SRAM beside the bands of the chain. Bands overlap each other, so a product
+// need not finish some rows early.
 sy_plan sy_guess_for_images(const sy_machine *machine) {
   const sy_target target = sy_target_of(machine);
-  const sy_geometry *geometry = &target.geometry;
-  const double loading = (double)(geometry->rows * geometry->cols) * target.byte_cycles;
-  return (sy_plan){.bands = {.pixels = sy_max(sy_whole_cycles(8 * loading), geometry->acc_rows),
-                             .chain = 4,
-                             .window_bytes = target.sram_bytes / 8}};
+  return (sy_plan){.bands = {.pixels = sy_max(sy_times(sy_balance(&target), 8), target.half),
+                             .chain = 6,
+                             .window_bytes = target.sram_bytes / 4},
+                   .tactics = SY_TACTIC_SMALL_RING | SY_TACTIC_SPILL_EARLY | SY_TACTIC_WHOLE_ROWS |
+                              SY_TACTIC_SHORT_LEADS | SY_TACTIC_RESULTS_FIRST};
 }
 
 // The size that cuts `whole` into as few parts as `most` does, but evenly, or 0 for one part.

@@ -3,6 +3,7 @@
 #include "harness/compiler/compiler.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/compiler/block/mapping.h"
 #include "harness/compiler/lower/lower.h"
@@ -191,11 +192,17 @@ sy_status sy_compile_plan(const sy_kernel_graph *graph, const sy_machine *machin
 typedef struct {
   int64_t *budget;
   int64_t times, instructions;
+  int64_t *moved_bytes;
 } tally;
 
 static sy_status count(void *context, const sy_instruction *instruction, sy_error *error) {
-  (void)instruction;
   tally *t = context;
+  const sy_transfer *transfer = &instruction->transfer;
+  if (instruction->header.opcode == SY_OPCODE_LOAD ||
+      instruction->header.opcode == SY_OPCODE_STORE) {
+    int64_t *bytes = &t->moved_bytes[transfer->traffic];
+    *bytes = sy_times(*bytes + sy_times(t->times, transfer->rows * transfer->bytes), 1);
+  }
   t->instructions += t->times;
   return --*t->budget >= 0 ? SY_OK : sy_fail(error, SY_ERROR_INPUT, "too long to rehearse");
 }
@@ -203,7 +210,8 @@ static sy_status count(void *context, const sy_instruction *instruction, sy_erro
 sy_status sy_rehearse(const sy_kernel_graph *graph, const sy_machine *machine, sy_plan *plan,
                       bool sampled, sy_known_blockings *known, int64_t *budget, sy_error *error) {
   sy_layout layout;
-  tally t = {.budget = budget, .times = 1};
+  tally t = {.budget = budget, .times = 1, .moved_bytes = plan->moved_bytes};
+  memset(plan->moved_bytes, 0, sizeof plan->moved_bytes);
   plan->cycles = INT64_MAX / 4;
   const sy_status status = compile(graph, machine, plan, known, &(sy_sink){count, &t},
                                    sampled ? &t.times : NULL, &layout, error);

@@ -17,7 +17,8 @@ enum {
   REHEARSED_INSTRUCTIONS = 400000,  // with the full effort, at about a million a second
   FREE_INSTRUCTIONS = 5000,         // with any effort, since a short run's estimates are rough
   LONGEST_LAYER = 20000000,         // instructions, at which the first rehearsal gives up
-  GAIN_SHARE = 300,  // of the time, that a step must gain: more than the estimates' noise
+  GAIN_SHARE = 300,    // of the time, that a step must gain: more than the estimates' noise
+  TRAFFIC_SHARE = 32,  // of a network's DRAM time, that counts although it is hidden
   MOST_JUDGED = 12,
   JUDGED_CYCLES = 1500000,  // that the cycle model may spend, at about 15 million a second
 };
@@ -29,6 +30,7 @@ enum {
 typedef struct {
   const sy_kernel_graph *graph;
   const sy_machine *machine;
+  bool has_images;
   sy_plan tried[MOST_PLANS], best;
   size_t count;
   int64_t instructions;  // rehearsed so far
@@ -37,6 +39,8 @@ typedef struct {
   sy_status status;
   sy_error *error;
 } search;
+
+static bool is_banded(const search *s) { return s->has_images || sy_has_bands(s->graph); }
 
 static bool is_same(const sy_plan *a, const sy_plan *b) {
   const sy_bands *p = &a->bands, *q = &b->bands;
@@ -83,15 +87,25 @@ static void time_exactly(search *s, sy_plan *plan) {
   plan->cycles = (int64_t)prediction.counters[SY_COUNTER_CYCLES];
 }
 
+// Many of a network's plans take about as long, and differ in what they move. A spill counts twice.
+static int64_t cost_of(const search *s, const sy_plan *plan) {
+  if (!s->has_images) return plan->cycles;
+  const int64_t bytes =
+      plan->moved_bytes[SY_TRAFFIC_WEIGHTS] + 2 * plan->moved_bytes[SY_TRAFFIC_ACTIVATIONS];
+  const double cycles =
+      (double)bytes * (double)s->machine->dram.cycles / (double)s->machine->dram.bytes;
+  return plan->cycles + sy_whole_cycles(cycles / (double)TRAFFIC_SHARE);
+}
+
 static bool is_spent(const search *s) {
   if (s->status != SY_OK || s->count == MOST_PLANS) return true;
   if (s->count >= FIRST_GUESSES && s->instructions > FEWEST_PLANS * REHEARSED_INSTRUCTIONS)
     return true;
-  const double gap = (double)s->best.cycles / (double)s->floor - CLOSE_TO_FLOOR;
+  const double gap = (double)cost_of(s, &s->best) / (double)s->floor - CLOSE_TO_FLOOR;
   const double effort = fmin(gap / (FAR_FROM_FLOOR - CLOSE_TO_FLOOR), 1);
   return s->instructions > FREE_INSTRUCTIONS &&
          (double)s->instructions > effort * (double)REHEARSED_INSTRUCTIONS &&
-         (!sy_has_bands(s->graph) || (double)s->count > effort * (double)(FEWEST_PLANS - 1));
+         (!is_banded(s) || (double)s->count > effort * (double)(FEWEST_PLANS - 1));
 }
 
 // Returns whether it is the best so far.
@@ -103,12 +117,13 @@ static bool try_plan(search *s, sy_plan plan) {
   if (is_spent(s) || sy_unrolls_too_much(s->graph, &plan)) return false;
   // A plan that takes twice as long to rehearse as all before it is given up.
   const int64_t longest = s->count == 0 ? LONGEST_LAYER : 2 * s->instructions;
-  const int64_t most = sy_max(sy_has_bands(s->graph) ? longest : 0, REHEARSED_INSTRUCTIONS);
+  const int64_t most = sy_max(is_banded(s) ? longest : 0, REHEARSED_INSTRUCTIONS);
   int64_t left = most;
   s->status = sy_rehearse(s->graph, s->machine, &plan, true, s->known, &left, s->error);
   s->instructions += most - left;
   s->tried[s->count++] = plan;
-  if (s->count > 1 && plan.cycles >= s->best.cycles - s->best.cycles / GAIN_SHARE) return false;
+  const int64_t least = cost_of(s, &s->best);
+  if (s->count > 1 && cost_of(s, &plan) >= least - least / GAIN_SHARE) return false;
   s->best = plan;
   return true;
 }
@@ -123,12 +138,14 @@ static void vary_size(search *s, sy_size_choice choice) {
   while (try_scaled(s, choice, eighths)) continue;
 }
 
+static void try_tactic(search *s, unsigned tactic) {
+  sy_plan plan = s->best;
+  plan.tactics ^= tactic;
+  try_plan(s, plan);
+}
+
 static void vary_tactics(search *s) {
-  for (unsigned tactic = 1; tactic < SY_TACTIC_END; tactic *= 2) {
-    sy_plan plan = s->best;
-    plan.tactics ^= tactic;
-    try_plan(s, plan);
-  }
+  for (unsigned tactic = 1; tactic < SY_TACTIC_END; tactic *= 2) try_tactic(s, tactic);
 }
 
 static bool try_forms(search *s, unsigned forms) {
@@ -170,9 +187,27 @@ static void search_bands(search *s) {
   for (int i = 0; i < 2 * MOST_PLANS; i++) try_plan(s, sy_shaken(s->graph, s->best, &random));
 }
 
+// Scales one size of a network's bands for as long as that helps, up or else down.
+static void vary_band(search *s, size_t offset) {
+  for (int64_t eighths = 16, gains = 0; eighths >= 4 && gains == 0; eighths /= 4) {
+    for (;; gains++) {
+      sy_plan plan = s->best;
+      int64_t *size = (int64_t *)((char *)&plan.bands + offset);
+      *size = sy_ceil_div(*size * eighths, 8);
+      if (!try_plan(s, plan)) break;
+    }
+  }
+}
+
 static void search_images(search *s) {
-  sy_plan plan = sy_guess_for_images(s->machine);
-  try_plan(s, plan);
+  try_plan(s, sy_guess_for_images(s->machine));
+  try_tactic(s, SY_TACTIC_RESULTS_FIRST);
+  vary_band(s, offsetof(sy_bands, pixels));
+  try_tactic(s, SY_TACTIC_SHORT_LEADS);
+  vary_band(s, offsetof(sy_bands, window_bytes));
+  vary_band(s, offsetof(sy_bands, chain));
+  vary_tactics(s);
+  try_plan(s, (sy_plan){.bands.window_bytes = s->best.bands.window_bytes});
 }
 
 // The shorter the run, the more sizes of block the cycle model can judge.
@@ -229,21 +264,24 @@ static void judge(search *s) {
       int64_t budget = LONGEST_LAYER;
       s->status = sy_rehearse(s->graph, s->machine, &plan, false, s->known, &budget, s->error);
     }
-    if (i == 0 || plan.cycles < s->best.cycles) s->best = plan;
+    if (i == 0 || cost_of(s, &plan) < cost_of(s, &s->best)) s->best = plan;
   }
 }
 
 sy_status sy_plan_search(const sy_kernel_graph *graph, const sy_machine *machine, sy_plan *plan,
                          sy_error *error) {
-  search s = {
-      .graph = graph, .machine = machine, .known = calloc(1, sizeof *s.known), .error = error};
+  search s = {.graph = graph,
+              .machine = machine,
+              .has_images = sy_has_images(graph),
+              .known = calloc(1, sizeof *s.known),
+              .error = error};
   if (!s.known) return sy_out_of_memory(error);
   sy_floor floor = {0};
   sy_floor_add(&floor, graph, machine);
   s.floor = sy_max(sy_max(floor.array, floor.vector), sy_max(floor.dram, 1));
   if (sy_has_bands(graph)) {
     search_bands(&s);
-  } else if (sy_has_images(graph)) {
+  } else if (s.has_images) {
     search_images(&s);
   } else {
     search_products(&s);

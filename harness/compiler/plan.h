@@ -9,6 +9,7 @@ typedef struct {
   sy_bands bands;
   unsigned tactics;              // of block/mapping.h
   int64_t cycles, instructions;  // estimates of the program's
+  int64_t moved_bytes[SY_TRAFFIC_COUNT];
 } sy_plan;
 
 // The plan depends on the graph's shapes and the machine alone, and not on whether it is sampled.

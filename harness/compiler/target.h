@@ -72,6 +72,13 @@ int64_t sy_sram_pitch(const sy_target *target, int64_t row_bytes, bool feeds_arr
 // Tiles along a side of `total` that is first cut into blocks.
 int64_t sy_tile_count(int64_t total, int64_t block, int64_t tile);
 
+// The rows of A that keep the array busy for as long as a tile of W takes to arrive.
+static inline int64_t sy_balance(const sy_target *target) {
+  const int64_t bytes = target->geometry.rows * target->geometry.cols;
+  return target->machine->weights_in_sram ? target->geometry.rows
+                                          : sy_whole_cycles((double)bytes * target->byte_cycles);
+}
+
 // How much of a side a mask leaves to the average block of m rows.
 static inline int64_t sy_unmasked(const sy_mask *mask, int64_t side, int64_t rows, int64_t m) {
   return mask->on ? sy_clamp(mask->length + mask->step * (rows + m - 2) / 2, 1, side) : side;

@@ -152,7 +152,9 @@ static void describe_verdict(const json_t *summaries, sy_text *text) {
 // The ops of a layer share the chip, whereas those of a topology run one after the other.
 static bool ops_overlap(const json_t *summaries) {
   for (size_t i = 0; i < json_array_size(summaries); i++) {
-    if (json_object_get(json_array_get(summaries, i), "model_macs")) return true;
+    const json_t *summary = json_array_get(summaries, i);
+    const char *workload = sy_json_string_at(json_object_get(summary, "workload"), "name");
+    if (json_object_get(summary, "model_macs") && strcmp(workload, "topology") != 0) return true;
   }
   return false;
 }

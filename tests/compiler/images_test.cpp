@@ -214,7 +214,7 @@ TEST(Images, AnyPlanOnAnyMachineGivesGoldensBits) {
     plan.bands.pixels = dice.pick({0, 1, 20, 60, 200});
     plan.bands.chain = dice.range(0, 3);
     plan.bands.window_bytes = dice.pick({0, 1, 500, 5000});
-    plan.tactics = static_cast<unsigned>(dice.range(0, SY_TACTIC_END - 1));
+    plan.tactics = static_cast<unsigned>(dice.range(0, SY_TACTIC_RUNNER_UP - 1));
     EXPECT_EQ(Trial(network.kernels, machine, plan).run(), "") << "seed " << seed;
   }
 }

@@ -12,6 +12,7 @@ enum {
   SMALL_SHARE = 64,         // a tensor below this share of the buffers' SRAM always comes first
   CLOSE_SHARE = 16,         // of a cost, by which its estimate may be off
   PRODUCTS_OVERLAPPED = 6,  // that of a head of attention and its projections
+  SHORT_LEAD = 2,           // products
 };
 
 typedef struct {
@@ -19,8 +20,9 @@ typedef struct {
   int64_t bytes;
   double worth;  // DRAM bytes saved for each byte of SRAM, and for each cycle that it is held
   bool small;
-  bool lasting;  // it is held for most of the graph
-  int products;  // that its live range begins early by, or -1 if it is not admitted
+  bool lasting;   // it is held for most of the graph
+  bool favoured;  // by a tactic
+  int products;   // that its live range begins early by, or -1 if it is not admitted
 } candidate;
 
 typedef struct {
@@ -146,6 +148,7 @@ static int compare_candidates(const void *left, const void *right) {
   const candidate *a = left;
   const candidate *b = right;
   if (a->small != b->small) return a->small ? -1 : 1;
+  if (!a->small && a->favoured != b->favoured) return a->favoured ? -1 : 1;
   if (!a->small && a->worth != b->worth) return a->worth > b->worth ? -1 : 1;
   return a->tensor < b->tensor ? -1 : 1;
 }
@@ -165,12 +168,14 @@ static void list_candidates(mapper *p) {
     if (rows > 1 && tensor->pitch > SY_TRANSFER_SRAM_PITCH_MAX) continue;
     tensor->range.bytes = bytes;
     const double held = p->time[tensor->range.last + 1] - p->time[tensor->range.first];
-    p->candidates[p->candidate_count++] = (candidate){i,
-                                                      bytes,
-                                                      (double)saved / (double)bytes / held,
-                                                      bytes <= room / SMALL_SHARE,
-                                                      2 * held > p->time[p->graph->kernel_count],
-                                                      0};
+    p->candidates[p->candidate_count++] =
+        (candidate){i,
+                    bytes,
+                    (double)saved / (double)bytes / held,
+                    bytes <= room / SMALL_SHARE,
+                    2 * held > p->time[p->graph->kernel_count],
+                    !moves && p->tactics & SY_TACTIC_RESULTS_FIRST,
+                    0};
   }
   qsort(p->candidates, p->candidate_count, sizeof *p->candidates, compare_candidates);
 }
@@ -200,6 +205,7 @@ static bool book(int64_t *used, size_t from, size_t end, int64_t bytes, int64_t 
 static int compare_sizes(const void *left, const void *right) {
   const candidate *a = left;
   const candidate *b = right;
+  if (a->favoured != b->favoured) return a->favoured ? -1 : 1;
   if (a->lasting != b->lasting) return a->lasting ? -1 : 1;
   if (a->bytes != b->bytes) return a->bytes > b->bytes ? -1 : 1;
   return a->tensor < b->tensor ? -1 : 1;
@@ -220,7 +226,8 @@ static sy_status place_tensors(mapper *p, int64_t large_room) {
               c->small ? room : large_room))
       c->products = -1;
   }
-  for (int products = 1; products <= 2 * PRODUCTS_OVERLAPPED; products++) {
+  const int most = p->tactics & SY_TACTIC_SHORT_LEADS ? SHORT_LEAD : 2 * PRODUCTS_OVERLAPPED;
+  for (int products = 1; products <= most; products++) {
     for (candidate *c = p->candidates; c < p->candidates + p->candidate_count; c++) {
       const size_t first = p->mapping->tensors[c->tensor].range.first;
       const int64_t wanted =

@@ -26,10 +26,12 @@ typedef enum {
   SY_TACTIC_WHOLE_ROWS = 4,    // never split a product's rows just to overlap vector kernels
   SY_TACTIC_SPARE_EIGHTH = 8,  // keep this much of the buffers' SRAM from large tensors
   SY_TACTIC_SPARE_HALF = 16,
-  SY_TACTIC_END = 32,
+  SY_TACTIC_END = 32,  // of those for any graph. The next two are for the many bands of a network
+  SY_TACTIC_SHORT_LEADS = 32,    // begin live ranges only a little early, so that more find room
+  SY_TACTIC_RESULTS_FIRST = 64,  // load weights again rather than spill a temporary
   // Its multiples take the second best size of block, the third and so on, as far as they are
   // close.
-  SY_TACTIC_RUNNER_UP = SY_TACTIC_END,
+  SY_TACTIC_RUNNER_UP = 128,
 } sy_tactic;
 
 typedef struct {

@@ -12,14 +12,10 @@ static sy_span all_lines(const sy_operator *op) {
   return (sy_span){0, op->image.count * op->image.height};
 }
 
-static int64_t even_part(int64_t whole, int64_t most) {
-  return sy_ceil_div(whole, sy_ceil_div(whole, most));
-}
-
 sy_cut sy_cut_lines(int64_t lines, int64_t height, int64_t most) {
   const int64_t image = sy_min(lines, height);
-  if (most < image) return (sy_cut){image, even_part(image, most)};
-  const int64_t together = even_part(lines / image, most / image) * image;
+  if (most < image) return (sy_cut){image, sy_even_part(image, most)};
+  const int64_t together = sy_even_part(lines / image, most / image) * image;
   return (sy_cut){together, together};
 }
 
@@ -38,15 +34,22 @@ sy_slice sy_lines_of(const sy_lowering *l, sy_value value, sy_span lines) {
                     .cols = op->cols};
 }
 
-// Results of one height and width are cut alike, so that a band without windows reads one band.
+int64_t sy_band_lines(const sy_lowering *l, const sy_operator *op) {
+  return l->bands.pixels > 0 ? sy_max(l->bands.pixels / op->image.width, 1) : all_lines(op).count;
+}
+
+// Results of one height and width are cut alike, so that a band without windows reads one band. An
+// operator between an input and an output has nothing to take turns with.
 static void open_result(sy_lowering *l, sy_value value) {
   const sy_operator *op = at(l, value);
   sy_lowered_images *own = &l->images[value];
   const sy_span lines = all_lines(op);
-  const int64_t wanted = l->bands.pixels > 0 ? l->bands.pixels / op->image.width : lines.count;
   sy_declare_images(l, value);
-  own->cut = sy_cut_lines(lines.count, op->image.height,
-                          sy_max(wanted, sy_ceil_div(lines.count, MOST_BANDS)));
+  const bool is_alone = sy_has_windows(op) && own->whole && op->readers == 0 &&
+                        at(l, op->in[0])->kind == SY_OPERATOR_TENSOR;
+  const int64_t most =
+      sy_max(sy_band_lines(l, op), sy_ceil_div(lines.count, is_alone ? 1 : MOST_BANDS));
+  own->cut = sy_cut_lines(lines.count, op->image.height, most);
   if (own->whole) return;
   own->tensor = l->b.graph->tensor_count;
   for (int64_t i = 0; i < sy_band_count(own->cut, lines.count); i++) {

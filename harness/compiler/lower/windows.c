@@ -12,7 +12,8 @@ typedef struct {
   sy_value value;
   const sy_operator *op, *x;
   sy_span lines, channels;
-  int64_t copied;  // filter rows
+  sy_span windows;  // of each line: all, unless there is one line
+  int64_t copied;   // filter rows
   sy_slice unfolded;
 } slab;
 
@@ -27,7 +28,7 @@ static int64_t lines_unfolded(const slab *s, int64_t filter_row) {
 }
 
 static double unfolded_bytes(const slab *s, int64_t channels) {
-  return (double)lines_unfolded(s, 0) * (double)s->op->image.width *
+  return (double)lines_unfolded(s, 0) * (double)s->windows.count *
          (double)(s->copied * s->op->across.taps * channels);
 }
 
@@ -47,7 +48,7 @@ static int64_t choose_copied(slab s) {
     if (s.copied < down->taps && s.copied * down->dilation % down->stride != 0) continue;
     const double copies = unfolded_bytes(&s, s.channels.count) / (double)row *
                           (double)sy_ceil_div(row, geometry->lanes * bytes);
-    const double array = (double)(s.lines.count * s.op->image.width) *
+    const double array = (double)(s.lines.count * s.windows.count) *
                          (double)sy_tile_count(down->taps * row, s.copied * row, geometry->rows) *
                          (double)sy_ceil_div(s.op->cols, geometry->cols);
     const double cost = is_dense ? sy_slower_stage(array, copies) + copies / HIDDEN_SHARE : copies;
@@ -79,7 +80,7 @@ static void emit_unfolding(const slab *s, sy_slice from, sy_unfolding unfolding,
 static void unfold_filter_row(const slab *s, int64_t image, int64_t first, int64_t filter_row,
                               sy_slice to) {
   const sy_slide *down = &s->op->down;
-  const int64_t width = s->op->image.width, count = to.rows / width;
+  const int64_t width = s->windows.count, count = to.rows / width;
   const int64_t top = sy_pixel_at(down, first, filter_row);
   const int64_t above = sy_min(sy_ceil_div(sy_max(-top, 0), down->stride), count);
   const int64_t end =
@@ -88,6 +89,8 @@ static void unfold_filter_row(const slab *s, int64_t image, int64_t first, int64
                     .channels = s->channels.count,
                     .line_step = down->stride * s->x->image.width,
                     .above = above};
+  u.across.windows = width;
+  u.across.before -= s->windows.first * u.across.stride;
   for (int64_t done = 0; done < count; u.above = 0) {
     const int64_t line = done + u.above, y = top + line * down->stride;
     sy_slice from = {0};
@@ -116,7 +119,7 @@ static sy_slice unfold(const slab *s) {
   if (!needs_unfolding(s->op))
     return sy_cols_of(sy_lines_of(s->l, s->op->in[0], s->lines), s->channels.first,
                       s->channels.count);
-  const int64_t width = s->op->image.width, height = s->op->image.height;
+  const int64_t width = s->windows.count, height = s->op->image.height;
   const int64_t row = s->op->across.taps * s->channels.count;
   const int64_t images = sy_ceil_div(s->lines.count, height);
   const sy_slice unfolded =
@@ -133,7 +136,7 @@ static sy_slice unfold(const slab *s) {
 
 // Where a tap of each window lies, for these channels of the operand.
 static sy_slice tap_of(const slab *s, int64_t tap, sy_span channels) {
-  const int64_t side_by_side = s->copied * s->op->across.taps, width = s->op->image.width;
+  const int64_t side_by_side = s->copied * s->op->across.taps, width = s->windows.count;
   return sy_cols_of(
       sy_rows_of(s->unfolded, tap / side_by_side * lines_apart(s) * width, s->lines.count * width),
       tap % side_by_side * s->channels.count + channels.first - s->channels.first, channels.count);
@@ -143,7 +146,7 @@ static sy_draft draft_product(const slab *s, sy_span channels, sy_slice w) {
   const int64_t side_by_side = s->copied * s->op->across.taps;
   sy_draft d = sy_draft_matmul(&s->l->b, tap_of(s, 0, channels), w, false);
   sy_runs runs = {channels.count, side_by_side, s->channels.count,
-                  lines_apart(s) * s->op->image.width};
+                  lines_apart(s) * s->windows.count};
   if (channels.count == s->channels.count)
     runs = (sy_runs){runs.length * side_by_side, 1, 0, runs.down};
   d.kernel.k = w.rows;
@@ -151,11 +154,16 @@ static sy_draft draft_product(const slab *s, sy_span channels, sy_slice w) {
   return d;
 }
 
+static sy_slice result_of(const slab *s, sy_span channels) {
+  const sy_slice lines = sy_lines_of(s->l, s->value, s->lines);
+  return sy_cols_of(sy_rows_of(lines, s->windows.first, s->lines.count * s->windows.count),
+                    channels.first, channels.count);
+}
+
 // What the weights' zero points take from a sum is each of them times the sum of its window.
 static void convolve(const slab *s, sy_pack pack) {
   sy_builder *b = &s->l->b;
-  const sy_slice out =
-      sy_cols_of(sy_lines_of(s->l, s->value, s->lines), pack.filters.first, pack.filters.count);
+  const sy_slice out = result_of(s, pack.filters);
   sy_draft d = draft_product(s, pack.channels, pack.weights);
   sy_term x = sy_array_sum();
   if (pack.ones.rows > 0) {
@@ -180,8 +188,7 @@ static void pool(const slab *s) {
   const bool is_max = s->op->pooling == SY_POOL_MAX;
   const int64_t taps = s->op->down.taps * s->op->across.taps;
   const int64_t count = sy_max(sy_ceil_div(taps - 1, TAPS), 1);
-  const sy_slice out =
-      sy_cols_of(sy_lines_of(s->l, s->value, s->lines), s->channels.first, s->channels.count);
+  const sy_slice out = result_of(s, s->channels);
   const sy_slice partial =
       sy_temporary(b, "pooled", out.rows, out.cols, is_max ? s->x->tensor.type : SY_TYPE_S32);
   for (sy_loop part = sy_loop_over(b, count, SY_ALIKE); sy_loop_next(b, &part);) {
@@ -192,7 +199,8 @@ static void pool(const slab *s) {
       x = (is_max ? sy_step_max : sy_step_add)(&d, x, sy_each(tap_of(s, tap, s->channels)));
     }
     if (part.at + 1 == count) {
-      sy_end_windows(s->l, s->value, &d, x, s->lines.first * s->op->image.width, out);
+      sy_end_windows(s->l, s->value, &d, x, s->lines.first * s->op->image.width + s->windows.first,
+                     out);
     } else {
       sy_store_term(&d, x, partial);
       sy_emit(b, &d);
@@ -219,25 +227,54 @@ static void lower_slabs(slab s, int64_t unit, double room) {
   }
 }
 
-// What is unfolded at a time must fit its room. Groups are taken a few at a time before the band is
-// cut, since a shorter band reads the weights more often.
+static bool fits(slab s, int64_t unit, double room) {
+  s.copied = choose_copied(s);
+  return unfolded_bytes(&s, unit) <= room;
+}
+
+static int64_t fewer(int64_t count) { return count - sy_ceil_div(count, 8); }
+
+// Cuts a band until `unit` channels of a part fit their room: by lines, and then along a line. Each
+// part reads the weights again, so a convolution's stay long enough to hide that, even if their
+// windows then spill. Leaves the first part in `s`.
+static sy_cut cut_to_fit(slab *s, int64_t unit, double room) {
+  const sy_target target = sy_target_of(s->l->machine);
+  const int64_t least = s->op->kind == SY_OPERATOR_POOL ? 1 : sy_max(sy_balance(&target), 1);
+  const int64_t height = s->op->image.height, width = s->op->image.width;
+  const int64_t lines = s->lines.count;
+  sy_cut cut = sy_cut_lines(lines, height, sy_band_lines(s->l, s->op));
+  for (s->lines.count = cut.apart; cut.apart > 1 && !fits(*s, unit, room);) {
+    const sy_cut next = sy_cut_lines(lines, height, fewer(cut.apart));
+    if (next.apart * width < least) return cut;
+    cut = next;
+    s->lines.count = cut.apart;
+  }
+  while (s->windows.count > 1 && !fits(*s, unit, room)) {
+    const int64_t next = sy_even_part(width, fewer(s->windows.count));
+    if (next < least) break;
+    s->windows.count = next;
+  }
+  return cut;
+}
+
+// Groups are taken a few at a time before the band is cut.
 void sy_lower_windows(sy_lowering *l, sy_value value, sy_span lines) {
   const sy_operator *op = sy_operator_at(l->graph, value), *x = sy_operator_at(l->graph, op->in[0]);
   const int64_t unit = op->kind == SY_OPERATOR_POOL ? sy_min(l->machine->geometry.lanes, x->cols)
                                                     : sy_pack_of(l, value, 0).channels.count;
   const bool is_limited = l->bands.window_bytes > 0 && needs_unfolding(op);
   const double room = is_limited ? (double)l->bands.window_bytes : 0x1p62;
-  slab s = {l, value, op, x, .channels = {0, x->cols}};
-  sy_cut cut;
-  for (int64_t most = lines.count;; most = cut.apart - sy_ceil_div(cut.apart, 8)) {
-    cut = sy_cut_lines(lines.count, op->image.height, most);
-    s.lines = sy_band_at(cut, lines, 0);
-    s.copied = choose_copied(s);
-    if (cut.apart == 1 || unfolded_bytes(&s, unit) <= room) break;
-  }
-  sy_loop part = sy_loop_over(&l->b, sy_band_count(cut, lines.count), SY_ALIKE);
-  while (sy_loop_next(&l->b, &part)) {
-    s.lines = sy_band_at(cut, lines, part.at);
-    lower_slabs(s, unit, room);
+  const sy_span line = {0, op->image.width};
+  slab s = {l, value, op, x, lines, .channels = {0, x->cols}, .windows = line};
+  const sy_cut cut =
+      needs_unfolding(op) ? cut_to_fit(&s, unit, room) : (sy_cut){lines.count, lines.count};
+  const int64_t most = s.windows.count, across = sy_ceil_div(line.count, most);
+  sy_loop down = sy_loop_over(&l->b, sy_band_count(cut, lines.count), SY_ALIKE);
+  while (sy_loop_next(&l->b, &down)) {
+    s.lines = sy_band_at(cut, lines, down.at);
+    for (sy_loop i = sy_loop_over(&l->b, across, SY_ALIKE); sy_loop_next(&l->b, &i);) {
+      s.windows = sy_part_of(line, most, i.at);
+      lower_slabs(s, unit, room);
+    }
   }
 }
