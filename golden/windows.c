@@ -1,6 +1,7 @@
 #include "golden/windows.h"
 
 #include "golden/primitives.h"
+#include "golden/vectorize.h"
 
 // The channels of one tap's pixel, or NULL in the padding.
 static const uint8_t *pixel_of(const sy_windows *w, const sy_matrix *images, int64_t window,
@@ -12,7 +13,7 @@ static const uint8_t *pixel_of(const sy_windows *w, const sy_matrix *images, int
   return sy_matrix_at(images, (image * w->down.pixels + y) * w->across.pixels + x, 0);
 }
 
-static int64_t convolve(const sy_windows *w, const int16_t *values, int64_t filter) {
+SY_VECTORIZED static int64_t convolve(const sy_windows *w, const int16_t *values, int64_t filter) {
   const int64_t length = w->channels / w->groups * w->down.taps * w->across.taps;
   const int16_t *own = values + filter / (w->filters / w->groups) * length;
   const int8_t *weights = w->weights + filter * length;
