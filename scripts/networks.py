@@ -31,6 +31,8 @@ MOBILENET_STAGES = [
     (6, 320, 1, 1),
 ]
 
+onnxruntime.set_default_logger_severity(3)
+
 
 class Graph:
     """Each node has the name of its result. The input is called x."""
@@ -41,7 +43,7 @@ class Graph:
         self.constants: list[onnx.TensorProto] = []
 
     def constant(self, values: NDArray[np.generic] | np.generic, name: str = "") -> str:
-        name = name or f"constant{len(self.constants)}"
+        name = name or f"values{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(np.asarray(values), name))
         return name
 
@@ -50,13 +52,13 @@ class Graph:
         self.nodes.append(helper.make_node(operator, inputs, [name], name, **attributes))
         return name
 
-    def model(self, kind: int = TensorProto.FLOAT, opset: int = 13) -> onnx.ModelProto:
+    def model(self, kind: int = TensorProto.FLOAT) -> onnx.ModelProto:
         """Its output is the last node's."""
         output = helper.make_tensor_value_info(self.nodes[-1].output[0], kind, None)
         graph = helper.make_graph(self.nodes, "network", self.inputs, [output], self.constants)
-        model = helper.make_model(
-            graph, ir_version=9, opset_imports=[helper.make_opsetid("", opset)]
-        )
+        domains = sorted({node.domain for node in self.nodes} - {""})
+        opsets = [helper.make_opsetid("", 13), *(helper.make_opsetid(name, 1) for name in domains)]
+        model = helper.make_model(graph, ir_version=9, opset_imports=opsets)
         model = onnx.shape_inference.infer_shapes(model)
         model.graph.ClearField("value_info")
         return model
@@ -159,10 +161,10 @@ def quantize(
     quantization.quantize_static(model, path, reader, **options)
 
 
-def session_of(path: Path) -> onnxruntime.InferenceSession:
-    """On one core, and with exact products also where an x86's 16-bit sums would saturate."""
+def session_of(path: Path, widened: bool = True) -> onnxruntime.InferenceSession:
+    """Unless weights are widened, uint8 times int8 saturates on an x86 without VNNI. Quantized
+    operators on int8 activations are exact as they are, and cannot be widened."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    options.add_session_config_entry("session.x64quantprecision", str(int(widened)))
     return onnxruntime.InferenceSession(path, options)

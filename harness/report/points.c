@@ -124,6 +124,7 @@ static const figure_column figure_columns[] = {
     {"of chip", "real_chip", "scale", FRACTION, ANY_POINT},
     {"time", NULL, "seconds", TIME, ANY_POINT},
     {"tokens/s", NULL, "tokens_per_second", RATE, ANY_POINT},
+    {"images/s", NULL, "images_per_second", RATE, ANY_POINT},
     {"steady", NULL, "steady_tokens_per_second", RATE, OVERLAPPED},
     {"decode tokens/s", "decode", "tokens_per_second", RATE, ANY_POINT},
     {"whole chip", "real_chip", "seconds", TIME, ANY_POINT},

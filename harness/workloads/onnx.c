@@ -19,8 +19,6 @@ static const sy_option options[] = {
 
 static sy_status open_onnx(sy_request *request, sy_error *error) {
   const sy_option_value *values = request->options;
-  if (request->machine->weight_bits != 8)
-    return sy_fail(error, SY_ERROR_INPUT, "a network's weights have 8 bits: set weight_bits=8");
   sy_onnx_network *network = request->state = calloc(1, sizeof *network);
   if (!network) return sy_out_of_memory(error);
   const sy_onnx_source source = {.path = values[PATH].text,
@@ -32,16 +30,17 @@ static sy_status open_onnx(sy_request *request, sy_error *error) {
 }
 
 static sy_status build_onnx(const sy_request *request, sy_operator_graph *g, sy_error *error) {
+  g->int4 = request->machine->weight_bits == 4;
   return sy_onnx_network_add(request->state, g, error);
 }
 
 static sy_status finish_onnx(const sy_request *request, const sy_graph_result *result,
                              sy_findings *findings, sy_error *error) {
-  sy_onnx_network *network = request->state;
+  const sy_onnx_network *network = request->state;
   const json_int_t images = network->first->count;
   const double rate = (double)images / result->seconds;
   json_object_update_new(findings->fields,
-                         json_pack("{s{sI}sssfsf}", "workload", "batch", images, "weights",
+                         json_pack("{s{sI}sssfsf}", "workload", "batch", images, "values",
                                    network->seeded ? "seeded" : "file", "latency_seconds",
                                    result->seconds, "images_per_second", rate));
   sy_report_model_macs(request, sy_model_macs(result->graph), result->counters, findings);

@@ -9,7 +9,7 @@
 #include "base/json.h"
 
 // protobuf-c recurses once for each nested message, with no limit of its own, and allocates each
-// time. So its allocator is where to stop it. This is well over 100 levels.
+// time. So its allocator is where to stop it. A model needs under 10 levels.
 #define MAX_STACK_BYTES (128 << 10)
 #define BLOCK_OVERHEAD_BYTES 32
 

@@ -37,52 +37,59 @@ static float real_of(int32_t level, const sy_onnx_coding *coding) {
   return (float)(level - coding->zero_point) * (float)coding->scale;
 }
 
-static float real_at(const sy_onnx_layer *layer, const void *result, int64_t place) {
-  if (!layer->gives_sums) return real_of(((const uint8_t *)result)[place], layer->coding);
-  const double scale =
-      layer->operands[0]->coding->scale * layer->filters.scales[place % layer->channels];
-  return (float)(((const int32_t *)result)[place] * scale);
+static float dequantized(const sy_onnx_layer *layer, int32_t level, int64_t channel) {
+  if (!layer->gives_sums) return real_of(level, layer->coding);
+  return (float)(level * layer->operands[0]->coding->scale * layer->filters.scales[channel]);
 }
 
-static void softmax(float *x, int64_t length, int64_t stride) {
+// Each element goes to a slot of 4 bytes, as a float or as an int32.
+typedef union {
+  float real;
+  int32_t integer;
+} slot;
+
+static void softmax(slot *x, int64_t length, int64_t stride) {
   double peak = -INFINITY, sum = 0;
-  for (int64_t i = 0; i < length; i++) peak = fmax(peak, x[i * stride]);
-  for (int64_t i = 0; i < length; i++) sum += exp(x[i * stride] - peak);
-  for (int64_t i = 0; i < length; i++) x[i * stride] = (float)(exp(x[i * stride] - peak) / sum);
+  for (int64_t i = 0; i < length; i++) peak = fmax(peak, x[i * stride].real);
+  for (int64_t i = 0; i < length; i++) sum += exp(x[i * stride].real - peak);
+  for (int64_t i = 0; i < length; i++)
+    x[i * stride].real = (float)(exp(x[i * stride].real - peak) / sum);
 }
 
-static void dequantize(const sy_onnx_value *y, const void *result, float *reals) {
+static void close_with_softmax(const sy_onnx_value *y, slot *slots) {
   const int64_t count = sy_onnx_count(y), length = y->softmax_length, stride = y->softmax_stride;
-  for (int64_t i = 0; i < count; i++) reals[i] = real_at(y->layer, result, place_of(y->layer, i));
-  if (length == 0) return;
+  const sy_onnx_coding seeded = {1.0 / UINT8_MAX, 0},
+                       coding = y->coding->scale != 0 ? *y->coding : seeded;
   for (int64_t i = 0; i < count / length; i++)
-    softmax(&reals[i / stride * stride * length + i % stride], length, stride);
-  for (int64_t i = 0; !y->unrounded && i < count; i++)
-    reals[i] = real_of(sy_onnx_level_of(reals[i], *y->coding), y->coding);
+    softmax(&slots[i / stride * stride * length + i % stride], length, stride);
+  for (int64_t i = 0; !y->unrounded && i < count; i++) {
+    const int32_t level = sy_onnx_level_of(slots[i].real, coding);
+    slots[i] =
+        sy_onnx_is_byte(y->type) ? (slot){.integer = level} : (slot){real_of(level, &coding)};
+  }
 }
 
-sy_status sy_onnx_output_write(sy_onnx_network *network, const void *result, const char *path,
+sy_status sy_onnx_output_write(const sy_onnx_network *network, const void *result, const char *path,
                                sy_error *error) {
   const sy_onnx_value *y = &network->output;
   const int64_t count = sy_onnx_count(y);
-  const bool in_bytes = sy_onnx_is_byte(y->type), in_sums = y->type == SY_ONNX_TYPE(INT32);
-  float *reals = malloc((size_t)count * sizeof *reals);
-  void *integers = malloc((size_t)count * sizeof(int32_t));
-  sy_status status = reals && integers ? SY_OK : sy_out_of_memory(error);
-  if (reals && integers) {
-    if (y->coding->scale == 0)
-      *y->coding = (sy_onnx_coding){1.0 / UINT8_MAX, 0};  // a seeded softmax
-    dequantize(y, result, reals);
-    for (int64_t i = 0; in_sums && i < count; i++)
-      ((int32_t *)integers)[i] = ((const int32_t *)result)[place_of(y->layer, i)];
-    for (int64_t i = 0; in_bytes && i < count; i++)
-      ((uint8_t *)integers)[i] =
-          (uint8_t)(sy_onnx_level_of(reals[i], *y->coding) - sy_onnx_lift(y->type));
-    const char *type = in_sums ? "<i4" : !in_bytes ? "<f4" : sy_onnx_lift(y->type) ? "|i1" : "|u1";
-    status = sy_npy_write_array(path, type, y->shape.sides, y->shape.rank,
-                                in_bytes || in_sums ? integers : reals, error);
+  const bool in_floats = y->type == SY_ONNX_TYPE(FLOAT), in_bytes = sy_onnx_is_byte(y->type);
+  slot *slots = calloc((size_t)count, sizeof *slots);
+  if (!slots) return sy_out_of_memory(error);
+  for (int64_t i = 0; i < count; i++) {
+    const int64_t place = place_of(y->layer, i);
+    const int32_t level =
+        y->layer->gives_sums ? ((const int32_t *)result)[place] : ((const uint8_t *)result)[place];
+    slots[i].integer = level;
+    if (in_floats || y->softmax_length)
+      slots[i].real = dequantized(y->layer, level, place % y->layer->channels);
   }
-  free(reals);
-  free(integers);
+  if (y->softmax_length) close_with_softmax(y, slots);
+  for (int64_t i = 0; in_bytes && i < count; i++)
+    ((uint8_t *)slots)[i] = (uint8_t)(slots[i].integer - sy_onnx_lift(y->type));
+  const char *type = in_floats ? "<f4" : !in_bytes ? "<i4" : sy_onnx_lift(y->type) ? "|i1" : "|u1";
+  const sy_status status =
+      sy_npy_write_array(path, type, y->shape.sides, y->shape.rank, slots, error);
+  free(slots);
   return status;
 }

@@ -12,10 +12,9 @@ static bool is(const sy_onnx_reader *r, const char *words) {
 
 void sy_onnx_settle(sy_onnx_value *x) {
   const sy_onnx_layer *layer = x->layer;
-  if (layer->kind != SY_OPERATOR_RESCALE || layer->operand_count > 1 || layer->coding->scale != 0)
-    return;
-  *layer->coding = *layer->operands[0]->coding;
-  if (x->coding == layer->coding) x->unrounded = false;
+  if (layer->kind != SY_OPERATOR_RESCALE || layer->operand_count > 1) return;
+  if (sy_onnx_agrees(layer->coding, *layer->operands[0]->coding) && !x->softmax_length)
+    x->unrounded = false;
 }
 
 // Rounding may wait until after a maximum, and changes nothing by that.
@@ -97,10 +96,14 @@ static sy_status need_images(sy_onnx_reader *r, const sy_onnx_value *x) {
   return refuse_layout(r, x, "(N, C, H, W) or (N, C, W)");
 }
 
+static sy_status check_channels(sy_onnx_reader *r, int64_t channels) {
+  if (channels >= 1 && channels <= SY_ONNX_MAX_CHANNELS) return SY_OK;
+  return SY_REFUSE(r->error, "a layer may have from 1 to %d channels", SY_ONNX_MAX_CHANNELS);
+}
+
 static sy_status set_channels(sy_onnx_reader *r, int64_t channels) {
-  if (channels < 1 || channels > SY_ONNX_MAX_CHANNELS)
-    return SY_REFUSE(r->error, "a layer may have from 1 to %d channels", SY_ONNX_MAX_CHANNELS);
   sy_onnx_shape *shape = &r->out.shape;
+  SY_TRY(check_channels(r, channels));
   shape->sides[1] = r->out.layer->channels = channels;
   return sy_onnx_shape_of(r, shape->sides, (size_t)shape->rank, shape);
 }
@@ -338,6 +341,7 @@ static sy_status open_channels(sy_onnx_reader *r, const sy_onnx_value *x) {
     return SY_OK;
   SY_TRY(sy_onnx_layer_add(r, SY_OPERATOR_CONVOLUTION, x, 1, &r->out));
   sy_onnx_layer *layer = r->out.layer;
+  SY_TRY(check_channels(r, layer->channels));
   layer->down = each_of(layer->height);
   layer->across = each_of(layer->width);
   layer->filters = (sy_filters){.count = layer->channels, .groups = layer->channels};

@@ -96,7 +96,7 @@ sy_status sy_onnx_network_add(sy_onnx_network *network, sy_operator_graph *g, sy
 // Fills `pixels` from the input file, or else with seeded levels.
 sy_status sy_onnx_input_load(sy_onnx_network *network, sy_error *error);
 // Writes a .npy file, from what the chip left as the result of the output's layer.
-sy_status sy_onnx_output_write(sy_onnx_network *network, const void *result, const char *path,
+sy_status sy_onnx_output_write(const sy_onnx_network *network, const void *result, const char *path,
                                sy_error *error);
 
 // Of the sides from `first` up to `end`.

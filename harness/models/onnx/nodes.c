@@ -175,6 +175,7 @@ static sy_status read_quantized(sy_onnx_reader *r, const known_operator *known) 
       zero_point = x[1];
       continue;
     }
+    if (*letter == 'q' && !sy_onnx_given(&x[1])) return SY_REFUSE(r->error, "it lacks a scale");
     if (*letter == 'q') SY_TRY(sy_onnx_dequantize(r, x, &x[1], &x[2], filters_first ? 0 : 1));
     r->in[kept++] = *x;
   }

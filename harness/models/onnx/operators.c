@@ -3,8 +3,6 @@
 
 #include "harness/models/onnx/network.h"
 
-// The root mean square of a uniform int8.
-#define SEEDED_WEIGHT_RMS 73.9
 // The bias of a channel that is only scaled stays below this, so that its multiplier keeps its
 // bits.
 #define MOST_LONE_BIAS 0x1p24
@@ -40,16 +38,19 @@ static sy_status find_zero_points(sy_onnx_network *network, sy_onnx_layer *layer
   return SY_OK;
 }
 
-// Each layer gives about the power that it gets, also where a ReLU takes half.
-static void seed_filters(sy_random *random, const sy_onnx_layer *layer, const filter_arrays *to) {
+// Each layer gives about the power that it gets, also where a ReLU takes half. Uniform weights
+// have a variance of levels^2 / 12.
+static void seed_filters(sy_random *random, const sy_onnx_layer *layer, bool int4,
+                         const filter_arrays *to) {
+  const int levels = int4 ? 16 : 256;
   uint64_t word = 0;
   for (int64_t i = 0; i < layer->channels * to->length; i++, word >>= 8) {
     if (i % 8 == 0) word = sy_random_next(random);
-    to->weights[i] = (int8_t)((int)(word & UINT8_MAX) - 128);
+    to->weights[i] = (int8_t)((int)(word & UINT8_MAX) % levels - levels / 2);
   }
   const double power = layer->low >= 0 ? 2 : 1;
   for (int64_t i = 0; i < layer->channels; i++) {
-    to->scales[i] = (float)(sqrt(power / (double)to->length) / SEEDED_WEIGHT_RMS);
+    to->scales[i] = (float)(sqrt(12 * power / (double)to->length) / levels);
     to->bias[i] = (int32_t)sy_random_range(random, -500, 500);
   }
 }
@@ -81,7 +82,8 @@ static sy_status fill_filter(const sy_onnx_layer *layer, int64_t filter, const f
   return SY_OK;
 }
 
-static sy_status load_filters(sy_onnx_network *network, sy_onnx_layer *layer, sy_error *error) {
+static sy_status load_filters(sy_onnx_network *network, sy_onnx_layer *layer, bool int4,
+                              sy_error *error) {
   sy_onnx_file *file = &network->file;
   const sy_onnx_value *w = &layer->weights;
   filter_arrays to = {.length = w->array ? sy_onnx_count(w) / layer->channels : 1};
@@ -89,7 +91,7 @@ static sy_status load_filters(sy_onnx_network *network, sy_onnx_layer *layer, sy
   SY_TRY(SY_ONNX_TAKE(file, layer->channels * to.length, to.weights, error));
   SY_TRY(SY_ONNX_TAKE(file, layer->channels, to.scales, error));
   SY_TRY(SY_ONNX_TAKE(file, layer->channels, to.bias, error));
-  if (network->seeded) seed_filters(&network->random, layer, &to);
+  if (network->seeded) seed_filters(&network->random, layer, int4, &to);
   for (int64_t i = 0; !network->seeded && i < layer->channels; i++)
     SY_TRY(fill_filter(layer, i, &to, error));
   layer->filters.weights = to.weights;
@@ -118,7 +120,8 @@ static sy_status add_layer(sy_onnx_network *network, sy_onnx_layer *layer, sy_op
     layer->result = sy_images(g, name, form, layer->channels, network->pixels);
   } else if (layer->kind == SY_OPERATOR_CONVOLUTION) {
     SY_TRY(find_zero_points(network, layer, error));
-    if (g->with_data && !layer->filters.weights) SY_TRY(load_filters(network, layer, error));
+    if (g->with_data && !layer->filters.weights)
+      SY_TRY(load_filters(network, layer, g->int4, error));
     layer->result = sy_convolve(g, name, in[0], layer->down, layer->across, layer->filters, levels);
   } else if (layer->kind == SY_OPERATOR_POOL) {
     layer->result =
@@ -133,6 +136,9 @@ static sy_status add_layer(sy_onnx_network *network, sy_onnx_layer *layer, sy_op
 }
 
 sy_status sy_onnx_network_add(sy_onnx_network *network, sy_operator_graph *g, sy_error *error) {
+  if (g->int4 && !network->seeded)
+    return SY_REFUSE(error, "%s: its weights have 8 bits, and the machine has weight_bits=4",
+                     network->file.path);
   if (g->with_data && !network->pixels) SY_TRY(sy_onnx_input_load(network, error));
   for (sy_onnx_layer *layer = network->first; layer; layer = layer->next) {
     const sy_status status = layer->is_needed ? add_layer(network, layer, g, error) : SY_OK;

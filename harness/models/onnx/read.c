@@ -100,8 +100,10 @@ static sy_status open_input_file(sy_onnx_reader *r, const sy_onnx_source *source
         (sy_matrix_role){-lift, UINT8_MAX - lift, "the model reads bytes", "x|input", false, true};
   }
   SY_TRY(sy_matrix_file_open(source->input_path, role, file, r->error));
+  if (file->dimensions > SY_MAX_SIDES)
+    return SY_REFUSE(r->error, "%s has more than %d axes", file->path, SY_MAX_SIDES);
   const int lacks = x->shape.rank - file->dimensions;
-  bool fits = (lacks == 0 || lacks == 1) && file->dimensions <= SY_MAX_SIDES;
+  bool fits = lacks == 0 || lacks == 1;
   sy_onnx_shape shape = x->shape;
   for (int i = 0; fits && i < shape.rank; i++) {
     const int64_t side = i < lacks ? 1 : file->sides[i - lacks];
@@ -126,8 +128,8 @@ static sy_status read_input(walk *w, const sy_onnx_source *source, const char *n
   if (x.type == SY_ONNX_TYPE(FLOAT16) || x.type == SY_ONNX_TYPE(DOUBLE))
     x.type = SY_ONNX_TYPE(FLOAT);
   if ((x.type != SY_ONNX_TYPE(FLOAT) && !sy_onnx_is_byte(x.type)) || rank == 0) {
-    return SY_REFUSE(r->error, "its input holds %s in %d axes, and not an array of floats or bytes",
-                     sy_onnx_type_name(x.type), rank);
+    return SY_REFUSE(r->error, "its input is %s %s, and not an array of floats, INT8 or UINT8",
+                     rank ? "an array of" : "one", sy_onnx_type_name(x.type));
   }
   r->file_batch = sy_max(shape->sides[0], 1);
   if (source->input_path) {
@@ -216,6 +218,8 @@ static sy_status read_output(walk *w, const char *name, sy_onnx_value *y) {
   layer->is_output = layer->is_needed = true;
   if (r->network->seeded) return SY_OK;
   sy_onnx_settle(y);
+  if (y->unrounded && !y->softmax_length && layer->coding->scale != 0)
+    return SY_REFUSE(r->error, "its output '%s' is both quantized and not", r->name.text);
   layer->gives_sums |= layer->kind == SY_OPERATOR_CONVOLUTION && layer->coding->scale == 0 &&
                        layer->low == -INFINITY && layer->high == INFINITY;
   return SY_OK;

@@ -54,6 +54,9 @@ sy_status sy_onnx_stored(sy_onnx_reader *r, const Onnx__TensorProto *tensor, sy_
 sy_status sy_onnx_load(sy_onnx_reader *r, const sy_onnx_value *constant);
 double sy_onnx_at(const sy_onnx_value *constant, int64_t index);
 
+// A result that has no coding yet takes this one.
+bool sy_onnx_agrees(sy_onnx_coding *own, sy_onnx_coding coding);
+
 // Both change x in place. `axis` is the one along which a constant may have several scales.
 // Without a scale, only the zero point counts.
 sy_status sy_onnx_dequantize(sy_onnx_reader *r, sy_onnx_value *x, const sy_onnx_value *scale,

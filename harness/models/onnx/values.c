@@ -167,8 +167,7 @@ static sy_onnx_coding coding_at(const sy_onnx_value *x, int type, int64_t index)
                           (int32_t)sy_onnx_zero_point_at(x, index) + sy_onnx_lift(type)};
 }
 
-// A result that has no coding yet takes this one.
-static bool agrees(sy_onnx_coding *own, sy_onnx_coding coding) {
+bool sy_onnx_agrees(sy_onnx_coding *own, sy_onnx_coding coding) {
   if (own->scale == 0) *own = coding;
   return own->scale == coding.scale && own->zero_point == coding.zero_point;
 }
@@ -184,7 +183,7 @@ sy_status sy_onnx_dequantize(sy_onnx_reader *r, sy_onnx_value *x, const sy_onnx_
   if (!x->layer) return SY_OK;
   sy_onnx_coding coding = coding_at(x, type, 0);
   if (!x->scales && x->coding->scale != 0) coding.scale = x->coding->scale;
-  if (agrees(x->coding, coding)) return SY_OK;
+  if (sy_onnx_agrees(x->coding, coding)) return SY_OK;
   return SY_REFUSE(r->error, "it reads '%s' with another scale or zero point than that was given",
                    x->layer->name.text);
 }
@@ -214,7 +213,7 @@ sy_status sy_onnx_quantize(sy_onnx_reader *r, sy_onnx_value *x, const sy_onnx_va
     sy_onnx_value coded = *x;
     SY_TRY(attach(r, &coded, scale, zero_point, type, axis));
     if (!x->layer) return quantize_constant(r, x, &coded, type);
-    if (!agrees(x->coding, coding_at(&coded, type, 0))) {
+    if (!sy_onnx_agrees(x->coding, coding_at(&coded, type, 0))) {
       SY_TRY(sy_onnx_layer_add(r, SY_OPERATOR_RESCALE, x, 1, x));
       *x->coding = coding_at(&coded, type, 0);
     }
