@@ -65,7 +65,7 @@ def count_blocks(counts: Counter[str]) -> Counter[Block]:
 def find_instances(rtl: Path) -> dict[tuple[str, str], str]:
     """From a file and the path of an instance in it to the instance's file."""
     files = {Path(source).stem: source for source in read_sources(rtl)}
-    pattern = r"^ *(\w+)(?: #\([^;]*?\))? (u_\w+) \("
+    pattern = r"^ *(\w+)(?: #\([^;]*?\))? (u_\w+|systole) \("
     instances = {}
     for source in files.values():
         text = (rtl / source).read_text(encoding="utf-8")
@@ -76,12 +76,14 @@ def find_instances(rtl: Path) -> dict[tuple[str, str], str]:
     return instances
 
 
-def place_signal(path: str, instances: dict[tuple[str, str], str]) -> tuple[str, str] | None:
+def place_signal(
+    path: str, instances: dict[tuple[str, str], str], linked: bool = False
+) -> tuple[str, str] | None:
     """Its file and name, or None for a signal of the bench or a temporary of a process."""
     if not path.startswith(TOP):
         return None
     *scopes, name = re.sub(r"\[\d+\]|__BRA__\d+__KET__", "", path.removeprefix(TOP)).split(".")
-    file = "systole.sv"
+    file = "link/linked_systole.sv" if linked else "systole.sv"
     blocks: list[str] = []
     for scope in scopes:
         if scope.startswith("g_"):
@@ -95,14 +97,18 @@ def place_signal(path: str, instances: dict[tuple[str, str], str]) -> tuple[str,
 
 def merge_toggles(folder: Path, rtl: Path) -> dict[tuple[str, str], Signal]:
     instances = find_instances(rtl)
-    places: dict[str, tuple[str, str] | None] = {}
+    places: dict[tuple[str, bool], tuple[str, str] | None] = {}
     signals: dict[tuple[str, str], Signal] = {}
-    lines = {line for path in folder.glob("*.toggles") for line in read_lines(path, TOGGLES_FORMAT)}
-    for line in lines:
+    lines: set[tuple[str, bool]] = set()
+    for file in folder.glob("*.toggles"):
+        run = read_lines(file, TOGGLES_FORMAT)
+        linked = any(line.startswith(f"{TOP}u_links.") for line in run)  # TOP is then the wrapper
+        lines.update((line, linked) for line in run)
+    for line, linked in lines:
         path, bits, rose, fell = line.split()
-        if path not in places:
-            places[path] = place_signal(path, instances)
-        if place := places[path]:
+        if (path, linked) not in places:
+            places[path, linked] = place_signal(path, instances, linked)
+        if place := places[path, linked]:
             signal = signals.setdefault(place, Signal())
             signal.bits = max(signal.bits, int(bits))
             signal.rose |= int(rose, 16)

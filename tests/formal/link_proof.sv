@@ -227,6 +227,7 @@ module link_writes_proof (
       beat_has_an_address : assert (!writes || unwritten_q != '0);
       beats_follow_their_address :
       assert ({dram_wvalid && dram_wready_i, send} == (!writes ? 0 : link ? 1 << {port, port} : 16));
+      tells_of_waiting : assert (!waiting || wvalid_i && !wready && unwritten_q != '0 && link);
       sends_only_with_room : assert ((send & ~room_i) == '0);
       responses_keep_their_order :
       assert ((dram_bvalid && dram_bready) == (bvalid && !oldest_is_link)
