@@ -65,7 +65,8 @@ def config_of(folder: Path) -> dict[str, Any]:
 def kind_of(folder: Path) -> Kind:
     """Systole ignores the task heads of `bert`, and refuses what it does not know."""
     config = config_of(folder)
-    family, task = str(config.get("model_type")), str(config.get("architectures"))
+    family, tasks = str(config.get("model_type")), config.get("architectures")
+    task = str(tasks[0]) if tasks and isinstance(tasks, list) else ""
     if family in ("distilbert", "roberta", "vit"):
         if "Classification" in task:
             return Kind.CLASSIFIER

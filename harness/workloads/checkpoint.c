@@ -148,7 +148,8 @@ static sy_status run_reference(const sy_request *request, sy_error *error) {
                         .stops_before_logits = true};
   SY_TRY(sy_float_model_start(m, &s->run.walk.input, 0, request->max_memory, "the float reference",
                               error));
-  while (m->walk.at.layer <= s->only_layer) SY_TRY(sy_float_model_step(m, error));
+  do SY_TRY(sy_float_model_step(m, error));
+  while (m->walk.at.layer <= s->only_layer);
   sy_encode_stream(m->reference.values[m->stage.in[0]], count, (int32_t *)s->run.walk.stream);
   s->expected = sy_arena_take(&m->arena, count, sizeof(float));
   SY_TRY(sy_arena_status(&m->arena, error));

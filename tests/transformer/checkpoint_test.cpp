@@ -192,6 +192,15 @@ TEST(Checkpoint, AStreamBeyondTheChipsLimitIsShrunk) {
   expect_refusal({"score", folder.path(), folder.path() + "/tokens.txt"}, "gives a row of length");
 }
 
+TEST(Checkpoint, AListOfEntriesCalibratesAsTheirNumbersDo) {
+  const Folder listed, numbered, neither;
+  for (const Folder *folder : {&listed, &numbered, &neither}) tiny_gpt2().write(*folder);
+  listed.write("vocab.txt", "e\r\n\nthe\na");
+  numbered.write("vocab.json", R"({"e": 0, "the": 2, "a": 3})");
+  EXPECT_EQ(score(listed, kPrompt), score(numbered, kPrompt));
+  EXPECT_NE(score(listed, kPrompt), score(neither, kPrompt));
+}
+
 TEST(Checkpoint, EachTokenIsAnnounced) {
   const Folder folder;
   tiny_gpt2().write(folder);

@@ -96,7 +96,7 @@ static sy_status read_vocabulary(const sy_checkpoint *checkpoint, json_t **file,
                                  sy_error *error) {
   static const char *const names[] = {"tokenizer.json", "vocab.json", "vocab.txt"};
   // Reading vocab.txt for `bert` would change what its folders give.
-  const size_t count = SY_LENGTH(names) - (checkpoint->transformer.family == &sy_bert_family);
+  const size_t count = checkpoint->transformer.family == &sy_bert_family ? 2 : SY_LENGTH(names);
   v->size = checkpoint->transformer.vocabulary;
   for (size_t i = 0; i < count && *file == NULL; i++) {
     sy_path path;
