@@ -102,6 +102,13 @@ class Coverage(unittest.TestCase):
         self.assertEqual(list(signals), [("dma/beat_walker.sv", "done_q")])
         self.assertEqual(signals["dma/beat_walker.sv", "done_q"].missed, 0b11110)
 
+    def test_a_linked_model_starts_at_the_wrapper(self) -> None:
+        paths = ["rid", "systole.want", "u_links.u_reads.park"]
+        lines = [TOGGLES_FORMAT, *(f"{TOP}{path} 1 1 1" for path in paths), ""]
+        (self.folder / "0.toggles").write_text("\n".join(lines))
+        files = [file for file, _ in merge_toggles(self.folder, ROOT / "rtl")]
+        self.assertEqual(files, ["link/link_reads.sv", "link/linked_systole.sv", "systole.sv"])
+
     def test_an_instance_after_a_nested_generate_block_counts(self) -> None:
         line = f"{TOP}u_matmul.u_array.g_cells.u_grid.g_row[0].g_col[1].u_pe.valid_o 1 1 1"
         (self.folder / "0.toggles").write_text(f"{TOGGLES_FORMAT}\n{line}\n")

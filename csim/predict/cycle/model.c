@@ -145,7 +145,8 @@ static void reweigh(model *self, sy_unit unit, int64_t count) {
   self->weighed = queue->entries[slot].index;
 }
 
-static void count(model *self, const sy_signals *signals, sy_traffic traffic, uint64_t cycles) {
+static inline void count(model *self, const sy_signals *signals, sy_traffic traffic,
+                         uint64_t cycles) {
   const sy_queues *queues = &self->units.queues;
   tally *t = &self->tally;
   const uint32_t op = signals->state == SY_STATE_COMPUTE ? signals->row_op
@@ -153,8 +154,10 @@ static void count(model *self, const sy_signals *signals, sy_traffic traffic, ui
                                                          : self->header_op;
   const sy_state state = signals->state == SY_STATE_IDLE ? sy_waiting_state(queues, traffic)
                                                          : (sy_state)signals->state;
-  if (op != t->op) close_tally(self);
-  t->op = op;
+  if (op != t->op) {
+    close_tally(self);
+    t->op = op;
+  }
   t->states[state] += cycles;
   t->array_cycles += signals->occupied;
   t->conflicts += signals->conflicts;
