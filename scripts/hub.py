@@ -13,7 +13,7 @@ from tokenizers import BertWordPieceTokenizer, Tokenizer
 BAD_INPUT = 2
 BAD_ENVIRONMENT = 3
 
-FILES = ["*config.json", "*token*.json", "vocab.txt", "chat_template.jinja", "model*.safetensors*"]
+FILES = ["*config.json", "*token*.json", "chat_template.jinja", "model*.safetensors*"]
 
 
 class Kind(enum.Enum):
@@ -40,7 +40,10 @@ def folder_of(model: str) -> Path:
     if model.startswith(("/", ".", "~")):
         stop(f"{model} is not a folder")
     try:
-        return Path(snapshot_download(model, allow_patterns=FILES, ignore_patterns=["*/*"]))
+        folder = Path(snapshot_download(model, allow_patterns=FILES, ignore_patterns=["*/*"]))
+        if not (folder / "tokenizer.json").exists():  # else a cache without it would fail offline
+            snapshot_download(model, allow_patterns=["vocab.txt"])
+        return folder
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         stop(f"{model} is not a folder, and downloading it failed: {cause}", BAD_ENVIRONMENT)
