@@ -27,7 +27,7 @@ enum {
   SY_LINK_RECEIVE_BYTES = 64 << 10,  // that it holds once they arrive, and so its sender's credit
 };
 
-static inline const char *sy_link_port_name(int port) {
+static inline const char *sy_link_port_name(int64_t port) {
   static const char *const names[SY_PORT_COUNT] = {"left", "right", "previous", "next"};
   return names[port];
 }

@@ -217,7 +217,7 @@ sy_status sy_run(const sy_run_spec *spec, const sy_run_observer *observer, sy_ru
                           .max_memory = spec->max_memory,
                           .predicts = spec->device.backend == SY_BACKEND_PREDICT,
                           .notices = spec->device.notices},
-              .system.sets = {spec, result},
+              .system.sets = {.spec = spec, .result = result},
               .progress.notices = spec->device.notices};
   const sy_status status = run_graphs(&self, error);
   result->failed = status == SY_ERROR_HARDWARE;

@@ -121,13 +121,13 @@ static sy_status open_gemm(sy_request *request, sy_error *error) {
   if (!self) return sy_out_of_memory(error);
   const bool int4 = request->machine->weight_bits == 4;
   const sy_matrix_role roles[OPTION_COUNT] = {
-      [A_FILE] = {INT8_MIN, UINT8_MAX, "inputs are int8 or uint8", "a|x|input|inputs"},
+      [A_FILE] = {INT8_MIN, UINT8_MAX, "inputs are int8 or uint8", .names = "a|x|input|inputs"},
       [W_FILE] = {int4 ? -8 : INT8_MIN, int4 ? 7 : INT8_MAX,
                   int4 ? "with weight_bits=4, weights are int4" : "weights are int8",
-                  "w|weight|weights"},
-      [BIAS] = {INT32_MIN, INT32_MAX, "it must fit int32", "bias|b"},
-      [MULTIPLIER] = {INT32_MIN, INT32_MAX, "it must fit int32", "multiplier"},
-      [SHIFT] = {0, options[SHIFT].high, "a shift counts bits", "shift"},
+                  .names = "w|weight|weights"},
+      [BIAS] = {INT32_MIN, INT32_MAX, "it must fit int32", .names = "bias|b"},
+      [MULTIPLIER] = {INT32_MIN, INT32_MAX, "it must fit int32", .names = "multiplier"},
+      [SHIFT] = {0, options[SHIFT].high, "a shift counts bits", .names = "shift"},
   };
   for (int i = A_FILE; i < OPTION_COUNT; i++) {
     if (!values[i].is_path) continue;

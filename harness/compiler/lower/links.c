@@ -78,6 +78,7 @@ void sy_lower_exchange(sy_ring_place ring, const void *bytes, const int64_t *bou
   sy_charge(&b, "gather");
   const sy_slice all = add_bytes(&b, "gathered", SY_ROLE_STATE, NULL, bounds[ring.size]);
   int8_t *data = sy_allocate_data(&b, all);
-  if (data != NULL) memcpy(data + first, (const int8_t *)bytes + first, (size_t)count);
+  if (data != NULL && bytes != NULL)
+    memcpy(data + first, (const int8_t *)bytes + first, (size_t)count);
   sy_emit_gather(&b, all, bounds, 0);
 }
