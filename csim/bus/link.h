@@ -69,7 +69,7 @@ static inline sy_wire sy_wire_between(const sy_link_ends *from, const sy_link_en
       (double)other->bytes / (double)other->cycles * ((double)wire.to_khz / (double)wire.from_khz);
   if (rate >= (double)own->bytes / (double)own->cycles) return wire;
   const bool one_clock = wire.from_khz == wire.to_khz;
-  const int64_t rounded = (int64_t)(rate * RATE_CYCLES);
+  const int64_t rounded = (int64_t)(rate * (double)RATE_CYCLES);
   wire.timing.bytes = one_clock ? other->bytes : rounded > 0 ? rounded : 1;
   wire.timing.cycles = one_clock ? other->cycles : (int64_t)RATE_CYCLES;
   return wire;

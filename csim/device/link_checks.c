@@ -89,11 +89,11 @@ sy_status sy_explain_waits(sy_host *d, const sy_progress_registers *registers) {
     SY_TRY(agree(d, port, "credits", credited, "loaded", retired.loaded[port]));
   }
   SY_AUTO(sy_text) waits = {0};
-  const sy_unit units[] = {SY_UNIT_LOAD, SY_UNIT_STORE};
+  const int units[] = {SY_UNIT_LOAD, SY_UNIT_STORE};
   for (size_t i = 0; i < SY_LENGTH(units); i++) {
     sy_instruction x;
     if (!sy_find_executing(d->job, registers, units[i], &x) || !sy_uses_link(&x)) continue;
-    const int port = sy_port_of((uint64_t)x.transfer.dram);
+    const int port = (int)sy_port_of((uint64_t)x.transfer.dram);
     if (units[i] == SY_UNIT_STORE) SY_TRY(check_credits(d, port));
     describe_wait(links, port, units[i] == SY_UNIT_LOAD ? "data from" : "room at", &waits);
     sy_text_printf(&waits, ", in instruction %" PRIu32 " (op %" PRId64 ")",

@@ -124,7 +124,7 @@ static sy_status open_load(sy_interpreter *self, sy_link_port port, sy_error *er
                    "it loads %" PRId64 " rows of %" PRId64
                    " bytes from the %s port, but meets the "
                    "neighbour's instruction %" PRIu64 ", which stores %" PRId64 " of %" PRId64,
-                   t->rows, t->bytes, sy_link_port_name(port), store->instruction, store->rows,
+                   t->rows, t->bytes, sy_link_port_name((int)port), store->instruction, store->rows,
                    store->bytes);
   }
   if (store->pitch == self->state.link.pitch) return SY_OK;
@@ -145,13 +145,14 @@ static sy_status open_link(sy_interpreter *self, sy_error *error) {
   const sy_link_port port = sy_port_of((uint64_t)t->dram);
   const int64_t last = t->dram + (t->rows - 1) * t->dram_pitch + t->bytes - 1;
   if (!self->ports.in[port]) {
-    return sy_fail(error, SY_ERROR_INPUT, "no chip is on the %s port", sy_link_port_name(port));
+    return sy_fail(error, SY_ERROR_INPUT, "no chip is on the %s port",
+                   sy_link_port_name((int)port));
   }
   if (t->dram % beat != 0 || (t->rows > 1 && t->dram_pitch % beat != 0) ||
       last >> SY_LINK_PORT_BIT != t->dram >> SY_LINK_PORT_BIT) {
     return sy_fail(error, SY_ERROR_INPUT,
                    "each row must start on a beat, and lie in the window of the %s port",
-                   sy_link_port_name(port));
+                   sy_link_port_name((int)port));
   }
   if (self->instruction.header.opcode == SY_OPCODE_LOAD) return open_load(self, port, error);
   return open_store(self, self->ports.out[port], error);

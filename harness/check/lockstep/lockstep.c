@@ -102,7 +102,7 @@ static void trace_link(const sy_lockstep *self, const sy_pending *pending, const
   sy_fail(error, SY_ERROR_HARDWARE,
           "%s\nthat is beat %" PRId64
           " through the %s port, from the neighbour's instruction %" PRIu64,
-          error->message, due / beat, sy_link_port_name(port), store->instruction);
+          error->message, due / beat, sy_link_port_name((int)port), store->instruction);
   for (int64_t step = 2; count >= TELLING_BYTES && step / 2 * beat <= SY_LINK_RECEIVE_BYTES;
        step++) {
     const int64_t at = due + (step % 2 ? -beat : beat) * (step / 2);
