@@ -5,8 +5,8 @@
 #include "base/integers.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "harness/models/config/rope.h"
 #include "harness/models/transformer/json_file.h"
+#include "harness/models/transformer/rope_config.h"
 #include "harness/models/transformer/transformer.h"
 
 static sy_status read_family(const sy_config *in, sy_transformer *out) {

@@ -1,4 +1,4 @@
-#include "harness/models/config/rope.h"
+#include "harness/models/transformer/rope_config.h"
 
 #include <inttypes.h>
 #include <math.h>

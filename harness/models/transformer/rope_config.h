@@ -1,6 +1,6 @@
 // Reads the rotary positions of a config.json.
-#ifndef SY_HARNESS_MODELS_CONFIG_ROPE_H
-#define SY_HARNESS_MODELS_CONFIG_ROPE_H
+#ifndef SY_HARNESS_MODELS_TRANSFORMER_ROPE_CONFIG_H
+#define SY_HARNESS_MODELS_TRANSFORMER_ROPE_CONFIG_H
 
 #include "harness/models/families/family.h"
 
