@@ -151,7 +151,8 @@ int64_t sy_strip_cycles(const sy_target *target, const sy_kernel *kernel, int64_
   const double alone = count * fmax(work, port_cycles(&row, banks, 0));
   const double beside = count * sy_slower_stage(work, port_cycles(&row, banks, context.pressure));
   const double shared = fmin(context.array_cycles < 0 ? alone : context.array_cycles, beside);
-  return sy_whole_cycles(filling + alone + shared * (1 - alone / beside));
+  // An instruction fills the lanes behind the one before it, unless it reads that one's results.
+  return sy_whole_cycles(filling / 2 + alone + shared * (1 - alone / beside));
 }
 
 int64_t sy_vector_cycles(const sy_target *target, const sy_kernel *kernel, int64_t rows,

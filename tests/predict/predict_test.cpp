@@ -65,7 +65,7 @@ TEST(CycleModel, EqualsTheRtl) {
       support::systole(words("regress --check-predictor --quick --cases 60 --only 3x5 --only 8x8 "
                              "--stop --json")));
   EXPECT_EQ(summary.text("status"), "pass");
-  EXPECT_EQ(summary.count("passed"), 24);
+  EXPECT_EQ(summary.count("passed"), 34);  // ten of them on linked chips
   EXPECT_EQ(summary.number("predictor.cycle.largest_error"), 0);
 }
 

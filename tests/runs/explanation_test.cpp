@@ -182,8 +182,10 @@ const Advice kAdvice[] = {
      "raise banks", "banks=2"},
     {"gemm --m 8 --n 256 --k 256 --set overlap=off" + kPinned, "drain", "draining",
      "set overlap=on", "overlap=on"},
-    {"gemm --m 256 --n 256 --k 64 --array 64x64 --set acc_rows=16 --set weight_ports=8" + kPinned,
-     "vector", "results are leaving", "raise acc_rows", "acc_rows=32"},
+    {"gemm --m 256 --n 256 --k 64 --array 64x64 --set acc_rows=32 --set weight_ports=8 --set "
+     "lanes=32" +
+         kPinned,
+     "vector", "results are leaving", "raise acc_rows", "acc_rows=64"},
     {"gemm --m 256 --n 256 --k 128 --array 128x128 --set acc_rows=32 --set weight_ports=8 --set "
      "lanes=128" +
          kPinned,
