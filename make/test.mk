@@ -17,14 +17,16 @@ test: setup-test ## Run the test suite; ONLY=WORD picks test files by name
 	@scripts/run-tests $(JOBS) $(TEST_PROGRAMS)
 
 # A finding gets an exit code of its own, since tests expect 1 from faulty hardware. Models come
-# from the same cache as without sanitizers. The sweeps that only compare figures take the same paths
-# as quicker tests, and would take minutes here.
-CYCLE_SWEEPS := Cliffs.Products:Cliffs.Tiles:Cliffs.Layers:PredictedLayers.*:PredictedRuns.*
-CYCLE_SWEEPS := $(CYCLE_SWEEPS):Repeats.StandFor*:Limits/FastPrediction.*:Floors.NoUnitBeats*
-CYCLE_SWEEPS := $(CYCLE_SWEEPS):Floors.LeaveOut*:Sweep.TenTimes*:Layer.IsAtLeast20Decibels*
+# from the same cache as without sanitizers. SLOW names the tests that take the same paths as quicker
+# ones, and would take minutes here: sweeps that compare figures, long regressions and fresh builds.
+SLOW := Cliffs.Products Cliffs.Tiles Cliffs.Layers PredictedLayers.* PredictedRuns.* \
+  Repeats.StandFor* Limits/FastPrediction.* Floors.NoUnitBeats* Floors.LeaveOut* Sweep.TenTimes* \
+  Layer.IsAtLeast20Decibels* Layer.IsBitExactInBothPhases Explanation.TheSetting* Gather.* \
+  Manual.QuickCommandsPass CycleModel.EqualsTheRtl Regress.NeverReplaces* Planted.OnlyTheBaseline* \
+  Planted.FreshCases* Model.EightProcesses* Model.Notices* Model.OfTwoHeaders* Model.FollowsAn*
 test-sanitized: ## Run the test suite under AddressSanitizer and UndefinedBehaviorSanitizer
 	@ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
-	  SYSTOLE_TEST_SEEDS=$${SYSTOLE_TEST_SEEDS:-15} GTEST_FILTER='-$(CYCLE_SWEEPS)' $(MAKE) test \
+	  SYSTOLE_TEST_SEEDS=$${SYSTOLE_TEST_SEEDS:-15} GTEST_FILTER="-$$(echo '$(SLOW)' | tr ' ' :)" $(MAKE) test \
 	  BUILD=$(BUILD)/sanitized VENV=$(VENV) CXX_BUILD=$(CXX_BUILD) \
 	  SANITIZERS='-fsanitize=address,undefined -fno-sanitize-recover=all'
 
