@@ -2,7 +2,9 @@
 // memory and starts it. The chip fetches the program and its data over AXI4, and raises irq_o when
 // the last result has been written back.
 //
-// Reset is synchronous. No output depends combinationally on an input.
+// Latency: each unit's is in its header, and docs/units/ adds them up.
+// Handshakes: AXI's. No output depends combinationally on an input. Reset is synchronous, and must
+// last two rising edges.
 module systole #(
     parameter int Rows        = 16,
     parameter int Cols        = 16,

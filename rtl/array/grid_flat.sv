@@ -4,6 +4,8 @@
 // PEs are stored from the last to the first, so that the one to the left is at i + 1 and the one
 // above at i + Cols. A rising loop then reads each register before it is overwritten. Only this
 // process touches the arrays, so its blocking assignments cannot race.
+//
+// Latency and handshake: as in grid_cells.
 module grid_flat #(
     parameter int Rows        = 2,
     parameter int Cols        = 2,

@@ -1,7 +1,7 @@
-// A queue. What is pushed in one cycle is at the head in the next. room_o and valid_o are
-// registers, so a full queue refuses a push even while it is popped.
+// A queue. A deep one is kept in a ram_macro, with the same timing at its ports.
 //
-// A deep queue is kept in a ram_macro, with the same timing at its ports.
+// Latency: what is pushed in one cycle is at the head in the next.
+// Handshakes: room_o and valid_o are registers, so a full queue refuses a push even with a pop.
 module fifo #(
     parameter int Width = 8,
     parameter int Depth = 2,  // a power of two, from 2

@@ -1,5 +1,7 @@
 // Fails elaboration when a parameter is illegal. Not every tool has $error at elaboration, so each
 // check asks for a module that does not exist, and whose name gives the reason.
+//
+// Latency: none. Handshakes: none.
 module parameter_check #(
     parameter int Rows        = 2,
     parameter int Cols        = 2,

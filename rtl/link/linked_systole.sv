@@ -1,7 +1,7 @@
-// A chip with four links: the unchanged systole, with a link_unit on its AXI master. A program that
-// keeps out of the links' window takes the cycles that it takes without them.
+// A chip with four links: the unchanged systole, with a link_unit on its AXI master.
 //
-// Reset is synchronous. No output depends combinationally on an input.
+// Latency: a program that keeps out of the links' window takes the cycles that it takes in systole.
+// Handshakes: those of systole and of link_port. No output depends combinationally on an input.
 module linked_systole #(
     parameter int Rows        = 16,
     parameter int Cols        = 16,

@@ -1,6 +1,9 @@
 // One half of the accumulators, with a read port and a write port: the wrapper that a foundry macro
-// replaces. Read data comes one cycle after its address, and is used only in that cycle. What a
-// read of the row being written returns does not matter.
+// replaces.
+//
+// Latency: data_o has the row in the cycle after read_i, and is used only then. A write lands at
+// the end of its cycle. A read of the row that is being written may return anything.
+// Handshake: none. It takes a read and a write in every cycle.
 module acc_macro #(
     parameter int Depth   = 2,
     parameter int RowBits = 1,

@@ -1,8 +1,9 @@
 // Gives each port all the banks that it wants, or none. Port 0 has the highest priority, so a later
 // port can wait as long as earlier ones keep one of its banks busy.
 //
-// Combinational. All pairs of ports are compared at once, so that only a single gate for each port
+// Latency: none. All pairs of ports are compared at once, so that only a single gate for each port
 // is in series.
+// Handshake: a grant is for this cycle alone. A port that is refused must ask again.
 module bank_arbiter #(
     parameter int Ports = 2,
     parameter int Banks = 2

@@ -3,6 +3,7 @@
 //
 // Latency: data_o has the word in the cycle after read_i, and keeps it until the next read. A write
 // lands at the end of its cycle. A read of the word that is being written may return anything.
+// Handshake: none. It takes a read and a write in every cycle.
 module ram_macro #(
     parameter int Depth   = 2,
     parameter int RowBits = Depth > 1 ? $clog2(Depth) : 1,

@@ -1,5 +1,7 @@
 // The behavioural model inside every memory wrapper: one read port and one write port, both
 // clocked. Synthesis for an FPGA infers block RAM from it. It may be shaped for the simulator.
+//
+// Latency and handshake: as in ram_macro.
 module ram_model #(
     parameter int Depth   = 2,
     parameter int RowBits = 1,

@@ -1,10 +1,10 @@
-// The banks, their arbiter and the crossbar. Line n lives in bank n mod Banks. A port names its
-// first line and the banks of the consecutive lines that it wants, until it gets its grant.
+// The banks, their arbiter and the crossbar. Line n lives in bank n mod Banks.
 //
-// Latency, from a grant in cycle 0:
+// Latency, from a grant in cycle 0, so that accesses take effect in the order of their grants:
 //   1  The banks are accessed. A writer supplies its lines, which land at the end of the cycle.
 //   2  A reader finds its lines on data_o.
-// So accesses take effect in the order of their grants.
+// Handshake: a port names its first line and the banks of the consecutive lines that it wants,
+// until it gets its grant. That comes in the same cycle, unless an earlier port gets one of them.
 module sram #(
     parameter int Banks       = 2,
     parameter int LineBytes   = 2,

@@ -1,6 +1,8 @@
 // One single-port SRAM bank with byte enables: the wrapper that a foundry macro replaces.
-// Read data comes one cycle after its address, and is used only in that cycle. After a write it
-// may be anything.
+//
+// Latency: data_o has the line in the cycle after a read, and is used only then. After a write it
+// may be anything. A write lands at the end of its cycle.
+// Handshake: none. It takes a read or a write in every cycle.
 module sram_macro #(
     parameter int Depth     = 2,
     parameter int RowBits   = 1,

@@ -4,8 +4,9 @@
 //   sum       the products and the rounding term into 64 bits, or the entries' slope
 //   shift     the right shift and the saturation that all functions share, or the interpolation
 //
-// Latency: result_o three cycles after the arguments. It takes a step every cycle and never stalls.
-// The control of each stage comes from outside, since all lanes share it.
+// Latency: result_o three cycles after the arguments.
+// Handshake: none. It takes a step every cycle. The control of each stage comes from outside, since
+// all lanes share it.
 module lane (
     input  logic                 clk_i,
     // The multiply stage

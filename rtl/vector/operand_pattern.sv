@@ -1,6 +1,6 @@
 // How an operand's elements lie in memory, which decides how often it is loaded.
 //
-// Latency: none, it is combinational.
+// Latency: none. Handshakes: none.
 module operand_pattern (
     /* verilator lint_off UNUSEDSIGNAL */
     input  systole_operand_t operand_i,

@@ -1,6 +1,7 @@
 // Where the current row of one operand starts. An address that leaves the range stays outside it.
 //
 // Latency: address_o follows start_i and next_i by a cycle.
+// Handshake: none. start_i overrides next_i.
 module row_walker (
     input  logic                                         clk_i,
     /* verilator lint_off UNUSEDSIGNAL */

@@ -5,7 +5,7 @@
 //   select   the arguments are taken from their origins
 //
 // Latency: the arguments come two cycles after issue_i. The result of the group's last step is on
-// result_i during the select stage, and is forwarded. It never stalls.
+// result_i during the select stage, and is forwarded. Handshake: none, it never stalls.
 module vector_arguments #(
     parameter int Cols  = 2,
     parameter int Lanes = 2

@@ -2,7 +2,8 @@
 // vector_arguments.sv, then multiply, sum and shift in lane.sv. It also writes the lanes' tables.
 //
 // Latency: a result five cycles after issue_i, and its saturations two more. A table entry lands at
-// the end of the cycle after table_write_i. It takes a step every cycle, and never stalls.
+// the end of the cycle after table_write_i.
+// Handshake: none. It takes a step every cycle, and its results cannot be refused.
 module vector_lanes #(
     parameter int Cols  = 2,
     parameter int Lanes = 2

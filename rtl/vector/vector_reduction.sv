@@ -6,7 +6,8 @@
 //   total    the group joins its row's total
 //   measure  at the row's end, the exponent that leaves an int32, if the instruction finishes
 //
-// Latency: valid_o comes 3 + ceil(log4(Lanes)) cycles after a row's last group. It never stalls.
+// Latency: valid_o comes 3 + ceil(log4(Lanes)) cycles after a row's last group.
+// Handshake: none. It takes a group every cycle, and its totals cannot be refused.
 module vector_reduction #(
     parameter int Lanes = 2
 ) (

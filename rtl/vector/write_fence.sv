@@ -5,6 +5,7 @@
 // If either instruction is narrow every load collides, even one of no bytes.
 //
 // Latency: collides_o follows check_i by a cycle, and stays until the next.
+// Handshake: none. It takes a check in every cycle.
 module write_fence (
     input  logic                             clk_i,
     // With start_i of an instruction, these still describe the one before it
