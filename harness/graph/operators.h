@@ -74,7 +74,7 @@ typedef struct {
   int64_t layer, layers;  // an embedding counts as of the first, and a head as of the last
   int64_t expert;
   bool in_ffn;
-  bool routes;  // the model has experts, so its rows stay together
+  bool whole_sequences;  // the model's layers cannot take a sequence in parts
 } sy_site;
 
 #define SY_MAX_OPERANDS 4
@@ -116,6 +116,9 @@ typedef struct sy_operator_graph {
   sy_pass pass;
   bool with_data;  // false for a graph that is only compiled: every tensor's data is then ignored
   bool goes_on;    // further graphs belong to the same pass
+  // An expert's rows are some of a larger pass's: those that are listed, in rising order.
+  sy_pass routed_pass;
+  const int64_t *routed_rows;
   sy_ring_place ring;
   SY_ARRAY(sy_operator) operators;
   sy_arena arena;  // lasts as long as the graph

@@ -16,6 +16,7 @@ typedef struct {
   int64_t microbatches;      // the most that a pass is cut into; 0 for as many as there are stages
   int64_t ffn_chips;         // in each second ring; 0 for none
   sy_machine ffn_machine;
+  double head_layers;  // what the model's head costs, in layers. A workload sets it as it opens
 } sy_system;
 
 static inline int64_t sy_stage_count(const sy_system *system) {
@@ -26,11 +27,22 @@ static inline int64_t sy_ring_size(const sy_system *system, bool of_ffn) {
   return of_ffn ? system->ffn_chips : sy_max(system->tensor, 1);
 }
 
-// The first stages get the spare layers, since the last has the head.
+// The last stage gives layers away while that shortens the longest, since it has the head. It keeps
+// at least one. Of the others, the first get the spare layers.
 static inline int64_t sy_stage_of_layer(const sy_system *system, int64_t layer, int64_t layers) {
-  const int64_t each = sy_max(layers / sy_stage_count(system), 1),
-                spare = layers % sy_stage_count(system);
+  const int64_t others = sy_stage_count(system) - 1;
+  if (others == 0) return 0;
+  int64_t last = layers / (others + 1);
+  while (last > 1 &&
+         (double)sy_ceil_div(layers - last + 1, others) < (double)last + system->head_layers)
+    last--;
+  if (layer >= layers - last) return others;
+  const int64_t each = (layers - last) / others, spare = (layers - last) % others;
   return layer < spare * (each + 1) ? layer / (each + 1) : (layer - spare) / each;
+}
+
+static inline bool sy_has_several_rings(const sy_system *system) {
+  return sy_stage_count(system) > 1 || system->ffn_chips > 0;
 }
 
 // Chips are numbered stage by stage, and in a stage its first ring comes first.

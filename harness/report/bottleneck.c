@@ -137,13 +137,12 @@ const char *sy_bottleneck_name(const sy_bottleneck *found, const sy_op_total *op
 
 static void explain_links(const sy_bottleneck *self, const char *chip, sy_text *text) {
   const sy_run_result *run = self->run;
-  const double hops = (double)run->hops * (double)self->spec->machine.link.latency /
-                      (double)run->counters[SY_COUNTER_CYCLES];
+  const double hops = run->hops.cycles / (double)run->counters[SY_COUNTER_CYCLES];
   sy_text_printf(text,
                  "Limited by the links: %s only waits for them in %.0f%% of its cycles. Its bytes "
                  "need the wire for %.0f%% of them, and %s hops in a row take %.0f%% of the run.",
-                 chip, 100 * self->held, 100 * fmin(1, self->sending), sy_grouped(run->hops).text,
-                 100 * fmin(1, hops));
+                 chip, 100 * self->held, 100 * fmin(1, self->sending),
+                 sy_grouped(run->hops.count).text, 100 * fmin(1, hops));
   const bool wider = self->sending >= NOTABLE * self->held;
   const bool sooner = fmax(hops, self->crediting) >= NOTABLE * self->held;
   if (!wider && !sooner) {

@@ -115,9 +115,10 @@ void sy_put_chips(json_t *summary, const sy_run_spec *spec, const sy_run_result 
                       json_integer(sy_max(result->microbatches, 1)));
   json_object_update_new(
       summary,
-      json_pack("{sIsfsIsIsI}", "link_bytes", bytes, "link_utilization", busiest,
+      json_pack("{sIsfsIsIsIsI}", "link_bytes", bytes, "link_utilization", busiest,
                 "link_wait_cycles", (json_int_t)llround(ratio(waits, (double)count)), "link_hops",
-                (json_int_t)result->hops, "period_cycles", (json_int_t)period));
+                (json_int_t)result->hops.count, "link_hop_cycles",
+                (json_int_t)llround(result->hops.cycles), "period_cycles", (json_int_t)period));
   const double rate = sy_json_number_at(summary, "tokens_per_second");
   if (rate > 0) {
     json_object_set_new(summary, "steady_tokens_per_second",

@@ -73,8 +73,8 @@ static json_t *real_chip_json(const json_t *summary, const sy_machine *machine) 
     return json_null();
   json_t *chip = sy_real_chip_json(real);
   if (!json_is_object(chip)) return chip;
-  const double in_hops = sy_json_number_at(summary, "link_hops") *
-                         sy_machine_seconds(machine, (uint64_t)machine->link.latency);
+  const double in_hops =
+      sy_machine_seconds(machine, (uint64_t)sy_json_integer_at(summary, "link_hop_cycles"));
   extrapolate(summary, "", real->scale, in_hops, chip);
   // The prefill is one pass, each token of the decode another, and all have as many hops.
   const double steps = sy_json_number_at(json_object_get(summary, "decode"), "tokens");

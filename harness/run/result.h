@@ -33,6 +33,11 @@ typedef struct {
   uint64_t start, cycles;
 } sy_turn;
 
+typedef struct {
+  int64_t count;
+  double cycles;  // of their latencies, which differ between two kinds of chips
+} sy_hops;
+
 // Starts as {0}. With several chips, times are in the cycles of the first machine. The counters of
 // cycles are then the system's, or means over its chips, and the others are sums. So it is with the
 // ops. The floor is that of one chip with its even share of the work.
@@ -51,7 +56,7 @@ typedef struct {
   SY_ARRAY(sy_turn) turns;
   int64_t microbatches;    // the most that a pass had
   uint64_t period_cycles;  // between passes that follow each other without end
-  int64_t hops;            // that follow each other on the longest path through the run
+  sy_hops hops;            // that follow each other on the longest path through the run
   sy_findings findings;    // the workload's, with the run's own warnings
   bool failed;             // the hardware did, and the rest says how
   sy_error message;

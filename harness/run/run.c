@@ -196,8 +196,16 @@ static void add_warnings(const run *self) {
     sy_findings_say(warnings, "%" PRIu64 " sums did not fit int32 and wrapped around",
                     result->wrapped_sums);
   }
-  if (self->device && self->spec->device.waves && self->spec->waves_from > result->elapsed_cycles) {
-    sy_findings_say(warnings, "the run ended in cycle %" PRIu64 ", before the window of --waves",
+  if (!result->failed && self->spec->system.microbatches > result->microbatches) {
+    sy_findings_say(warnings,
+                    "--microbatches asks for %" PRId64 ", and the most that a pass had is %" PRId64
+                    ". Each needs a sequence of its own, or a token of a single causal prompt",
+                    self->spec->system.microbatches, result->microbatches);
+  }
+  if (self->programs > 0 && self->spec->device.waves &&
+      self->spec->waves_from > result->elapsed_cycles) {
+    sy_findings_say(warnings, "%s ended in cycle %" PRIu64 ", before the window of --waves",
+                    has_one_chip(self) ? "the run" : "the first chip's programs",
                     result->elapsed_cycles);
   }
 }
@@ -217,7 +225,7 @@ sy_status sy_run(const sy_run_spec *spec, const sy_run_observer *observer, sy_ru
                           .max_memory = spec->max_memory,
                           .predicts = spec->device.backend == SY_BACKEND_PREDICT,
                           .notices = spec->device.notices},
-              .system.sets = {.spec = spec, .result = result},
+              .system = {&self.request.system, .sets = {.spec = spec, .result = result}},
               .progress.notices = spec->device.notices};
   const sy_status status = run_graphs(&self, error);
   result->failed = status == SY_ERROR_HARDWARE;

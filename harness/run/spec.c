@@ -182,8 +182,7 @@ static sy_status read_system(const sy_arguments *arguments, sy_run_spec *spec, s
     system->ffn_chips = values[values[FFN_CHIPS].given ? FFN_CHIPS : TENSOR].number;
     SY_TRY(read_ffn_machine(values[FFN_MACHINE].text, spec, error));
   }
-  if (system->pipeline > 1 || system->ffn_chips > 0)
-    system->microbatches = values[MICROBATCHES].number;
+  if (sy_has_several_rings(system)) system->microbatches = values[MICROBATCHES].number;
   const int64_t chips = sy_chip_count(system);
   if (chips > SY_MAX_CHIPS) {
     return sy_fail(error, SY_ERROR_INPUT,

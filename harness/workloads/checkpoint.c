@@ -13,7 +13,7 @@
 #include "harness/models/checkpoint/inference.h"
 #include "harness/models/checkpoint/inputs.h"
 #include "harness/models/transformer/coding.h"
-#include "harness/workloads/scenario.h"
+#include "harness/workloads/placement.h"
 
 enum { FOLDER, TOKENS, GENERATE, STOP, LAYER, CALIBRATION, PROBABILITY_BITS, INPUT, OPERAND_BITS };
 
@@ -115,6 +115,15 @@ static sy_status start_pass(checkpoint_state *s, sy_error *error) {
   return sy_walk_start(&s->run.walk, &input, error);
 }
 
+// The caches stay on their chips, so all passes get the split that suits the last.
+static sy_status place(sy_request *request, const checkpoint_state *s, sy_error *error) {
+  const sy_model_input input = sy_input_of(&s->model.checkpoint, &s->prompt);
+  const sy_scenario last = {s->model.checkpoint.transformer,
+                            s->generate > 1 ? (sy_pass){1, 1, s->run.capacity - 1} : input.pass,
+                            .source_tokens = input.source_tokens};
+  return sy_place_model(request, &s->model, &last, error);
+}
+
 static sy_status open_checkpoint(sy_request *request, sy_error *error) {
   checkpoint_state *s = request->state = calloc(1, sizeof *s);
   if (s == NULL) return sy_out_of_memory(error);
@@ -126,10 +135,12 @@ static sy_status open_checkpoint(sy_request *request, sy_error *error) {
       (sy_inference){model, sy_checkpoint_walk(&model->checkpoint, model->form, !request->predicts),
                      .continues = true};
   s->run.walk.seed = request->seed;
+  s->run.walk.keeps_choices = sy_has_several_rings(&request->system);
   SY_TRY(read_prompt(request->options, s, error));
   SY_TRY(read_lengths(request->options, s, error));
   SY_TRY(sy_check_split(&request->system, &model->checkpoint.transformer,
                         s->only_layer < 0 ? model->checkpoint.transformer.layers : 1, error));
+  if (s->only_layer < 0 && sy_chip_count(&request->system) > 1) SY_TRY(place(request, s, error));
   const char *descriptor = getenv("SYSTOLE_TOKEN_FD");
   SY_TRY(sy_parse_bounded(descriptor != NULL ? descriptor : "-1", -1, INT32_MAX, "SYSTOLE_TOKEN_FD",
                           &s->token_descriptor, error));

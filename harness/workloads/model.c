@@ -5,7 +5,7 @@
 #include "base/integers.h"
 #include "base/table.h"
 #include "harness/models/families/blocks.h"
-#include "harness/workloads/pinned.h"
+#include "harness/workloads/placement.h"
 #include "harness/workloads/seeded_pass.h"
 
 enum { PROBABILITY_BITS = SY_SCENARIO_OPTION_COUNT, SOURCE, LAYERS };
@@ -35,16 +35,6 @@ static int64_t embedding_weights(const sy_transformer *model, bool counts_tokens
   return rows * model->width;
 }
 
-// A layer with a window need keep no more than that.
-static int64_t cache_bytes(const sy_scenario *scenario, int64_t layer) {
-  const sy_transformer *model = &scenario->model;
-  if (!sy_is_decoder(model)) return 0;
-  const sy_attention_form form = sy_own_attention(&(sy_layer){model, .index = layer});
-  const int64_t tokens =
-      sy_in_window(&form, sy_pass_context(&scenario->pass)) + scenario->source_tokens;
-  return scenario->pass.sequences * tokens * sy_cached_token_bytes(&form);
-}
-
 static void count_memory(model_state *s) {
   const sy_checkpoint *checkpoint = &s->pass.model.checkpoint;
   const sy_transformer *model = &checkpoint->transformer;
@@ -56,36 +46,7 @@ static void count_memory(model_state *s) {
       (sy_has_encoder(model) ? embedding_weights(&checkpoint->encoder, false) : 0);
   s->parameters = linears.weights + tables;
   s->weight_bytes = linears.bytes + tables;
-  for (int64_t i = 0; i < model->layers; i++) s->cache_bytes += cache_bytes(&s->scenario, i);
-}
-
-// What each layer keeps in SRAM, with the embedding in the first and the head in the last.
-static void count_pinned(const model_state *s, sy_pinned_layer *layers) {
-  const sy_quantized *model = &s->pass.model;
-  sy_walk walk = sy_checkpoint_walk(&model->checkpoint, model->form, false);
-  sy_weight_count stage = {0};
-  for (sy_walk_visit_all(&walk); !walk.done; sy_walk_advance(&walk, walk.at, NULL)) {
-    const sy_place at = walk.at;
-    sy_pinned_layer *layer =
-        &layers[at.in_encoder ? 0 : sy_min(at.layer, s->scenario.model.layers - 1)];
-    if (at.expert == 0) stage = sy_stage_weights(sy_walk_layer(&walk, at), at.kind);
-    const bool all_ffn = at.kind > SY_STAGE_LAYER && at.kind != SY_STAGE_HEAD;
-    layer->ffn_weights += all_ffn ? stage.bytes : stage.ffn_bytes;
-    layer->other_weights += all_ffn ? 0 : stage.bytes - stage.ffn_bytes;
-    if (at.kind == SY_STAGE_LAYER && !at.in_encoder)
-      layer->cache = cache_bytes(&s->scenario, at.layer);
-  }
-}
-
-static sy_status check_sram(const sy_request *request, const model_state *s, sy_error *error) {
-  const sy_transformer *model = &s->scenario.model;
-  sy_pinned_layer *layers = calloc((size_t)model->layers, sizeof *layers);
-  if (layers == NULL) return sy_out_of_memory(error);
-  count_pinned(s, layers);
-  const sy_status status =
-      sy_check_pinned(request->machine, &request->system, model, layers, error);
-  free(layers);
-  return status;
+  for (int64_t i = 0; i < model->layers; i++) s->cache_bytes += sy_cache_bytes(&s->scenario, i);
 }
 
 static sy_status open_model(sy_request *request, sy_error *error) {
@@ -101,7 +62,7 @@ static sy_status open_model(sy_request *request, sy_error *error) {
   SY_TRY(sy_seeded_pass_open(request, &s->scenario, values[PROBABILITY_BITS].number == 1, false,
                              &s->pass, error));
   count_memory(s);
-  return check_sram(request, s, error);
+  return sy_place_model(request, &s->pass.model, &s->scenario, error);
 }
 
 static sy_status build_model(const sy_request *request, sy_operator_graph *g, sy_error *error) {

@@ -36,6 +36,7 @@ sy_status sy_seeded_pass_open(const sy_request *request, const sy_scenario *scen
                      .by_stage = true, .capacity = sy_pass_context(&scenario->pass)};
   sy_walk *walk = &pass->run.walk;
   walk->only_layers = only_layers;
+  walk->keeps_choices = sy_has_several_rings(&request->system);
   sy_model_input input = {.pass = scenario->pass, .source_tokens = scenario->source_tokens};
   if (request->predicts) return sy_walk_start(walk, &input, error);
   SY_TRY(check_memory(request, pass, &input, error));

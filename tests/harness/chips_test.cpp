@@ -128,8 +128,7 @@ TEST_F(Chips, AreaIsThatOfAllChipsWithTheirLinksBuffers) {
 
 TEST_F(Chips, HopsDoNotShrinkOnTheWholeChip) {
   spec.machine.real_chip = {"Big", 10};
-  spec.machine.link.latency = 100;
-  result.hops = 2;
+  result.hops = {2, 200};
   result.period_cycles = 250;
   arrange(2, 4, 0, 500);
   report();
@@ -146,9 +145,9 @@ TEST_F(Chips, LinksAreTheLimitOnlyIfTheBusiestChipHasNothingElseToDo) {
   EXPECT_HAS(explanation(),
              "link. Limited by the links: a ring's busiest chip only waits for them in 90%");
   EXPECT_HAS(explanation(), "faster links would not help");
-  result.hops = 3;
+  result.hops = {3, 768};
   EXPECT_HAS(explanation(), "take 77% of the run. It would help to lower link_latency.");
-  result.hops = 0;
+  result.hops = {};
   for (sy_chip_total &chip : chips) chip.links.sent_bytes[SY_PORT_LEFT] = 6400;
   EXPECT_HAS(explanation(), "It would help to raise link_bytes_per_cycle.");
   for (sy_chip_total &chip : chips) chip.counters[SY_COUNTER_DRAM_READ_BYTES] = 7600;

@@ -3,6 +3,7 @@
 
 #include "tests/transformer/command.h"
 #include "tests/transformer/small_models.h"
+#include "tests/transformer/tiny_checkpoint.h"
 
 extern "C" {
 #include "harness/run/system/system.h"
@@ -60,6 +61,96 @@ TEST(System, SoDoExpertsCrossAttentionAndProducts) {
   expect_bits_of_one_chip("gemm --m 9 --n 23 --k 7 --bias 5", {"--tensor-parallel 5"});
 }
 
+// The small machine's chip, at another clock and on other links.
+std::string second_ring(const support::Folder &folder, const std::string &settings = "") {
+  return " --ffn-machine " +
+         folder.write("ffn.ini",
+                      "array = 3x5\nbanks = 4\nsram_kib = 4\nacc_rows = 16\nlanes = 5\n"
+                      "bus_bytes = 8\nclock_mhz = 700\nlink_bytes_per_cycle = 2.5\n" +
+                          settings);
+}
+
+TEST(System, SoDoASecondRingAndACheckpointThatWrites) {
+  const support::Folder folder, weights;
+  expect_bits_of_one_chip(
+      "layer --seq 3" + model_of(folder, "gemma2"),
+      {"--tensor-parallel 2 --microbatches 2 --ffn-chips 3" + second_ring(folder)});
+  tiny_llama().write(weights);
+  expect_bits_of_one_chip("checkpoint " + weights.path() + " --tokens 3,39,0 --generate 2",
+                          {"--tensor-parallel 3 --pipeline-parallel 2", second_ring(folder)});
+}
+
+TEST(System, ExpertsWorkInMicrobatchesToo) {
+  const support::Folder folder;
+  const std::string model = "model" + model_of(folder, "mixtral");
+  expect_bits_of_one_chip(model + " --seq 5",
+                          {"--pipeline-parallel 2 --tensor-parallel 2 --microbatches 3"}, true);
+  expect_bits_of_one_chip(model + " --layers 1 --seq 2 --batch 3",
+                          {"--microbatches 2" + second_ring(folder)}, true);
+  const std::string stages = model + " --seq 32 --batch 4 --pipeline-parallel 2 --microbatches ";
+  const Json whole = predict(stages + "1"), cut = predict(stages + "4");
+  EXPECT_EQ(cut["macs"].number(), whole["macs"].number());
+  for (const Json &chip : cut["chips"].items()) EXPECT_GT(chip["working"].number(), 0.7);
+}
+
+TEST(System, MicrobatchesThatCannotBeHadAreSaidSo) {
+  const support::Folder folder;
+  const support::Result result = support::systole(
+      words("run model --seq 8 --pipeline-parallel 2 --microbatches 4 --backend predict --json" +
+            model_of(folder, "roberta")));
+  EXPECT_EQ(Json(result.out)["system"]["microbatches"].number(), 1);
+  EXPECT_PRED2(support::contains, result.out, "--microbatches asks for 4");
+}
+
+// Hops this slow hide behind nothing.
+TEST(System, ALayerComesBackFromTheSecondRingWhoseHopsAreItsOwn) {
+  const support::Folder folder;
+  const auto run = [&](const std::string &workload, const std::string &latency) {
+    return predict(workload + " --phase decode --seq 4 --ffn-chips 2" + model_of(folder, "qwen3") +
+                   second_ring(folder, "link_latency = " + latency));
+  };
+  const Json layer = run("layer", "7000"), slower = run("layer", "14000");
+  EXPECT_EQ(layer["link_bytes"].number(), run("model --layers 1", "7000")["link_bytes"].number());
+  EXPECT_EQ(layer["link_hop_cycles"].number(), 10000 * layer["link_hops"].number());
+  EXPECT_NEAR(slower["cycles"].number() - layer["cycles"].number(),
+              layer["link_hop_cycles"].number(), 5000);
+}
+
+TEST(Stages, NoOtherSplitHasAShorterLongestStage) {
+  sy_system system{};
+  for (int64_t layers = 1; layers < 40; layers++) {
+    for (system.pipeline = 2; system.pipeline <= layers; system.pipeline++) {
+      for (const double head : {0.0, 0.6, 2.4, 50.0}) {
+        system.head_layers = head;
+        std::vector<double> costs(static_cast<size_t>(system.pipeline));
+        for (int64_t i = 0; i < layers; i++)
+          costs.at(static_cast<size_t>(sy_stage_of_layer(&system, i, layers)))++;
+        ASSERT_GT(*std::min_element(costs.begin(), costs.end()), 0);
+        costs.back() += head;
+        const double longest = *std::max_element(costs.begin(), costs.end());
+        for (int64_t last = 1; last <= layers - system.pipeline + 1; last++) {
+          const int64_t others = sy_ceil_div(layers - last, system.pipeline - 1);
+          ASSERT_LE(longest,
+                    std::max(static_cast<double>(others), static_cast<double>(last) + head));
+        }
+      }
+    }
+  }
+}
+
+// This head has the weights of two layers, and a prefill gives it one row.
+TEST(Stages, AreEvenWithTheHeadInDecodeAndInPrefill) {
+  const support::Folder folder;
+  std::string config = kSmallModels.at("mistral");
+  config.replace(config.find("40"), 2, "480");
+  for (const std::string phase : {"decode", "prefill"}) {
+    const auto chips = predict("model --layers 6 --seq 32 --pipeline-parallel 2 --phase " + phase +
+                               " --model " + folder.write("config.json", config))["chips"]
+                           .items();
+    EXPECT_NEAR(chips[1]["macs"].number() / chips[0]["macs"].number(), 1, 0.1) << phase;
+  }
+}
+
 TEST(System, DecodeGainsFromEachChipsMemory) {
   const std::string layer = "layer --model llama2-7b --phase decode --machine tpu-v5e";
   const std::string ring = layer + " --tensor-parallel 4";
@@ -79,6 +170,18 @@ TEST(System, WhatCannotBeSplitIsRefusedWithTheCountThatCan) {
   expect_refusal(words("run " + large + "31"),
                  "It would fit 34 such chips, with --tensor-parallel 2 --pipeline-parallel 17");
   EXPECT_GT(predict(large + "17 --tensor-parallel 2")["cycles"].number(), 0);
+}
+
+// Each program fits its SRAM here, and a chip's programs together do not.
+TEST(System, SoAreExpertsAndCheckpointsThatDoNotFit) {
+  expect_refusal(words("run model --model mixtral-8x7b --phase decode --machine lpu --backend "
+                       "predict --tensor-parallel 16 --pipeline-parallel 16"),
+                 "It would fit 512 such chips, with --tensor-parallel 16 --pipeline-parallel 32");
+  const support::Folder folder;
+  tiny_llama().write(folder);
+  expect_refusal(words("run checkpoint " + folder.path() + " --tokens 3 --backend predict" +
+                       second_ring(folder, "weights = sram")),
+                 "It would fit 2 such chips, with --ffn-chips 1 --pipeline-parallel 2");
 }
 
 // Only the links move bytes in the counted cycles.

@@ -13,18 +13,24 @@ static int64_t wanted_microbatches(const sy_system *system) {
                                   : sy_min(sy_stage_count(system), SY_MAX_MICROBATCHES);
 }
 
+static const sy_pass *whole_pass(const sy_operator_graph *g) {
+  return g->routed_rows ? &g->routed_pass : &g->pass;
+}
+
 // One sequence is cut only if its later tokens can find the earlier ones in a cache.
 static int64_t count_microbatches(const sy_operator_graph *g, const sy_system *system,
                                   const sy_segment *segment) {
-  int64_t most = g->pass.sequences > 1 ? g->pass.sequences : g->pass.tokens;
-  for (sy_value value = 1; g->pass.sequences == 1 && value <= g->operators.count; value++) {
+  const sy_pass *pass = whole_pass(g);
+  const bool cuts_tokens = pass->sequences == 1 && !segment->site.whole_sequences;
+  int64_t most = cuts_tokens ? pass->tokens : pass->sequences;
+  for (sy_value value = 1; cuts_tokens && value <= g->operators.count; value++) {
     const sy_operator *op = sy_operator_at(g, value);
     const bool own = value >= segment->first && value <= segment->last;
     if (own && (op->kind == SY_OPERATOR_ROW || op->kind == SY_OPERATOR_MEAN)) most = 1;
     if (op->kind == SY_OPERATOR_ATTENTION && (!sy_attends_in_parts(op) || op->attention.cross))
       most = 1;
   }
-  return segment->site.routes ? 1 : sy_clamp(most, 1, wanted_microbatches(system));
+  return sy_clamp(most, 1, wanted_microbatches(system));
 }
 
 bool sy_next_segment(const sy_operator_graph *g, const sy_system *system, sy_segment *segment) {
@@ -47,13 +53,24 @@ bool sy_next_segment(const sy_operator_graph *g, const sy_system *system, sy_seg
   return true;
 }
 
+// Of an expert's rows, how many come before that row of the whole pass.
+static int64_t routed_before(const sy_operator_graph *g, int64_t row) {
+  int64_t count = 0;
+  while (count < g->pass.tokens && g->routed_rows[count] < row) count++;
+  return count;
+}
+
 sy_microbatch sy_microbatch_of(const sy_operator_graph *g, const sy_segment *segment,
                                int64_t index) {
-  const sy_pass *pass = &g->pass;
-  if (segment->microbatches == 1) return (sy_microbatch){.pass = *pass};
+  if (segment->microbatches == 1) return (sy_microbatch){.pass = g->pass};
+  const sy_pass *pass = whole_pass(g);
   const int64_t all = pass->sequences > 1 ? pass->sequences : pass->tokens;
   const int64_t first = sy_share_start(all, segment->microbatches, index);
   const int64_t count = sy_share_start(all, segment->microbatches, index + 1) - first;
+  if (g->routed_rows) {
+    const int64_t rows = sy_pass_rows(pass) / all, begin = routed_before(g, first * rows);
+    return (sy_microbatch){{1, routed_before(g, (first + count) * rows) - begin, 0}, 0, begin};
+  }
   if (pass->sequences == 1) return (sy_microbatch){{1, count, pass->past + first}, 0, first};
   return (sy_microbatch){{count, pass->tokens, pass->past}, first, first * pass->tokens};
 }

@@ -19,7 +19,8 @@ typedef struct {
 // Starts from a zeroed segment, and returns false after the last.
 bool sy_next_segment(const sy_operator_graph *g, const sy_system *system, sy_segment *segment);
 
-// Whole sequences, or some tokens of the only one.
+// Whole sequences, or some tokens of the only one. An expert has those of them that chose it, which
+// may be none.
 typedef struct {
   sy_pass pass;
   int64_t first_sequence, first_row;

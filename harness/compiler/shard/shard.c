@@ -137,6 +137,19 @@ static sy_value add_tensor(const sharder *s, sy_value value, span own) {
   return added;
 }
 
+// A mix's other operands have all rows for each of a token's choices.
+static void add_choices(const sharder *s, const sy_operator *mix, span own) {
+  const sy_operator *results = at(s, mix->in[1]), *gates = at(s, mix->in[2]);
+  const int64_t choices = gates->rows;
+  s->images[mix->in[1]].value =
+      sy_reals(s->g, results->name, choices * own.count, mix->cols, SY_ROLE_INPUT,
+               cut(s, results->tensor.data, choices, mix->rows * mix->cols, scaled(own, mix->cols),
+                   sizeof(int32_t)));
+  s->images[mix->in[2]].value =
+      sy_reals(s->g, gates->name, choices, own.count, SY_ROLE_INPUT,
+               cut(s, gates->tensor.data, choices, mix->rows, own, sizeof(int32_t)));
+}
+
 static sy_value add_cache(const sharder *s, sy_value value) {
   const sy_operator *op = at(s, value);
   const sy_attention_form form = own_form(s, op->attention);
@@ -239,6 +252,7 @@ static void shard_operator(const sharder *s, sy_value value) {
   if (form)
     own = scaled(result->is_query ? query_heads(s, form) : kv_heads(s, form), form->head_width);
   op.parameters = cut_parameters(s, at(s, value), own);
+  if (op.kind == SY_OPERATOR_MIX) add_choices(s, at(s, value), (span){first_row, op.rows});
   for (size_t i = 0; i < SY_MAX_OPERANDS; i++) {
     op.in[i] = by_elements ? columns(s, op.in[i], bounds) : whole_rows(s, op.in[i]);
   }

@@ -30,7 +30,8 @@ static sy_site site_of(const sy_transformer *model, sy_place place) {
                   .layers = model->layers,
                   .expert = place.expert,
                   .in_ffn = place.kind > SY_STAGE_LAYER && !ends,
-                  .routes = model->experts.count > 0};
+                  .whole_sequences = !sy_is_decoder(model) || sy_has_encoder(model) ||
+                                     model->attention.latent_width > 0};
   if (place.kind == SY_STAGE_EMBEDDING) site.kind = SY_SITE_EMBEDDING;
   if (place.kind == SY_STAGE_EXPERT) site.kind = SY_SITE_EXPERT;
   if (place.kind == SY_STAGE_MIX) site.kind = SY_SITE_MIX;
@@ -109,6 +110,13 @@ static const char *result_name(const sy_transformer *model, sy_stage_kind kind) 
                                          : "logits";
 }
 
+static void add_routing(const sy_walk *walk, sy_operator_graph *g) {
+  int64_t *rows = sy_arena_take(&g->arena, g->pass.tokens, sizeof *rows);
+  if (rows != NULL) sy_walk_list_rows(walk, rows);
+  g->routed_pass = walk->input.pass;
+  g->routed_rows = rows;
+}
+
 sy_status sy_inference_build(sy_inference *run, sy_operator_graph *g, sy_error *error) {
   const sy_walk *walk = &run->walk;
   const sy_transformer *model = sy_walk_layer(walk, walk->at).model;
@@ -118,6 +126,7 @@ sy_status sy_inference_build(sy_inference *run, sy_operator_graph *g, sy_error *
   for (int64_t i = 0; i < cache_count; i++) run->caches[i].value = 0;
   g->pass = sy_walk_pass(walk);
   g->split = walk->form.split;
+  if (walk->at.kind == SY_STAGE_EXPERT && walk->keeps_choices) add_routing(walk, g);
   const bool has_layer = add_caches(run, g);
   sy_value in[SY_MAX_STAGE_INPUTS] = {0};
   SY_TRY(add_inputs(run, g, in, error));

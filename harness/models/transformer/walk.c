@@ -29,16 +29,18 @@ sy_status sy_walk_start(sy_walk *walk, const sy_model_input *input, sy_error *er
   walk->at = walk->only_layers ? (sy_place){.kind = SY_STAGE_LAYER}
                                : (sy_place){SY_STAGE_EMBEDDING, .in_encoder = encodes};
   walk->done = false;
-  if (!walk->with_values) return SY_OK;
+  if (!walk->with_values && !walk->keeps_choices) return SY_OK;
   if (!walk->arena.counting) sy_arena_free(&walk->arena);
   const int64_t rows = sy_pass_rows(&input->pass), choices = model->experts.routing.chosen * rows;
+  walk->choices = sy_arena_take(&walk->arena, choices, sizeof *walk->choices);
+  walk->drawn_rows = 0;
+  if (!walk->with_values) return sy_arena_status(&walk->arena, error);
   const int64_t source = encodes ? input->pass.sequences * input->source_tokens : 0;
   walk->stream =
       sy_arena_take(&walk->arena, sy_max(rows, source) * model->width, sizeof(sy_element));
   walk->source = sy_arena_take(&walk->arena, source * model->width, sizeof(sy_element));
   walk->results = sy_arena_take(&walk->arena, choices * model->width, sizeof(sy_element));
   walk->gates = sy_arena_take(&walk->arena, choices, sizeof(sy_element));
-  walk->choices = sy_arena_take(&walk->arena, choices, sizeof *walk->choices);
   return sy_arena_status(&walk->arena, error);
 }
 
@@ -105,6 +107,12 @@ static bool is_read(const sy_walk *walk, int64_t row) {
   return token < 0 || row % walk->input.pass.tokens == token;
 }
 
+void sy_walk_list_rows(const sy_walk *walk, int64_t *rows) {
+  for (int64_t row = 0; row < sy_pass_rows(&walk->input.pass); row++) {
+    if (is_read(walk, row)) *rows++ = row;
+  }
+}
+
 static void copy(void *to, const void *from, int64_t count) {
   memcpy(to, from, (size_t)count * sizeof(sy_element));
 }
@@ -157,7 +165,10 @@ static void draw_routing(sy_walk *walk) {
   memset(walk->routed, 0, sizeof walk->routed);
   for (int64_t row = 0; row < rows; row++) {
     sy_draw_experts(&random, experts, chosen, order);
-    for (int64_t i = 0; i < chosen; i++) walk->routed[order[i]]++;
+    for (int64_t i = 0; i < chosen; i++) {
+      walk->routed[order[i]]++;
+      if (walk->choices != NULL) walk->choices[i * rows + row] = (int16_t)order[i];
+    }
   }
   walk->drawn_rows = rows;
 }

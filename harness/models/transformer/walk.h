@@ -28,10 +28,11 @@ typedef struct {
   const sy_transformer *model, *encoder;
   sy_layer form;  // its options
   bool with_values;
-  bool every_row;     // goes through the head, and not only the one that the head is for
-  bool every_expert;  // reads every row, for calibration
-  bool only_layers;   // whoever walks fills `stream` and `source`
-  uint64_t seed;      // of the routing, without values
+  bool every_row;      // goes through the head, and not only the one that the head is for
+  bool every_expert;   // reads every row, for calibration
+  bool only_layers;    // whoever walks fills `stream` and `source`
+  bool keeps_choices;  // also without values
+  uint64_t seed;       // of the routing, without values
 
   sy_model_input input;
   sy_place at;
@@ -60,6 +61,8 @@ sy_pass sy_walk_pass(const sy_walk *walk);
 // The one token of a sequence that the head reads, or -1 for all.
 int64_t sy_walk_head_token(const sy_walk *walk, sy_place place);
 
+// Lists the rows of the pass that the expert at hand reads. The walk must have its `choices`.
+void sy_walk_list_rows(const sy_walk *walk, int64_t *rows);
 // Fills an input of the stage at hand, which is not the embedding.
 void sy_walk_gather(const sy_walk *walk, int which, void *rows);
 // Moves past the stage at `place`, which gave `result`. That is NULL without values.

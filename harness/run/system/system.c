@@ -1,5 +1,6 @@
 #include "harness/run/system/system.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,13 +36,20 @@ static sy_status start_outputs(const sy_kernel_graph *graph, sy_simulation_resul
   return SY_OK;
 }
 
+static double hop_cycles(const sy_run_spec *spec, bool of_ffn) {
+  const sy_machine *machine = sy_machine_at(spec, of_ffn);
+  return (double)machine->link.latency * spec->machine.clock_mhz / machine->clock_mhz;
+}
+
 // A transfer is one hop. Other work is the last set's, whose gathers go half way round the ring.
 static sy_status book(sy_system_run *run, const sy_segment *segment, int64_t from,
                       int64_t microbatch, uint64_t cycles, sy_error *error) {
-  const int64_t half_way = sy_ring_size(&run->sets.spec->system, segment->of_ffn) / 2;
-  const sy_visit visit = {sy_ring_number(segment->stage, segment->of_ffn), from,
-                          segment->microbatches,
-                          from == SY_NO_RING ? run->sets.gathers * half_way : 1};
+  const sy_run_spec *spec = run->sets.spec;
+  const double own = hop_cycles(spec, segment->of_ffn);
+  const int64_t hops = run->sets.gathers * (sy_ring_size(&spec->system, segment->of_ffn) / 2);
+  sy_visit visit = {sy_ring_number(segment->stage, segment->of_ffn), from, segment->microbatches,
+                    .hops = {hops, (double)hops * own}};
+  if (from != SY_NO_RING) visit.hops = (sy_hops){1, fmax(own, hop_cycles(spec, from % 2))};
   return sy_timetable_add(&run->timetable, visit, microbatch, cycles, run->sets.result, error);
 }
 
@@ -71,29 +79,38 @@ static sy_status bring_stream(sy_system_run *run, const sy_segment *segment,
   return SY_OK;
 }
 
+// What the graph's last operator has stored, or NULL in a prediction.
+static const int32_t *result_of(const sy_system_run *run, const sy_segment *segment) {
+  const sy_kernel_graph *graph = run->sets.graph;
+  const sy_value place = sy_operator_at(graph->operators, segment->last)->in[1];
+  return run->sets.settings ? run->sets.part->outputs[sy_first_tensor_of(graph, place)] : NULL;
+}
+
 // Each expert runs whole on one chip, which has the stream as all do. So the ring takes as long as
 // its busiest chip.
-static sy_status run_expert(sy_system_run *run, sy_shard_request request, int64_t first_chip,
-                            sy_error *error) {
-  const size_t chips = (size_t)request.ring.size,
-               place = (size_t)request.segment->site.expert % chips;
-  while (run->loads.count < chips) SY_TRY(SY_PUSH(&run->loads, (sy_expert_load){0}, error));
+static sy_status run_expert(sy_system_run *run, sy_shard_request request, int64_t microbatch,
+                            int64_t first_chip, sy_error *error) {
+  const sy_segment *segment = request.segment;
+  const int64_t chips = request.ring.size, place = segment->site.expert % chips;
+  while (run->loads.count < (size_t)(chips * segment->microbatches))
+    SY_TRY(SY_PUSH(&run->loads, (sy_expert_load){0}, error));
+  if (request.part.pass.tokens == 0) return SY_OK;
+  sy_expert_load *loads = &run->loads.items[microbatch * chips], *load = &loads[place];
   uint64_t cycles, longest = 0;
-  for (size_t i = 0; i < chips; i++)
-    longest = run->loads.items[i].cycles > longest ? run->loads.items[i].cycles : longest;
+  for (int64_t i = 0; i < chips; i++)
+    longest = loads[i].cycles > longest ? loads[i].cycles : longest;
   request.ring.size = 1;
-  SY_TRY(sy_run_shards(&run->sets, &request, first_chip + (int64_t)place, NULL, &cycles, error));
-  const sy_kernel_graph *graph = run->sets.graph;
-  const size_t output =
-      sy_first_tensor_of(graph, sy_operator_at(request.whole, request.segment->last)->in[1]);
-  const int64_t bytes = sy_tensor_bytes(&graph->tensors[output]);
-  sy_expert_load *load = &run->loads.items[place];
+  SY_TRY(sy_run_shards(&run->sets, &request, first_chip + place, NULL, &cycles, error));
+  const int32_t *rows = result_of(run, segment);
+  const int64_t cols = sy_operator_at(request.whole, segment->last)->cols;
+  const int64_t bytes = request.part.pass.tokens * cols * (int64_t)sizeof *rows;
   load->cycles += cycles;
   load->bytes += bytes;
-  if (run->sets.settings)
-    sy_text_append(&load->results, run->sets.part->outputs[output], (size_t)bytes);
+  if (rows)
+    sy_text_append(&load->results, (const char *)(rows + request.part.first_row * cols),
+                   (size_t)bytes);
   SY_TRY(sy_text_status(&load->results, error));
-  return book(run, request.segment, SY_NO_RING, 0,
+  return book(run, segment, SY_NO_RING, microbatch,
               load->cycles > longest ? load->cycles - longest : 0, error);
 }
 
@@ -102,20 +119,21 @@ static void forget_experts(sy_system_run *run) {
 }
 
 // Every chip mixes, and so needs every expert's results.
-static sy_status gather_experts(sy_system_run *run, const sy_segment *segment, sy_error *error) {
+static sy_status gather_experts(sy_system_run *run, const sy_segment *segment, int64_t microbatch,
+                                sy_error *error) {
+  const int64_t chips = sy_ring_size(&run->sets.spec->system, segment->of_ffn);
   SY_AUTO(sy_text) all = {0};
   int64_t bounds[SY_MAX_RING + 1] = {0};
-  for (size_t i = 0; i < run->loads.count; i++) {
-    const sy_expert_load *load = &run->loads.items[i];
+  for (int64_t i = 0; i < chips; i++) {
+    const sy_expert_load *load = &run->loads.items[microbatch * chips + i];
     bounds[i + 1] = bounds[i] + load->bytes;
     sy_text_append(&all, sy_text_string(&load->results), load->results.length);
   }
-  forget_experts(run);
   SY_TRY(sy_text_status(&all, error));
   uint64_t cycles;
   SY_TRY(sy_gather_bytes(&run->sets, ring_of(segment), run->sets.settings ? all.data : NULL, bounds,
                          &cycles, error));
-  return book(run, segment, SY_NO_RING, 0, cycles, error);
+  return book(run, segment, SY_NO_RING, microbatch, cycles, error);
 }
 
 static sy_status run_segment(sy_system_run *run, const sy_segment *segment, const int32_t *handed,
@@ -126,14 +144,18 @@ static sy_status run_segment(sy_system_run *run, const sy_segment *segment, cons
                               .ring.size = sy_ring_size(&spec->system, segment->of_ffn),
                               .array_cols = sy_machine_at(spec, segment->of_ffn)->geometry.cols,
                               .handed = handed};
-  if (segment->site.kind == SY_SITE_MIX) SY_TRY(gather_experts(run, segment, error));
   for (int64_t i = 0; i < segment->microbatches; i++) {
     request.part = sy_microbatch_of(request.whole, segment, i);
-    if (segment->site.kind == SY_SITE_EXPERT) return run_expert(run, request, first_chip, error);
+    if (segment->site.kind == SY_SITE_EXPERT) {
+      SY_TRY(run_expert(run, request, i, first_chip, error));
+      continue;
+    }
+    if (segment->site.kind == SY_SITE_MIX) SY_TRY(gather_experts(run, segment, i, error));
     uint64_t cycles;
     SY_TRY(sy_run_shards(&run->sets, &request, first_chip, handed_on, &cycles, error));
     SY_TRY(book(run, segment, SY_NO_RING, i, cycles, error));
   }
+  if (segment->site.kind == SY_SITE_MIX) forget_experts(run);
   return SY_OK;
 }
 
@@ -143,7 +165,8 @@ static sy_status run_segments(sy_system_run *run, sy_error *error) {
   const sy_operator *stream = sy_operator_at(g, sy_next_of_kind(g, SY_OPERATOR_TENSOR, 0));
   const int32_t *rows = g->with_data ? stream->tensor.data : NULL;
   SY_AUTO(sy_arena) arena = {0};
-  for (sy_segment segment = {0}; sy_next_segment(g, &run->sets.spec->system, &segment);) {
+  sy_segment segment = {0};
+  while (sy_next_segment(g, run->system, &segment)) {
     const sy_operator *last = sy_operator_at(g, segment.last);
     int32_t *next = g->with_data && !segment.is_last
                         ? sy_arena_take(&arena, last->rows * last->cols, sizeof *next)
@@ -151,11 +174,17 @@ static sy_status run_segments(sy_system_run *run, sy_error *error) {
     SY_TRY(sy_arena_status(&arena, error));
     SY_TRY(bring_stream(run, &segment, stream, rows, error));
     SY_TRY(run_segment(run, &segment, rows, next, error));
-    run->holds = !segment.is_last || g->goes_on;
+    run->holds = true;
     run->holder = ring_of(&segment);
     stream = last;
     rows = next;
   }
+  // A single layer ends where the next would begin.
+  if (!g->goes_on && segment.of_ffn) {
+    segment.of_ffn = false;
+    SY_TRY(bring_stream(run, &segment, stream, result_of(run, &segment), error));
+  }
+  run->holds = g->goes_on;
   return SY_OK;
 }
 

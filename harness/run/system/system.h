@@ -6,21 +6,22 @@
 #include "harness/run/system/timetable.h"
 #include "harness/run/system/transfers.h"
 
-// What a chip's experts have done in the layer at hand.
+// What a chip's experts have done for a microbatch in the layer at hand.
 typedef struct {
   uint64_t cycles;
   int64_t bytes;
   sy_text results;
 } sy_expert_load;
 
-// Starts as {0} but for the spec and the result of `sets`.
+// Starts as {0} but for `system`, and the spec and the result of `sets`.
 typedef struct {
+  const sy_system *system;  // the spec's, with what the workload has added
   sy_sets sets;
   sy_timetable timetable;
   uint64_t reported;  // cycles
   bool holds;         // a pass is under way, and `holder` has its stream
   sy_ring_id holder;
-  SY_ARRAY(sy_expert_load) loads;
+  SY_ARRAY(sy_expert_load) loads;  // by microbatch and chip
 } sy_system_run;
 
 // As sy_simulate, or without `settings` as sy_predict_graph. The result's counters and ops are sums

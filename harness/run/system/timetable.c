@@ -5,16 +5,20 @@
 typedef struct {
   size_t next;  // visit
   uint64_t ready;
-  int64_t hops;  // on the longest path to that time
+  sy_hops hops;  // on the longest path to that time
 } batch_state;
 
 typedef struct {
   uint64_t free_time;
-  int64_t hops;    // likewise
+  sy_hops hops;    // likewise
   int64_t unsent;  // microbatches that it is done with
 } ring;
 
 static uint64_t later(uint64_t a, uint64_t b) { return a > b ? a : b; }
+
+static sy_hops both(sy_hops a, sy_hops b) {
+  return (sy_hops){a.count + b.count, a.cycles + b.cycles};
+}
 
 // Microbatches keep their order. A ring passes one on before it begins another, or its neighbour
 // would wait for that too.
@@ -41,7 +45,7 @@ static sy_status take_turns(sy_timetable *table, batch_state *all, ring *rings,
                             sy_run_result *result, sy_error *error) {
   const int64_t count = table->visits.items[0].microbatches;
   const uint64_t begin = table->end;
-  const int64_t earlier_hops = result->hops;
+  const sy_hops earlier_hops = result->hops;
   for (size_t left = table->cycles.count; left > 0; left--) {
     int64_t first = 0;
     uint64_t start = UINT64_MAX;
@@ -58,7 +62,7 @@ static sy_status take_turns(sy_timetable *table, batch_state *all, ring *rings,
     SY_TRY(SY_PUSH(&result->turns,
                    ((sy_turn){shown / 2, first, shown % 2, sends, begin + start, cycles}), error));
     const ring *awaited = &rings[rings[shown].free_time == start ? shown : visit->ring];
-    own->hops = (own->ready == start ? own->hops : awaited->hops) + visit->hops;
+    own->hops = both(own->ready == start ? own->hops : awaited->hops, visit->hops);
     rings[visit->ring].hops = rings[shown].hops = own->hops;
     own->ready = rings[visit->ring].free_time = rings[shown].free_time = start + cycles;
     table->busy.items[visit->ring] += cycles;
@@ -67,7 +71,7 @@ static sy_status take_turns(sy_timetable *table, batch_state *all, ring *rings,
     own->next++;
     count_unsent(table, own, rings, 1);
     table->end = later(table->end, begin + own->ready);
-    if (table->end == begin + own->ready) result->hops = earlier_hops + own->hops;
+    if (table->end == begin + own->ready) result->hops = both(earlier_hops, own->hops);
   }
   return SY_OK;
 }
@@ -96,13 +100,12 @@ sy_status sy_timetable_add(sy_timetable *table, sy_visit visit, int64_t microbat
   }
   while (table->busy.count <= (size_t)sy_max(visit.ring, visit.from))
     SY_TRY(SY_PUSH(&table->busy, 0, error));
-  const sy_visit *last =
-      table->visits.count > 0 ? &table->visits.items[table->visits.count - 1] : NULL;
+  sy_visit *last = table->visits.count > 0 ? &table->visits.items[table->visits.count - 1] : NULL;
   if (!last || last->ring != visit.ring || last->from != visit.from) {
     for (int64_t i = 0; i < visit.microbatches; i++) SY_TRY(SY_PUSH(&table->cycles, 0, error));
     SY_TRY(SY_PUSH(&table->visits, visit, error));
   } else if (microbatch == 0) {
-    table->visits.items[table->visits.count - 1].hops += visit.hops;
+    last->hops = both(last->hops, visit.hops);
   }
   table->cycles.items[table->cycles.count - (size_t)(visit.microbatches - microbatch)] += cycles;
   return SY_OK;

@@ -13,7 +13,7 @@ static inline int64_t sy_ring_number(int64_t stage, bool of_ffn) { return 2 * st
 typedef struct {
   int64_t ring, from;  // the second is SY_NO_RING but for a transfer
   int64_t microbatches;
-  int64_t hops;  // in a row, for each microbatch
+  sy_hops hops;  // in a row, for each microbatch
 } sy_visit;
 
 // Starts as {0}.
