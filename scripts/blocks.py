@@ -1,14 +1,15 @@
 """Cuts an elaborated chip into blocks, each of which can be mapped once and by itself.
 
-The blocks are the top, each module that the top instantiates, and each clocked module that a block
-repeats, such as the PE. Every other module is flattened into the block that holds it.
+The blocks are the top, each module that the chip or its wrapper instantiates, and each clocked
+module that a block repeats, such as the PE. Every other module is flattened into its block.
 """
 
 import re
 from collections import Counter
 from pathlib import Path
 
-from rtl_tools import CHIP, ToolError, base_name, digest, read_chip, refuse_black_boxes, run_yosys
+from design import Design, refuse_black_boxes
+from rtl_tools import CHIP, LINKED_CHIP, ToolError, base_name, digest, run_yosys, units_by_module
 
 # Fewer copies are flattened, which lets the mapper see through their ports.
 REPEATS = 4
@@ -27,9 +28,10 @@ def canonical(body: str) -> str:
     return re.sub(r"[$\\]\S*", lambda word: names.get(word[0], word[0]), body)
 
 
-def elaborate(rtl: Path, machine: dict[str, int], folder: Path, top: str = CHIP) -> dict[str, str]:
-    """The body of each distinct module as RTLIL, by plain name."""
-    run_yosys([*read_chip(rtl, machine, folder, top), "write_rtlil chip.il"], folder, "elaborate")
+def elaborate(design: Design, machine: dict[str, int], folder: Path, wanted: str) -> dict[str, str]:
+    """Each distinct module's body as RTLIL, by plain name. With links, if `wanted` is of them."""
+    top = LINKED_CHIP if units_by_module(design.rtl).get(wanted) == "link" else CHIP
+    run_yosys([*design.read(machine, folder, top), "write_rtlil chip.il"], folder, "elaborate")
     text = (folder / "chip.il").read_text(encoding="utf-8")
     (folder / "chip.il").unlink()
     refuse_black_boxes(folder)
@@ -77,7 +79,7 @@ def cut(modules: dict[str, str], top: str) -> dict[str, str]:
 
     def stands_alone(child: str, copies: int, parent: str) -> bool:
         ports = ports_of(modules[child])
-        if source_name(parent) == "systole":
+        if source_name(parent) in (CHIP, LINKED_CHIP):
             return bool(ports)
         return copies >= REPEATS and "\\clk_i\n" in ports
 

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from blocks import elaborate, find_module, ports_of
+from design import Design, new_design_parser
 from rtl_tools import (
     ToolError,
     array_of,
     exit_by,
     folder_for,
-    new_parser,
     print_table,
     read_json,
     resolve_machine,
@@ -130,7 +130,7 @@ def place_and_route(arguments: argparse.Namespace, folder: Path) -> float:
 
 
 def main() -> bool:
-    parser = new_parser(__doc__, Path("out/fpga"))
+    parser = new_design_parser(__doc__, Path("out/fpga"))
     parser.add_argument("--nextpnr", default="nextpnr-ecp5", help="the program")
     parser.add_argument("--device", type=str.upper, choices=DEVICES, default="85F")
     parser.add_argument("--speed", type=int, choices=(6, 7, 8), default=6, help="the speed grade")
@@ -147,11 +147,11 @@ def main() -> bool:
         )
     arguments.nextpnr = str(Path(program).absolute())
     machine = resolve_machine(arguments.systole, options)
-    variant = arguments.module, arguments.rtl.resolve(), arguments.device
+    variant = arguments.module, Design.of(arguments), arguments.device
     folder = folder_for(machine, arguments.out, "fpga.json", *variant)
     subject, device = f"{arguments.module} at {array_of(machine)}", f"LFE5U-{arguments.device}"
     print(f"Synthesizing {subject} in {folder}", file=sys.stderr)
-    modules = elaborate(arguments.rtl, machine, folder)
+    modules = elaborate(Design.of(arguments), machine, folder, arguments.module)
     synthesize(modules, find_module(modules, arguments.module), folder)
 
     resources = parse_resources(run_nextpnr(arguments, folder, "pack", "--pack-only"))

@@ -3,8 +3,8 @@
 import argparse
 import hashlib
 import json
+import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -35,13 +35,23 @@ class Statistics(NamedTuple):
     area: float  # if `stat` had a liberty file
 
 
-def read_sources(rtl: Path) -> list[str]:
-    """The Verilog files that systole.f itself lists, in order and relative to `rtl`."""
+def read_words(path: Path) -> list[str]:
+    """Of a list of sources, without its comments and with its variables expanded."""
     try:
-        lines = (rtl / "systole.f").read_text(encoding="utf-8").splitlines()
+        text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
     except OSError as error:
         raise ToolError(f"cannot read {error.filename}: {error.strerror}") from error
-    words = [word for line in lines for word in line.partition("//")[0].split()]
+    words: list[str] = []
+    for line in re.sub(r"(?<!\S)#.*|//.*|/\*(?s:.*?)\*/", " ", text).splitlines():
+        # A line that is the path of a file needs no quotes around its spaces.
+        whole = os.path.isfile(path.parent / line.strip())
+        words += [line.strip()] if whole else re.findall(r'(?:"[^"]*"|\S)+', line)
+    return [os.path.expandvars(word.replace('"', "")) for word in words]
+
+
+def read_sources(rtl: Path) -> list[str]:
+    """The Verilog files that systole.f itself lists, in order and relative to `rtl`."""
+    words = read_words(rtl / "systole.f")
     return [word for word in words if word.endswith((".sv", ".v")) and word[0] not in "+-"]
 
 
@@ -88,28 +98,6 @@ def folder_for(machine: dict[str, int], out: Path, result: str, *variant: object
     folder.mkdir(parents=True, exist_ok=True)
     (folder / result).unlink(missing_ok=True)
     return folder
-
-
-def read_chip(rtl: Path, machine: dict[str, int], folder: Path, top: str = CHIP) -> list[str]:
-    """Copies the RTL into `folder`, and returns the commands that elaborate the machine there."""
-    sources = " ".join(f"rtl/{source}" for source in read_sources(rtl))
-    shutil.rmtree(folder / "rtl", ignore_errors=True)
-    shutil.copytree(rtl, folder / "rtl")
-    parameters = [f"-chparam {name.title().replace('_', '')} {machine[name]}" for name in SETTINGS]
-    return [
-        f"read_verilog -sv -defer {sources}",
-        f"hierarchy -check -top {top} {' '.join(parameters)}",
-        "tee -q -o boxes.txt select -list =A:blackbox =o:* %i",
-    ]
-
-
-def refuse_black_boxes(folder: Path) -> None:
-    """After the commands of `read_chip`. The logic around a black box would be optimized away."""
-    if outputs := (folder / "boxes.txt").read_text(encoding="utf-8").split():
-        raise ToolError(
-            f"{base_name(outputs[0].partition('/')[0])} is a black box, which cannot be measured. "
-            "Give it a behavioural model, as ram_model.sv is for the memories"
-        )
 
 
 def units_by_module(rtl: Path) -> dict[str, str]:

@@ -9,6 +9,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
+from design import Design, new_design_parser, refuse_black_boxes
 from rtl_tools import (
     CHIP,
     DEEP,
@@ -19,11 +20,8 @@ from rtl_tools import (
     base_name,
     exit_by,
     folder_for,
-    new_parser,
     parse_statistics,
     print_table,
-    read_chip,
-    refuse_black_boxes,
     resolve_machine,
     run_yosys,
     units_by_module,
@@ -34,10 +32,10 @@ FORMAT = 1
 MEASURES = ("cells", "flip_flops", "memory_bits")
 
 
-def synthesize(rtl: Path, machine: dict[str, int], folder: Path, top: str) -> str:
+def synthesize(design: Design, machine: dict[str, int], folder: Path, top: str) -> str:
     """Returns Yosys's statistics. Keeping the hierarchy makes one PE stand for all."""
     commands = [
-        *read_chip(rtl, machine, folder, top),
+        *design.read(machine, folder, top),
         "proc -norom; opt_expr; opt_clean; check -assert",
         TO_WORDS,
         f"select {DEEP} %m; write_rtlil -selected memories.il; select -clear",
@@ -119,14 +117,17 @@ def complaints(total: Counter[str], machine: dict[str, int], folder: Path) -> li
 
 
 def main() -> bool:
-    parser = new_parser(__doc__, Path("out/synth"))
+    parser = new_design_parser(__doc__, Path("out/synth"))
     parser.add_argument("--linked", action="store_true", help="with the link unit")
     arguments, options = parser.parse_known_args()
     machine = resolve_machine(arguments.systole, options)
-    top, variant = (LINKED_CHIP, ["linked"]) if arguments.linked else (CHIP, [])
-    name, folder = array_of(machine), folder_for(machine, arguments.out, "synth.json", *variant)
+    # A report takes each result in OUT for that of a chip without links.
+    top, out = (
+        (LINKED_CHIP, arguments.out / "linked") if arguments.linked else (CHIP, arguments.out)
+    )
+    name, folder = array_of(machine), folder_for(machine, out, "synth.json")
     print(f"Synthesizing the {name} chip; the log is {folder / 'synth.log'}", file=sys.stderr)
-    units = measure(synthesize(arguments.rtl, machine, folder, top), arguments.rtl)
+    units = measure(synthesize(Design.of(arguments), machine, folder, top), arguments.rtl)
     total: Counter[str] = sum(units.values(), Counter())
 
     rows = [[unit, *(f"{size[m]:,}" for m in MEASURES)] for unit, size in units.items()]

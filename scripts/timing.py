@@ -14,15 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from blocks import cut, elaborate, find_module, source_name
+from design import Design, new_design_parser
 from rtl_tools import (
     CHIP,
-    LINKED_CHIP,
     ROOT,
     ToolError,
     array_of,
     exit_by,
     folder_for,
-    new_parser,
     print_table,
     resolve_machine,
     run_logged,
@@ -96,28 +95,31 @@ def size_of(name: str, mapped: dict[str, Mapped]) -> Counter[str]:
 def by_unit(
     top: str, mapped: dict[str, Mapped], paths: list[TimedPath], rtl: Path
 ) -> dict[str, dict[str, Any]]:
-    """As in synth.py, an instance in the top counts under its module's folder."""
+    """As in synth.py, an instance in the top or in the chip counts under its module's folder."""
     folders = units_by_module(rtl)
-    own = folders.get(source_name(top), "control")
-    unit_by_instance = {
-        instance: folders.get(source_name(block), own)
-        for instance, block in mapped[top].blocks.items()
-    }
-    sizes = {own: size_of(top, mapped)}
-    for instance, unit in unit_by_instance.items():
-        size = size_of(mapped[top].blocks[instance], mapped)
-        sizes[own].subtract(size)
-        sizes.setdefault(unit, Counter()).update(size)
+    sizes: dict[str, Counter[str]] = {}
+    unit_by_prefix: dict[str, str] = {}  # of the names of an instance's pins
+
+    def count(name: str, prefix: str, outer_unit: str) -> None:
+        unit = unit_by_prefix[prefix] = folders.get(source_name(name), outer_unit)
+        sizes.setdefault(unit, Counter()).update(size_of(name, mapped))
+        if name == top or source_name(name) == CHIP:
+            for instance, block in mapped[name].blocks.items():
+                sizes[unit].subtract(size_of(block, mapped))
+                count(block, f"{prefix}{instance}/", unit)
+
+    count(top, "", "control")
     units: dict[str, dict[str, Any]] = {
         unit: {**sizes[unit], "path": None} for unit in sorted(sizes)
     }
     for path in reversed(paths):
-        units[unit_by_instance.get(path.end.partition("/")[0], own)]["path"] = asdict(path)
+        innermost = max(filter(path.end.startswith, unit_by_prefix), key=len)
+        units[unit_by_prefix[innermost]]["path"] = asdict(path)
     return units
 
 
 def timing_folder(arguments: argparse.Namespace, machine: dict[str, int]) -> Path:
-    variant = arguments.module, arguments.rtl.resolve(), arguments.liberty.resolve()
+    variant = arguments.module, Design.of(arguments), arguments.liberty.resolve()
     return folder_for(machine, arguments.out, "timing.json", *variant)
 
 
@@ -127,8 +129,7 @@ def measure(arguments: argparse.Namespace, machine: dict[str, int], folder: Path
     mapper = Mapper(arguments.liberty, cache)
     mac = mapper.map_verilog("mac", MAC)
     mac_ns = time_netlists("mac", [mac], mapper.liberty, folder / "mac")[0].ns
-    linked = units_by_module(arguments.rtl).get(arguments.module) == "link"
-    modules = elaborate(arguments.rtl, machine, folder, LINKED_CHIP if linked else CHIP)
+    modules = elaborate(Design.of(arguments), machine, folder, arguments.module)
     top = find_module(modules, arguments.module)
     blocks = cut(modules, top)
     names = sorted(blocks, key=lambda name: -len(blocks[name]))
@@ -172,9 +173,10 @@ def show(result: dict[str, Any], listed: int) -> None:
     if result["unclocked_memories"]:
         names = ", ".join(result["unclocked_memories"])
         print(f"\nRead without a clock, and timed as if they had one: {names}")
+    ns, mac_ns = result["path"]["ns"], result["mac_ns"]
     print(
-        f"\nThe clock is {result['clock_mhz']:.0f} MHz: {result['path']['ns']:.2f} ns, or "
-        f"{result['path_macs']:.2f} multiply-accumulates (MACs) of {result['mac_ns']:.2f} ns.\n"
+        f"\nThe clock is {result['clock_mhz']:.0f} MHz: {ns:.2f} ns, or {ns / mac_ns:.2f} "
+        f"multiply-accumulates (MACs) of {mac_ns:.2f} ns.\n"
         "Wires and the memories' access time are left out, and so is the memories' area."
     )
 
@@ -204,7 +206,7 @@ def positive(text: str) -> int:
 
 def new_timing_parser(description: str | None) -> argparse.ArgumentParser:
     """With all that `measure` reads."""
-    parser = new_parser(description, Path("out/timing"))
+    parser = new_design_parser(description, Path("out/timing"))
     parser.add_argument("--jobs", type=positive, default=os.cpu_count())
     parser.add_argument("--cache", type=Path, help="for mapped blocks; by default OUT/blocks")
     parser.set_defaults(liberty=OSU_018, module="systole")

@@ -1,6 +1,6 @@
 # For OpenSTA, from timing.py, which sets `top`, `period` and `listed`. Prints the longest path into
-# each instance of the top, and into the registers whose paths are longest. Inputs arrive, and
-# outputs are due, at the edge.
+# each instance of the top or the chip, and into the registers whose paths are longest. Inputs
+# arrive, and outputs are due, at the edge.
 read_liberty cells.lib
 set_cmd_units -time ns
 read_verilog netlist.v
@@ -17,7 +17,7 @@ foreach path [find_timing_paths -group_count 100000000 -sort_by_slack] {
   set name [get_full_name $pin]
   # The bits of a register, and its copies in a generate loop, count as one.
   regsub -all {[0-9]+} $name {} register
-  set instance [expr {[regexp {^([^/]*)/.*/} $register -> outer] ? $outer : {}}]
+  set instance [expr {[regexp {^((?:systole/)?[^/]*)/.*/} $register -> outer] ? $outer : {}}]
   if {![info exists instances($instance)] ||
       ![info exists registers($register)] && [array size registers] < $listed} {
     lappend ends $pin

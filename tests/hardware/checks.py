@@ -3,12 +3,14 @@
 Usage: checks.py SYSTOLE NEXTPNR
 """
 
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 from fit_estimates import solve
 from rtl_tools import ROOT, read_json
@@ -17,6 +19,14 @@ from timing import OSU_018, estimates_hold
 SYSTOLE, NEXTPNR = sys.argv[1:3]
 MACHINE = ["--array", "2x2", "--set", "banks=1", "--set", "acc_rows=2", "--set", "sram_kib=16"]
 CLOCKED_READ = "    if (read_i) data_o <= rows_q[read_row_i];\n    for"
+# As many more flip-flops as a parameter and a macro say.
+EXTRA = """
+`ifndef EXTRA
+`define EXTRA 0
+`endif
+  (* keep *) logic [Extra+`EXTRA-1:0] extra_q;
+  if (Extra + `EXTRA > 0) always_ff @(posedge clk_i) extra_q <= data_i;
+"""
 
 
 class Toy(unittest.TestCase):
@@ -63,8 +73,56 @@ class Toy(unittest.TestCase):
             self.expect(2, "square is a black box", script, *options)
         self.assertEqual(list(self.folder.glob("*/synth.json")), [])
 
+    def cells(self, *options: str) -> int:
+        self.expect(0, "PASS", "synth", *options)
+        [result] = self.folder.glob("*/synth.json")
+        return int(read_json(result)["total"]["cells"])
+
+    def test_every_way_to_choose_a_variant_is_followed(self) -> None:
+        plain = self.cells()
+        self.plant("toy.sv", "int Lanes       = 1", "int Lanes = 1, parameter int Extra = 0")
+        self.plant("toy.sv", "  scale u_scale", EXTRA + "  scale u_scale")
+        self.assertEqual(self.cells("--param", "Extra=3"), plain + 3)
+        self.assertEqual(self.cells("--define", "EXTRA=4"), plain + 4)
+        self.plant("systole.f", "toy.sv", "toy.sv +define+OTHER+EXTRA=5")
+        self.assertEqual(self.cells(), plain + 5)
+
+    def test_a_list_may_name_sources_as_it_may_for_a_run(self) -> None:
+        whole = self.cells()
+        vendor = self.folder / "a vendor"
+        (vendor / "headers").mkdir(parents=True)
+        (vendor / "headers/nothing.svh").write_text("")
+        self.plant("ram_model.sv", "module ram_model", '`include "nothing.svh"\nmodule ram_model')
+        (self.rtl / "ram_model.sv").rename(vendor / "ram_model.sv")
+        (self.rtl / "sram_macro.sv").rename(vendor / "a bank.v")
+        (vendor / "all.f").write_text('-y . +incdir+headers -v "${VENDOR}/a bank.v"')
+        self.enterContext(mock.patch.dict(os.environ, VENDOR=str(vendor)))
+        (self.rtl / "toy.sv").rename(self.rtl / "my toy.sv")
+        (self.rtl / "systole.f").write_text(
+            '# old.sv\n/* older.sv\n*/ -Wno-WIDTH -F "../a vendor/all.f" dpi.cpp\nmy toy.sv\n'
+        )
+        self.assertEqual(self.cells(), whole)
+        for entry, words in [("-GRows=3", "option -GRows=3"), ("-F systole.f", "lists itself")]:
+            (self.rtl / "systole.f").write_text(entry)
+            self.expect(2, words, "synth")
+
+    def test_links_leave_the_chip_its_own_units_and_results(self) -> None:
+        (self.rtl / "link").mkdir()
+        shutil.copy(ROOT / "tests/hardware/linked_toy.sv", self.rtl / "link/linked_systole.sv")
+        (self.rtl / "toy.sv").rename(self.rtl / "systole.sv")
+        self.plant("systole.f", "toy.sv", "systole.sv link/linked_systole.sv")
+        self.expect(0, "The clock", "timing", "--module", "linked_systole")
+        result = read_json(next(self.folder.glob("*/timing.json")))
+        self.assertEqual(result["units"]["control"]["path"], result["path"])
+        self.assertEqual(result["units"]["link"]["memory_bits"], 0)
+        self.assertLess(0, result["units"]["link"]["area"])
+        self.expect(0, "PASS", "synth", "--linked")
+        self.assertEqual(list(self.folder.glob("*/synth.json")), [])
+
     def test_a_wrong_option_or_program_is_named_at_once(self) -> None:
         self.expect(2, "unknown option --modul; --help", "timing", "--modul", "pe")
+        self.expect(2, "Use --set sram_kib=N", "synth", "--param", "SramKib=4")
+        self.expect(2, "Absent", "synth", "--param", "Absent=4")
         self.expect(2, "^fpga: there is no program absent", "fpga", "--nextpnr", "absent")
 
     def test_a_bad_liberty_file_is_explained(self) -> None:
