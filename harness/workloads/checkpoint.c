@@ -205,7 +205,7 @@ static void add_to_totals(const sy_request *request, const sy_graph_result *resu
   checkpoint_state *s = request->state;
   const uint64_t *counters = result->counters;
   phase_totals *phase = s->passes == 0 ? &s->prefill : &s->decode;
-  if (s->run.walk.done) phase->tokens += s->run.walk.input.pass.tokens;
+  if (s->run.walk.done) phase->tokens += sy_walk_tokens(&s->run.walk);
   phase->cycles += (int64_t)counters[SY_COUNTER_CYCLES];
   phase->macs += (int64_t)counters[SY_COUNTER_MACS];
   phase->sram_bytes +=
@@ -321,6 +321,7 @@ static sy_status finish_checkpoint(const sy_request *request, const sy_graph_res
                     " of config.json, and the rest did not run",
                     s->model.checkpoint.transformer.layers);
   }
+  sy_report_head(model, findings);
   json_object_set_new(findings->fields, "operand_bits", json_integer(s->model.form.split ? 16 : 8));
   if (s->model.form.split) {
     sy_findings_say(findings->lines,

@@ -79,17 +79,20 @@ static sy_cell in_units(int64_t count, const char *const units[4], double step) 
   return cell;
 }
 
-static void report_memory(const model_state *s, sy_findings *findings) {
+static void report_memory(const sy_machine *machine, const model_state *s, sy_findings *findings) {
   static const char *const counts[] = {"", " thousand", " million", " billion"};
   static const char *const bytes[] = {" bytes", " KiB", " MiB", " GiB"};
   json_object_set_new(findings->fields, "layers", json_integer(s->scenario.model.layers));
   json_object_set_new(findings->fields, "parameters", json_integer(s->parameters));
   json_object_set_new(findings->fields, "weight_bytes", json_integer(s->weight_bytes));
   json_object_set_new(findings->fields, "kv_cache_bytes", json_integer(s->cache_bytes));
-  sy_findings_say(findings->lines, "Its %s weights need %s of memory, and its KV cache %s.",
+  const bool cached = s->cache_bytes > 0;
+  const bool unchecked = machine->real_chip.scale > 0 && !machine->weights_in_sram;
+  sy_findings_say(findings->lines, "Its %s weights need %s of memory%s%s.%s",
                   in_units(s->parameters, counts, 1000).text,
-                  in_units(s->weight_bytes, bytes, 1024).text,
-                  in_units(s->cache_bytes, bytes, 1024).text);
+                  in_units(s->weight_bytes, bytes, 1024).text, cached ? ", and its KV cache " : "",
+                  cached ? in_units(s->cache_bytes, bytes, 1024).text : "",
+                  unchecked ? " Whether the real chip has that much is not checked." : "");
 }
 
 static sy_status finish_model(const sy_request *request, const sy_graph_result *result,
@@ -108,12 +111,14 @@ static sy_status finish_model(const sy_request *request, const sy_graph_result *
   }
   sy_seeded_pass_finish(request, &s->pass, subject, result, findings);
   if (findings->again) return SY_OK;
-  report_memory(s, findings);
-  if (sy_pass_context(&scenario->pass) > scenario->model.positions) {
+  report_memory(request->machine, s, findings);
+  sy_report_head(&scenario->model, findings);
+  const int64_t context = sy_pass_context(&scenario->pass);
+  if (context > sy_trained_context(&scenario->model)) {
     sy_findings_say(findings->warnings,
                     "a context of %" PRId64 " tokens is longer than the %" PRId64
                     " that the model was made for",
-                    sy_pass_context(&scenario->pass), scenario->model.positions);
+                    context, sy_trained_context(&scenario->model));
   }
   return SY_OK;
 }

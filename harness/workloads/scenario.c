@@ -126,6 +126,13 @@ void sy_report_layer(const sy_request *request, const sy_graph_result *result, i
   sy_report_rate("This one layer", result->seconds, tokens, findings);
 }
 
+void sy_report_head(const sy_transformer *model, sy_findings *findings) {
+  if (model->other_task[0] == '\0') return;
+  sy_findings_say(findings->warnings, "config.json names %s, but what ran ends in %s",
+                  sy_printable(model->other_task).text,
+                  model->head == SY_HEAD_MEAN ? "the mean of its rows" : "the next token's logits");
+}
+
 void sy_report_noise(double decibels, sy_findings *findings) {
   json_object_set_new(findings->fields, "snr_db", json_real(decibels));
   sy_findings_say(findings->lines, "Quantization error against float: %.1f dB of signal to noise.",

@@ -76,6 +76,9 @@ void sy_report_rate(const char *subject, double seconds, int64_t tokens, sy_find
 void sy_report_layer(const sy_request *request, const sy_graph_result *result, int64_t tokens,
                      sy_findings *findings);
 
+// Warns if the head that ran is not that of the model's "architectures".
+void sy_report_head(const sy_transformer *model, sy_findings *findings);
+
 void sy_report_noise(double decibels, sy_findings *findings);
 
 #endif

@@ -96,7 +96,7 @@ void sy_seeded_pass_finish(const sy_request *request, sy_seeded_pass *pass, cons
                     family->timing_only);
   }
   sy_report_rate(subject, sy_machine_seconds(request->machine, pass->counters[SY_COUNTER_CYCLES]),
-                 sy_pass_rows(&pass->run.walk.input.pass), findings);
+                 sy_walk_tokens(&pass->run.walk), findings);
 }
 
 void sy_seeded_pass_free(sy_seeded_pass *pass) {

@@ -192,12 +192,41 @@ TEST(Checkpoint, AStreamBeyondTheChipsLimitIsShrunk) {
   expect_refusal({"score", folder.path(), folder.path() + "/tokens.txt"}, "gives a row of length");
 }
 
+TEST(Checkpoint, ThePrefillCountsWhatTheEncoderReads) {
+  const Folder folder;
+  tiny_t5(1).write(folder);
+  const Json summary = json_of(join(
+      {"run"}, checkpoint(folder, "--tokens 3,4,5,6,7|8 --generate 4 --backend predict --json")));
+  EXPECT_EQ(summary["prefill"]["tokens"].number(), 5 + 2);
+  EXPECT_EQ(summary["decode"]["tokens"].number(), 3);
+  EXPECT_NEAR(summary["prefill"]["energy_joules"].number() /
+                  summary["prefill"]["energy_joules_per_token"].number(),
+              7, 1e-9);
+}
+
+TEST(Checkpoint, AnotherHeadGetsAWarningAndFp8IsRefused) {
+  const Folder folder;
+  const auto run = [&](const std::string &member) {
+    TinyCheckpoint model = tiny_llama();
+    model.config.insert(1, member + ",");
+    model.write(folder);
+    return join({"run"}, checkpoint(folder, "--tokens 1 --backend predict --json"));
+  };
+  EXPECT_PRED2(support::contains,
+               support::systole(run(R"("architectures": ["LlamaForQuestionAnswering"])")).out,
+               "names LlamaForQuestionAnswering, but");
+  expect_refusal(run(R"("quantization_config": {"quant_method": "fp8"})"),
+                 "fp8 is for timing only");
+}
+
 TEST(Checkpoint, AListOfEntriesCalibratesAsTheirNumbersDo) {
   const Folder listed, numbered, neither;
   for (const Folder *folder : {&listed, &numbered, &neither}) tiny_gpt2().write(*folder);
-  listed.write("vocab.txt", "e\r\n\nthe\na");
   numbered.write("vocab.json", R"({"e": 0, "the": 2, "a": 3})");
-  EXPECT_EQ(score(listed, kPrompt), score(numbered, kPrompt));
+  for (const char *list : {"e\r\n\nthe\na", "e\r\rthe\ra\r", "\uFEFFe \n\nthe\t\na\n"}) {
+    listed.write("vocab.txt", list);
+    EXPECT_EQ(score(listed, kPrompt), score(numbered, kPrompt)) << list;
+  }
   EXPECT_NE(score(listed, kPrompt), score(neither, kPrompt));
 }
 

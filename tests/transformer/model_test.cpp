@@ -1,5 +1,6 @@
 // The `model` workload, against counts made from the shapes alone.
 #include <algorithm>
+#include <tuple>
 
 #include "tests/transformer/command.h"
 #include "tests/transformer/small_models.h"
@@ -10,6 +11,12 @@ using support::words;
 
 Json predict(const std::string &options) {
   return json_of(words("run " + options + " --backend predict --json"));
+}
+
+// Names a small model's file, which begins with `members`.
+std::string option_for(const support::Folder &folder, const std::string &name,
+                       const std::string &members = "") {
+  return " --model " + folder.write("config.json", "{" + members + kSmallModels.at(name).substr(1));
 }
 
 // The pairs of a query and a key among the new tokens of a causal sequence.
@@ -104,12 +111,73 @@ TEST(Model, TheSourceIsProjectedOnlyInThePrefill) {
   EXPECT_EQ(predict(t5 + " --phase decode")["model_macs"].number(), token + 2 * 24 * 6 + head);
 }
 
+TEST(Model, ARateCountsTheSourceWhereTheEncoderRuns) {
+  const support::Folder folder;
+  const auto tokens = [&](const std::string &name, const std::string &options) {
+    const Json summary = predict(options + " --batch 2 --seq 3" + option_for(folder, name));
+    return summary["tokens_per_second"].number() * summary["latency_seconds"].number();
+  };
+  EXPECT_NEAR(tokens("t5", "model --source 20"), 2 * (20 + 3), 1e-9);
+  EXPECT_NEAR(tokens("whisper", "model"), 2 * (23 + 3), 1e-9);
+  EXPECT_NEAR(tokens("t5", "model --source 20 --phase decode"), 2, 1e-9);
+  EXPECT_NEAR(tokens("t5", "layer --source 20"), 2 * 3, 1e-9);
+}
+
+std::string printed(const std::string &options) {
+  const support::Result result = support::systole(words("run model --backend predict " + options));
+  EXPECT_EQ(result.exit_code, 0) << result.err;
+  return result.out;
+}
+
+TEST(Model, WarnsOfAHeadThatDidNotRun) {
+  const support::Folder folder;
+  for (const auto &[type, name, warns] : {std::tuple{"llama", "LlamaForCausalLM", false},
+                                          {"llama", "LlamaForSequenceClassification", true},
+                                          {"gpt2", "GPT2LMHeadModel", false},
+                                          {"gpt2", "GPT2DoubleHeadsModel", true},
+                                          {"mistral", "MistralModel", true},
+                                          {"bert", "BertModel", false},
+                                          {"bert", "BertForMaskedLM", true},
+                                          {"roberta", "RobertaModel", false}}) {
+    const std::string config = small_model(
+        type, R"("num_key_value_heads": 4, "architectures": [")" + std::string(name) + "\"]");
+    const std::string out = printed("--json --seq 1 --model " + folder.write("c.json", config));
+    EXPECT_EQ(support::contains(out, "names " + std::string(name) + ", but"), warns) << name;
+  }
+}
+
+TEST(Model, WarnsOfAContextWithoutPositions) {
+  const support::Folder folder;
+  const std::string options =
+      "--json" + option_for(folder, "roberta", R"("max_position_embeddings": 10,)") + " --seq ";
+  EXPECT_FALSE(support::contains(printed(options + "8"), "longer than"));
+  EXPECT_PRED2(support::contains, printed(options + "9"), "9 tokens is longer than the 8");
+}
+
+TEST(Model, Fp8IsTimedAsInt8) {
+  const support::Folder folder;
+  const std::string fp8 = R"("quantization_config": {"quant_method": "fp8"},)";
+  for (const char *name : {"qwen3", "mixtral"}) {
+    const Json plain = predict("model --seq 2" + option_for(folder, name));
+    const Json stored = predict("model --seq 2" + option_for(folder, name, fp8));
+    EXPECT_EQ(stored["cycles"].number(), plain["cycles"].number());
+    EXPECT_EQ(stored["weight_bytes"].number(), plain["weight_bytes"].number());
+  }
+}
+
 TEST(Model, WhatCannotRunIsRefused) {
   const support::Folder folder;
   const auto config = [&](const std::string &name, const std::string &member = "") {
-    return " --model " +
-           folder.write("config.json", "{" + member + kSmallModels.at(name).substr(1));
+    return option_for(folder, name, member);
   };
+  expect_refusal(words("run model --model meta-llama/Llama-3.1-8B"), "download its config.json");
+  expect_refusal(words("run model --model absent/config.json"), "No such file");
+  const std::string awq = R"("quantization_config": {"quant_method": "awq", "skip": ")";
+  expect_refusal(words("run model" + config("qwen3", awq + std::string(200, 'x') + "\"},")),
+                 "xx..., which is not supported. To time the model's shape, remove the key");
+  expect_refusal(
+      words("run model" + config("qwen3", R"("architectures": ["Qwen3ForRewardModel"],)")),
+      "may be the base model, or end in ForCausalLM");
   expect_refusal(words("run model --model llama2-70b"), "--max-memory");
   expect_refusal(words("run model --model llama3-8b --set weights=sram --backend predict"),
                  "in its SRAM");

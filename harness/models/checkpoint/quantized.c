@@ -25,10 +25,8 @@ sy_status sy_quantized_open(const char *folder, bool int4, bool two_bytes,
   const bool usual =
       m->head == SY_HEAD_CLASSES || m->head == SY_HEAD_EACH_TOKEN || sy_has_encoder(m);
   const bool split = operand_bits->given ? operand_bits->number == 1 : usual && !int4;
-  if (split && (int4 || m->attention.latent_width > 0)) {
-    return sy_fail(error, SY_ERROR_INPUT, "--operand-bits 16 is not for %s",
-                   int4 ? "int4 weights" : "latent attention");
-  }
+  if (split && int4)
+    return sy_fail(error, SY_ERROR_INPUT, "--operand-bits 16 is not for int4 weights");
   model->form = (sy_layer){
       .int4 = int4, .two_bytes = two_bytes, .split = split, .outliers = split ? 0 : OUTLIERS};
   return SY_OK;

@@ -77,12 +77,13 @@ static const json_t *entries_of(json_t *model) {
   return json_object_set_new(model, "vocab", entries) == 0 ? entries : NULL;
 }
 
-// vocab.txt has an entry on each line.
+// vocab.txt has an entry on each line, of which spaces at the end are no part.
 static sy_status parse_lines(const char *text, json_t **entries, sy_error *error) {
   *entries = json_object();
   for (json_int_t token = 0; *entries != NULL && *text != '\0'; token++) {
     char entry[2 + LONGEST_ENTRY + 1];
-    const size_t length = strcspn(text, "\r\n");
+    size_t length = strcspn(text, "\n");
+    while (length > 0 && (text[length - 1] == ' ' || text[length - 1] == '\t')) length--;
     snprintf(entry, sizeof entry, "%.*s", (int)length, text);
     if (length < sizeof entry) json_object_set_new(*entries, entry, json_integer(token));
     text += strcspn(text, "\n");
@@ -91,19 +92,24 @@ static sy_status parse_lines(const char *text, json_t **entries, sy_error *error
   return *entries != NULL ? SY_OK : sy_out_of_memory(error);
 }
 
+// Reading vocab.txt for `bert` would change what its folders give.
+static bool reads_list(const sy_checkpoint *checkpoint) {
+  return checkpoint->transformer.family != &sy_bert_family;
+}
+
 // The entries are borrowed from *file.
 static sy_status read_vocabulary(const sy_checkpoint *checkpoint, json_t **file, vocabulary *v,
                                  sy_error *error) {
   static const char *const names[] = {"tokenizer.json", "vocab.json", "vocab.txt"};
-  // Reading vocab.txt for `bert` would change what its folders give.
-  const size_t count = checkpoint->transformer.family == &sy_bert_family ? 2 : SY_LENGTH(names);
+  const size_t count = reads_list(checkpoint) ? SY_LENGTH(names) : 2;
   v->size = checkpoint->transformer.vocabulary;
   for (size_t i = 0; i < count && *file == NULL; i++) {
     sy_path path;
     SY_AUTO(sy_text) text = {0};
     SY_TRY(sy_path_join(&path, checkpoint->tensors.folder.text, names[i], error));
     if (!sy_is_file(path.text)) continue;
-    SY_TRY(sy_read_file(path.text, VOCABULARY_LIMIT, &text, error));
+    SY_TRY(i == 2 ? sy_read_text(path.text, &text, error)
+                  : sy_read_file(path.text, VOCABULARY_LIMIT, &text, error));
     SY_TRY(i == 2
                ? parse_lines(sy_text_string(&text), file, error)
                : sy_parse_json_object(path.text, sy_text_string(&text), text.length, file, error));
@@ -173,16 +179,17 @@ static sy_status gather(const sy_checkpoint *checkpoint, const vocabulary *v, co
                         const sy_notices *notices, sy_tokens *tokens, sy_error *error) {
   const char *folder = checkpoint->tensors.folder.text;
   if (path != NULL && v->entries == NULL) {
-    return sy_fail(
-        error, SY_ERROR_INPUT,
-        "--calibration needs a vocabulary, but %s has none in tokenizer.json or vocab.json",
-        folder);
+    return sy_fail(error, SY_ERROR_INPUT,
+                   "--calibration needs a vocabulary, but %s has none in tokenizer.json%s", folder,
+                   reads_list(checkpoint) ? ", vocab.json or vocab.txt" : " or vocab.json");
   }
   if (v->entries != NULL) SY_TRY(tokenize(v, path, tokens, error));
   if (tokens->count >= FEWEST_TOKENS) return SY_OK;
   if (path != NULL) {
-    return sy_fail(error, SY_ERROR_INPUT, "%s: calibration needs %d tokens, and this text has %zu",
-                   path, FEWEST_TOKENS, tokens->count);
+    return sy_fail(
+        error, SY_ERROR_INPUT,
+        "%s: calibration needs %d tokens, and this text has %zu that are in the vocabulary of %s",
+        path, FEWEST_TOKENS, tokens->count, folder);
   }
   sy_notify(notices, "warning: %s has no vocabulary for English, so calibration uses random tokens",
             folder);

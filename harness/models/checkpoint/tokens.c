@@ -51,9 +51,7 @@ sy_status sy_tokens_parse(const char *text, size_t length, const sy_transformer 
 }
 
 int64_t sy_longest_context(const sy_transformer *transformer) {
-  const bool skips = transformer->family->embeddings[1].kind == SY_EMBED_UNPADDED_POSITION;
-  return sy_clamp(transformer->positions - (skips ? transformer->pad_token + 1 : 0), 0,
-                  SY_MAX_SUM_LENGTH);
+  return sy_clamp(sy_trained_context(transformer), 0, SY_MAX_SUM_LENGTH);
 }
 
 sy_status sy_check_context(const sy_transformer *transformer, int64_t tokens, sy_error *error) {

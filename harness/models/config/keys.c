@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/integers.h"
@@ -20,13 +21,13 @@ bool sy_config_is_word(const json_t *value, const char *word) {
 }
 
 sy_status sy_config_refuse(const sy_config *in, const char *key, const char *why) {
-  char text[128] = "too long to show";
-  const size_t length = json_dumpb(sy_config_value(in, key), NULL, 0, JSON_ENCODE_ANY);
-  if (length < sizeof text) {
-    json_dumpb(sy_config_value(in, key), text, length, JSON_ENCODE_ANY);
-    text[length] = '\0';
-  }
-  return sy_fail(in->error, SY_ERROR_INPUT, "%s: \"%s\" is %s, %s", in->path, key, text, why);
+  enum { SHOWN = 120 };  // characters, which are ASCII so that the cut splits none
+  char *dump = json_dumps(sy_config_value(in, key), JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+  const char *text = dump != NULL ? dump : "left out";
+  sy_fail(in->error, SY_ERROR_INPUT, "%s: \"%s\" is %.*s%s, %s", in->path, key, SHOWN, text,
+          strlen(text) > SHOWN ? "..." : "", why);
+  free(dump);
+  return SY_ERROR_INPUT;
 }
 
 sy_status sy_config_unsupported(const sy_config *in, const char *key) {

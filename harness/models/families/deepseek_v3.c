@@ -59,10 +59,7 @@ static sy_status configure(const sy_config *in, sy_transformer *out) {
   if (step != 1) return sy_config_unsupported(in, "moe_layer_freq");
   out->experts.shared_width = shared * out->experts.width;
   for (int64_t i = 0; i < dense; i++) out->layer_kinds[i] = SY_LAYER_DENSE;
-  // An fp8 weight is a byte, as ours is.
-  const json_t *stored = sy_config_value(in, "quantization_config");
-  if (!stored || sy_config_is_word(json_object_get(stored, "quant_method"), "fp8")) return SY_OK;
-  return sy_config_refuse(in, "quantization_config", "but its \"quant_method\" may only be fp8");
+  return SY_OK;
 }
 
 const sy_family sy_deepseek_v3_family = {
@@ -80,8 +77,6 @@ const sy_family sy_deepseek_v3_family = {
              .kv_heads = "num_key_value_heads"},
     .tasks = {{"ForCausalLM", SY_HEAD_NEXT_TOKEN}},
     .configure = configure,
-    .follows =
-        "n_routed_experts|n_shared_experts|num_local_experts|num_experts_per_tok|"
-        "quantization_config|auto_map",
+    .follows = "n_routed_experts|n_shared_experts|num_local_experts|num_experts_per_tok|auto_map",
     SY_LLAMA_TENSORS,
 };

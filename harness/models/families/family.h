@@ -58,6 +58,7 @@ typedef struct {
     int64_t channels, side, patch;
   } image;
   sy_head head;
+  char other_task[64];  // the first of its "architectures", if that does not end in this head
   int64_t classes;
   double logit_cap;                      // 0 for none
   double embedding_factor, head_factor;  // of those stored weights; 0 stands for 1
@@ -67,6 +68,7 @@ typedef struct {
   int64_t longest;                // tokens, or 0 for none
   const char *longest_key;        // the setting that gave it
   bool attention_bias, ffn_bias;  // for SY_BIAS_IN_ATTENTION and SY_BIAS_IN_FFN
+  bool fp8;                       // its stored weights, which are timed as int8 and never read
   bool tied_head;  // one stored tensor may serve as both the output head and the token embeddings
 } sy_transformer;
 
@@ -178,6 +180,12 @@ static inline int64_t sy_rotary_head_width(const sy_transformer *model) {
 
 static inline bool sy_follows(const sy_family *family, const char *key) {
   return family->follows != NULL && sy_is_one_of(key, family->follows);
+}
+
+// The most tokens that it was made for. RoBERTa's first positions stand for padding.
+static inline int64_t sy_trained_context(const sy_transformer *model) {
+  const bool skips = model->family->embeddings[1].kind == SY_EMBED_UNPADDED_POSITION;
+  return model->positions - (skips ? model->pad_token + 1 : 0);
 }
 
 // It reads images or features of one size, and no tokens.

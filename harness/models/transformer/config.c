@@ -1,5 +1,6 @@
 // Reads a Hugging Face config.json as `transformers` does. A setting that would change the
 // arithmetic is either followed or refused, and the others are ignored.
+#include <stdio.h>
 #include <string.h>
 
 #include "base/integers.h"
@@ -100,9 +101,6 @@ static sy_status refuse_variants(const sy_config *in, const sy_family *family) {
       "pruned_heads",
       "per_layer_config",
       "kv_sharing_modes",
-      "quantization_config",
-      "compression_config",
-      "quantization",
       "transformers_weights",
       "alibi",
       "clip_qkv",
@@ -143,15 +141,41 @@ static sy_status refuse_variants(const sy_config *in, const sy_family *family) {
   return SY_OK;
 }
 
-// The head is that of the first of the "architectures".
+// An fp8 weight is a byte, as ours is. Other methods have sizes that the user must choose among.
+static sy_status read_quantization(const sy_config *in, sy_transformer *out) {
+  static const char *const keys[] = {"quantization_config", "compression_config", "quantization"};
+  for (size_t i = 0; i < SY_LENGTH(keys); i++) {
+    json_t *stored = sy_config_value(in, keys[i]);
+    if (!sy_json_holds(stored)) continue;
+    out->fp8 = sy_is_one_of(sy_json_string_at(stored, "quant_method"), "fp8|fbgemm_fp8");
+    if (out->fp8) continue;
+    return sy_config_refuse(in, keys[i],
+                            "which is not supported. To time the model's shape, remove the key, "
+                            "and for 4-bit weights add --set weight_bits=4");
+  }
+  return SY_OK;
+}
+
+// The head is that of the first of the "architectures". A base model, which has none, gets the
+// family's usual one, and so does any model of a family without tasks.
 static sy_status read_task(const sy_config *in, sy_transformer *out) {
   const sy_family *family = out->family;
-  const char *name = json_string_value(json_array_get(sy_config_value(in, "architectures"), 0));
-  if (name == NULL || family->tasks[0].ending == NULL) return SY_OK;
-  if (sy_ends_with(name, "Model") && !sy_ends_with(name, "EncoderModel")) return SY_OK;
-  sy_config_refuse(in, "architectures", "whose head is not supported. The name may end in Model");
+  json_t *names = sy_config_value(in, "architectures");
+  const char *name = json_string_value(json_is_array(names) ? json_array_get(names, 0) : names);
+  if (name == NULL) return SY_OK;
+  const bool writes = sy_ends_with(name, "ForCausalLM") || sy_ends_with(name, "LMHeadModel");
+  const bool plain = sy_ends_with(name, "Model") && strstr(name, "For") == NULL &&
+                     !sy_ends_with(name, "EncoderModel");
+  if (plain || family->tasks[0].ending == NULL) {
+    const bool fits = out->head == SY_HEAD_NEXT_TOKEN ? writes : plain && !writes;
+    if (!fits) snprintf(out->other_task, sizeof out->other_task, "%s", name);
+    return SY_OK;
+  }
+  sy_config_refuse(in, "architectures",
+                   "whose head is not supported. It may be the base model, or end in");
   for (size_t i = 0; i < SY_LENGTH(family->tasks) && family->tasks[i].ending != NULL; i++) {
-    sy_fail(in->error, SY_ERROR_INPUT, "%s or %s", in->error->message, family->tasks[i].ending);
+    sy_fail(in->error, SY_ERROR_INPUT, "%s%s %s", in->error->message, i > 0 ? " or" : "",
+            family->tasks[i].ending);
     if (!sy_ends_with(name, family->tasks[i].ending)) continue;
     out->head = family->tasks[i].head;
     const int64_t labels = (int64_t)json_object_size(sy_config_value(in, "id2label"));
@@ -199,6 +223,7 @@ sy_status sy_transformer_read(const char *config_path, sy_transformer *transform
   const sy_config in = {config_path, object, error};
   SY_TRY(read_family(&in, transformer));
   SY_TRY(refuse_variants(&in, transformer->family));
+  SY_TRY(read_quantization(&in, transformer));
   SY_TRY(read_sizes(&in, transformer));
   SY_TRY(read_arithmetic(&in, transformer));
   SY_TRY(read_task(&in, transformer));

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "base/integers.h"
@@ -50,7 +51,15 @@ static sy_status refuse(const char *name, sy_error *error) {
   for (size_t i = 0; i < SY_LENGTH(built_ins); i++) {
     sy_fail(error, SY_ERROR_INPUT, "%s%s %s", error->message, i > 0 ? "," : "", built_ins[i].name);
   }
-  return SY_ERROR_INPUT;
+  if (strchr(name, '/') == NULL) return SY_ERROR_INPUT;
+  return sy_fail(error, SY_ERROR_INPUT, "%s. For a model on Hugging Face, download its config.json",
+                 error->message);
+}
+
+// Such as "llama-3", or "meta-llama/Llama-3.1-8B".
+static bool is_meant_as_name(const char *name) {
+  const bool path = name[0] == '/' || name[0] == '.' || sy_ends_with(name, ".json");
+  return strchr(name, '/') == NULL ? !sy_is_file(name) : !path && access(name, F_OK) != 0;
 }
 
 sy_status sy_transformer_find(const char *name, sy_transformer *transformer, sy_error *error) {
@@ -65,16 +74,17 @@ sy_status sy_transformer_find(const char *name, sy_transformer *transformer, sy_
     SY_TRY(sy_path_join(&path, name, "config.json", error));
     return sy_transformer_read(path.text, transformer, error);
   }
-  if (!sy_is_file(name) && strchr(name, '/') == NULL) return refuse(name, error);
+  if (is_meant_as_name(name)) return refuse(name, error);
   return sy_transformer_read(name, transformer, error);
 }
 
 sy_status sy_check_values(const sy_transformer *transformer, sy_error *error) {
   const sy_family *family = transformer->family;
-  if (family->timing_only == NULL) return SY_OK;
+  if (family->timing_only == NULL && !transformer->fp8) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT,
-                 "%s is for timing only, with `run model` or `run layer`: %s", family->type,
-                 family->timing_only);
+                 "%s is for timing only, with `run model` or `run layer`: %s",
+                 family->timing_only ? family->type : "a \"quantization_config\" of fp8",
+                 family->timing_only ? family->timing_only : "weights must be F32, F16 or BF16");
 }
 
 sy_status sy_check_growth(const sy_transformer *transformer, int64_t from, int64_t to,

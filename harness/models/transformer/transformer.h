@@ -14,7 +14,7 @@ sy_status sy_transformer_read(const char *config_path, sy_transformer *transform
 // The encoder that a decoder attends to, as a model of its own. Zeros if there is none.
 sy_transformer sy_encoder_of(const sy_transformer *model);
 
-// Fails for a family that has the real model's work, but not its values.
+// Fails where we have the real model's work, but not its values.
 sy_status sy_check_values(const sy_transformer *transformer, sy_error *error);
 
 // Fails if a KV cache that grows between these lengths would need two sets of RoPE's frequencies.

@@ -51,6 +51,12 @@ void sy_walk_visit_all(sy_walk *walk) {
   (void)sy_walk_start(walk, &(sy_model_input){.pass = {1, 1, 0}, .source_tokens = 1}, &never);
 }
 
+int64_t sy_walk_tokens(const sy_walk *walk) {
+  const sy_model_input *input = &walk->input;
+  const bool encodes = sy_has_encoder(walk->model) && input->pass.past == 0 && !walk->only_layers;
+  return input->pass.sequences * (input->pass.tokens + (encodes ? input->source_tokens : 0));
+}
+
 sy_layer sy_walk_layer(const sy_walk *walk, sy_place place) {
   sy_layer layer = walk->form;
   layer.model = place.in_encoder ? walk->encoder : walk->model;

@@ -52,6 +52,9 @@ sy_status sy_walk_start(sy_walk *walk, const sy_model_input *input, sy_error *er
 void sy_walk_visit_all(sy_walk *walk);
 static inline void sy_walk_free(sy_walk *walk) { sy_arena_free(&walk->arena); }
 
+// The tokens that the whole pass reads: its own, and its source's if the encoder runs.
+int64_t sy_walk_tokens(const sy_walk *walk);
+
 // Returns false after the last stage. It knows the experts only of the layer at hand.
 bool sy_walk_next(const sy_walk *walk, sy_place *place);
 
