@@ -113,14 +113,14 @@ static bool areas_differ(const json_t *summaries) {
 typedef struct {
   const char *title;
   const char *object, *key;  // `object` is NULL for a field of the summary itself
-  enum { AREA, MILLISECONDS, TIME, RATE, FRACTION, ENERGY, PERCENT } form;
+  enum { AREA, TIME, RATE, FRACTION, ENERGY, PERCENT } form;
   enum { ANY_POINT, LINKED, OVERLAPPED } shown_by;  // what such a point must be
 } figure_column;
 
 static const figure_column figure_columns[] = {
     {"chips", "system", "chips", RATE, LINKED},
     {"est. mm2", "estimates", "area_mm2", AREA, ANY_POINT},
-    {"est. ms", "estimates", "seconds", MILLISECONDS, ANY_POINT},
+    {"est. time", "estimates", "seconds", TIME, ANY_POINT},
     {"of chip", "real_chip", "scale", FRACTION, ANY_POINT},
     {"time", NULL, "seconds", TIME, ANY_POINT},
     {"tokens/s", NULL, "tokens_per_second", RATE, ANY_POINT},
@@ -152,9 +152,6 @@ static void append_figure(const figure_column *column, double figure, sy_text *r
   switch (column->form) {
     case AREA:
       sy_text_printf(row, "%.1f", figure);
-      break;
-    case MILLISECONDS:
-      sy_text_printf(row, "%.3f", 1000 * figure);
       break;
     case FRACTION:
       sy_text_printf(row, "1/%g", figure);
@@ -213,7 +210,7 @@ static void describe_table(const json_t *summaries, sy_text *text) {
     const figure_column *column = &figure_columns[i];
     bool known = false;
     SY_JSON_EACH(summary, summaries) known |= calls_for(summary, column);
-    const bool of_cells = column->form == AREA || column->form == MILLISECONDS;
+    const bool of_cells = column->object && strcmp(column->object, "estimates") == 0;
     if (known && (with_estimates || !of_cells)) figures[count++] = column;
   }
   char alignment[MOST_AXES_SHOWN + SY_LENGTH(figure_columns) + sizeof "rrrrll"];
@@ -227,7 +224,9 @@ static void describe_table(const json_t *summaries, sy_text *text) {
   sy_text_printf(text, "\n");
   if (with_estimates) {
     sy_text_printf(
-        text, "Est. mm2 and est. ms are estimates for 0.18 um standard cells, RAM included.\n");
+        text,
+        "Est. mm2 and est. time are estimates for 0.18 um standard cells, RAM included, and at "
+        "their clock in place of clock_mhz.\n");
   }
   const size_t before = text->length;
   sy_describe_scales(summaries, text);

@@ -80,8 +80,8 @@ TEST(Sweep, EstimatesAreaAndTimeWhereTheChipsDiffer) {
   const std::string gemm = "sweep gemm --m 64 --n 64 --k 64 --backend predict --json ";
   const Result arrays =
       support::systole(support::words(gemm + "--array 8x8,32x32 --out s"), folder.path());
-  EXPECT_PRED2(contains, arrays.err, "est. mm2  est. ms");
-  EXPECT_PRED2(contains, arrays.err, "Est. mm2 and est. ms are estimates");
+  EXPECT_PRED2(contains, arrays.err, "est. mm2  est. time");
+  EXPECT_PRED2(contains, arrays.err, "Est. mm2 and est. time are estimates");
   EXPECT_PRED2(contains, read_file(folder / "s/sweep.csv"), ",estimates.area_mm2,");
   const Json points(arrays.out);
   const auto of = [&](size_t point, const char *name) {
