@@ -118,10 +118,11 @@ def expressions(tokens: list[Token]) -> Iterator[tuple[str, int, int, int]]:
 
 
 def changeable(tokens: list[Token], first: int, end: int) -> Iterator[int]:
-    """Leaves out what must be constant, or may have to be: selects and counts of replications."""
+    """Leaves out what must be constant, or may have to be: selects, and sizes of casts and repeats."""
     i = first
     while i < end:
-        if tokens[i].text == "[":
+        sizes_cast = tokens[i].text == "(" and tokens[closer_of(tokens, i) + 1].text == "'"
+        if tokens[i].text == "[" or sizes_cast:
             i = closer_of(tokens, i)
         elif tokens[i].text == "{":
             j = i + 1

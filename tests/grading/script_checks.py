@@ -49,6 +49,10 @@ class Mutants(unittest.TestCase):
             + [(6, "q <= 2'd1"), (6, "q < 2'h0"), (6, "q")],
         )
 
+    def test_the_size_of_a_cast_is_not_changed(self) -> None:
+        mutants = find_mutants("m.sv", "assign q = (N + 1)'(a - b);")
+        self.assertEqual([mutant.wrong for mutant in mutants], ["(N + 1)'(a + b)"])
+
     def test_planting_keeps_the_original_and_the_lines(self) -> None:
         text = plant(MODULE, {find_mutants("m.sv", MODULE)[1]: 7})
         self.assertIn("if ((mutant_pkg::selected == 7 ? (a) : (!a))) q", text.splitlines()[5])
