@@ -118,7 +118,7 @@ def expressions(tokens: list[Token]) -> Iterator[tuple[str, int, int, int]]:
 
 
 def changeable(tokens: list[Token], first: int, end: int) -> Iterator[int]:
-    """Leaves out what must be constant, or may have to be: selects, and sizes of casts and repeats."""
+    """Leaves out what may have to be constant: selects, and the sizes of casts and replications."""
     i = first
     while i < end:
         sizes_cast = tokens[i].text == "(" and tokens[closer_of(tokens, i) + 1].text == "'"
