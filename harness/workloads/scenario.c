@@ -127,9 +127,9 @@ void sy_report_layer(const sy_request *request, const sy_graph_result *result, i
 }
 
 void sy_report_head(const sy_transformer *model, sy_findings *findings) {
-  if (model->other_task[0] == '\0') return;
+  if (model->other_task.text[0] == '\0') return;
   sy_findings_say(findings->warnings, "config.json names %s, but what ran ends in %s",
-                  sy_printable(model->other_task).text,
+                  model->other_task.text,
                   model->head == SY_HEAD_MEAN ? "the mean of its rows" : "the next token's logits");
 }
 

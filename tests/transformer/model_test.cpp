@@ -152,6 +152,8 @@ TEST(Model, WarnsOfAContextWithoutPositions) {
       "--json" + option_for(folder, "roberta", R"("max_position_embeddings": 10,)") + " --seq ";
   EXPECT_FALSE(support::contains(printed(options + "8"), "longer than"));
   EXPECT_PRED2(support::contains, printed(options + "9"), "9 tokens is longer than the 8");
+  expect_refusal(words("run model" + option_for(folder, "roberta", R"("pad_token_id": 511,)")),
+                 "must exceed it by 2");
 }
 
 TEST(Model, Fp8IsTimedAsInt8) {

@@ -3,6 +3,7 @@
 #ifndef SY_HARNESS_MODELS_FAMILIES_FAMILY_H
 #define SY_HARNESS_MODELS_FAMILIES_FAMILY_H
 
+#include "base/table.h"
 #include "base/text.h"
 #include "harness/graph/operators.h"
 #include "harness/models/config/keys.h"
@@ -58,7 +59,7 @@ typedef struct {
     int64_t channels, side, patch;
   } image;
   sy_head head;
-  char other_task[64];  // the first of its "architectures", if that does not end in this head
+  sy_cell other_task;  // the first of its "architectures", if that does not end in this head
   int64_t classes;
   double logit_cap;                      // 0 for none
   double embedding_factor, head_factor;  // of those stored weights; 0 stands for 1

@@ -10,6 +10,12 @@ static sy_value before_logits(sy_operator_graph *g, const sy_transformer *m, sy_
 
 static sy_status configure(const sy_config *in, sy_transformer *out) {
   SY_TRY(sy_config_count(in, "pad_token_id", INT32_MAX, &out->pad_token));
+  if (sy_trained_context(out) < 1) {
+    return sy_fail(in->error, SY_ERROR_INPUT,
+                   "%s: positions count on from \"pad_token_id\", so \"max_position_embeddings\" "
+                   "must exceed it by 2 or more",
+                   in->path);
+  }
   const bool has_table =
       out->activation == SY_ACTIVATION_GELU || out->activation == SY_ACTIVATION_RELU;
   if (out->head != SY_HEAD_EACH_TOKEN || has_table) return SY_OK;

@@ -1,6 +1,5 @@
 // Reads a Hugging Face config.json as `transformers` does. A setting that would change the
 // arithmetic is either followed or refused, and the others are ignored.
-#include <stdio.h>
 #include <string.h>
 
 #include "base/integers.h"
@@ -168,7 +167,7 @@ static sy_status read_task(const sy_config *in, sy_transformer *out) {
                      !sy_ends_with(name, "EncoderModel");
   if (plain || family->tasks[0].ending == NULL) {
     const bool fits = out->head == SY_HEAD_NEXT_TOKEN ? writes : plain && !writes;
-    if (!fits) snprintf(out->other_task, sizeof out->other_task, "%s", name);
+    if (!fits) out->other_task = sy_printable(name);
     return SY_OK;
   }
   sy_config_refuse(in, "architectures",
