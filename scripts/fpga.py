@@ -87,6 +87,8 @@ def synthesize(modules: dict[str, str], top: str, folder: Path) -> None:
         "techmap -map +/mul2dsp.v -map +/ecp5/dsp_map.v -D DSP_NAME=$__MUL18X18"
         " -D DSP_A_MAXWIDTH=18 -D DSP_B_MAXWIDTH=18 -D DSP_A_MINWIDTH=7 -D DSP_B_MINWIDTH=7",
         "chtype -set $mul t:$__soft_mul; alumacc; opt; memory -nomap; opt_clean",
+        # A wide, shallow queue in block RAMs would draw its wires across the whole device.
+        'setattr -set ram_style "distributed" t:$mem_v2 r:SIZE<=32 %i',
         "synth_ecp5 -abc9 -nowidelut -run map_ram:check",
         "blackbox =A:whitebox; write_json netlist.json",
     ]
