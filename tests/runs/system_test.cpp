@@ -116,6 +116,20 @@ TEST(System, ALayerComesBackFromTheSecondRingWhoseHopsAreItsOwn) {
               layer["link_hop_cycles"].number(), 5000);
 }
 
+TEST(System, TheFastPredictionHoldsWhereFewChipsHaveTheBytes) {
+  const support::Folder folder;
+  const auto expect_close = [](const std::string &options) {
+    const std::string layer = "layer --phase decode --seq 3" + options + " --predictor ";
+    const Json exact = predict(layer + "cycle"), fast = predict(layer + "flow");
+    EXPECT_NEAR(fast["cycles"].number() / exact["cycles"].number(), 1, 0.05) << options;
+    EXPECT_NEAR(fast["link_bytes"].number() / exact["link_bytes"].number(), 1, 0.05) << options;
+  };
+  expect_close(" --batch 32 --ffn-chips 8" + model_of(folder, "qwen3") + " --ffn-machine " +
+               folder.write("ffn.ini", "link_bytes_per_cycle = 0.5"));
+  expect_close(" --tensor-parallel 4 --set link_bytes_per_cycle=0.05" +
+               model_of(folder, "mixtral"));
+}
+
 TEST(Stages, NoOtherSplitHasAShorterLongestStage) {
   sy_system system{};
   for (int64_t layers = 1; layers < 40; layers++) {

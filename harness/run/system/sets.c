@@ -11,6 +11,9 @@
 // Up to this many cycles in all, a prediction runs every chip of a ring. Beyond it, one chip of
 // each kind stands for a ring of its like.
 #define MOST_JOINT_CYCLES 8e6
+// The same for a lopsided gather, in bus beats that reach all its chips.
+#define MOST_JOINT_BEATS 2e7
+#define LOPSIDED 1.1  // the largest share, over the mean
 
 typedef struct {
   sy_sets *sets;
@@ -107,12 +110,26 @@ static bool have_one_share(const sy_kernel_graph *a, const sy_kernel_graph *b) {
   return alike;
 }
 
+// No chip is like its ring where a few have most of the bytes, as after a transfer from a smaller
+// ring, or after experts.
+static bool needs_all_chips(const running *r) {
+  const sy_kernel_graph *graph = r->chips->graph;
+  if (r->set->is_transfer) return true;
+  if (graph->operators) return false;
+  const int64_t *bounds = graph->bounds.items;
+  const double chips = (double)r->set->count, bytes = (double)bounds[r->set->count];
+  int64_t largest = 0;
+  for (size_t i = 0; i < r->set->count; i++) largest = sy_max(largest, bounds[i + 1] - bounds[i]);
+  return (double)largest > LOPSIDED * bytes / chips &&
+         chips * bytes <= MOST_JOINT_BEATS * (double)machine_of(r, 0)->geometry.bus_bytes;
+}
+
 // Sets each member's `like`: the one whose result stands for its own.
 static sy_status predict(running *r, size_t *like, sy_error *error) {
   const sy_predictor wanted = r->sets->spec->predictor;
   const size_t count = r->set->count;
   const bool is_long = (double)count * (double)r->plans->cycles > MOST_JOINT_CYCLES;
-  const bool joint = count == 1 || r->set->is_transfer ||
+  const bool joint = count == 1 || needs_all_chips(r) ||
                      (wanted == SY_PREDICTOR_AUTO ? !is_long : wanted == SY_PREDICTOR_CYCLE);
   sy_predictor used = wanted;
   if (joint) SY_TRY(sy_predict_linked(r->chips, count, &used, r->results, error));
