@@ -3,7 +3,8 @@
 #include "harness/compiler/schedule/links.h"
 
 // A piece is worth its instructions if it takes this many cycles. Short ones let the next hop begin
-// early, which matters unless a share takes much longer than a hop.
+// early, which matters unless a share takes much longer than a hop, and others fill the wires
+// meanwhile.
 enum { LEAST_PIECE_CYCLES = 12, PIECES_OF_LONG_SHARE = 8, MOST_IN_GROUP = 48 };
 enum { ROUND_WORDS = 16 };  // of the program, for its four transfers
 
@@ -86,12 +87,15 @@ static int64_t cut_pieces(moving *m) {
   const sy_target *target = m->mover->target;
   const sy_link_timing *link = &target->machine->link;
   const int64_t bus = target->geometry.bus_bytes, rows = sy_height(m->bytes);
-  int64_t widest = 0;
-  for (int64_t chip = 0; chip < m->mover->graph->ring.size; chip++) {
+  const int64_t chips = m->mover->graph->ring.size;
+  int64_t widest = 0, holders = 0;
+  for (int64_t chip = 0; chip < chips; chip++) {
     widest = sy_max(widest, sy_round_up(sy_width(share_of(m, chip)), bus));
+    holders += sy_width(share_of(m, chip)) > 0;
   }
   const int64_t most = sy_link_piece_bytes(target);
-  const bool is_long = sy_link_cycles(target, rows * widest) > 2 * link->latency;
+  const bool is_long =
+      2 * holders > chips && sy_link_cycles(target, rows * widest) > 2 * link->latency;
   const int64_t cycles =
       sy_max(LEAST_PIECE_CYCLES, sy_whole_cycles(ROUND_WORDS * target->word_cycles));
   const int64_t count = is_long ? PIECES_OF_LONG_SHARE : MOST_IN_GROUP;
