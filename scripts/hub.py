@@ -13,7 +13,7 @@ from tokenizers import BertWordPieceTokenizer, Tokenizer
 BAD_INPUT = 2
 BAD_ENVIRONMENT = 3
 
-FILES = ["*config.json", "*token*.json", "vocab.txt", "chat_template.jinja", "model*.safetensors*"]
+FILES = ["*config.json", "*token*.json", "chat_template.jinja", "model*.safetensors*"]
 
 
 class Kind(enum.Enum):
@@ -40,7 +40,10 @@ def folder_of(model: str) -> Path:
     if model.startswith(("/", ".", "~")):
         stop(f"{model} is not a folder")
     try:
-        return Path(snapshot_download(model, allow_patterns=FILES, ignore_patterns=["*/*"]))
+        folder = Path(snapshot_download(model, allow_patterns=FILES, ignore_patterns=["*/*"]))
+        if not (folder / "tokenizer.json").exists():  # else a cache without it would fail offline
+            snapshot_download(model, allow_patterns=["vocab.txt"])
+        return folder
     except (OSError, ValueError) as error:
         cause = str(error).strip().splitlines()[0]
         stop(f"{model} is not a folder, and downloading it failed: {cause}", BAD_ENVIRONMENT)
@@ -65,7 +68,8 @@ def config_of(folder: Path) -> dict[str, Any]:
 def kind_of(folder: Path) -> Kind:
     """Systole ignores the task heads of `bert`, and refuses what it does not know."""
     config = config_of(folder)
-    family, task = str(config.get("model_type")), str(config.get("architectures"))
+    family, tasks = str(config.get("model_type")), config.get("architectures")
+    task = str(tasks[0]) if tasks and isinstance(tasks, list) else ""
     if family in ("distilbert", "roberta", "vit"):
         if "Classification" in task:
             return Kind.CLASSIFIER

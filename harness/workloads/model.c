@@ -5,7 +5,7 @@
 #include "base/integers.h"
 #include "base/table.h"
 #include "harness/models/families/blocks.h"
-#include "harness/workloads/pinned.h"
+#include "harness/workloads/placement.h"
 #include "harness/workloads/seeded_pass.h"
 
 enum { PROBABILITY_BITS = SY_SCENARIO_OPTION_COUNT, SOURCE, LAYERS };
@@ -35,16 +35,6 @@ static int64_t embedding_weights(const sy_transformer *model, bool counts_tokens
   return rows * model->width;
 }
 
-// A layer with a window need keep no more than that.
-static int64_t cache_bytes(const sy_scenario *scenario, int64_t layer) {
-  const sy_transformer *model = &scenario->model;
-  if (!sy_is_decoder(model)) return 0;
-  const sy_attention_form form = sy_own_attention(&(sy_layer){model, .index = layer});
-  const int64_t tokens =
-      sy_in_window(&form, sy_pass_context(&scenario->pass)) + scenario->source_tokens;
-  return scenario->pass.sequences * tokens * sy_cached_token_bytes(&form);
-}
-
 static void count_memory(model_state *s) {
   const sy_checkpoint *checkpoint = &s->pass.model.checkpoint;
   const sy_transformer *model = &checkpoint->transformer;
@@ -56,36 +46,7 @@ static void count_memory(model_state *s) {
       (sy_has_encoder(model) ? embedding_weights(&checkpoint->encoder, false) : 0);
   s->parameters = linears.weights + tables;
   s->weight_bytes = linears.bytes + tables;
-  for (int64_t i = 0; i < model->layers; i++) s->cache_bytes += cache_bytes(&s->scenario, i);
-}
-
-// What each layer keeps in SRAM, with the embedding in the first and the head in the last.
-static void count_pinned(const model_state *s, sy_pinned_layer *layers) {
-  const sy_quantized *model = &s->pass.model;
-  sy_walk walk = sy_checkpoint_walk(&model->checkpoint, model->form, false);
-  sy_weight_count stage = {0};
-  for (sy_walk_visit_all(&walk); !walk.done; sy_walk_advance(&walk, walk.at, NULL)) {
-    const sy_place at = walk.at;
-    sy_pinned_layer *layer =
-        &layers[at.in_encoder ? 0 : sy_min(at.layer, s->scenario.model.layers - 1)];
-    if (at.expert == 0) stage = sy_stage_weights(sy_walk_layer(&walk, at), at.kind);
-    const bool all_ffn = at.kind > SY_STAGE_LAYER && at.kind != SY_STAGE_HEAD;
-    layer->ffn_weights += all_ffn ? stage.bytes : stage.ffn_bytes;
-    layer->other_weights += all_ffn ? 0 : stage.bytes - stage.ffn_bytes;
-    if (at.kind == SY_STAGE_LAYER && !at.in_encoder)
-      layer->cache = cache_bytes(&s->scenario, at.layer);
-  }
-}
-
-static sy_status check_sram(const sy_request *request, const model_state *s, sy_error *error) {
-  const sy_transformer *model = &s->scenario.model;
-  sy_pinned_layer *layers = calloc((size_t)model->layers, sizeof *layers);
-  if (layers == NULL) return sy_out_of_memory(error);
-  count_pinned(s, layers);
-  const sy_status status =
-      sy_check_pinned(request->machine, &request->system, model, layers, error);
-  free(layers);
-  return status;
+  for (int64_t i = 0; i < model->layers; i++) s->cache_bytes += sy_cache_bytes(&s->scenario, i);
 }
 
 static sy_status open_model(sy_request *request, sy_error *error) {
@@ -101,7 +62,7 @@ static sy_status open_model(sy_request *request, sy_error *error) {
   SY_TRY(sy_seeded_pass_open(request, &s->scenario, values[PROBABILITY_BITS].number == 1, false,
                              &s->pass, error));
   count_memory(s);
-  return check_sram(request, s, error);
+  return sy_place_model(request, &s->pass.model, &s->scenario, error);
 }
 
 static sy_status build_model(const sy_request *request, sy_operator_graph *g, sy_error *error) {
@@ -118,17 +79,20 @@ static sy_cell in_units(int64_t count, const char *const units[4], double step) 
   return cell;
 }
 
-static void report_memory(const model_state *s, sy_findings *findings) {
+static void report_memory(const sy_machine *machine, const model_state *s, sy_findings *findings) {
   static const char *const counts[] = {"", " thousand", " million", " billion"};
   static const char *const bytes[] = {" bytes", " KiB", " MiB", " GiB"};
   json_object_set_new(findings->fields, "layers", json_integer(s->scenario.model.layers));
   json_object_set_new(findings->fields, "parameters", json_integer(s->parameters));
   json_object_set_new(findings->fields, "weight_bytes", json_integer(s->weight_bytes));
   json_object_set_new(findings->fields, "kv_cache_bytes", json_integer(s->cache_bytes));
-  sy_findings_say(findings->lines, "Its %s weights need %s of memory, and its KV cache %s.",
+  const bool cached = s->cache_bytes > 0;
+  const bool unchecked = machine->real_chip.scale > 0 && !machine->weights_in_sram;
+  sy_findings_say(findings->lines, "Its %s weights need %s of memory%s%s.%s",
                   in_units(s->parameters, counts, 1000).text,
-                  in_units(s->weight_bytes, bytes, 1024).text,
-                  in_units(s->cache_bytes, bytes, 1024).text);
+                  in_units(s->weight_bytes, bytes, 1024).text, cached ? ", and its KV cache " : "",
+                  cached ? in_units(s->cache_bytes, bytes, 1024).text : "",
+                  unchecked ? " Whether the real chip has that much is not checked." : "");
 }
 
 static sy_status finish_model(const sy_request *request, const sy_graph_result *result,
@@ -147,12 +111,14 @@ static sy_status finish_model(const sy_request *request, const sy_graph_result *
   }
   sy_seeded_pass_finish(request, &s->pass, subject, result, findings);
   if (findings->again) return SY_OK;
-  report_memory(s, findings);
-  if (sy_pass_context(&scenario->pass) > scenario->model.positions) {
+  report_memory(request->machine, s, findings);
+  sy_report_head(&scenario->model, findings);
+  const int64_t context = sy_pass_context(&scenario->pass);
+  if (context > sy_trained_context(&scenario->model)) {
     sy_findings_say(findings->warnings,
                     "a context of %" PRId64 " tokens is longer than the %" PRId64
                     " that the model was made for",
-                    sy_pass_context(&scenario->pass), scenario->model.positions);
+                    context, sy_trained_context(&scenario->model));
   }
   return SY_OK;
 }

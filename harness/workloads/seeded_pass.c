@@ -36,6 +36,7 @@ sy_status sy_seeded_pass_open(const sy_request *request, const sy_scenario *scen
                      .by_stage = true, .capacity = sy_pass_context(&scenario->pass)};
   sy_walk *walk = &pass->run.walk;
   walk->only_layers = only_layers;
+  walk->keeps_choices = sy_has_several_rings(&request->system);
   sy_model_input input = {.pass = scenario->pass, .source_tokens = scenario->source_tokens};
   if (request->predicts) return sy_walk_start(walk, &input, error);
   SY_TRY(check_memory(request, pass, &input, error));
@@ -95,7 +96,7 @@ void sy_seeded_pass_finish(const sy_request *request, sy_seeded_pass *pass, cons
                     family->timing_only);
   }
   sy_report_rate(subject, sy_machine_seconds(request->machine, pass->counters[SY_COUNTER_CYCLES]),
-                 sy_pass_rows(&pass->run.walk.input.pass), findings);
+                 sy_walk_tokens(&pass->run.walk), findings);
 }
 
 void sy_seeded_pass_free(sy_seeded_pass *pass) {

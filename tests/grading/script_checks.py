@@ -49,6 +49,10 @@ class Mutants(unittest.TestCase):
             + [(6, "q <= 2'd1"), (6, "q < 2'h0"), (6, "q")],
         )
 
+    def test_the_size_of_a_cast_is_not_changed(self) -> None:
+        mutants = find_mutants("m.sv", "assign q = (N + 1)'(a - b);")
+        self.assertEqual([mutant.wrong for mutant in mutants], ["(N + 1)'(a + b)"])
+
     def test_planting_keeps_the_original_and_the_lines(self) -> None:
         text = plant(MODULE, {find_mutants("m.sv", MODULE)[1]: 7})
         self.assertIn("if ((mutant_pkg::selected == 7 ? (a) : (!a))) q", text.splitlines()[5])
@@ -101,6 +105,13 @@ class Coverage(unittest.TestCase):
         signals = merge_toggles(self.folder, ROOT / "rtl")
         self.assertEqual(list(signals), [("dma/beat_walker.sv", "done_q")])
         self.assertEqual(signals["dma/beat_walker.sv", "done_q"].missed, 0b11110)
+
+    def test_a_linked_model_starts_at_the_wrapper(self) -> None:
+        paths = ["rid", "systole.want", "u_links.u_reads.park"]
+        lines = [TOGGLES_FORMAT, *(f"{TOP}{path} 1 1 1" for path in paths), ""]
+        (self.folder / "0.toggles").write_text("\n".join(lines))
+        files = [file for file, _ in merge_toggles(self.folder, ROOT / "rtl")]
+        self.assertEqual(files, ["link/link_reads.sv", "link/linked_systole.sv", "systole.sv"])
 
     def test_an_instance_after_a_nested_generate_block_counts(self) -> None:
         line = f"{TOP}u_matmul.u_array.g_cells.u_grid.g_row[0].g_col[1].u_pe.valid_o 1 1 1"

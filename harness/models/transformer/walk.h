@@ -28,10 +28,11 @@ typedef struct {
   const sy_transformer *model, *encoder;
   sy_layer form;  // its options
   bool with_values;
-  bool every_row;     // goes through the head, and not only the one that the head is for
-  bool every_expert;  // reads every row, for calibration
-  bool only_layers;   // whoever walks fills `stream` and `source`
-  uint64_t seed;      // of the routing, without values
+  bool every_row;      // goes through the head, and not only the one that the head is for
+  bool every_expert;   // reads every row, for calibration
+  bool only_layers;    // whoever walks fills `stream` and `source`
+  bool keeps_choices;  // also without values
+  uint64_t seed;       // of the routing, without values
 
   sy_model_input input;
   sy_place at;
@@ -51,6 +52,9 @@ sy_status sy_walk_start(sy_walk *walk, const sy_model_input *input, sy_error *er
 void sy_walk_visit_all(sy_walk *walk);
 static inline void sy_walk_free(sy_walk *walk) { sy_arena_free(&walk->arena); }
 
+// The tokens that the whole pass reads: its own, and its source's if the encoder runs.
+int64_t sy_walk_tokens(const sy_walk *walk);
+
 // Returns false after the last stage. It knows the experts only of the layer at hand.
 bool sy_walk_next(const sy_walk *walk, sy_place *place);
 
@@ -60,6 +64,8 @@ sy_pass sy_walk_pass(const sy_walk *walk);
 // The one token of a sequence that the head reads, or -1 for all.
 int64_t sy_walk_head_token(const sy_walk *walk, sy_place place);
 
+// Lists the rows of the pass that the expert at hand reads. The walk must have its `choices`.
+void sy_walk_list_rows(const sy_walk *walk, int64_t *rows);
 // Fills an input of the stage at hand, which is not the embedding.
 void sy_walk_gather(const sy_walk *walk, int which, void *rows);
 // Moves past the stage at `place`, which gave `result`. That is NULL without values.
