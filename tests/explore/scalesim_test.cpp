@@ -212,6 +212,50 @@ TEST(Topology, RunsEachRowAsAnOpOnTheRtlAndInThePredictor) {
   EXPECT_EQ(json_array_size(predicted.at("ops")), 3U);
 }
 
+TEST(Topology, DirectConvolutionsHaveTheSameWorkAndLessTraffic) {
+  const Folder folder;
+  folder.write("t.csv",
+               "name,H,W,R,S,channels,filters,stride,padding,dilation,groups,count\n"
+               "plain,12,9,3,3,8,7,1,1,1,1,1\nsame,7,8,3,2,4,6,2,same,2,2,2\n"
+               "depthwise,6,6,3,3,11,11,2,0,1,11,1\n");
+  const Summary lowered(folder, support::k8x8, "topology t.csv --batch 2");
+  for (const std::string bits : {"4", "8"}) {
+    sy_machine machine = support::k8x8;
+    machine.weight_bits = std::stoi(bits);
+    const Summary direct(folder, machine, "topology t.csv --batch 2 --convolution direct");
+    ASSERT_EQ(direct.text("status"), "pass");
+    EXPECT_EQ(direct.integer("model_macs"), lowered.integer("macs"));
+    EXPECT_EQ(direct.integer("checked_elements"), lowered.integer("checked_elements"));
+    EXPECT_LT(direct.integer("saturations"), direct.integer("checked_elements") / 20);
+    EXPECT_LT(2 * direct.integer("dram_bytes_by_class.activations"),
+              lowered.integer("dram_bytes_by_class.activations"));
+    EXPECT_FALSE(contains(direct.result.out, "Ops overlap"));
+  }
+}
+
+// "pixels-before>windows" down and across.
+std::string slides_of(const std::string &contents) {
+  const Folder folder;
+  sy_topology topology;
+  sy_error error;
+  support::check(sy_topology_read(folder.write("t.csv", contents).c_str(), 1, &topology, &error),
+                 error);
+  std::string text;
+  for (const sy_slide &s : {topology.layers.items->down, topology.layers.items->across}) {
+    text += std::to_string(s.pixels) + "-" + std::to_string(s.before) + ">" +
+            std::to_string(s.windows) + ";";
+  }
+  sy_topology_free(&topology);
+  return text;
+}
+
+TEST(Topology, FindsWhereTheWindowsLie) {
+  const std::string titles = ",R,S,channels,filters,stride,padding\n";
+  EXPECT_EQ(slides_of("name,H,W" + titles + "c,10,9,3,5,1,1,2,1\n"), "10-1>5;9-1>4;");
+  EXPECT_EQ(slides_of("name,H,W" + titles + "c,10,9,3,5,1,1,2,same\n"), "10-0>5;9-2>5;");
+  EXPECT_EQ(slides_of("name,P,Q" + titles + "c,5,4,3,5,1,1,2,1\n"), "9-1>5;9-1>4;");
+}
+
 TEST(Topology, RefusesALateLayerThatIsTooLargeBeforeAnyRuns) {
   const Folder folder;
   folder.write("t.csv", "slow,20000,1000,1000\nhuge,2000000,2000000,9\n");
