@@ -87,7 +87,7 @@ static void weigh_wires(sy_bottleneck *self, const sy_chip_total *chip) {
   self->sending = (ring / sy_link_bandwidth(self->spec, self->of_ffn, SY_PORT_LEFT) +
                    chain / sy_link_bandwidth(self->spec, self->of_ffn, SY_PORT_NEXT)) /
                   fmax(1, working_cycles(self, chip, self->of_ffn));
-  self->crediting = (ring + chain) / SY_LINK_RECEIVE_BYTES * 2 *
+  self->crediting = (ring + chain) / (double)SY_LINK_RECEIVE_BYTES * 2 *
                     (double)machine_of(self)->link.latency /
                     fmax(1, (double)chip->counters[SY_COUNTER_CYCLES]);
 }

@@ -16,20 +16,21 @@ typedef struct {
 
 static inline sy_fitted sy_fitted_at(const sy_fit_factors *f) {
   return (sy_fitted){
-    .array = 0.48512
-        + 0.04132 * f->rows * f->cols
-        + 0.047445 * f->weight_ports * f->line_bytes,
-    .vector = 2.4685
-        + 0.70611 * f->lanes,
-    .memory = 0.063101 * f->cols,
-    .dma = 0.34477
-        + 0.031242 * f->bus_bytes
-        + 0.0092732 * f->line_bytes,
-    .control = 2.5738
-        + 0.033028 * f->log_pes,
+    .array = 0.48449
+        + 0.041246 * f->rows * f->cols
+        + 0.047899 * f->weight_ports * f->line_bytes,
+    .vector = 2.6968
+        + 0.70192 * f->lanes,
+    .memory = 0.061606 * f->cols,
+    .dma = 0.34476
+        + 0.031238 * f->bus_bytes
+        + 0.0093079 * f->line_bytes,
+    .control = 2.5878
+        + 0.034459 * f->log_pes,
     .buffer_bits = 1.0528e+05
         + 40722 * f->lanes,
-    .path_ns = 4.7697,
+    .path_ns = 4.8338
+        + 0.005226 * f->log_pes,
   };
 }
 // clang-format on

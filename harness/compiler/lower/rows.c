@@ -146,7 +146,7 @@ sy_term sy_step_activate(sy_builder *b, sy_draft *d, sy_term x, sy_activation ac
 }
 
 sy_term sy_step_cap(sy_builder *b, sy_draft *d, sy_term x, double cap) {
-  x = sy_step_add(d, sy_step_times(d, x, SY_TANH_ONE / cap), sy_constant(SY_TANH_ZERO));
+  x = sy_step_add(d, sy_step_times(d, x, (double)SY_TANH_ONE / cap), sy_constant(SY_TANH_ZERO));
   x = sy_step_table(d, sy_step_max(d, x, sy_constant(SY_TANH_LEAST)), sy_exp2_table(b));
   return sy_step_times(d, x, ldexp(cap, -SY_GATE_OUTPUT_BITS));
 }

@@ -27,7 +27,7 @@ static double rsqrt(double x) { return ldexp(1, 20) / sqrt(fmax(0.5 + ldexp(x, -
 
 static double power_or_tanh(double x) {
   if (x <= 0) return ldexp(255, 14) * exp2(ldexp(x, -SY_SCORE_BITS));
-  return ldexp(tanh((x - SY_TANH_ZERO) / SY_TANH_ONE), SY_GATE_OUTPUT_BITS);
+  return ldexp(tanh((x - (double)SY_TANH_ZERO) / (double)SY_TANH_ONE), SY_GATE_OUTPUT_BITS);
 }
 
 static double logistic(double t) { return ldexp(1, SY_GATE_OUTPUT_BITS) / (1 + exp(-t)); }

@@ -97,7 +97,7 @@ static int64_t cut_pieces(moving *m) {
   const bool is_long =
       2 * holders > chips && sy_link_cycles(target, rows * widest) > 2 * link->latency;
   const int64_t cycles =
-      sy_max(LEAST_PIECE_CYCLES, sy_whole_cycles(ROUND_WORDS * target->word_cycles));
+      sy_max(LEAST_PIECE_CYCLES, sy_whole_cycles((double)ROUND_WORDS * target->word_cycles));
   const int64_t count = is_long ? PIECES_OF_LONG_SHARE : MOST_IN_GROUP;
   const int64_t least = cycles * link->bytes / sy_max(link->cycles, 1);
   const int64_t wanted =

@@ -71,7 +71,7 @@ static double longest_row(const sy_float_model *r) {
 
 static sy_status check_stream(const sy_float_model *r, sy_error *error) {
   const double length = longest_row(r);
-  if (length < LONGEST_ROW) return SY_OK;
+  if (length < (double)LONGEST_ROW) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT,
                  "%s: %slayer %" PRId64 " gives a row of length %g, and the chip's limit is %d",
                  r->checkpoint->tensors.folder.text, r->place.in_encoder ? "the encoder's " : "",
@@ -81,8 +81,8 @@ static sy_status check_stream(const sy_float_model *r, sy_error *error) {
 // Only norms read the stream, so halving all that is added to it changes nothing, if their epsilon
 // follows.
 static void shrink_stream(sy_transformer *stack, double longest) {
-  const double excess = longest * STREAM_ROOM / LONGEST_ROW;
-  if (excess <= 1 || excess > MOST_SHRINKING) return;
+  const double excess = longest * (double)STREAM_ROOM / (double)LONGEST_ROW;
+  if (excess <= 1 || excess > (double)MOST_SHRINKING) return;
   const double factor = ldexp(1, -1 - ilogb(excess));
   stack->stream_factor = factor;
   stack->embedding_factor = stack->embedding_factor > 0 ? stack->embedding_factor * factor : factor;
