@@ -89,16 +89,6 @@ static void fill_filters(sy_lowering *l, sy_value value) {
   }
 }
 
-// In floats, as QLinearConv's reference and onnxruntime compute it. Fewer results then round the
-// other way, and a deep network amplifies each that does.
-static double filter_ratio(const sy_lowering *l, const sy_operator *op, int64_t filter) {
-  const float of_sums = (float)at(l, op->in[0])->image.levels.scale * op->filters.scales[filter];
-  const float ratio = of_sums / (float)op->image.levels.scale;
-  return isnormal(of_sums) && isnormal(ratio)
-             ? ratio
-             : ratio_of(l, op->in[0], op) * op->filters.scales[filter];
-}
-
 static void declare_filters(sy_lowering *l, sy_value value) {
   const sy_operator *op = at(l, value), *x = at(l, op->in[0]);
   const sy_filters *f = &op->filters;
@@ -124,12 +114,13 @@ static void declare_filters(sy_lowering *l, sy_value value) {
   if (op->image.levels.type == SY_TYPE_S32) return;
   own->multipliers = constants(l, "multipliers", 1, op->cols, SY_TYPE_S32);
   if (!l->graph->with_data) return;
+  const double ratio = ratio_of(l, op->in[0], op);
   own->shift = SY_MAX_SHIFT;
   for (int64_t j = 0; j < op->cols; j++)
-    own->shift = sy_min(own->shift, shift_for(filter_ratio(l, op, j), MULTIPLIER_BITS));
+    own->shift = sy_min(own->shift, shift_for(ratio * f->scales[j], MULTIPLIER_BITS));
   int32_t *multipliers = sy_allocate_data(&l->b, own->multipliers);
   for (int64_t j = 0; multipliers && j < op->cols; j++)
-    multipliers[j] = multiplier_for(filter_ratio(l, op, j), own->shift);
+    multipliers[j] = multiplier_for(ratio * f->scales[j], own->shift);
 }
 
 // The taps of one side of a window that an average counts.
