@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import SimpleNamespace
+from typing import TypeAlias
 
 import numpy as np
 import onnx
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime import quantization
 
-Floats = NDArray[np.float32]
+Floats: TypeAlias = NDArray[np.float32]
 Shape = list[int | str]
 
 SIDE = 224
@@ -161,10 +162,15 @@ def quantize(
     quantization.quantize_static(model, path, reader, **options)
 
 
-def session_of(path: Path, widened: bool = True) -> onnxruntime.InferenceSession:
+def session_of(
+    path: Path, widened: bool = True, fused: bool = True
+) -> onnxruntime.InferenceSession:
     """Unless weights are widened, uint8 times int8 saturates on an x86 without VNNI. Quantized
-    operators on int8 activations are exact as they are, and cannot be widened."""
+    operators on int8 activations are exact as they are, and cannot be widened. Unless nodes are
+    fused, a QDQ file runs as it is written, in floats."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
+    if not fused:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.add_session_config_entry("session.x64quantprecision", str(int(widened)))
     return onnxruntime.InferenceSession(path, options)

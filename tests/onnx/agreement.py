@@ -29,8 +29,8 @@ def main() -> int:
     options.cache.mkdir(parents=True, exist_ok=True)
     folder = hub.folder_of(options.model)
     model = classify.quantized(folder, options.cache)
-    oracle = networks.session_of(model)
-    same, equal, gap = 0, 0, 0.0
+    oracle, unfused = networks.session_of(model), networks.session_of(model, False, False)
+    same, equal, consistent, repeated, gap = 0, 0, 0, 0, 0.0
     with tempfile.TemporaryDirectory() as scratch:
         x, y = Path(scratch) / "x.npy", Path(scratch) / "y.npy"
         for number, crop in enumerate(samples.crops(None, options.cache, options.pictures)):
@@ -38,6 +38,9 @@ def main() -> int:
             subprocess.run([options.evaluate, model, x, y], check=True)
             ours, theirs = np.load(y)[0], oracle.run(None, {"x": np.load(x)})[0][0]
             same += ours.argmax() == theirs.argmax()
+            literal = unfused.run(None, {"x": np.load(x)})[0][0]
+            consistent += literal.argmax() == theirs.argmax()
+            repeated += np.array_equal(literal, theirs)
             equal += np.array_equal(ours, theirs)
             gap = max(gap, np.abs(ours - theirs).max())
             if ours.argmax() != theirs.argmax():
@@ -47,6 +50,7 @@ def main() -> int:
                 )
     print(f"The top class is onnxruntime's on {same} of {options.pictures} pictures.")
     print(f"All logits are equal on {equal}, and none differs by more than {gap:.3f}.")
+    print(f"Unfused, onnxruntime has its own class on {consistent}, and its logits on {repeated}.")
     return 0 if same >= LEAST_SHARE * options.pictures else 1
 
 

@@ -13,7 +13,7 @@ import unittest
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import make_fixtures
 import networks
@@ -25,8 +25,8 @@ from onnx import TensorProto, helper, numpy_helper
 from onnx.backend.test.case import node as node_cases
 from onnxruntime.quantization import QuantFormat, QuantType
 
-Array = NDArray[Any]
-Dice = np.random.Generator
+Array: TypeAlias = NDArray[Any]
+Dice: TypeAlias = np.random.Generator
 
 SEEDS = int(os.environ.get("SYSTOLE_TEST_SEEDS", "6"))
 PREDICT = ["--backend", "predict"]
@@ -118,9 +118,10 @@ def pointwise(g: Graph, dice: Dice, shape: list[int], filters: int) -> str:
     return g.add("Conv", "x", weights(g, dice, filters, shape[1], *[1] * (len(shape) - 2)))
 
 
-def pool(g: Graph, dice: Dice, shape: list[int], operator: str, **more: object) -> str:
+def pool(g: Graph, dice: Dice, shape: list[int], operator: str, **more: int) -> str:
     """onnxruntime quantizes a pool only after something else."""
-    return g.add(operator, pointwise(g, dice, shape, 19), **window(dice, len(shape) - 2), **more)
+    form: dict[str, Any] = window(dice, len(shape) - 2) | more
+    return g.add(operator, pointwise(g, dice, shape, 19), **form)
 
 
 def gemm(g: Graph, dice: Dice, shape: list[int]) -> str:
