@@ -51,7 +51,8 @@ static int64_t choose_copied(slab s) {
     const double array = (double)(s.lines.count * s.windows.count) *
                          (double)sy_tile_count(down->taps * row, s.copied * row, geometry->rows) *
                          (double)sy_ceil_div(s.op->cols, geometry->cols);
-    const double cost = is_dense ? sy_slower_stage(array, copies) + copies / HIDDEN_SHARE : copies;
+    const double cost =
+        is_dense ? sy_slower_stage(array, copies) + copies / (double)HIDDEN_SHARE : copies;
     if (s.copied < down->taps && cost >= least) continue;
     least = cost;
     best = s.copied;
