@@ -19,6 +19,7 @@ enum {
   LONGEST_LAYER = 20000000,         // instructions, at which the first rehearsal gives up
   GAIN_SHARE = 300,    // of the time, that a step must gain: more than the estimates' noise
   TRAFFIC_SHARE = 32,  // of a network's DRAM time, that counts although it is hidden
+  SPILL_WEIGHT = 4,    // of a byte of its activations, which are to stay on the chip where they fit
   MOST_JUDGED = 12,
   JUDGED_CYCLES = 1500000,  // that the cycle model may spend, at about 15 million a second
 };
@@ -87,11 +88,11 @@ static void time_exactly(search *s, sy_plan *plan) {
   plan->cycles = (int64_t)prediction.counters[SY_COUNTER_CYCLES];
 }
 
-// Many of a network's plans take about as long, and differ in what they move. A spill counts twice.
+// Many of a network's plans take about as long, and differ in what they move.
 static int64_t cost_of(const search *s, const sy_plan *plan) {
   if (!s->has_images) return plan->cycles;
-  const int64_t bytes =
-      plan->moved_bytes[SY_TRAFFIC_WEIGHTS] + 2 * plan->moved_bytes[SY_TRAFFIC_ACTIVATIONS];
+  const int64_t bytes = plan->moved_bytes[SY_TRAFFIC_WEIGHTS] +
+                        SPILL_WEIGHT * plan->moved_bytes[SY_TRAFFIC_ACTIVATIONS];
   const double cycles =
       (double)bytes * (double)s->machine->dram.cycles / (double)s->machine->dram.bytes;
   return plan->cycles + sy_whole_cycles(cycles / (double)TRAFFIC_SHARE);
