@@ -101,7 +101,7 @@ static void add_bench(const sy_device_config *config, const sy_strings *paramete
   // too.
   sy_strings_add_words(&spec->flags, "--unroll-stmts 200");
   // So do operations on wide words.
-  if (spec->vectorize) sy_strings_add_words(&spec->flags, "--expand-limit 4");
+  if (spec->vectorize || spec->incremental) sy_strings_add_words(&spec->flags, "--expand-limit 4");
   // Logic of any size moves to its one reader, which may be behind an enable. The two passes would
   // compute shared terms in every cycle, and turn assignments to slices of a wide word into chains
   // of concatenations, each of which copies it.
@@ -172,6 +172,8 @@ sy_status sy_load_chip_model(const sy_device_config *config, bool coverage, sy_m
   SY_AUTO(sy_model_spec)
   spec = {.title = title,
           .data_dir = config->data_dir,
+          // The regression's small chips take longer to compile than to run.
+          .incremental = config->monitor && config->geometry.rows * config->geometry.cols <= 256,
           .vectorize = flat,
           // Junk from a random start would pass for toggles.
           .random_state = config->monitor && !coverage,

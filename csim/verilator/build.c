@@ -1,58 +1,32 @@
 #include "csim/verilator/build.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/integers.h"
 #include "base/process.h"
 
-#define OLDEST_VERSION "5.006"
-enum { MOST_UNITS = 8 };
-
-static void add_files(const sy_build *build, const char *suffix, sy_strings *arguments) {
-  for (size_t i = 0; i < build->snapshot.names.count; i++) {
-    const char *name = build->snapshot.names.items[i];
-    if (sy_ends_with(name, suffix)) sy_strings_add(arguments, "%s", name);
-  }
+const char *sy_tuning(const sy_model_spec *spec) {
+  if (spec->quick_build) return "quick";
+  return spec->incremental ? "light" : spec->vectorize ? "vector" : "plain";
 }
 
-// A .vlt file must come before the sources, and our options after the list's, so that they win.
-void sy_verilator_arguments(const sy_build *build, sy_strings *arguments) {
-  const sy_model_spec *spec = build->spec;
-  if (!build->hash_only) {
-    sy_strings_add(arguments, spec->systemc ? "--sc" : "--cc");
-  } else {  // the preprocessor alone would not look for modules in a library folder
-    sy_strings_add(arguments, sy_design_has_options(&build->design) ? "--lint-only" : "-E");
-  }
-  add_files(build, ".vlt", arguments);
-  sy_strings_add_all(arguments, build->design.arguments.items, build->design.arguments.count);
-  add_files(build, ".sv", arguments);
-  sy_strings_add_words(arguments, "--prefix Vmodel --Mdir obj --MMD --MP --assert --no-timing");
-  sy_strings_add_words(arguments, "--timescale 1ns/1ps -O3 -Wno-fatal");
-  sy_strings_add_words(arguments, spec->warnings ? "-Wno-style" : "-Wno-lint -Wno-style");
-  sy_strings_add_words(arguments, spec->random_state ? "--x-assign unique --x-initial unique"
-                                                     : "--x-assign fast --x-initial fast");
-  if (spec->waves) sy_strings_add(arguments, "--trace-fst");
-  if (spec->coverage) sy_strings_add(arguments, "--coverage-line");
-  sy_strings_add(arguments, "--top-module");
-  sy_strings_add(arguments, "%s", spec->top);
-  for (size_t i = 0; i < spec->defines.count; i++) {
-    sy_strings_add(arguments, "-D%s", spec->defines.items[i]);
-  }
-  sy_strings_add_all(arguments, spec->flags.items, spec->flags.count);
-  const char *from_user = getenv("SYSTOLE_VERILATOR_FLAGS");
-  if (from_user) sy_strings_add_words(arguments, from_user);
+// Verilator spends a quarter of its time in glibc's malloc, unless that takes memory in large
+// steps and keeps what is freed at hand. Other C libraries ignore the variable.
+void sy_add_tool_environment(sy_strings *arguments) {
+  sy_strings_add(arguments, "env");
+  if (getenv("GLIBC_TUNABLES")) return;
+  sy_strings_add(arguments,
+                 "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x4000000:"
+                 "glibc.malloc.tcache_count=60000");
 }
 
 sy_status sy_read_staged(const sy_build *build, const char *name, sy_text *text, sy_error *error) {
   sy_path path;
   SY_TRY(sy_path_join(&path, build->staging, name, error));
-  const sy_status status = sy_read_file(path.text, (size_t)1 << 30, text, error);
+  const sy_status status = sy_read_file(path.text, SY_TOOL_OUTPUT_LIMIT, text, error);
   return status == SY_OK ? SY_OK : SY_ERROR_ENVIRONMENT;
 }
 
-// Frees the arguments. What the program says is the output, or with `errors_only` its errors.
-static sy_status run(const sy_build *build, sy_strings *arguments, bool errors_only, int *exit_code,
+sy_status sy_run_staged(const sy_build *build, sy_strings *arguments, bool errors_only, int *exit_code,
                      sy_text *output, sy_error *error) {
   sy_path log;
   const sy_command command = {.arguments = (const char *const *)arguments->items,
@@ -64,183 +38,4 @@ static sy_status run(const sy_build *build, sy_strings *arguments, bool errors_o
   if (status == SY_OK) status = sy_process_run(&command, exit_code, error);
   sy_strings_free(arguments);
   return status == SY_OK ? sy_read_staged(build, "log", output, error) : status;
-}
-
-static sy_status ask_version(sy_build *build, sy_error *error) {
-  const char *program = build->tools.verilator.text;
-  sy_text output = {0};
-  int exit_code = 0;
-  sy_strings arguments = {0};
-  sy_strings_add(&arguments, "%s", program);
-  sy_strings_add(&arguments, "--version");
-  SY_TRY(run(build, &arguments, false, &exit_code, &output, error));
-  // Perl may have something to say first, about the locale.
-  const char *answer = strstr(sy_text_string(&output), "Verilator ");
-  sy_status status = SY_OK;
-  if (exit_code != 0 || !answer || sscanf(answer, "Verilator %31[0-9.]", build->version) != 1) {
-    status = sy_fail(error, SY_ERROR_ENVIRONMENT, "%s --version does not work: %s", program,
-                     output.length ? output.data : "it wrote nothing. Is the disk full?");
-  } else if (strcmp(build->version, OLDEST_VERSION) < 0) {
-    status = sy_fail(error, SY_ERROR_ENVIRONMENT,
-                     "%s is Verilator %s, and Systole needs " OLDEST_VERSION
-                     " or later. conda-forge has a current one",
-                     program, build->version);
-  }
-  sy_text_free(&output);
-  return status;
-}
-
-// Keeps each error with the lines that follow it, and a warning only if the Verilog raised it.
-static void quote_errors(const sy_build *build, const char *output, sy_text *quoted) {
-  bool keep = !strstr(output, "%Error");
-  for (const char *line = output; *line;) {
-    const size_t length = strcspn(line, "\n");
-    if (line[0] == '%') {
-      keep = sy_starts_with(line, "%Warning-USER") ||
-             (sy_starts_with(line, "%Error") && !sy_starts_with(line, "%Error: Exiting due") &&
-              !sy_starts_with(line, "%Error: Command Failed"));
-    }
-    const char *words = line + strspn(line, " ");
-    if (keep && !sy_starts_with(words, "... See the") && !sy_starts_with(words, "... For ")) {
-      sy_text_append(quoted, "\n", 1);
-      sy_design_translate(&build->design, line, length, quoted);
-    }
-    line += length + (line[length] == '\n');
-  }
-}
-
-void sy_list_warnings(const sy_build *build, const char *log, sy_text *warnings) {
-  for (const char *line = log; *line; line += *line == '\n') {
-    const size_t length = strcspn(line, "\n");
-    SY_AUTO(sy_text) text = {0};
-    if (sy_starts_with(line, "%Warning")) {
-      sy_design_translate(&build->design, line, length, &text);
-      sy_text_append(&text, "\n", 1);
-    }
-    // Each instance of a module repeats its warnings.
-    if (!strstr(sy_text_string(warnings), sy_text_string(&text)))
-      sy_text_printf(warnings, "%s", text.data);
-    line += length;
-  }
-}
-
-static sy_status whose_fault(const char *output) {
-  static const char *const environment[] = {"No space left", "Cannot write", "Can't write",
-                                            "bad_alloc", "threw signal"};
-  // An error about a list or an option has no place in the Verilog.
-  static const char *const input[] = {"Parameters from the command line were not found",
-                                      "%Error: Cannot find file containing",
-                                      "-f command file",
-                                      "inside -f file",
-                                      "Invalid option",
-                                      "No Input Verilog file"};
-  for (size_t i = 0; i < SY_LENGTH(environment); i++) {
-    if (strstr(output, environment[i])) return SY_ERROR_ENVIRONMENT;
-  }
-  for (size_t i = 0; i < SY_LENGTH(input); i++) {
-    if (strstr(output, input[i])) return SY_ERROR_INPUT;
-  }
-  // Without an error, Verilator was killed, or could not even write its log.
-  return strstr(output, "%Error") ? SY_ERROR_HARDWARE : SY_ERROR_ENVIRONMENT;
-}
-
-static sy_status translate(const sy_build *build, sy_error *error) {
-  const sy_model_spec *spec = build->spec;
-  sy_strings arguments = {0};
-  // A Verilator that was built without SystemC insists on these, though only its makefile uses
-  // them.
-  if (spec->systemc) sy_strings_add_words(&arguments, "env SYSTEMC_INCLUDE=. SYSTEMC_LIBDIR=.");
-  sy_strings_add(&arguments, "%s", build->tools.verilator.text);
-  sy_verilator_arguments(build, &arguments);
-  sy_text output = {0}, quoted = {0};
-  int exit_code = 0;
-  SY_TRY(run(build, &arguments, true, &exit_code, &output, error));
-  const char *said = sy_text_string(&output);
-  sy_status status = exit_code == 0 ? SY_OK : whose_fault(said);
-  // -Wno-fatal also lets an $error or a $fatal of elaboration pass.
-  if (status == SY_OK && !build->hash_only &&
-      (strstr(said, "%Warning-USERERROR") || strstr(said, "%Warning-USERFATAL"))) {
-    status = SY_ERROR_HARDWARE;
-  }
-  if (status != SY_OK) quote_errors(build, said, &quoted);
-  if (status == SY_ERROR_INPUT && spec->list) {
-    sy_fail(error, status, "Verilator cannot follow %s/%s:%s", spec->source_dir, spec->list,
-            sy_text_string(&quoted));
-  } else if (status != SY_OK) {
-    sy_fail(error, status, "Verilator cannot compile %s:%s", spec->title, sy_text_string(&quoted));
-  }
-  sy_text_free(&quoted);
-  sy_text_free(&output);
-  return status;
-}
-
-sy_status sy_verilate(sy_build *build, sy_text *dependencies, sy_error *error) {
-  sy_path objects;
-  SY_TRY(sy_path_join(&objects, build->staging, "obj", error));
-  SY_TRY(sy_make_directories(objects.text, error));
-  SY_TRY(sy_snapshot_write(&build->snapshot, build->staging, error));
-  SY_TRY(sy_design_link(&build->design, build->staging, error));
-  SY_TRY(ask_version(build, error));
-  SY_TRY(translate(build, error));
-  return sy_read_staged(build, "obj/Vmodel__ver.d", dependencies, error);
-}
-
-// Verilator's runtime is compiled once for all the models that the same tools build.
-static sy_status link_runtime(const sy_build *build, sy_error *error) {
-  sy_digest key = build->tools.identity;
-  sy_digest_add_string(&key, sy_snapshot_text(&build->snapshot, SY_MODEL_MAKEFILE));
-  sy_digest_add_string(&key, sy_snapshot_text(&build->snapshot, "csim/verilator/bench/hooks.h"));
-  sy_path folder;
-  SY_TRY(sy_path_format(&folder, error, "%s/%s.runtime", build->cache.text, key.text));
-  SY_TRY(sy_make_directories(folder.text, error));
-  return sy_make_link(build->staging, "runtime", folder.text, error);
-}
-
-static void add_variable(sy_strings *arguments, const char *name, const sy_strings *words) {
-  sy_text quoted = {0};
-  for (size_t i = 0; i < words->count; i++) {
-    sy_text_quote(&quoted, words->items[i]);
-    sy_text_append(&quoted, " ", 1);
-  }
-  sy_strings_add(arguments, "%s=%s", name, sy_text_string(&quoted));
-  arguments->failed |= quoted.failed || words->failed;
-  sy_text_free(&quoted);
-}
-
-const char *sy_tuning(const sy_model_spec *spec) {
-  return spec->quick_build ? "quick" : spec->vectorize ? "vector" : "plain";
-}
-
-sy_status sy_compile_library(const sy_build *build, sy_error *error) {
-  SY_TRY(link_runtime(build, error));
-  // A make that started us must not pass its options on. Verilator's makefile refuses a CURDIR with
-  // spaces, which is harmless here, since no rule names it.
-  sy_strings arguments = {0};
-  sy_strings_add_words(&arguments,
-                       "env MAKEFLAGS= make -s -j -I obj CURDIR=. -f " SY_MODEL_MAKEFILE);
-  sy_strings_add(&arguments, "TUNING=%s", sy_tuning(build->spec));
-  sy_strings_add(&arguments, "UNITS=%d", (int)sy_min((int64_t)sy_core_count(), MOST_UNITS));
-  add_variable(&arguments, "COMPILER", &build->tools.compiler);
-  add_variable(&arguments, "USER_OPTIONS", &build->tools.options);
-  add_variable(&arguments, "BENCH", &build->snapshot.names);
-  sy_text log = {0};
-  int exit_code = 0;
-  SY_TRY(run(build, &arguments, false, &exit_code, &log, error));
-  const char *said = sy_text_string(&log);
-  // A bench that names a port which the Verilog lacks is the one failure that the Verilog causes.
-  const sy_status blame =
-      strstr(said, "no member named") ? SY_ERROR_HARDWARE : SY_ERROR_ENVIRONMENT;
-  const char *advice = log.length == 0 ? "It wrote nothing. Is the disk full?" : "";
-  if (strstr(said, "systemc") && (strstr(said, "No such file") || strstr(said, "not found"))) {
-    advice = "\nInstall SystemC (libsystemc-dev), or set SYSTEMC_INCLUDE and SYSTEMC_LIBDIR.";
-  } else if (strstr(said, "lz4")) {
-    advice = "\nThis Verilator needs liblz4 (liblz4-dev) to write waves.";
-  }
-  if (exit_code == 127) advice = "\nA model is built with GNU Make: install the package make.";
-  if (exit_code != 0) {
-    sy_fail(error, blame, "the C++ compiler failed on %s:\n%.*s%s", build->spec->title,
-            (int)sy_clamp((int64_t)log.length - 1, 0, 1500), said, advice);
-  }
-  sy_text_free(&log);
-  return exit_code == 0 ? SY_OK : blame;
 }

@@ -4,8 +4,11 @@
 #define SY_CSIM_VERILATOR_BUILD_H
 
 #include "base/files.h"
+#include "csim/verilator/cache.h"
 #include "csim/verilator/design.h"
 #include "csim/verilator/snapshot.h"
+
+#define SY_TOOL_OUTPUT_LIMIT ((size_t)1 << 30)  // bytes
 
 // tools.c finds the programs that build a model, and tells them apart without starting them.
 typedef struct {
@@ -25,24 +28,35 @@ typedef struct {
   sy_design design;
   sy_snapshot snapshot;
   sy_tools tools;
-  sy_path cache;
+  sy_cache cache;
+  sy_digest settings;  // of everything but the design's files
   const char *staging;
   char version[32];  // Verilator's, once it has run
 } sy_build;
 
-void sy_verilator_arguments(const sy_build *build, sy_strings *arguments);
 const char *sy_tuning(const sy_model_spec *spec);  // as model.mk calls it
+
+// Starts a command with `env` and the variables that speed a tool up.
+void sy_add_tool_environment(sy_strings *arguments);
+
+// Runs a command in the staging folder, and frees it. What the program says is the output, or with
+// `errors_only` its errors. That also stays in the file "log" until the next command.
+sy_status sy_run_staged(const sy_build *build, sy_strings *arguments, bool errors_only,
+                        int *exit_code, sy_text *output, sy_error *error);
+
+// A file that a tool wrote there.
+sy_status sy_read_staged(const sy_build *build, const char *name, sy_text *text, sy_error *error);
+
+// verilate.c
+void sy_verilator_arguments(const sy_build *build, sy_strings *arguments);
 
 // Fills the staging folder, and runs Verilator. Gives the text of its dependency file.
 sy_status sy_verilate(sy_build *build, sy_text *dependencies, sy_error *error);
 
-// A file that Verilator wrote there. Its messages are in "log" until the library is compiled.
-sy_status sy_read_staged(const sy_build *build, const char *name, sy_text *text, sy_error *error);
-
-// Appends the first line of each warning in such a log, with the user's absolute paths.
+// Appends the first line of each warning in Verilator's log, with the user's absolute paths.
 void sy_list_warnings(const sy_build *build, const char *log, sy_text *warnings);
 
-// Writes the library as "product".
+// compile.c writes the library as "product".
 sy_status sy_compile_library(const sy_build *build, sy_error *error);
 
 #endif

@@ -36,6 +36,7 @@ typedef struct sy_model_spec {
   // NULL, or a file that exists only for the build. It is one more of the bench's, or is included.
   const char *generated_name, *generated_text;
   bool quick_build;   // for short runs: the C++ is hardly optimized
+  bool incremental;   // for Verilog that is being edited: lightly optimized, and rebuilt in part
   bool vectorize;     // for Verilog that spends its time in loops over arrays
   bool random_state;  // what has no initial value can start random
   bool waves, coverage;

@@ -3,9 +3,10 @@
 #
 #   COMPILER, USER_OPTIONS  quoted for the shell; the options come last, so that they win
 #   BENCH                   the bench's .c and .cpp files
-#   TUNING                  quick, plain or vector: see csim/verilator/model.h
+#   TUNING                  quick, light, plain or vector: see csim/verilator/model.h
 #   UNITS                   the most compilers to spread fast code over
-#   runtime/                Verilator's runtime as earlier builds compiled it
+#   runtime/                Verilator's runtime and headers as earlier builds compiled them
+#   objects/, pieces        the objects of an earlier build, and what may differ: see compile.c
 
 product:
 
@@ -22,29 +23,65 @@ NATIVE := $(or $(NATIVE_$(shell uname -m)),$(if $(filter aarch64 arm64 ppc64%,$(
 FAST_plain := -O1 -fno-stack-protector $(NATIVE)
 FAST_vector := -O3 -fno-gcse-after-reload -fno-stack-protector $(NATIVE)
 FAST_quick := -O0
+FAST_light := $(FAST_plain)
+
+# Clang has no level between the first two, and refuses a header that was precompiled elsewhere.
+ifneq ($(filter quick light,$(TUNING)),)
+ifeq ($(findstring __clang__,$(shell $(value COMPILER) -dM -E -x c /dev/null)),)
+# These passes take a sixth of the time of -Og, and find little in Verilator's code.
+IDLE_PASSES := tree-fre tree-copy-prop forward-propagate cprop-registers shrink-wrap
+FAST_light := -Og $(IDLE_PASSES:%=-fno-%) -fno-stack-protector
+# Parsing Verilator's headers takes a second of each unit. Precompiling them takes three, so it pays
+# only for the tunings of which models come by the dozen. GCC must not mix tunings: it may crash.
+PRECOMPILED := $(if $(filter 1,$(VM_SC) $(VM_TIMING)),,.gch)
+export CCACHE_SLOPPINESS := pch_defines,time_macros
+endif
+endif
 
 # A SystemC outside the compiler's own paths is named by the variables that Verilator uses.
 systemc = $(if $(filter 1,$(VM_SC)),$(if $(filter-out .,$(2)),$(1)'$(2)'))
 comma := ,
+includes = for file in $(1); do printf '\#include "%s"\n' $$file; done
+HOOKS := csim/verilator/bench/hooks.h
 
 compile = $(value COMPILER) -c -w -pipe -fPIC -fvisibility=hidden -I. $(1) -o $@ $(value USER_OPTIONS)
 CXX_OPTIONS := -std=gnu++$(if $(filter 1,$(VM_TIMING)),20,17) -faligned-new -DVL_NO_LEGACY \
-  -DVL_TIME_CONTEXT -DVERILATOR=1 -include csim/verilator/bench/hooks.h \
-  -I$(VERILATOR_ROOT)/include -I$(VERILATOR_ROOT)/include/vltstd $(call systemc,-I,$(SYSTEMC_INCLUDE))
-MODEL_OPTIONS := $(CXX_OPTIONS) -Iobj $(foreach name,SC COVERAGE TRACE TRACE_FST,-DVM_$(name)=$(VM_$(name)))
+  -DVL_TIME_CONTEXT -DVERILATOR=1 -I$(VERILATOR_ROOT)/include -I$(VERILATOR_ROOT)/include/vltstd \
+  $(call systemc,-I,$(SYSTEMC_INCLUDE))
+
+# take and keep pass the file $(2) from and to the cache's folder $(1). Other builds may be doing the
+# same, or have died at it, so a file is replaced whole, and counts only with its sum.
+copy = { ln $(1) $(2) || cp $(1) $(2); } 2>/dev/null
+take = { $(call copy,$(1)/$(2),$(2)) && cksum $(2) | cmp -s - $(1)/$(2).sum || { rm -f $(2); false; }; }
+keep = $(call copy,$(2),$(2).new) && cksum $(2) >$(2).sum && mv -f $(2).new $(1)/$(2) && mv -f $(2).sum $(1)
+
+# With the objects of an earlier build, only the pieces that differ from its own are compiled.
+PATCHING := $(shell $(call take,objects,all.tar) && mkdir kept && tar -xf all.tar -C kept && echo yes)
+CHANGED := $(if $(PATCHING),$(filter %.cpp,$(shell sort pieces kept/pieces | uniq -u)),%)
+needed = $(filter $(CHANGED),$(1))
+
+# The options of a tuning. Macros that differ among models come after its precompiled header.
+tuned = $(CXX_OPTIONS) $(FAST_$(1)) -DVM_SC=$(VM_SC) $(if $(PRECOMPILED),-fpch-preprocess)
+compile_unit = $(call compile,$(call tuned,$(1)) -include $(1).h -include variant.h -Iobj $(@:.o=.cpp))
 
 # Support code dumps waves, which takes longer to optimize than a window of them takes to run.
-SLOW := $(patsubst %,obj/%.cpp,$(VM_SUPPORT_FAST) $(VM_CLASSES_SLOW) $(VM_SUPPORT_SLOW))
-# Each 400 kB of fast code, some seconds of compiling, is worth a unit. A file joins the smallest.
-FAST := $(sort $(shell wc -c $(VM_CLASSES_FAST:%=obj/%.cpp) | awk -v most=$(UNITS) ' \
-  $$2 != "total" { name[++n] = $$2; size[n] = $$1; total += $$1 } \
+SLOW := $(call needed,$(patsubst %,obj/%.cpp,$(VM_SUPPORT_FAST) $(VM_CLASSES_SLOW) $(VM_SUPPORT_SLOW)))
+# So many bytes of fast code, some seconds of compiling, are worth a unit. A file joins the smallest.
+UNIT_BYTES := $(if $(filter light,$(TUNING)),2000000,400000)
+FAST := $(sort $(shell wc -c /dev/null $(call needed,$(VM_CLASSES_FAST:%=obj/%.cpp)) | \
+  awk -v most=$(UNITS) -v worth=$(UNIT_BYTES) ' \
+  $$2 ~ /^obj/ { name[++n] = $$2; size[n] = $$1; total += $$1 } \
   END { for (i = 1; i <= n; i++) { \
     least = 0; \
-    for (u = 1; u < most && u < int(total / 400000); u++) if (bytes[u] + 0 < bytes[least] + 0) least = u; \
+    for (u = 1; u < most && u < int(total / worth); u++) if (bytes[u] + 0 < bytes[least] + 0) least = u; \
     bytes[least] += size[i]; print name[i] >("fast" least ".list"); print "fast" least ".o" } }'))
-fast0.o: JOINED := $(if $(filter quick,$(TUNING)),$(SLOW)) $(filter %.cpp,$(BENCH))
-slow.o: JOINED := $(SLOW)
-include_joined = for file in $(JOINED); do printf '\#include "%s"\n' $$file; done
+# A quick build has no use for a slow unit.
+SLOW_JOINS := $(and $(filter quick,$(TUNING)),$(FAST))
+fast0.o: JOINED := $(if $(SLOW_JOINS),$(SLOW)) $(call needed,$(filter %.cpp,$(BENCH)))
+OBJECTS := $(FAST) $(if $(SLOW_JOINS),,$(if $(SLOW),slow.o)) \
+  $(patsubst %.c,%.o,$(call needed,$(filter %.c,$(BENCH))))
+CORE := verilated verilated_threads verilated_dpi
+RUNTIME := $(patsubst %,%.runtime.o,core $(filter-out $(CORE),$(VM_GLOBAL_FAST) $(VM_GLOBAL_SLOW)))
 
 # A cycle's code is too long for the processor's caches, and most of its outer conditions are enables
 # that are low. Saying so moves what they guard out of the way. Resets, which are active low, and
@@ -52,28 +89,41 @@ include_joined = for file in $(JOINED); do printf '\#include "%s"\n' $$file; don
 MARK_ENABLES := sed -E -e '/if \([^ ]*(_n[iq]?|assertOn\(\))\) |LIKELY/b' \
   -e 's/^( {4}| {8})if \(/\1SY_IF_SELDOM(/'
 
-product: $(FAST) $(if $(filter quick,$(TUNING)),,slow.o) $(patsubst %.c,%.o,$(filter %.c,$(BENCH))) \
-  $(patsubst %,%.runtime.o,$(VM_GLOBAL_FAST) $(VM_GLOBAL_SLOW))
-	$(value COMPILER) -shared -o $@ $^ $(call systemc,-L,$(SYSTEMC_LIBDIR)) \
-	  $(call systemc,-Wl$(comma)-rpath$(comma),$(SYSTEMC_LIBDIR)) $(SC_LIBS) $(LDLIBS) $(value USER_OPTIONS)
+product: $(OBJECTS) $(RUNTIME)
+	$(value COMPILER) -shared -o $@ $^ $(if $(PATCHING),$$(find kept -name '*.o')) \
+	  $(call systemc,-L,$(SYSTEMC_LIBDIR)) $(call systemc,-Wl$(comma)-rpath$(comma),$(SYSTEMC_LIBDIR)) \
+	  $(SC_LIBS) $(LDLIBS) $(value USER_OPTIONS)
+ifeq ($(PATCHING),)
+	tar -cf all.tar pieces $(OBJECTS) && $(call keep,objects,all.tar)
+endif
 
-fast%.o: aligned
+fast%.o: aligned variant.h $(TUNING).h$(PRECOMPILED)
 	$(MARK_ENABLES) $$(cat fast$*.list) >fast$*.cpp
-	$(include_joined) >>fast$*.cpp
-	$(call compile,$(MODEL_OPTIONS) $(FAST_$(TUNING)) fast$*.cpp)
+	$(call includes,$(JOINED)) >>fast$*.cpp
+	$(call compile_unit,$(TUNING))
 
-slow.o: aligned
-	$(include_joined) >slow.cpp
-	$(call compile,$(MODEL_OPTIONS) -O0 slow.cpp)
+slow.o: aligned variant.h quick.h$(PRECOMPILED)
+	$(call includes,$(SLOW)) >slow.cpp
+	$(call compile_unit,quick)
 
 %.o: %.c
 	$(call compile,-x c -std=c11 -D_XOPEN_SOURCE=700 -O2 $<)
 
-# Other builds may be writing the shared copy, or have died at it, so it counts only with its sum.
+variant.h:
+	printf '\043define %s %s\n' $(foreach name,COVERAGE TRACE TRACE_FST,VM_$(name) $(VM_$(name))) \
+	  SY_REPLACEABLE '$(if $(PATCHING),,__attribute__((weak)))' >$@
+
+quick.h light.h plain.h vector.h:
+	$(call includes,$(HOOKS) $(if $(PRECOMPILED),verilated_dpi.h verilated_syms.h)) >$@
+
+quick.h.gch light.h.gch: %.h.gch: %.h
+	$(call take,runtime,$@) || { \
+	  $(call compile,$(call tuned,$*) -x c++-header $<) && $(call keep,runtime,$@); }
+
 %.runtime.o:
-	{ cp runtime/$@ $@ && cksum $@ | cmp -s - runtime/$@.sum; } 2>/dev/null || { \
-	  $(call compile,$(CXX_OPTIONS) -O1 $(VERILATOR_ROOT)/include/$*.cpp) && \
-	  cp $@ runtime/$@ && cksum $@ >runtime/$@.sum; }
+	$(call includes,$(HOOKS) $(addsuffix .cpp,$(patsubst core,$(CORE),$*))) >$*.runtime.cpp
+	$(call take,runtime,$@) || { \
+	  $(call compile,$(CXX_OPTIONS) -O1 $*.runtime.cpp) && $(call keep,runtime,$@); }
 
 # Verilator packs the model's arrays at any offset, where every vector access straddles two cache
 # lines. No option changes that, so the declarations of those of 16 words or more are edited.

@@ -61,8 +61,8 @@ sy_status sy_snapshot_take(const sy_model_spec *spec, sy_snapshot *snapshot, sy_
                    data_dir, header->name);
   }
   SY_TRY(read_file(data_dir, SY_MODEL_MAKEFILE, snapshot, error));
-  SY_TRY(read_file(data_dir, "csim/verilator/bench/hooks.cpp", snapshot, error));
-  SY_TRY(read_headers(data_dir, "csim/verilator/bench", snapshot, error));
+  SY_TRY(read_file(data_dir, SY_BENCH_FOLDER "/hooks.cpp", snapshot, error));
+  SY_TRY(read_headers(data_dir, SY_BENCH_FOLDER, snapshot, error));
   if (spec->systemc) SY_TRY(read_headers(data_dir, "csim/systemc", snapshot, error));
   for (size_t i = 0; i < spec->bench.count; i++) {
     SY_TRY(read_file(data_dir, spec->bench.items[i], snapshot, error));

@@ -6,6 +6,7 @@
 #include "csim/verilator/model.h"
 
 #define SY_MODEL_MAKEFILE "csim/verilator/model.mk"
+#define SY_BENCH_FOLDER "csim/verilator/bench"
 
 typedef struct {
   const char *name;  // from the data folder
