@@ -22,7 +22,9 @@ WERROR :=
 VERBOSE :=
 
 SETUP ?= on
-CFLAGS ?= -O2 -g
+# Line numbers, but no variables: those take a sixth of the build. CFLAGS='-O2 -g' brings them.
+OPTIMIZE := -O2
+CFLAGS ?= $(OPTIMIZE) -g1
 CXXFLAGS ?= -O0
 SANITIZERS :=
 override CFLAGS += $(SANITIZERS)
@@ -74,6 +76,11 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
 MAIN := harness/cli/main.c
 SOURCES := $(filter-out $(MAIN),$(call find,base golden csim harness,*.c))
+# No run spends its time in these, and -O1 compiles them in two thirds of the time.
+COLD := csim/verilator $(addprefix harness/,api campaigns check_array cli machine run workloads \
+  compiler/lower compiler/shard models/config models/families models/layer_list models/onnx report)
+HOT := $(addprefix harness/report/,address_trace.c csv.c cycle_log.c grid_log.c timeline.c)
+$(call objects,$(filter-out $(HOT),$(filter $(COLD:=/%),$(SOURCES)))): OPTIMIZE := -O1
 
 all: setup-build
 	@$(MAKE) $(PARALLEL) programs

@@ -26,8 +26,8 @@ sy_status sy_read_staged(const sy_build *build, const char *name, sy_text *text,
   return status == SY_OK ? SY_OK : SY_ERROR_ENVIRONMENT;
 }
 
-sy_status sy_run_staged(const sy_build *build, sy_strings *arguments, bool errors_only, int *exit_code,
-                     sy_text *output, sy_error *error) {
+sy_status sy_run_staged(const sy_build *build, sy_strings *arguments, bool errors_only,
+                        int *exit_code, sy_text *output, sy_error *error) {
   sy_path log;
   const sy_command command = {.arguments = (const char *const *)arguments->items,
                               .directory = build->staging,

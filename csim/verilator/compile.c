@@ -26,8 +26,8 @@ static bool mark_piece(const char *source, sy_text *marked) {
   for (const char *line = source; *line;) {
     const size_t length = strcspn(line, "\n"), whole = length + (line[length] == '\n');
     if (isalpha((unsigned char)line[0]) || line[0] == '_') {
-      const bool only_declares = sy_starts_with(line, "extern ") && line[length - 1] == ';' &&
-                                 !memchr(line, '=', length);
+      const bool only_declares =
+          sy_starts_with(line, "extern ") && line[length - 1] == ';' && !memchr(line, '=', length);
       if (!only_declares && !is_function(line)) return false;
       if (!only_declares) sy_text_printf(marked, "SY_REPLACEABLE ");
     }

@@ -28,7 +28,8 @@ bool sy_cache_entry_find(const sy_cache *cache, const sy_digest *key, sy_cache_e
          sy_cache_path(cache, key, "manifest", &entry->manifest, &ignored) == SY_OK &&
          sy_cache_path(cache, key, "log", &entry->log, &ignored) == SY_OK &&
          sy_read_file(entry->manifest.text, 1024, &stored, &ignored) == SY_OK &&
-         sscanf(sy_text_string(&stored), MANIFEST_HEADER " verilator %31s", entry->verilator) == 1 &&
+         sscanf(sy_text_string(&stored), MANIFEST_HEADER " verilator %31s", entry->verilator) ==
+             1 &&
          describe(entry->library.text, entry->verilator, &actual, &ignored) == SY_OK &&
          strcmp(stored.data, actual.data) == 0;
 }

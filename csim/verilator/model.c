@@ -18,7 +18,7 @@ enum { MOST_ATTEMPTS = 3 };
 
 typedef struct {
   sy_build build;
-  sy_path record;      // the model's key, and then Verilator's dependency file
+  sy_path record;  // the model's key, and then Verilator's dependency file
   sy_cache_entry entry;
   bool edited;  // while Verilator ran
 } lookup;

@@ -86,9 +86,17 @@ class Model : public testing::Test {
                              "' \"$@\" || exit\n"
                              "while [ \"$1\" = --cc ] && [ -e \"$here/hold\" ]; do\n"
                              "  touch \"$here/held\"; sleep 1\ndone\n";
+    // One in front of the compiler copies each unit of the model that it gets to "compiled".
+    const std::string copy =
+        "for word; do case $word in fast*.cpp | slow.cpp)\n"
+        "  cat $word >> \"$(dirname \"$0\")/compiled\"; esac; done\n"
+        "exec " +
+        std::string(getenv("CXX") ? getenv("CXX") : "c++") + " \"$@\"\n";
+    compiler = std::make_unique<Variable>("CXX", write_script(*shared, "compiler", copy));
     verilator = std::make_unique<Variable>("VERILATOR", write_script(*shared, "verilator", body));
   }
   static void TearDownTestSuite() {
+    compiler.reset();
     verilator.reset();
     shared.reset();
   }
@@ -111,7 +119,8 @@ class Model : public testing::Test {
     spec.data_dir = support::root().c_str();
     spec.generated_name = "bench.cpp";
     spec.generated_text = kBench;
-    spec.quick_build = true;
+    spec.incremental = incremental;
+    spec.quick_build = !incremental;
     const Variable own_cache("SYSTOLE_CACHE", cache);
     spec.source_dir = source_dir.c_str();
     if (listed) spec.list = "adder.f";
@@ -132,7 +141,7 @@ class Model : public testing::Test {
 
   std::vector<fs::path> cached(const std::string &extension) const {
     std::vector<fs::path> paths;
-    for (const auto &entry : fs::directory_iterator(cache)) {
+    for (const auto &entry : fs::directory_iterator(cache + "/verilated")) {
       if (entry.path().extension() == extension) paths.push_back(entry.path());
     }
     return paths;
@@ -140,11 +149,12 @@ class Model : public testing::Test {
 
   static constexpr char kOneBuild[] = "--version\n--cc\n";
   static inline std::unique_ptr<Folder> shared;
-  static inline std::unique_ptr<Variable> verilator;
+  static inline std::unique_ptr<Variable> verilator, compiler;
   Folder folder;
   std::string design, parameters, cache = *shared / "a cache";
   std::string source_dir = folder / "my design";
   bool listed = false;  // the sources are those of adder.f
+  bool incremental = false;
   sy_model model = {};
   sy_error error = {};
   const char *stopped = nullptr;
@@ -308,7 +318,8 @@ TEST_F(Model, HealsDamagedEntries) {
     bytes[bytes.size() / 2] ^= 1;
     damage(library, bytes);
   }
-  damage(cached(".runtime").at(0) / "verilated_threads.runtime.o", "");
+  damage(cached(".runtime").at(0) / "core.runtime.o", "");
+  for (const fs::path &objects : cached(".objects")) damage(objects / "all.tar", "");
   EXPECT_TRUE(works());
   EXPECT_EQ(calls(), kOneBuild);
   for (const fs::path &library : cached(".so")) {
@@ -316,6 +327,58 @@ TEST_F(Model, HealsDamagedEntries) {
   }
   EXPECT_TRUE(works());
   EXPECT_EQ(calls(), kOneBuild);
+}
+
+TEST_F(Model, AnEditCompilesOnlyWhatItChanges) {
+  incremental = true;
+  const auto compiled_for = [&](int x, int y) {
+    shared->write("compiled", "");
+    EXPECT_EQ(compute(x), y);
+    return support::read_file(*shared / "compiled");
+  };
+  EXPECT_TRUE(contains(compiled_for(1, 101), "bench.cpp"));
+  support::edit_file(design, "endmodule", "endmodule  // a comment");
+  EXPECT_EQ(compiled_for(1, 101), "");
+
+  set_offset(0x777);
+  const std::string patch = compiled_for(1, 0x778);
+  EXPECT_TRUE(contains(patch, "0x777U") && !contains(patch, "bench.cpp")) << patch;
+  support::edit_file(design, "module adder", "\nmodule adder");
+  compute(13);
+  ASSERT_NE(stopped, nullptr);
+  EXPECT_TRUE(contains(stopped, "adder.sv:11")) << stopped;
+
+  // A new register moves the others.
+  support::edit_file(design, "  if (Scale",
+                     "  int z = 5;\n  always @(posedge clk_i) z <= z + x_i;\n  if (Scale");
+  support::edit_file(design, "`OFFSET;", "z;");
+  EXPECT_TRUE(contains(compiled_for(1, 6), "bench.cpp"));
+}
+
+// The library that a child loads is in use for as long as the child lives.
+TEST_F(Model, AFullCacheKeepsOnlyTheModelsInUse) {
+  ASSERT_EQ(compute(1), 101);
+  cache = folder / "small";
+  fs::create_directories(cache + "/verilated");
+  for (const auto &entry : fs::directory_iterator(*shared / "a cache/verilated")) {
+    if (entry.path().extension() != ".runtime") continue;
+    fs::copy(entry, cache / fs::path("verilated") / entry.path().filename());
+  }
+  set_offset(700);
+  ASSERT_TRUE(succeeds(in_child([&] { return compute(1) == 701; })));
+  const fs::path unused = cached(".so").at(0);
+  set_offset(800);
+  ASSERT_EQ(compute(1), 801);
+  // What is newest goes last, so this leaves no room for anything that is not in use.
+  const fs::path filler = folder.write("small/verilated/" + std::string(32, 'f') + ".log", "");
+  fs::resize_file(filler, 2 << 20);
+  fs::last_write_time(filler, fs::last_write_time(filler) + std::chrono::hours(1));
+  const Variable limit("SYSTOLE_CACHE_MIB", "1");
+  set_offset(900);
+  EXPECT_EQ(compute(1), 901);
+  EXPECT_FALSE(fs::exists(unused));
+  EXPECT_EQ(cached(".so").size(), 2U);
+  EXPECT_TRUE(cached(".runtime").empty() && cached(".objects").empty());
 }
 
 TEST_F(Model, TheVerilogNeverEndsTheProcess) {

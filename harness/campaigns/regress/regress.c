@@ -7,9 +7,8 @@
 #include "base/clock.h"
 #include "base/locate.h"
 #include "base/version.h"
-#include "base/workers/pool.h"
 #include "golden/isa/format.h"
-#include "harness/campaigns/regress/suite.h"
+#include "harness/campaigns/regress/schedule.h"
 #include "harness/campaigns/regress/totals.h"
 #include "harness/machine/settings.h"
 
@@ -85,6 +84,14 @@ static bool is_due(void *context, size_t task) {
          !(self->regression->stop && self->failed > 0);
 }
 
+// The verdict waits for every model and every case, but the user need not.
+static void announce_failure(const regression_run *self, const json_t *result) {
+  if (self->regression->stop) return;
+  sy_notify(&self->regression->spec->device.notices, "%s fails, and the other cases go on: %s",
+            sy_json_string_at(result, "name"),
+            sy_json_string_at(json_object_get(result, "failure"), "message"));
+}
+
 static sy_status keep_result(void *context, size_t task, json_t *result, const char *death,
                              sy_error *error) {
   regression_run *self = context;
@@ -96,7 +103,7 @@ static sy_status keep_result(void *context, size_t task, json_t *result, const c
     kept =
         failed_result(self, task, "fail", json_pack("{ssss}", "kind", "crash", "message", death));
   self->finished++;
-  self->failed += sy_has_status(kept, "fail");
+  if (sy_has_status(kept, "fail") && self->failed++ == 0) announce_failure(self, kept);
   const sy_status status = sy_journal_add(&self->journal, task, kept, error);
   if (sy_clock_seconds() >= self->next_notice) {
     self->next_notice = sy_clock_seconds() + SECONDS_BETWEEN_NOTICES;
@@ -196,7 +203,10 @@ static sy_status open_journal(regression_run *self, const char *rtl_hash, sy_err
   return sy_journal_open(self->out_dir, &batch, &self->journal, error);
 }
 
-static sy_status run_cases(regression_run *self, sy_error *error) {
+static sy_status begin_cases(void *context, const sy_device *device, sy_error *error) {
+  regression_run *self = context;
+  SY_TRY(hash_build(self, error));
+  SY_TRY(open_journal(self, sy_device_describe(device)->rtl_hash, error));
   const sy_regression *regression = self->regression;
   const size_t count = self->suite.entries.count;
   size_t resumed = 0;
@@ -209,8 +219,7 @@ static sy_status run_cases(regression_run *self, sy_error *error) {
               resumed, self->out_dir);
   }
   self->next_notice = sy_clock_seconds() + SECONDS_BETWEEN_NOTICES;
-  const sy_pool pool = {regression->jobs, count, is_due, run_case, keep_result, self};
-  return sy_pool_run(&pool, error);
+  return SY_OK;
 }
 
 static json_t *investigate(void *context, size_t n) {
@@ -271,14 +280,11 @@ static sy_status record_build_failure(regression_run *self, sy_error *error) {
 
 static sy_status build_and_run(regression_run *self, sy_error *error) {
   SY_TRY(sy_regress_check_folder(self->out_dir, error));
-  const sy_status built = sy_suite_build(&self->suite, error);
-  if (built != SY_ERROR_HARDWARE) SY_TRY(built);
-  const sy_device *device = NULL;
-  for (size_t i = 0; i < SY_MAX_TEST_MACHINES && !device; i++) device = self->suite.devices[i];
-  if (!device) return record_build_failure(self, error);
-  SY_TRY(hash_build(self, error));
-  SY_TRY(open_journal(self, sy_device_describe(device)->rtl_hash, error));
-  SY_TRY(run_cases(self, error));
+  const sy_pool cases = {
+      self->regression->jobs, self->suite.entries.count, is_due, run_case, keep_result, self};
+  const sy_status status = sy_schedule_cases(&self->suite, &cases, begin_cases, error);
+  if (status == SY_ERROR_HARDWARE) return record_build_failure(self, error);
+  SY_TRY(status);
   SY_TRY(sy_journal_load(&self->journal, error));
   return self->regression->stop ? SY_OK : investigate_first(self, error);
 }
@@ -386,7 +392,7 @@ static sy_status regress(regression_run *self, json_t **summary, sy_error *error
   SY_TRY(read_baseline(self, error));
   SY_TRY(sy_suite_open(self->regression, &self->suite, error));
   SY_TRY(spare_foreign_baseline(self, error));
-  if (self->regression->build_only) return sy_suite_build(&self->suite, error);
+  if (self->regression->build_only) return sy_schedule_builds(&self->suite, error);
   SY_TRY(build_and_run(self, error));
   SY_TRY(sy_regress_summarize(&self->journal, summary, error));
   return conclude(self, *summary, error);

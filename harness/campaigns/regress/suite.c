@@ -3,9 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/json.h"
 #include "base/text_file.h"
-#include "base/workers/pool.h"
 #include "golden/isa/text.h"
 #include "harness/machine/settings.h"
 #include "harness/report/summary.h"
@@ -70,51 +68,6 @@ sy_device_config sy_suite_config(const sy_suite *suite, size_t machine) {
   config.linked = suite->machines[machine].linked;
   if (config.grid == SY_GRID_AUTO) config.grid = suite->machines[machine].grid;
   return config;
-}
-
-static bool is_used(void *context, size_t machine) {
-  const sy_suite *suite = context;
-  for (size_t i = 0; i < suite->entries.count; i++) {
-    if (suite->entries.items[i].machine == machine) return true;
-  }
-  return false;
-}
-
-static json_t *build_model(void *context, size_t machine) {
-  const sy_device_config config = sy_suite_config(context, machine);
-  sy_device *device = NULL;
-  sy_error error = {{0}};
-  const sy_status status = sy_device_open(&config, &device, &error);
-  sy_device_close(device);
-  return json_pack("{siso}", "status", (int)status, "message", sy_json_text(error.message));
-}
-
-// The model is in the cache now, and what its build had to say has been said.
-static sy_status open_model(void *context, size_t machine, json_t *result, const char *death,
-                            sy_error *error) {
-  sy_suite *suite = context;
-  if (!result) return sy_fail(error, SY_ERROR_ENVIRONMENT, "while building a model, %s", death);
-  const sy_status status = (sy_status)sy_json_integer_at(result, "status");
-  if (status != SY_OK) {
-    const bool goes_on = status == SY_ERROR_HARDWARE;
-    sy_fail(goes_on ? &suite->broken[machine] : error, status, "%s",
-            sy_json_string_at(result, "message"));
-    return goes_on ? SY_OK : status;
-  }
-  sy_device_config config = sy_suite_config(suite, machine);
-  config.notices = (sy_notices){0};
-  return sy_device_open(&config, &suite->devices[machine], error);
-}
-
-sy_status sy_suite_build(sy_suite *suite, sy_error *error) {
-  const sy_pool pool = {
-      suite->regression->jobs, suite->machine_count, is_used, build_model, open_model, suite};
-  SY_TRY(sy_pool_run(&pool, error));
-  for (size_t machine = 0; machine < pool.count; machine++) {
-    const char *why = suite->broken[machine].message;
-    if (why[0]) return sy_fail(error, SY_ERROR_HARDWARE, "%s", why);
-  }
-  return SY_OK;
 }
 
 sy_testbench sy_suite_testbench(const sy_suite *suite, size_t task) {

@@ -29,7 +29,7 @@ typedef struct {
   size_t machine_count;
   SY_ARRAY(sy_entry) entries;                // by task
   sy_words program;                          // the user's, if there is one
-  sy_device *devices[SY_MAX_TEST_MACHINES];  // NULL for a machine that is unused or broken
+  sy_device *devices[SY_MAX_TEST_MACHINES];  // NULL for a machine whose model is not open
   sy_error broken[SY_MAX_TEST_MACHINES];     // why its RTL did not build, or empty
 } sy_suite;
 
@@ -37,10 +37,6 @@ typedef struct {
 sy_status sy_suite_open(const sy_regression *regression, sy_suite *suite, sy_error *error);
 void sy_suite_close(sy_suite *suite);
 sy_status sy_suite_select(sy_suite *suite, sy_error *error);  // testlist.c, for sy_suite_open
-
-// Builds the models side by side, and opens them. It goes on past RTL that does not build, which
-// may concern one grid only, and then returns SY_ERROR_HARDWARE. That machine's cases fail.
-sy_status sy_suite_build(sy_suite *suite, sy_error *error);
 
 sy_device_config sy_suite_config(const sy_suite *suite, size_t machine);
 sy_case_name sy_suite_name(const sy_suite *suite, size_t task);
