@@ -173,7 +173,8 @@ sy_status sy_load_chip_model(const sy_device_config *config, bool coverage, sy_m
   spec = {.title = title,
           .data_dir = config->data_dir,
           // The regression's small chips take longer to compile than to run.
-          .incremental = config->monitor && config->geometry.rows * config->geometry.cols <= 256,
+          .incremental =
+              config->monitor && !coverage && config->geometry.rows * config->geometry.cols <= 256,
           .vectorize = flat,
           // Junk from a random start would pass for toggles.
           .random_state = config->monitor && !coverage,

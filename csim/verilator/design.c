@@ -1,9 +1,7 @@
 #define _DARWIN_C_SOURCE  // for st_ctimespec
 #include "csim/verilator/design.h"
 
-#include <ctype.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,8 +13,7 @@
 #define st_ctim st_ctimespec
 #endif
 
-#define VERILOG_FILE_LIMIT ((size_t)1 << 30)  // bytes; a netlist may be large
-enum { DEEPEST_FOLDER = 8 };                  // links can form a circle
+enum { DEEPEST_FOLDER = 8 };  // links can form a circle
 
 static bool is_source(const char *name) {
   return sy_ends_with(name, ".sv") || sy_ends_with(name, ".v");
@@ -26,8 +23,7 @@ static bool is_header(const char *name) {
   return sy_ends_with(name, "vh") || sy_ends_with(name, ".inc");
 }
 
-// The folder whose link a name starts with, or NULL.
-static const char *folder_of(const sy_design *design, const char *name) {
+const char *sy_design_folder_of(const sy_design *design, const char *name) {
   for (size_t i = 0; i < design->links.count; i++) {
     const char *link = design->links.items[i];
     if (sy_starts_with(name, link) && name[strlen(link)] == '/') return design->folders.items[i];
@@ -35,9 +31,9 @@ static const char *folder_of(const sy_design *design, const char *name) {
   return NULL;
 }
 
-static sy_status path_of(const sy_design *design, const char *name, sy_path *path,
-                         sy_error *error) {
-  const char *folder = folder_of(design, name);
+sy_status sy_design_path_of(const sy_design *design, const char *name, sy_path *path,
+                            sy_error *error) {
+  const char *folder = sy_design_folder_of(design, name);
   return sy_path_format(path, error, "%s%s", folder ? folder : "",
                         folder ? strchr(name, '/') : name);
 }
@@ -45,8 +41,8 @@ static sy_status path_of(const sy_design *design, const char *name, sy_path *pat
 static sy_status add_contents(sy_design *design, const char *name, sy_error *error) {
   sy_path path;
   sy_text text;
-  SY_TRY(path_of(design, name, &path, error));
-  SY_TRY(sy_read_file(path.text, VERILOG_FILE_LIMIT, &text, error));
+  SY_TRY(sy_design_path_of(design, name, &path, error));
+  SY_TRY(sy_read_file(path.text, SY_VERILOG_FILE_LIMIT, &text, error));
   sy_digest_add(&design->outline, sy_text_string(&text), text.length);
   sy_text_free(&text);
   return SY_OK;
@@ -270,63 +266,6 @@ sy_status sy_design_link(const sy_design *design, const char *staging, sy_error 
   return SY_OK;
 }
 
-// --MP gives each file a line of its own that ends in a colon. Verilator's own files are left out,
-// and ours, and the names that only a `line directive gave.
-static void list_dependencies(const sy_design *design, const char *text, sy_strings *names) {
-  for (const char *line = text; *line; line += *line == '\n') {
-    const int length = (int)strcspn(line, "\n");
-    sy_path name, path;
-    sy_error ignored;
-    if (length > 0 && line[length - 1] == ':' &&
-        sy_path_format(&name, &ignored, "%.*s", length - 1, line) == SY_OK &&
-        (line[0] == '/' || folder_of(design, line)) &&
-        !sy_starts_with(sy_base_name(name.text), "verilator_bin") &&
-        !sy_starts_with(sy_base_name(name.text), "verilated_std") &&
-        path_of(design, name.text, &path, &ignored) == SY_OK && sy_is_file(path.text)) {
-      char *dot = NULL;  // "a/./b" is "a/b"
-      while ((dot = strstr(name.text, "/./"))) memmove(dot, dot + 2, strlen(dot + 2) + 1);
-      sy_strings_add(names, "%s", name.text);
-    }
-    line += length;
-  }
-}
-
-// Lists can name variables of the environment. No variable is called like a system task.
-static void add_variables(const char *text, sy_digest *digest) {
-  for (const char *at = strchr(text, '$'); at; at = strchr(at + 1, '$')) {
-    char name[256];
-    const char *start = at + 1 + (at[1] == '(' || at[1] == '{');
-    int length = 0;
-    while (isalnum((unsigned char)start[length]) || start[length] == '_') length++;
-    snprintf(name, sizeof name, "%.*s", length, start);
-    const char *value = getenv(name);
-    sy_digest_add_string(digest, value ? value : "");
-  }
-}
-
-// Where the arguments or the list name a file, or SIZE_MAX.
-static size_t rank_of(const sy_design *design, const char *name) {
-  for (size_t i = 0; i < design->arguments.count; i++) {
-    if (strcmp(design->arguments.items[i], name) == 0) return i;
-  }
-  const char *list = sy_text_string(&design->list);
-  const char *at = sy_starts_with(name, "rtl/") ? strstr(list, name + strlen("rtl/")) : NULL;
-  return at ? design->arguments.count + (size_t)(at - list) : SIZE_MAX;
-}
-
-// The dependency file is sorted by name, and the order of sources can matter.
-static void sort_by_rank(const sy_design *design, sy_strings *names) {
-  for (size_t i = 1; i < names->count; i++) {
-    char *name = names->items[i];
-    const size_t rank = rank_of(design, name);
-    size_t j = i;
-    for (; j > 0 && rank_of(design, names->items[j - 1]) > rank; j--) {
-      names->items[j] = names->items[j - 1];
-    }
-    names->items[j] = name;
-  }
-}
-
 static bool is_before(struct timespec a, struct timespec b) {
   return a.tv_sec < b.tv_sec || (a.tv_sec == b.tv_sec && a.tv_nsec < b.tv_nsec);
 }
@@ -337,49 +276,6 @@ static bool changed_since(const char *path, struct timespec start) {
   struct timespec now;
   if (stat(path, &facts) != 0 || clock_gettime(CLOCK_REALTIME, &now) != 0) return true;
   return is_before(start, facts.st_ctim) && !is_before(now, facts.st_ctim);
-}
-
-// What rtl_hash calls a file, which does not depend on where the file lies.
-static void hash_name(const char *name, sy_digest *hash) {
-  char label[sizeof(sy_path)];
-  snprintf(label, sizeof label, "other/%s", sy_base_name(name));
-  sy_digest_add_string(hash, sy_starts_with(name, "rtl/") ? name : label);
-}
-
-// Stored results carry rtl_hash, so its formula stays: the names of the sources, two ends of lists,
-// and each file's name and text. The list, which ranks first, counts only if it says more than
-// that.
-sy_status sy_design_read(sy_design *design, const char *dependencies, sy_error *error) {
-  sy_strings *files = &design->files;
-  sy_strings_free(files);
-  sy_strings_free(&design->paths);
-  list_dependencies(design, dependencies, files);
-  SY_TRY(sy_strings_status(files, error));
-  sort_by_rank(design, files);
-  const size_t first = design->spec->list && !sy_design_has_options(design);
-  design->contents = design->rtl_hash = (sy_digest){0};
-  for (size_t i = first; i < files->count && rank_of(design, files->items[i]) != SIZE_MAX; i++) {
-    hash_name(files->items[i], &design->rtl_hash);
-  }
-  for (int i = 0; i < 2; i++) sy_digest_add_strings(&design->rtl_hash, &(sy_strings){0});
-  sy_digest_add_strings(&design->contents, files);
-  for (size_t i = 0; i < files->count; i++) {
-    sy_path path;
-    sy_text text;
-    SY_TRY(path_of(design, files->items[i], &path, error));
-    SY_TRY(sy_read_file(path.text, VERILOG_FILE_LIMIT, &text, error));
-    sy_strings_add(&design->paths, "%s", path.text);
-    sy_digest_add(&design->contents, sy_text_string(&text), text.length);
-    add_variables(sy_text_string(&text), &design->contents);
-    // A copy of the design elsewhere might not mean this file.
-    if (files->items[i][0] == '/') sy_digest_add_strings(&design->contents, &design->folders);
-    if (i >= first) {
-      hash_name(files->items[i], &design->rtl_hash);
-      sy_digest_add(&design->rtl_hash, sy_text_string(&text), text.length);
-    }
-    sy_text_free(&text);
-  }
-  return sy_strings_status(&design->paths, error);
 }
 
 // Dates catch an edit that was undone, and contents one that a coarse or remote clock hides.
@@ -410,7 +306,7 @@ void sy_design_warn(const sy_design *design) {
 void sy_design_translate(const sy_design *design, const char *line, size_t length, sy_text *text) {
   for (size_t at = 0; at < length;) {
     const char *folder =
-        at == 0 || strchr(" '", line[at - 1]) ? folder_of(design, line + at) : NULL;
+        at == 0 || strchr(" '", line[at - 1]) ? sy_design_folder_of(design, line + at) : NULL;
     if (folder) {
       sy_text_printf(text, "%s", folder);
       at += strcspn(line + at, "/");

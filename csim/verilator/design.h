@@ -8,6 +8,8 @@
 
 #include "csim/verilator/model.h"
 
+#define SY_VERILOG_FILE_LIMIT ((size_t)1 << 30)  // bytes; a netlist may be large
+
 typedef struct {
   const sy_model_spec *spec;
   sy_strings links, folders;  // in parallel: a link's name, and the resolved path it stands for
@@ -28,6 +30,11 @@ typedef struct {
 sy_status sy_design_open(const sy_model_spec *spec, sy_design *design, sy_error *error);
 void sy_design_free(sy_design *design);
 
+// For a file as Verilator names it: the folder whose link it starts with or NULL, and its path.
+const char *sy_design_folder_of(const sy_design *design, const char *name);
+sy_status sy_design_path_of(const sy_design *design, const char *name, sy_path *path,
+                            sy_error *error);
+
 // Whether the list may hold more than the names of files.
 bool sy_design_has_options(const sy_design *design);
 
@@ -36,7 +43,7 @@ sy_status sy_make_link(const char *folder, const char *name, const char *target,
 
 sy_status sy_design_link(const sy_design *design, const char *staging, sy_error *error);
 
-// Reads the files that a dependency file of Verilator's --MP names.
+// dependencies.c reads the files that a dependency file of Verilator's --MP names.
 sy_status sy_design_read(sy_design *design, const char *dependencies, sy_error *error);
 
 // Whether any of those may have changed since the design was opened.

@@ -35,6 +35,7 @@ typedef struct sy_model_spec {
   sy_strings bench;    // .c, .cpp, .sv and .vlt files, relative to data_dir
   // NULL, or a file that exists only for the build. It is one more of the bench's, or is included.
   const char *generated_name, *generated_text;
+  // The first of these three that is set chooses how the C++ is compiled.
   bool quick_build;   // for short runs: the C++ is hardly optimized
   bool incremental;   // for Verilog that is being edited: lightly optimized, and rebuilt in part
   bool vectorize;     // for Verilog that spends its time in loops over arrays
@@ -64,7 +65,6 @@ typedef struct {
   char verilator[32];  // its version
 } sy_model;
 
-// The cache is $SYSTOLE_CACHE, else systole/ in the user's cache folder.
 // Builds the model unless the cache has it, in which case no other program is started. Verilog that
 // does not compile is SY_ERROR_HARDWARE, with Verilator's words; a source that cannot be read, or a
 // parameter that the top lacks, is SY_ERROR_INPUT; a missing tool, or a header that is not the one

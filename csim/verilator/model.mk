@@ -94,7 +94,7 @@ product: $(OBJECTS) $(RUNTIME)
 	  $(call systemc,-L,$(SYSTEMC_LIBDIR)) $(call systemc,-Wl$(comma)-rpath$(comma),$(SYSTEMC_LIBDIR)) \
 	  $(SC_LIBS) $(LDLIBS) $(value USER_OPTIONS)
 ifeq ($(PATCHING),)
-	tar -cf all.tar pieces $(OBJECTS) && $(call keep,objects,all.tar)
+	rm -f all.tar && tar -cf all.tar pieces $(OBJECTS) && $(call keep,objects,all.tar)
 endif
 
 fast%.o: aligned variant.h $(TUNING).h$(PRECOMPILED)

@@ -412,6 +412,7 @@ TEST_F(Planted, AFailureIsShrunkAndLeftWithItsWavesAndReplay) {
   const Result result = regress("--case 3x5/fields/0 --case 3x5/ragged/63",
                                 join(plant(SUM_STUCK_HIGH), {"--out", out.path()}));
   EXPECT_SAYS(result, 1, "matmul unit, instruction 1, op 0");
+  EXPECT_PRED2(contains, result.err, "fails, and the other cases go on: first divergence");
   EXPECT_LT(result.out.find("shrunk to:"), result.out.find("first divergence"));
   EXPECT_SAYS(result, 1, "suspect: the PE in row 1, column 3");
   EXPECT_SAYS(result, 1, "shrunk to:  a program of 2 instructions\n");
@@ -424,6 +425,15 @@ TEST_F(Planted, AFailureIsShrunkAndLeftWithItsWavesAndReplay) {
   std::smatch direct;
   ASSERT_TRUE(std::regex_search(result.out, direct, std::regex("run that: +(.*)")));
   EXPECT_SAYS(support::run({"sh", "-c", direct.str(1) + " --stop"}), 1, "first divergence");
+}
+
+TEST_F(Planted, AFailureOnTheFirstModelSparesTheOtherBuilds) {
+  const Result result = support::systole(
+      join(words("regress --stop --jobs 1 --case 16x16/fields/0 --case 8x8/fields/0 "
+                 "--case 3x5/fields/0"),
+           plant(SUM_STUCK_HIGH)));
+  EXPECT_SAYS(result, 1, "FAIL 3x5/fields/0");
+  EXPECT_FALSE(contains(result.err, "8x8") || contains(result.err, "16x16")) << result.err;
 }
 
 TEST_F(Planted, AChipThatIgnoresWaitsFailsAndStopsEarly) {

@@ -289,62 +289,11 @@ static sy_status build_and_run(regression_run *self, sy_error *error) {
   return self->regression->stop ? SY_OK : investigate_first(self, error);
 }
 
-// The seeds follow from the RTL and this program. So every edit to either meets new cases, and a
-// baseline that was refused is refused again, however often one asks.
-static int64_t first_fresh_seed(const regression_run *self, const char *rtl_hash) {
-  const sy_selection *own = &self->regression->selection;
-  const uint64_t hash =
-      XXH64(rtl_hash, strlen(rtl_hash), XXH64(self->build, sizeof self->build, 0));
-  const int64_t first = 1000000 + (int64_t)(hash % 1000000000),
-                own_end = own->first_seed + own->seeds;
-  return first < own_end && own->first_seed < first + self->regression->fresh_cases ? own_end
-                                                                                    : first;
-}
-
-// A bug that the usual cases see only as moved cycles must not be accepted with them. The fresh
-// cases are a regression of their own, in a folder of its own, whose failures join the summary.
-static sy_status run_fresh_cases(const regression_run *self, json_t *summary, sy_error *error) {
-  const int64_t count = self->regression->fresh_cases;
-  const int64_t first = first_fresh_seed(self, sy_json_string_at(summary, "rtl_hash"));
-  sy_regression fresh = {.spec = self->regression->spec,
-                         .selection = self->regression->selection,
-                         .jobs = self->regression->jobs,
-                         .shard = self->regression->shard,
-                         .stop = self->regression->stop};
-  fresh.selection.only = (sy_strings){.items = (char *[]){"/random/", NULL}, .count = 1};
-  fresh.selection.first_seed = first;
-  fresh.selection.seeds = count;
-  sy_path folder;
-  SY_TRY(sy_path_format(&folder, error, "%s/fresh-%" PRId64 "-%" PRId64, self->out_dir, first,
-                        first + count - 1));
-  sy_notify(&fresh.spec->device.notices,
-            "running %" PRId64 " fresh random cases before the baseline is accepted", count);
-  json_auto_t *theirs = NULL;
-  const sy_status status = sy_regress(&fresh, folder.text, &theirs, error);
-  if (!theirs) return status;
-  sy_text replay = {0};
-  sy_suite_command(&self->suite, &replay);
-  sy_text_printf(&replay, "%s --only /random/ --seed %" PRId64 " --cases %" PRId64,
-                 fresh.selection.quick ? " --quick" : "", first, count);
-  // The output-stationary machines have their cases on top.
-  const int64_t cases = sy_max(count, (int64_t)json_array_size(json_object_get(theirs, "cases")));
-  json_object_set_new(
-      summary, "fresh",
-      json_pack("{sIsIsOso}", "seed", (json_int_t)first, "cases", (json_int_t)cases, "passed",
-                json_object_get(theirs, "passed"), "replay", sy_take_text(&replay)));
-  SY_JSON_EACH(result, json_object_get(theirs, "cases")) {
-    if (sy_has_status(result, "fail")) json_array_append(json_object_get(summary, "cases"), result);
-  }
-  json_object_set(summary, "status", json_object_get(theirs, "status"));
-  json_object_set(summary, "failed", json_object_get(theirs, "failed"));
-  return SY_OK;
-}
-
 static sy_status conclude(const regression_run *self, json_t *summary, sy_error *error) {
   const sy_regression *regression = self->regression;
   if (regression->update_baseline && regression->fresh_cases > 0 &&
       sy_has_status(summary, "pass")) {
-    SY_TRY(run_fresh_cases(self, summary, error));
+    SY_TRY(sy_run_fresh_cases(&self->suite, self->build, self->out_dir, summary, error));
   }
   if (regression->update_baseline && sy_has_status(summary, "pass")) {
     SY_TRY(sy_baseline_write(regression->baseline_path, json_object_get(summary, "cases"), error));

@@ -63,4 +63,9 @@ json_t *sy_verdict_failure_json(const sy_verdict *verdict);
 // Returns members to add to the case's result: `folder`, `shrunk`, `waves` and perhaps `note`.
 json_t *sy_investigate(const sy_suite *suite, size_t task, const char *replay, const char *out_dir);
 
+// fresh.c. Runs the random cases that must pass before a baseline is updated, and adds their
+// verdict to the suite's summary. `build` is a hash of this program.
+sy_status sy_run_fresh_cases(const sy_suite *suite, const char *build, const char *out_dir,
+                             json_t *summary, sy_error *error);
+
 #endif

@@ -18,6 +18,7 @@ sy_status sy_regress_check_folder(const char *out_dir, sy_error *error);
 // report a failure.
 sy_status sy_regress_publish(const json_t *summary, const char *out_dir, sy_error *error);
 
+// junit.c
 sy_status sy_regress_write_junit(const json_t *summary, const char *path, sy_error *error);
 void sy_regress_render(const json_t *summary, sy_text *text);  // terminal.c
 
