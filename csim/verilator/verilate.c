@@ -30,9 +30,12 @@ void sy_verilator_arguments(const sy_build *build, sy_strings *arguments) {
   sy_strings_add_words(arguments, spec->warnings ? "-Wno-style" : "-Wno-lint -Wno-style");
   sy_strings_add_words(arguments, spec->random_state ? "--x-assign unique --x-initial unique"
                                                      : "--x-assign fast --x-initial fast");
-  // A file for each function, and functions of which an edit leaves most as they were.
-  if (spec->incremental)
+  // A file for each function, and functions of which an edit leaves most as they were. Without a
+  // size of their own, those that write waves would come by the thousand.
+  if (spec->incremental) {
     sy_strings_add_words(arguments, "--output-split 1 --output-split-cfuncs 6000");
+    sy_strings_add_words(arguments, "--output-split-ctrace 6000");
+  }
   if (spec->waves) sy_strings_add(arguments, "--trace-fst");
   if (spec->coverage) sy_strings_add(arguments, "--coverage-line");
   sy_strings_add(arguments, "--top-module");
