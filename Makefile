@@ -60,12 +60,14 @@ export CPATH := $(HOMEBREW_PREFIX)/include$(if $(CPATH),:$(CPATH))
 export LIBRARY_PATH := $(HOMEBREW_PREFIX)/lib$(if $(LIBRARY_PATH),:$(LIBRARY_PATH))
 endif
 
-# pkg-config is asked when a recipe runs, because set-up may install it first.
+# pkg-config is asked once, when the first recipe runs, because set-up may install it first.
 PACKAGES := jansson inih libxxhash zlib libzip libprotobuf-c
 # iconv is part of the C library, except on macOS.
 ICONV := $(if $(filter Darwin,$(shell uname -s)),-liconv)
-INCLUDES = -I. -isystem $(GENERATED) -D_XOPEN_SOURCE=700 $(shell pkg-config --cflags $(PACKAGES)) \
-  $(CPPFLAGS)
+ASKED :=
+ask_once = $(if $(ASKED),,$(eval ASKED := yes)$(eval ANSWER := $$(shell $(1))))$(ANSWER)
+INCLUDES = -I. -isystem $(GENERATED) -D_XOPEN_SOURCE=700 \
+  $(call ask_once,pkg-config --cflags $(PACKAGES)) $(CPPFLAGS)
 LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm -ldl $(ICONV)
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion $(if $(WERROR),-Werror)
 # Without contraction, every platform rounds alike and a seed gives the same tensors.
@@ -76,11 +78,14 @@ objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $(1)))
 
 MAIN := harness/cli/main.c
 SOURCES := $(filter-out $(MAIN),$(call find,base golden csim harness,*.c))
-# No run spends its time in these, and -O1 compiles them in two thirds of the time.
-COLD := csim/verilator $(addprefix harness/,api campaigns check_array cli machine run workloads \
-  compiler/lower compiler/shard models/config models/families models/layer_list models/onnx report)
-HOT := $(addprefix harness/report/,address_trace.c csv.c cycle_log.c grid_log.c timeline.c)
-$(call objects,$(filter-out $(HOT),$(filter $(COLD:=/%),$(SOURCES)))): OPTIMIZE := -O1
+# Runs spend little time in the first folders and next to none in the second. Against -O2, -O1
+# compiles in two thirds of the time and -Og in half. The logs are written in every cycle.
+COOL := $(addprefix harness/,campaigns run workloads compiler/lower compiler/shard models/onnx report)
+COLD := csim/verilator base/options $(addprefix harness/,api check_array cli machine models/config \
+  models/families models/layer_list report/draw report/page)
+LOGS := $(addprefix harness/report/,address_trace.c csv.c cycle_log.c grid_log.c timeline.c)
+$(call objects,$(filter-out $(LOGS) $(COLD:=/%),$(filter $(COOL:=/%),$(SOURCES)))): OPTIMIZE := -O1
+$(call objects,$(filter $(COLD:=/%),$(SOURCES))): OPTIMIZE := -Og
 
 all: setup-build
 	@$(MAKE) $(PARALLEL) programs
