@@ -10,6 +10,7 @@ vector/vector_pkg.sv
 control/control_pkg.sv
 link/link_pkg.sv
 
+common/clock_gate.sv
 common/fifo.sv
 common/skid_buffer.sv
 

@@ -92,7 +92,7 @@ module systole #(
   localparam logic [1:0] Incr = 2'b01;
 
   // Between control and the units
-  logic [Units-1:0] ready, started, retired;
+  logic [Units-1:0] ready, started, executing, retired;
   systole_transfer_t load_body, store_body;
   systole_matmul_t matmul_body;
   logic [isa_pkg::HeaderOpBits-1:0] matmul_op;
@@ -123,6 +123,18 @@ module systole #(
   logic [chip_pkg::AccRowBits-1:0] update_row, acc_row;
   logic [Cols*32-1:0] sums, acc_data;
 
+  // A unit's clock runs from the start of an instruction until what it reports has ended. The
+  // matmul unit's always runs: it is seldom idle, and its array has an enable.
+  logic [Units-1:0] busy;
+  logic load_clk, vector_clk, store_clk, acc_clk;
+
+  assign busy = started | executing;
+
+  clock_gate u_load_gate (.clk_i, .rst_ni, .wake_i(busy[isa_pkg::UnitLoad]), .clk_o(load_clk));
+  clock_gate u_vector_gate (.clk_i, .rst_ni, .wake_i(busy[isa_pkg::UnitVector]), .clk_o(vector_clk));
+  clock_gate u_store_gate (.clk_i, .rst_ni, .wake_i(busy[isa_pkg::UnitStore]), .clk_o(store_clk));
+  clock_gate u_acc_gate (.clk_i, .rst_ni, .wake_i(update || acc_wanted), .clk_o(acc_clk));
+
   parameter_check #(
       .Rows(Rows), .Cols(Cols), .Banks(Banks), .SramKib(SramKib), .AccRows(AccRows), .Lanes(Lanes),
       .BusBytes(BusBytes), .WeightPorts(WeightPorts), .LineBytes(LineBytes),
@@ -136,7 +148,7 @@ module systole #(
       .burst_room_i(fetch_room), .burst_o(fetch_burst), .address_o(fetch_address),
       .length_o(fetch_length),
       .beat_i(fetch_beat), .beat_data_i(m_axi_rdata_i), .beat_error_i(m_axi_rresp_i[1]),
-      .ready_i(ready), .start_o(started), .retire_i(retired),
+      .ready_i(ready), .start_o(started), .executing_o(executing), .retire_i(retired),
       .load_o(load_body), .matmul_o(matmul_body), .matmul_op_o(matmul_op), .vector_o(vector_body),
       .store_o(store_body),
       .range_fault_i(|{load_fault, matmul_fault, vector_fault, store_fault, acc_fault}),
@@ -161,7 +173,7 @@ module systole #(
       .Banks(Banks), .LineBytes(LineBytes), .SramBytes(SramBytes), .BusBytes(BusBytes),
       .Lines(LoadLines)
   ) u_load (
-      .clk_i, .rst_ni,
+      .clk_i(load_clk), .rst_ni,
       .start_i(started[isa_pkg::UnitLoad]), .body_i(load_body),
       .ready_o(ready[isa_pkg::UnitLoad]), .retire_o(retired[isa_pkg::UnitLoad]),
       .burst_room_i(load_room), .burst_o(load_burst), .address_o(load_address),
@@ -193,7 +205,7 @@ module systole #(
   );
 
   accumulators #(.Cols(Cols), .AccRows(AccRows)) u_accumulators (
-      .clk_i, .rst_ni,
+      .clk_i(acc_clk), .rst_ni,
       .update_i(update), .update_row_i(update_row), .accumulate_i(accumulate), .sums_i(sums),
       .read_row_i(acc_row), .read_wanted_i(acc_wanted), .read_ready_o(acc_ready), .read_i(acc_read),
       .read_data_o(acc_data), .fault_o(acc_fault)
@@ -203,7 +215,7 @@ module systole #(
       .Cols(Cols), .Lanes(Lanes), .Banks(Banks), .LineBytes(LineBytes), .SramBytes(SramBytes),
       .Lines(VectorLines)
   ) u_vector (
-      .clk_i, .rst_ni,
+      .clk_i(vector_clk), .rst_ni,
       .start_i(started[isa_pkg::UnitVector]), .body_i(vector_body),
       .ready_o(ready[isa_pkg::UnitVector]), .retire_o(retired[isa_pkg::UnitVector]),
       .want_o(want[VectorPort*Banks+:2*Banks]), .line_o(line[VectorPort*IndexBits+:2*IndexBits]),
@@ -219,7 +231,7 @@ module systole #(
   store_dma #(
       .Banks(Banks), .LineBytes(LineBytes), .SramBytes(SramBytes), .BusBytes(BusBytes)
   ) u_store (
-      .clk_i, .rst_ni,
+      .clk_i(store_clk), .rst_ni,
       .start_i(started[isa_pkg::UnitStore]), .body_i(store_body),
       .ready_o(ready[isa_pkg::UnitStore]), .retire_o(retired[isa_pkg::UnitStore]),
       .awvalid_o(m_axi_awvalid_o), .awready_i(m_axi_awready_i), .awaddr_o(m_axi_awaddr_o),

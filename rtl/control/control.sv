@@ -48,6 +48,7 @@ module control #(
     // The units, a bit for each, and the next instruction of each
     input  logic [   isa_pkg::UnitCount-1:0] ready_i,
     output logic [   isa_pkg::UnitCount-1:0] start_o,
+    output logic [   isa_pkg::UnitCount-1:0] executing_o,  // from the cycle after start_o
     input  logic [   isa_pkg::UnitCount-1:0] retire_i,
     output systole_transfer_t                load_o,
     output systole_matmul_t                  matmul_o,
@@ -81,8 +82,16 @@ module control #(
   logic [63:0] word;
   // From the sequencer to the counters
   logic counting, waits_for_load;
-  logic [Units-1:0] executing;
   logic [OpBits-1:0] waiting_op;
+
+  // Fetch and the sequencer rest while the units work through long instructions. The most that they
+  // do by themselves is to take an instruction from its last word to its start.
+  logic program_clk, program_event;
+
+  assign program_event = launch || burst_o || beat_i || take_word || start_o != '0 || retire_i != '0
+                      || range_fault_i || load_fault_i || store_fault_i;
+
+  clock_gate #(.Linger(6)) u_gate (.clk_i, .rst_ni, .wake_i(program_event), .clk_o(program_clk));
 
   registers #(
       .Rows(Rows), .Cols(Cols), .Banks(Banks), .SramKib(SramKib), .AccRows(AccRows), .Lanes(Lanes),
@@ -104,7 +113,7 @@ module control #(
   );
 
   fetch #(.BusBytes(BusBytes)) u_fetch (
-      .clk_i, .rst_ni,
+      .clk_i(program_clk), .rst_ni,
       .start_i(launch), .program_i(program_address), .words_i(program_words),
       .stop_i(stop_fetch), .quiet_o(fetch_quiet),
       .burst_room_i, .burst_o, .address_o, .length_o, .beat_i, .beat_data_i, .beat_error_i,
@@ -113,12 +122,12 @@ module control #(
   );
 
   sequencer u_sequencer (
-      .clk_i, .rst_ni,
+      .clk_i(program_clk), .rst_ni,
       .start_i(launch), .counters_wait_i(counters_wait), .running_o(running),
       .counting_o(counting), .fault_o(fault),
       .word_valid_i(word_valid), .take_o(take_word), .word_i(word), .word_error_i(word_error),
       .exhausted_i(exhausted), .stop_fetch_o(stop_fetch), .fetch_quiet_i(fetch_quiet),
-      .ready_i, .start_o, .retire_i, .executing_o(executing),
+      .ready_i, .start_o, .retire_i, .executing_o,
       .load_o, .matmul_o, .matmul_op_o, .vector_o, .store_o,
       .range_fault_i, .load_fault_i, .store_fault_i,
       .dispatched_o(dispatched), .unit_status_o(unit_status), .unit_oldest_o(unit_oldest),
@@ -128,7 +137,7 @@ module control #(
   counters #(.Banks(Banks), .Ports(Ports), .BusBytes(BusBytes)) u_counters (
       .clk_i, .rst_ni,
       .clear_i(launch), .counting_i(counting),
-      .started_i(start_o), .executing_i(executing), .retired_i(retire_i),
+      .started_i(start_o), .executing_i(executing_o), .retired_i(retire_i),
       .waits_for_load_i(waits_for_load), .waiting_op_i(waiting_op), .fetch_beat_i(beat_i),
       .activity_i, .bank_reads_i, .bank_writes_i, .grants_i,
       .select_i(counter), .value_o(count), .probe_o
