@@ -46,6 +46,7 @@ module grid_flat #(
   // type need no masks. Either would keep the loops scalar.
   localparam int Size = 1 << $clog2(Cells + Width);
   (* mem2reg *) logic [15:0] act_q[Size], weight_q[Size], shadow_q[Size];
+  (* mem2reg *) logic [7:0] factor_q[Size];  // weight_q without its live bit, which multiplies faster
   (* mem2reg *) logic [31:0] sum_q[Size];
   (* mem2reg *) logic [15:0] col_bus[1<<$clog2(Buses)];
 
@@ -73,7 +74,7 @@ module grid_flat #(
       corner = act_q[0][8+pe_pkg::Valid] && weight_q[0][pe_pkg::Live];
       for (i = Cells; i < Cells + Width; i++) sum_q[i] = '0;
       for (i = 0; i < Cells; i++) begin
-        sum_q[i] = pe_pkg::add(sum_q[i+Width], pe_pkg::product(act_q[i][8:0], weight_q[i][7:0]));
+        sum_q[i] = pe_pkg::add(sum_q[i+Width], pe_pkg::product(act_q[i][8:0], factor_q[i]));
         active += act_q[i] >> 8 + pe_pkg::Valid & weight_q[i] >> pe_pkg::Live & 16'd1;
         act_q[i] = act_q[i+1];
       end
@@ -125,6 +126,7 @@ module grid_flat #(
               if (act[8+pe_pkg::Swap]) weight = shadow;
               if (act[8+pe_pkg::Load]) shadow = offered;
               weight_q[i] = weight;
+              factor_q[i] = weight[7:0];
               shadow_q[i] = shadow;
             end
           end

@@ -59,16 +59,6 @@ module weight_port #(
   logic tile_valid, reader_ready, take, ends, in_matrix;
   logic starts_q;  // row_q is 0, so the address is the tile's own
 
-  function automatic logic [Lanes*8-1:0] widen(input logic [Lanes*8-1:0] nibbles,
-                                               input logic skip, input logic [Lanes-1:0] wanted);
-    logic [31:0] lane;
-    logic [ 3:0] nibble;
-    for (lane = 0; lane < Lanes; lane++) begin
-      nibble = !wanted[lane] ? '0 : skip ? nibbles[lane*4+4+:4] : nibbles[lane*4+:4];
-      widen[lane*8+:8] = {{4{nibble[3]}}, nibble};
-    end
-  endfunction
-
   skid_buffer #(
       .Width(tile_pkg::WeightTileBits)
   ) u_tiles (
@@ -150,11 +140,22 @@ module weight_port #(
   assign serial_o = answered.serial;
   assign live = ~({Lanes{1'b1}} << answered.lanes);
 
-  always_ff @(posedge clk_i) begin
+  always_ff @(posedge clk_i) begin : widen
+    logic [Lanes*8-1:0] weights;
+    logic [31:0] lane;
+    logic [3:0] nibble;
+    {lane, nibble} = '0;
     if (pop_i) begin
+      weights = read_data;
+      if (answered.int4) begin
+        for (lane = 0; lane < Lanes; lane++) begin
+          nibble = !live[lane] ? '0
+                 : answered.high_nibble ? read_data[lane*4+4+:4] : read_data[lane*4+:4];
+          weights[lane*8+:8] = {{4{nibble[3]}}, nibble};
+        end
+      end
       live_o <= live;
-      data_o <= read_data;
-      if (answered.int4) data_o <= widen(read_data, answered.high_nibble, live);
+      data_o <= weights;
     end
   end
 

@@ -42,7 +42,7 @@ module accumulators #(
   logic update_half, read_half, update_inside, read_inside, fetching;
   logic add_q, write_q, write_half_q;
   logic [chip_pkg::AccRowBits-1:0] add_row_q, write_row_q, read_row_q;
-  logic [Width-1:0] low, high, earlier, total, total_q, total_before_q;
+  logic [Width-1:0] low, high, earlier, total_q, total_before_q;
 
   assign update_half = 32'(update_row_i) >= Depth;
   assign read_half = 32'(read_row_i) >= Depth;
@@ -97,8 +97,11 @@ module accumulators #(
     endcase
   end
 
-  for (genvar c = 0; c < Cols; c++) begin : g_col
-    assign total[c*32+:32] = earlier[c*32+:32] + sums_i[c*32+:32];
+  always_ff @(posedge clk_i) begin : add
+    logic [Width-1:0] total;
+    logic [31:0] c;
+    for (c = 0; c < Cols; c++) total[c*32+:32] = earlier[c*32+:32] + sums_i[c*32+:32];
+    total_q <= total;
   end
 
   always_ff @(posedge clk_i) begin
@@ -115,7 +118,6 @@ module accumulators #(
       source_q <= LowHalf;
     end
 
-    total_q      <= total;
     write_half_q <= 32'(add_row_q) >= Depth;
     write_row_q  <= add_row_q;
     add_row_q    <= update_row_i;

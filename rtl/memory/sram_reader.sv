@@ -70,15 +70,6 @@ module sram_reader #(
     bank_of = ((line + (Slots - 1 - slot)) / Slots * Slots | slot) % Banks;
   endfunction
 
-  function automatic logic [MaxBytes*8-1:0] aligned(input logic [Slots*LineBits-1:0] window,
-                                                    input logic [31:0] first,
-                                                    input logic [31:0] count);
-    logic [(Slots*LineBytes+MaxBytes)*8-1:0] around;
-    around  = {window[MaxBytes*8-1:0], window};
-    aligned = around[first*8+:MaxBytes*8];
-    if (count != MaxBytes) aligned = aligned & ~({MaxBytes{8'hff}} << count * 8);
-  endfunction
-
   sram_port #(
       .Banks    (Banks),
       .LineBytes(LineBytes),
@@ -114,13 +105,19 @@ module sram_reader #(
   assign gather_line = gather_line_q & {RoundLineBits{gather_q}};
   assign align_start = align_start_q & {StartBits{align_q}};
 
+  always_ff @(posedge clk_i) begin : align
+    logic [(Slots*LineBytes+MaxBytes)*8-1:0] around;
+    logic [MaxBytes*8-1:0] answer;
+    if (align_q) begin
+      around = {window_q[MaxBytes*8-1:0], window_q};
+      answer = around[32'(align_start)*8+:MaxBytes*8];
+      if (32'(align_bytes_q) != MaxBytes) answer &= ~({MaxBytes{8'hff}} << 32'(align_bytes_q) * 8);
+      answers_q[answered_q[IndexBits-1:0]] <= answer;
+    end
+  end
+
   always_ff @(posedge clk_i) begin
     if (take_i) tags_q[asked_q[IndexBits-1:0]] <= tag_i;
-
-    if (align_q) begin
-      answers_q[answered_q[IndexBits-1:0]] <= aligned(window_q, 32'(align_start),
-                                                      32'(align_bytes_q));
-    end
 
     // A round brings Banks lines. Slots beyond them keep what earlier rounds brought.
     if (gather_q && gather_bytes_q != '0) begin

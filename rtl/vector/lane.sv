@@ -130,9 +130,7 @@ module lane (
     logic [22:0] between;  // lies between two int16 entries, each times 128
     {outcome, between} = '0;
     if (shift_i) begin
-      if (masked_i) begin
-        outcome = '0;
-      end else if (interpolates_i) begin
+      if (interpolates_i) begin
         between = $signed({entry_q, 7'd0}) + $signed(slope_q) * $signed({1'b0, run_q});
         outcome = {1'b0, {9{between[22]}}, between};
       end else if (squares_i) begin
@@ -140,8 +138,8 @@ module lane (
       end else begin
         outcome = lane_pkg::saturate($signed(wide_q) >>> wide_shift_q);
       end
-      saturated_o <= outcome[32];
-      result_o <= outcome[31:0];
+      saturated_o <= !masked_i && outcome[32];
+      result_o <= masked_i ? '0 : outcome[31:0];
       if (squares_i) upper_o <= wide_q[63:32];
     end
   end
