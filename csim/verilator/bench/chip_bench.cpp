@@ -128,6 +128,11 @@ struct sy_chip {
 
   void run(int64_t cycles) {
     for (bool look = false; !look && cycles > 0 && sim.stopped() == nullptr; cycles--) {
+#ifdef __AVX__
+      // GCC leaves this out on some of the model's paths, and the board's first SSE instruction
+      // then takes a tenth of the time of a cycle.
+      __builtin_ia32_vzeroupper();
+#endif
       look = setup.step(board.get());
       if (board->violation[0] != '\0') return;
       tick();

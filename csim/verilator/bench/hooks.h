@@ -42,8 +42,15 @@ void forget_stop();
 // Thrown out of eval where Verilator cannot go on, such as in logic that never settles.
 struct Fatal {};
 
-constexpr unsigned extend_sign(int bits, unsigned value) {
-  return (value ^ 1U << (bits - 1)) - (1U << (bits - 1));
+// In the narrowest type that holds the result, for which a vector instruction has the most lanes.
+__attribute__((always_inline)) constexpr unsigned extend_sign(int result_bits, int bits,
+                                                              unsigned value) {
+  if (bits == 8) return static_cast<unsigned>(static_cast<signed char>(value));
+  if (bits == 16) return static_cast<unsigned>(static_cast<short>(value));
+  if (result_bits <= 16) {
+    return static_cast<unsigned>(static_cast<short>(value << (16 - bits)) >> (16 - bits));
+  }
+  return static_cast<unsigned>(static_cast<int>(value << (32 - bits)) >> (32 - bits));
 }
 
 }  // namespace sy
@@ -53,7 +60,9 @@ constexpr unsigned extend_sign(int bits, unsigned value) {
 // Verilator masks off the others. The macros come after the functions that they stand in for.
 #include "verilated.h"
 
-#define VL_EXTENDS_II(result_bits, bits, value) sy::extend_sign(bits, value)
+#define VL_EXTENDS_II(result_bits, bits, value) sy::extend_sign(result_bits, bits, value)
 #define VL_MULS_III(bits, left, right) (static_cast<IData>(left) * static_cast<IData>(right))
+
+#include "csim/verilator/bench/words.h"
 
 #endif
