@@ -119,20 +119,17 @@ module systole #(
   logic [Banks-1:0] bank_reads, bank_writes;
 
   // The accumulators
-  logic update, accumulate, acc_wanted, acc_ready, acc_read;
+  logic acc_clk, update, accumulate, acc_wanted, acc_ready, acc_read;
   logic [chip_pkg::AccRowBits-1:0] update_row, acc_row;
   logic [Cols*32-1:0] sums, acc_data;
 
-  // A unit's clock runs from the start of an instruction until what it reports has ended. The
-  // matmul unit's always runs: it is seldom idle, and its array has an enable.
-  logic [Units-1:0] busy;
-  logic load_clk, vector_clk, store_clk, acc_clk;
+  // A unit's clock runs from the start of an instruction until what it reports has ended.
+  for (genvar u = 0; u < Units; u++) begin : g_gate
+    logic clk;
 
-  assign busy = started | executing;
+    clock_gate u_gate (.clk_i, .rst_ni, .wake_i(started[u] || executing[u]), .clk_o(clk));
+  end
 
-  clock_gate u_load_gate (.clk_i, .rst_ni, .wake_i(busy[isa_pkg::UnitLoad]), .clk_o(load_clk));
-  clock_gate u_vector_gate (.clk_i, .rst_ni, .wake_i(busy[isa_pkg::UnitVector]), .clk_o(vector_clk));
-  clock_gate u_store_gate (.clk_i, .rst_ni, .wake_i(busy[isa_pkg::UnitStore]), .clk_o(store_clk));
   clock_gate u_acc_gate (.clk_i, .rst_ni, .wake_i(update || acc_wanted), .clk_o(acc_clk));
 
   parameter_check #(
@@ -173,7 +170,7 @@ module systole #(
       .Banks(Banks), .LineBytes(LineBytes), .SramBytes(SramBytes), .BusBytes(BusBytes),
       .Lines(LoadLines)
   ) u_load (
-      .clk_i(load_clk), .rst_ni,
+      .clk_i(g_gate[0].clk), .rst_ni,
       .start_i(started[isa_pkg::UnitLoad]), .body_i(load_body),
       .ready_o(ready[isa_pkg::UnitLoad]), .retire_o(retired[isa_pkg::UnitLoad]),
       .burst_room_i(load_room), .burst_o(load_burst), .address_o(load_address),
@@ -191,7 +188,7 @@ module systole #(
       .Rows(Rows), .Cols(Cols), .Bands(Bands), .Flat(Flat), .Banks(Banks), .LineBytes(LineBytes),
       .SramBytes(SramBytes), .OutputStationary(OutputStationary)
   ) u_matmul (
-      .clk_i, .rst_ni,
+      .clk_i(g_gate[1].clk), .rst_ni,
       .start_i(started[isa_pkg::UnitMatmul]), .body_i(matmul_body), .op_i(matmul_op),
       .ready_o(ready[isa_pkg::UnitMatmul]), .retire_o(retired[isa_pkg::UnitMatmul]),
       .want_o(want[0+:VectorPort*Banks]), .line_o(line[0+:VectorPort*IndexBits]),
@@ -215,7 +212,7 @@ module systole #(
       .Cols(Cols), .Lanes(Lanes), .Banks(Banks), .LineBytes(LineBytes), .SramBytes(SramBytes),
       .Lines(VectorLines)
   ) u_vector (
-      .clk_i(vector_clk), .rst_ni,
+      .clk_i(g_gate[2].clk), .rst_ni,
       .start_i(started[isa_pkg::UnitVector]), .body_i(vector_body),
       .ready_o(ready[isa_pkg::UnitVector]), .retire_o(retired[isa_pkg::UnitVector]),
       .want_o(want[VectorPort*Banks+:2*Banks]), .line_o(line[VectorPort*IndexBits+:2*IndexBits]),
@@ -231,7 +228,7 @@ module systole #(
   store_dma #(
       .Banks(Banks), .LineBytes(LineBytes), .SramBytes(SramBytes), .BusBytes(BusBytes)
   ) u_store (
-      .clk_i(store_clk), .rst_ni,
+      .clk_i(g_gate[3].clk), .rst_ni,
       .start_i(started[isa_pkg::UnitStore]), .body_i(store_body),
       .ready_o(ready[isa_pkg::UnitStore]), .retire_o(retired[isa_pkg::UnitStore]),
       .awvalid_o(m_axi_awvalid_o), .awready_i(m_axi_awready_i), .awaddr_o(m_axi_awaddr_o),

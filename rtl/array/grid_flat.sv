@@ -46,7 +46,7 @@ module grid_flat #(
   // type need no masks. Either would keep the loops scalar.
   localparam int Size = 1 << $clog2(Cells + Width);
   (* mem2reg *) logic [15:0] act_q[Size], weight_q[Size], shadow_q[Size];
-  (* mem2reg *) logic [7:0] factor_q[Size];  // weight_q without its live bit, which multiplies faster
+  (* mem2reg *) logic [7:0] factor_q[Size];  // weight_q's value alone, which multiplies faster
   (* mem2reg *) logic [31:0] sum_q[Size];
   (* mem2reg *) logic [15:0] col_bus[1<<$clog2(Buses)];
 
