@@ -54,6 +54,10 @@ $(CXX_BUILD)/obj/%.o: %.cpp | setup-test
 	@mkdir -p $(@D)
 	$(call show,CXX)$(CXX) $(CXX_OPTIONS) $(CXXFLAGS) $(PRECOMPILED) -MMD -MP -c -o $@ $<
 
+# This test reads Verilator's header, and links none of its runtime.
+$(call cxx_objects,tests/csim/words_test.cpp): CXX_OPTIONS += \
+  -isystem $(shell verilator --getenv VERILATOR_ROOT)/include
+
 # Reading GoogleTest's header is half the time of compiling a test, so it is read once.
 GTEST_HEADER := $(CXX_BUILD)/obj/gtest.h
 $(call cxx_objects,$(TEST_SOURCES)): PRECOMPILED = -include $(GTEST_HEADER)

@@ -97,8 +97,12 @@ ifeq ($(PATCHING),)
 	tar -cf all.tar pieces $(OBJECTS) && $(call keep,objects,all.tar)
 endif
 
+# A unit that sees the wide constants drops the work on those of their words that are all 0 or 1.
+CONSTANTS := $(if $(filter vector,$(TUNING)),$(filter obj/Vmodel__ConstPool%,$(SLOW)))
+
 fast%.o: aligned variant.h $(TUNING).h$(PRECOMPILED)
-	$(MARK_ENABLES) $$(cat fast$*.list) >fast$*.cpp
+	sed 's/^extern const/static const/' /dev/null $(CONSTANTS) >fast$*.cpp
+	$(MARK_ENABLES) $$(cat fast$*.list) >>fast$*.cpp
 	$(call includes,$(JOINED)) >>fast$*.cpp
 	$(call compile_unit,$(TUNING))
 
@@ -113,6 +117,7 @@ variant.h:
 	printf '\043define %s %s\n' $(foreach name,COVERAGE TRACE TRACE_FST,VM_$(name) $(VM_$(name))) \
 	  SY_REPLACEABLE '$(if $(PATCHING),,__attribute__((weak)))' >$@
 
+vector.h: HOOKS += csim/verilator/bench/words.h
 quick.h light.h plain.h vector.h:
 	$(call includes,$(HOOKS) $(if $(PRECOMPILED),verilated_dpi.h verilated_syms.h)) >$@
 

@@ -63,6 +63,4 @@ __attribute__((always_inline)) constexpr unsigned extend_sign(int result_bits, i
 #define VL_EXTENDS_II(result_bits, bits, value) sy::extend_sign(result_bits, bits, value)
 #define VL_MULS_III(bits, left, right) (static_cast<IData>(left) * static_cast<IData>(right))
 
-#include "csim/verilator/bench/words.h"
-
 #endif

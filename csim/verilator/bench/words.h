@@ -46,7 +46,9 @@ SY_INLINE void copy_words(void *out, const void *in) {
   combine_words<Words, Keep::kFirst>(out, in, in);
 }
 
-constexpr bool fills(int bits, size_t words) { return static_cast<size_t>(bits + 31) / 32 == words; }
+constexpr bool fills(int bits, size_t words) {
+  return static_cast<size_t>(bits + 31) / 32 == words;
+}
 
 }  // namespace sy
 
@@ -93,7 +95,8 @@ SY_INLINE WDataOutP VL_REPLICATE_WII(int bits, VlWide<N> &out, IData value, IDat
 template <size_t N, size_t High, size_t Low>
 SY_INLINE WDataOutP VL_CONCAT_WWW(int bits, int high_bits, int low_bits, VlWide<N> &out,
                                   const VlWide<High> &high, const VlWide<Low> &low) {
-  if (high_bits != 32 * High || low_bits % 8 != 0 || !sy::fills(bits, N) || !sy::fills(low_bits, Low))
+  if (high_bits != 32 * High || low_bits % 8 != 0 || !sy::fills(bits, N) ||
+      !sy::fills(low_bits, Low))
     return VL_CONCAT_WWW(bits, high_bits, low_bits, out.data(), high.data(), low.data());
   out[N - 1] = 0;
   sy::copy_words<Low>(&out, &low);
@@ -135,7 +138,8 @@ SY_INLINE WDataOutP VL_SHIFTR_WWI(int bits, int in_bits, int by_bits, VlWide<N> 
   return out;
 }
 
-// GCC vectorizes a loop over words only if it sees through the index, which takes an unsigned shift.
+// GCC vectorizes a loop over words only if it sees through the index, which takes an unsigned
+// shift.
 template <size_t N>
 SY_INLINE void VL_ASSIGNSEL_WI(int bits, int width, IData first, VlWide<N> &out, IData value) {
   if (bits != 32 * N || width != 32 || first % 32 != 0) {
@@ -146,7 +150,7 @@ SY_INLINE void VL_ASSIGNSEL_WI(int bits, int width, IData first, VlWide<N> &out,
 }
 
 // Not a wide word, but Verilator builds this shift from five operations.
-#define VL_SHIFTRS_QQI(bits, in_bits, by_bits, value, by)                                  \
+#define VL_SHIFTRS_QQI(bits, in_bits, by_bits, value, by)                                      \
   ((in_bits) == 64 && (by_bits) <= 6 ? static_cast<QData>(static_cast<int64_t>(value) >> (by)) \
                                      : (VL_SHIFTRS_QQI)(bits, in_bits, by_bits, value, by))
 
