@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "csim/predict/validated.h"
+#include "csim/verilator/grids.h"
 
 #define BENCH "csim/verilator/bench/"
 // chip_bench.sv includes this, from among the user's headers.
@@ -159,6 +160,34 @@ sy_status sy_hash_chip_sources(const sy_device_config *config, sy_digest *hash, 
   return SY_OK;
 }
 
+sy_grid sy_choose_grid(const sy_device_config *config, bool coverage) {
+  // Below the first, the flat grid saves less in a run than it adds to the build.
+  enum { LEAST_PES_AS_FLAT = 64, MOST_PES_AS_CELLS = 256 };
+  const int64_t pes = config->geometry.rows * config->geometry.cols;
+  if (config->grid != SY_GRID_AUTO) return config->grid;
+  if (pes > MOST_PES_AS_CELLS) return SY_GRID_FLAT;
+  if (pes < LEAST_PES_AS_FLAT || config->waves || config->monitor || coverage) return SY_GRID_CELLS;
+  sy_path rtl_dir;
+  sy_error ignored;  // the build reports it
+  SY_AUTO(sy_model_spec) spec = {.title = "the RTL"};
+  const bool proven = add_sources(config, &rtl_dir, &spec, &ignored) == SY_OK &&
+                      sy_grids_are_proven(&spec, config->geometry.output_stationary);
+  return proven ? SY_GRID_FLAT : SY_GRID_CELLS;
+}
+
+static sy_status check_grids(const sy_model_spec *chip, bool output_stationary, sy_error *error) {
+  if (sy_grids_are_proven(chip, output_stationary)) return SY_OK;
+  return sy_compare_grids(chip, output_stationary, error);
+}
+
+static sy_status check_ws_grids(const sy_model_spec *chip, sy_error *error) {
+  return check_grids(chip, false, error);
+}
+
+static sy_status check_os_grids(const sy_model_spec *chip, sy_error *error) {
+  return check_grids(chip, true, error);
+}
+
 sy_status sy_load_chip_model(const sy_device_config *config, bool coverage, sy_model *model,
                              sy_error *error) {
   const bool flat = config->grid == SY_GRID_FLAT, systemc = config->backend == SY_BACKEND_SYSTEMC;
@@ -182,8 +211,8 @@ sy_status sy_load_chip_model(const sy_device_config *config, bool coverage, sy_m
           .systemc = systemc,
           .notices = config->notices,
           .before_build = !flat                                ? NULL
-                          : config->geometry.output_stationary ? sy_compare_os_grids
-                                                               : sy_compare_grids};
+                          : config->geometry.output_stationary ? check_os_grids
+                                                               : check_ws_grids};
   sy_path rtl_dir;
   SY_TRY(add_sources(config, &rtl_dir, &spec, error));
   return load(config, &spec, model, error);

@@ -8,7 +8,7 @@
 #include "csim/device/chip_model.h"
 #include "csim/device/driver.h"
 
-enum { MOST_PES_AS_CELLS = 256, PROGRAM_ALIGNMENT = 256 };
+enum { PROGRAM_ALIGNMENT = 256 };
 
 struct sy_device {
   const sy_backend_entry *backend;
@@ -30,11 +30,8 @@ sy_status sy_device_open(const sy_device_config *config, sy_device **device, sy_
                    "--backend predict computes no values, and this needs a simulated chip");
   }
   sy_device_config chosen = *config;
-  if (chosen.grid == SY_GRID_AUTO) {
-    const int64_t pes = config->geometry.rows * config->geometry.cols;
-    chosen.grid = pes <= MOST_PES_AS_CELLS ? SY_GRID_CELLS : SY_GRID_FLAT;
-  }
   const bool coverage = coverage_folder() != NULL;
+  chosen.grid = sy_choose_grid(config, coverage);
   sy_model model;
   SY_TRY(sy_load_chip_model(&chosen, coverage, &model, error));
   sy_device *self = malloc(sizeof *self);

@@ -18,7 +18,7 @@
 
 // The predictor computes no values, so it is no device: see csim/predict/predict.h.
 typedef enum { SY_BACKEND_VERILATOR, SY_BACKEND_SYSTEMC, SY_BACKEND_PREDICT } sy_backend;
-typedef enum { SY_GRID_AUTO, SY_GRID_CELLS, SY_GRID_FLAT } sy_grid;  // auto: cells up to 256 PEs
+typedef enum { SY_GRID_AUTO, SY_GRID_CELLS, SY_GRID_FLAT } sy_grid;  // auto: see sy_choose_grid
 
 // What selects a model.
 typedef struct {

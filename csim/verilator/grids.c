@@ -1,10 +1,11 @@
 // The bench's Verilog is written from the port list of grid_cells, so that a port which a user adds
 // to both grids is driven and compared too. Every port is connected to a wire wider than itself.
+#include "csim/verilator/grids.h"
+
 #include <string.h>
 
 #include "base/files.h"
 #include "csim/verilator/bench/grids_bench.h"
-#include "csim/verilator/model.h"
 
 typedef struct {
   sy_model_spec spec;  // borrows the lists of the chip's
@@ -39,6 +40,15 @@ static const char *skip_comments(const char *at) {
     const char *end = strstr(at + 2, close);
     at = end ? end + strlen(close) : at + strlen(at);
   }
+}
+
+static bool has_word(const char *source, const char *word) {
+  for (const char *at = skip_comments(source); *at;) {
+    const size_t length = word_length(at);
+    if (is_word(at, length, word)) return true;
+    at = skip_comments(at + (length > 0 ? length : 1));
+  }
+  return false;
 }
 
 // After a direction, a port's name is the last word before each comma or the closing parenthesis.
@@ -144,15 +154,19 @@ static sy_status compare(gate *g, sy_error *error) {
   return refuse(g, error->message, error);
 }
 
-static sy_status compare_grids(const sy_model_spec *chip, bool output_stationary, sy_error *error) {
-  gate g = {.output_stationary = output_stationary,
-            .spec = {.title = "the comparison of the two grids",
-                     .top = "systole",
-                     .data_dir = chip->data_dir,
-                     .source_dir = chip->source_dir,
-                     .list = chip->list,
-                     .defines = chip->defines,
-                     .quick_build = true}};
+// It borrows the chip's lists.
+static sy_model_spec sources_of(const sy_model_spec *chip) {
+  return (sy_model_spec){.title = "the comparison of the two grids",
+                         .top = "systole",
+                         .data_dir = chip->data_dir,
+                         .source_dir = chip->source_dir,
+                         .list = chip->list,
+                         .defines = chip->defines};
+}
+
+sy_status sy_compare_grids(const sy_model_spec *chip, bool output_stationary, sy_error *error) {
+  gate g = {.output_stationary = output_stationary, .spec = sources_of(chip)};
+  g.spec.quick_build = true;
   sy_digest unused;
   sy_strings paths = {0};
   sy_status status = sy_model_survey(&g.spec, &unused, &paths, error);
@@ -170,10 +184,44 @@ static sy_status compare_grids(const sy_model_spec *chip, bool output_stationary
   return status;
 }
 
-sy_status sy_compare_grids(const sy_model_spec *chip, sy_error *error) {
-  return compare_grids(chip, false, error);
+// By dataflow. tests/csim/grids_test.cpp compares the grids, and then says what the hash must be.
+static const struct {
+  const char *hash, *files[7];
+} proven[] = {
+    {"a7d30d334e7b929b45159741b6ac7290",
+     {"pe_pkg.sv", "pe.sv", "grid_cells.sv", "grid_flat.sv", "systolic_array.sv"}},
+    {"2221b0c2aa8376e1a5fce819b5239b88",
+     {"pe_pkg.sv", "os_pkg.sv", "os_pe.sv", "os_grid_cells.sv", "os_grid_flat.sv", "os_array.sv"}},
+};
+
+static bool is_of_grids(const char *path, bool output_stationary) {
+  for (const char *const *name = proven[output_stationary].files; *name; name++) {
+    if (strcmp(sy_base_name(path), *name) == 0) return true;
+  }
+  return false;
 }
 
-sy_status sy_compare_os_grids(const sy_model_spec *chip, sy_error *error) {
-  return compare_grids(chip, true, error);
+sy_digest sy_hash_grids(const sy_model_spec *chip, bool output_stationary) {
+  const sy_model_spec spec = sources_of(chip);
+  sy_digest unused, hash = {0};
+  sy_error ignored;
+  SY_AUTO(sy_strings) paths = {0};
+  if (sy_model_survey(&spec, &unused, &paths, &ignored) != SY_OK) return (sy_digest){0};
+  for (size_t i = 0; i < paths.count; i++) {
+    SY_AUTO(sy_text) source = {0};
+    if (sy_read_file(paths.items[i], SY_TEXT_FILE_LIMIT, &source, &ignored) != SY_OK)
+      return (sy_digest){0};
+    const char *text = sy_text_string(&source);
+    if (is_of_grids(paths.items[i], output_stationary)) {
+      sy_digest_add_string(&hash, text);
+    } else if (has_word(text, "bind") ||
+               (has_word(text, "g_cells") && !is_of_grids(paths.items[i], !output_stationary))) {
+      return (sy_digest){0};
+    }
+  }
+  return hash;
+}
+
+bool sy_grids_are_proven(const sy_model_spec *chip, bool output_stationary) {
+  return strcmp(sy_hash_grids(chip, output_stationary).text, proven[output_stationary].hash) == 0;
 }

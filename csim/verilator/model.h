@@ -82,10 +82,4 @@ sy_status sy_model_scratch(sy_path *folder, sy_error *error);
 // Runs Verilator alone, and gives its Vmodel.h, which declares the top's ports.
 sy_status sy_model_header(const sy_model_spec *spec, sy_text *header, sy_error *error);
 
-// grids.c has the gate before a flat model is built: both grids, at 3x5, must answer random inputs
-// alike. It keeps an edit to one grid from being hidden by simulating the other.
-// Takes the sources and macros from the chip's spec.
-sy_status sy_compare_grids(const sy_model_spec *chip, sy_error *error);
-sy_status sy_compare_os_grids(const sy_model_spec *chip, sy_error *error);
-
 #endif

@@ -250,32 +250,6 @@ TEST_F(Device, PlantedFaultsAreExplainedAndLeaveWaves) {
   EXPECT_TRUE(says("never finishes; the next waits for load")) << error.message;
 }
 
-TEST_F(Device, AnEditToOneGridStopsAFlatBuild) {
-  use_copy();
-  config.grid = SY_GRID_FLAT;
-  edit_file(rtl + "/array/pe.sv", "pe_pkg::add(sum_i,", "pe_pkg::add(sum_i | 32'h100,");
-  EXPECT_EQ(open(), SY_ERROR_HARDWARE);
-  for (const char *part :
-       {"sum_o differs", "array/pe.sv", "grid_cells.sv", "grid_flat.sv", "--grid cells"}) {
-    EXPECT_TRUE(says(part)) << error.message;
-  }
-}
-
-TEST_F(Device, TheGridsAgreeDespiteAssertionsAndEditsToWhatTheyShare) {
-  use_copy();
-  edit_file(rtl + "/array/pe.sv", "endmodule",
-            "always @(posedge clk_i) begin $display(sum_o); assert (!sum_o[0]); end endmodule");
-  edit_file(rtl + "/array/pe_pkg.sv", "add = sum +", "add = sum -");
-  sy_model_spec spec = {};
-  spec.data_dir = config.data_dir;
-  spec.source_dir = rtl.c_str();
-  spec.list = "systole.f";
-  testing::internal::CaptureStderr();
-  EXPECT_EQ(sy_compare_grids(&spec, &error), SY_OK) << error.message;
-  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
-  sy_model_spec_free(&spec);
-}
-
 TEST_F(Device, TheListOfSourcesIsChecked) {
   use_copy();
   support::write_file(rtl + "/array/forgotten.sv", "module forgotten; endmodule\n");
