@@ -34,21 +34,30 @@ sy_status sy_json_write(const char *path, const json_t *value, sy_error *error) 
   return sy_output_commit(&output, error);
 }
 
-const char *sy_json_string_at(const json_t *object, const char *key) {
-  const char *string = json_string_value(json_object_get(object, key));
+json_t *sy_json_at(const json_t *object, const char *path) {
+  for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
+    char key[64];
+    snprintf(key, sizeof key, "%.*s", (int)(dot - path), path);
+    object = json_object_get(object, key);
+  }
+  return json_object_get(object, path);
+}
+
+const char *sy_json_string_at(const json_t *object, const char *path) {
+  const char *string = json_string_value(sy_json_at(object, path));
   return string ? string : "";
 }
 
-int64_t sy_json_integer_at(const json_t *object, const char *key) {
-  return json_integer_value(json_object_get(object, key));
+int64_t sy_json_integer_at(const json_t *object, const char *path) {
+  return json_integer_value(sy_json_at(object, path));
 }
 
-double sy_json_number_at(const json_t *object, const char *key) {
-  return json_number_value(json_object_get(object, key));
+double sy_json_number_at(const json_t *object, const char *path) {
+  return json_number_value(sy_json_at(object, path));
 }
 
-bool sy_member_is(const json_t *object, const char *key, const char *string) {
-  return strcmp(sy_json_string_at(object, key), string) == 0;
+bool sy_member_is(const json_t *object, const char *path, const char *string) {
+  return strcmp(sy_json_string_at(object, path), string) == 0;
 }
 
 bool sy_json_holds(const json_t *value) {

@@ -19,11 +19,13 @@ json_t *sy_take_text(sy_text *text);               // and frees the text
 // Writes the file whole or not at all.
 sy_status sy_json_write(const char *path, const json_t *value, sy_error *error);
 
-// An object's member, or "" or 0 if it has none of that type.
-const char *sy_json_string_at(const json_t *object, const char *key);
-int64_t sy_json_integer_at(const json_t *object, const char *key);
-double sy_json_number_at(const json_t *object, const char *key);
-bool sy_member_is(const json_t *object, const char *key, const char *string);
+// A member by its path, such as "cycles" or "machine.rows". NULL if there is none.
+json_t *sy_json_at(const json_t *object, const char *path);
+// The same, or "" or 0 if there is none of that type.
+const char *sy_json_string_at(const json_t *object, const char *path);
+int64_t sy_json_integer_at(const json_t *object, const char *path);
+double sy_json_number_at(const json_t *object, const char *path);
+bool sy_member_is(const json_t *object, const char *path, const char *string);
 
 // Whether it is other than missing, null, false, 0 or empty.
 bool sy_json_holds(const json_t *value);

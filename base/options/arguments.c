@@ -103,9 +103,7 @@ sy_status sy_arguments_read(const sy_arguments *arguments, const sy_option_table
     if (row == table->count) continue;
     const sy_option *option = &table->options[row];
     const sy_status status = sy_option_parse(option, argument->text, &values[row], error);
-    if (status == SY_OK) continue;
-    return sy_fail(error, status, "%s%s: %s", option->positional ? "" : "--",
-                   option->positional ? option->form : option->name, error->message);
+    if (status != SY_OK) return sy_option_blame(option, status, error);
   }
   return SY_OK;
 }

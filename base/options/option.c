@@ -77,6 +77,17 @@ sy_status sy_option_parse(const sy_option *option, const char *text, sy_option_v
   return SY_OK;
 }
 
+sy_status sy_option_blame(const sy_option *option, sy_status status, sy_error *error) {
+  return sy_fail(error, status, "%s%s: %s", option->positional ? "" : "--",
+                 option->positional ? option->form : option->name, error->message);
+}
+
+sy_cell sy_option_key(const sy_option *option) {
+  sy_cell key = sy_printable(option->name);
+  for (char *dash; (dash = strchr(key.text, '-'));) *dash = '_';
+  return key;
+}
+
 void sy_options_reset(const sy_option *options, size_t count, sy_option_value *values) {
   for (size_t i = 0; i < count; i++) {
     sy_error ignored;  // a test checks every table's defaults

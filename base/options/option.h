@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/table.h"
 #include "base/text.h"
 
 #define SY_MAX_OPTIONS 32  // in one table
@@ -46,6 +47,12 @@ typedef struct {
 // The message gives the cause, and leaves it to the caller to say where the text came from.
 sy_status sy_option_parse(const sy_option *option, const char *text, sy_option_value *value,
                           sy_error *error);
+
+// Puts the option, as a user types it, before the message that `error` holds.
+sy_status sy_option_blame(const sy_option *option, sy_status status, sy_error *error);
+
+// The option's name in summaries, which has _ for -.
+sy_cell sy_option_key(const sy_option *option);
 
 // Gives each of the values its option's default.
 void sy_options_reset(const sy_option *options, size_t count, sy_option_value *values);

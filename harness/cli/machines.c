@@ -17,7 +17,7 @@ static void describe_figures(const json_t *presets, sy_text *text) {
                "preset\tarray\tMHz\tSRAM KiB\tDRAM B/cycle\tweights\tbalance\tof chip\tlike");
   SY_JSON_EACH(preset, presets) {
     const json_t *machine = json_object_get(preset, "machine");
-    const double scale = sy_json_number_at(json_object_get(preset, "real_chip"), "scale");
+    const double scale = sy_json_number_at(preset, "real_chip.scale");
     char part[32];
     snprintf(part, sizeof part, "%s", json_object_get(preset, "source") ? "all" : "");
     if (scale > 0) snprintf(part, sizeof part, "1/%g", scale);

@@ -12,8 +12,6 @@
 
 enum { MOST_ROWS = 8 };
 
-static double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
-
 static const sy_machine *machine_of(const sy_run_spec *spec, bool of_ffn) {
   return sy_ring_machine(&spec->machine, &spec->system, of_ffn);
 }
@@ -32,14 +30,14 @@ double sy_dram_bandwidth(const sy_run_spec *spec) {
   for (int of_ffn = 0; of_ffn <= (spec->system.ffn_chips > 0); of_ffn++) {
     const sy_dram_timing *dram = &machine_of(spec, of_ffn)->dram;
     sum += (double)sy_ring_size(&spec->system, of_ffn) * pace(spec, of_ffn) *
-           ratio((double)dram->bytes, (double)dram->cycles);
+           sy_ratio((double)dram->bytes, (double)dram->cycles);
   }
   return sum * (double)sy_stage_count(&spec->system);
 }
 
 static double own_link_bandwidth(const sy_run_spec *spec, bool of_ffn) {
   const sy_link_timing *link = &machine_of(spec, of_ffn)->link;
-  return pace(spec, of_ffn) * ratio((double)link->bytes, (double)link->cycles);
+  return pace(spec, of_ffn) * sy_ratio((double)link->bytes, (double)link->cycles);
 }
 
 double sy_link_bandwidth(const sy_run_spec *spec, bool of_ffn, sy_link_port port) {
@@ -69,7 +67,7 @@ static json_t *chip_json(const sy_run_spec *spec, const sy_run_result *result,
   const double run = (double)result->counters[SY_COUNTER_CYCLES];
   const uint64_t *counters = chip->counters;
   const double working =
-      ratio(sy_first_cycles(spec, chip->of_ffn, counters[SY_COUNTER_CYCLES]), run);
+      sy_ratio(sy_first_cycles(spec, chip->of_ffn, counters[SY_COUNTER_CYCLES]), run);
   const double utilization = sy_utilization(machine_of(spec, chip->of_ffn),
                                             counters[SY_COUNTER_MACS], counters[SY_COUNTER_CYCLES]);
   json_t *object = json_pack("{sIsssI}", "stage", (json_int_t)chip->stage, "ring",
@@ -80,7 +78,8 @@ static json_t *chip_json(const sy_run_spec *spec, const sy_run_result *result,
   for (int port = 0; port < SY_PORT_COUNT; port++) {
     const double sent = (double)chip->links.sent_bytes[port];
     if (sent == 0) continue;
-    const double use = ratio(sent, run * sy_link_bandwidth(spec, chip->of_ffn, (sy_link_port)port));
+    const double use =
+        sy_ratio(sent, run * sy_link_bandwidth(spec, chip->of_ffn, (sy_link_port)port));
     json_object_set_new(links, sy_link_port_name(port),
                         json_pack("{sIsf}", "bytes", (json_int_t)sent, "utilization", use));
     bytes += sent;
@@ -116,27 +115,26 @@ void sy_put_chips(json_t *summary, const sy_run_spec *spec, const sy_run_result 
   json_object_update_new(
       summary,
       json_pack("{sIsfsIsIsIsI}", "link_bytes", bytes, "link_utilization", busiest,
-                "link_wait_cycles", (json_int_t)llround(ratio(waits, (double)count)), "link_hops",
-                (json_int_t)result->hops.count, "link_hop_cycles",
+                "link_wait_cycles", (json_int_t)llround(sy_ratio(waits, (double)count)),
+                "link_hops", (json_int_t)result->hops.count, "link_hop_cycles",
                 (json_int_t)llround(result->hops.cycles), "period_cycles", (json_int_t)period));
   const double rate = sy_json_number_at(summary, "tokens_per_second");
   if (rate > 0) {
     json_object_set_new(summary, "steady_tokens_per_second",
-                        json_real(rate * ratio((double)cycles, (double)period)));
+                        json_real(rate * sy_ratio((double)cycles, (double)period)));
   }
   json_object_set_new(summary, "chips", chips);
 }
 
-static int64_t arranged(const json_t *summary, const char *key) {
-  return sy_json_integer_at(json_object_get(summary, "system"), key);
+int64_t sy_chips_in(const json_t *summary) {
+  return sy_max(sy_json_integer_at(summary, "system.chips"), 1);
 }
-
-int64_t sy_chips_in(const json_t *summary) { return sy_max(arranged(summary, "chips"), 1); }
 
 void sy_describe_system(const json_t *summary, sy_text *text) {
   if (sy_chips_in(summary) == 1) return;
-  const int64_t stages = arranged(summary, "pipeline_parallel");
-  const int64_t ring = arranged(summary, "tensor_parallel"), ffn = arranged(summary, "ffn_chips");
+  const int64_t stages = sy_json_integer_at(summary, "system.pipeline_parallel");
+  const int64_t ring = sy_json_integer_at(summary, "system.tensor_parallel"),
+                ffn = sy_json_integer_at(summary, "system.ffn_chips");
   sy_text_printf(text, "%s chips: ", sy_grouped(sy_chips_in(summary)).text);
   if (stages > 1) sy_text_printf(text, "%" PRId64 " stages, each with ", stages);
   sy_text_printf(text, "%s%" PRId64, ring > 1 ? "a ring of " : "", ring);
@@ -144,7 +142,7 @@ void sy_describe_system(const json_t *summary, sy_text *text) {
     sy_text_printf(text, " for attention and %s%" PRId64 " for the feed-forward networks (FFN)",
                    ffn > 1 ? "a ring of " : "", ffn);
   }
-  const int64_t microbatches = arranged(summary, "microbatches");
+  const int64_t microbatches = sy_json_integer_at(summary, "system.microbatches");
   if (stages > 1 || ffn > 0) {
     sy_text_printf(text, ", and %" PRId64 " microbatch%s", microbatches,
                    microbatches == 1 ? "" : "es");
@@ -153,7 +151,7 @@ void sy_describe_system(const json_t *summary, sy_text *text) {
 
 sy_cell sy_place_of(const json_t *summary, const json_t *chip) {
   char stage[40] = "";
-  if (arranged(summary, "pipeline_parallel") > 1)
+  if (sy_json_integer_at(summary, "system.pipeline_parallel") > 1)
     snprintf(stage, sizeof stage, "stage %" PRId64 ", ", sy_json_integer_at(chip, "stage"));
   sy_cell cell;
   snprintf(cell.text, sizeof cell.text, "%s%s %" PRId64, stage,
@@ -178,7 +176,7 @@ void sy_describe_chips(const json_t *summary, sy_text *text) {
   const size_t count = json_array_size(chips);
   if (count < 2) return;
   const size_t notable[] = {0,
-                            (size_t)arranged(summary, "tensor_parallel"),
+                            (size_t)sy_json_integer_at(summary, "system.tensor_parallel"),
                             count - 1,
                             extreme(chips, "working", 1),
                             extreme(chips, "working", -1),

@@ -69,15 +69,14 @@ static void extrapolate(const json_t *figures, const char *prefix, double scale,
 static json_t *real_chip_json(const json_t *summary, const sy_machine *machine) {
   const sy_real_chip *real = &machine->real_chip;
   const json_t *second = json_object_get(summary, "ffn_machine");
-  if (second && sy_json_number_at(json_object_get(second, "real_chip"), "scale") != real->scale)
-    return json_null();
+  if (second && sy_json_number_at(second, "real_chip.scale") != real->scale) return json_null();
   json_t *chip = sy_real_chip_json(real);
   if (!json_is_object(chip)) return chip;
   const double in_hops =
       sy_machine_seconds(machine, (uint64_t)sy_json_integer_at(summary, "link_hop_cycles"));
   extrapolate(summary, "", real->scale, in_hops, chip);
   // The prefill is one pass, each token of the decode another, and all have as many hops.
-  const double steps = sy_json_number_at(json_object_get(summary, "decode"), "tokens");
+  const double steps = sy_json_number_at(summary, "decode.tokens");
   for (size_t i = 0; i < SY_LENGTH(phases); i++) {
     const json_t *phase = json_object_get(summary, phases[i]);
     char prefix[16];
@@ -163,7 +162,7 @@ void sy_describe_real_chip(const json_t *summary, json_t *lines) {
   const bool several = sy_chips_in(summary) > 1;
   sy_text_printf(&own, several ? "Each machine is " : "This machine is ");
   name_part(chip, &own);
-  const json_t *second = json_object_get(json_object_get(summary, "ffn_machine"), "real_chip");
+  const json_t *second = sy_json_at(summary, "ffn_machine.real_chip");
   if (second && !sy_member_is(second, "name", sy_json_string_at(chip, "name")))
     sy_text_printf(&own, " or the %s", sy_printable(sy_json_string_at(second, "name")).text);
   sy_text_printf(&own, ". The run's %s, and all its other times and rates, are %s.",

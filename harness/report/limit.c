@@ -43,8 +43,6 @@ typedef struct {
   cause cause;
 } diagnosis;
 
-static double ratio(double part, double whole) { return whole > 0 ? part / whole : 0; }
-
 static double count(const diagnosis *d, sy_counter counter) {
   return (double)d->result->counters[counter];
 }
@@ -59,14 +57,14 @@ sy_state sy_commonest_state(const uint64_t cycles_by_state[SY_STATE_COUNT]) {
 
 double sy_utilization(const sy_machine *machine, uint64_t macs, uint64_t cycles) {
   const int64_t pes = machine->geometry.rows * machine->geometry.cols;
-  return ratio((double)macs, (double)cycles * (double)pes);
+  return sy_ratio((double)macs, (double)cycles * (double)pes);
 }
 
 double sy_dram_utilization(const sy_machine *machine, const uint64_t *counters) {
   const uint64_t bytes =
       counters[SY_COUNTER_DRAM_READ_BYTES] + counters[SY_COUNTER_DRAM_WRITE_BYTES];
-  return ratio((double)bytes * (double)machine->dram.cycles,
-               (double)counters[SY_COUNTER_CYCLES] * (double)machine->dram.bytes);
+  return sy_ratio((double)bytes * (double)machine->dram.cycles,
+                  (double)counters[SY_COUNTER_CYCLES] * (double)machine->dram.bytes);
 }
 
 static bool waits_for_transfers(const diagnosis *d, sy_state state) {
@@ -103,17 +101,18 @@ static diagnosis diagnose(const sy_machine *machine, const sy_run_result *result
   const uint64_t *states = &result->counters[SY_COUNTER_STATE_COMPUTE];
   diagnosis d = {machine, result, (double)result->counters[SY_COUNTER_CYCLES],
                  .state = leading_state(states)};
-  for (int i = 0; i < SY_STATE_COUNT; i++) d.in[i] = ratio((double)states[i], d.cycles);
+  for (int i = 0; i < SY_STATE_COUNT; i++) d.in[i] = sy_ratio((double)states[i], d.cycles);
   d.array = d.in[SY_STATE_COMPUTE] + d.in[SY_STATE_WEIGHT_SHIFT] + d.in[SY_STATE_BANK_CONFLICT];
   d.drains_array =
-      ratio(count(&d, SY_COUNTER_ARRAY_CYCLES), d.cycles) - d.array > d.in[SY_STATE_DRAIN] / 2;
+      sy_ratio(count(&d, SY_COUNTER_ARRAY_CYCLES), d.cycles) - d.array > d.in[SY_STATE_DRAIN] / 2;
   if (!machine->overlap && d.drains_array) d.array += d.in[SY_STATE_DRAIN];
   // Beside a busy array, a vector unit with little to do spends its cycles on waiting for banks.
   const bool yields = d.array >= SATURATED && result->floor.vector < result->floor.array;
-  d.vector = yields ? 0 : ratio(count(&d, SY_COUNTER_VECTOR_CYCLES), d.cycles);
+  d.vector = yields ? 0 : sy_ratio(count(&d, SY_COUNTER_VECTOR_CYCLES), d.cycles);
   d.dram = sy_dram_utilization(machine, result->counters);
-  d.bus = ratio(fmax(count(&d, SY_COUNTER_DRAM_READ_BYTES), count(&d, SY_COUNTER_DRAM_WRITE_BYTES)),
-                d.cycles * (double)machine->geometry.bus_bytes);
+  d.bus =
+      sy_ratio(fmax(count(&d, SY_COUNTER_DRAM_READ_BYTES), count(&d, SY_COUNTER_DRAM_WRITE_BYTES)),
+               d.cycles * (double)machine->geometry.bus_bytes);
 
   // A saturated unit is the limit, although the array may work beside it in most cycles.
   const double transfers = fmax(d.dram, d.bus), busiest = fmax(transfers, d.vector);
@@ -173,13 +172,13 @@ static bool sram_cuts_tiles(const diagnosis *d) {
   for (size_t i = 0; i < d->result->ops.count; i++) macs += (double)d->result->ops.items[i].op.macs;
   const double rows = count(d, SY_COUNTER_STATE_COMPUTE), fewest = (double)d->result->floor.array;
   return rows - fewest >= NOTABLE / 2 * d->cycles &&
-         ratio(count(d, SY_COUNTER_MACS), rows) < (1 - NOTABLE) * ratio(macs, fewest);
+         sy_ratio(count(d, SY_COUNTER_MACS), rows) < (1 - NOTABLE) * sy_ratio(macs, fewest);
 }
 
 // The share of the bytes that move for lack of SRAM.
 static double needless_bytes(const diagnosis *d) {
   if (sram_is_ample(d)) return 0;
-  return ratio((double)(d->result->spilled_bytes + sy_reloaded_bytes(d->result)), dram_bytes(d));
+  return sy_ratio((double)(d->result->spilled_bytes + sy_reloaded_bytes(d->result)), dram_bytes(d));
 }
 
 static void describe_state(const diagnosis *d, sy_state state, sy_text *text) {
@@ -241,7 +240,7 @@ static void describe_floor(const diagnosis *d, sy_text *text) {
   if (least == 0) return;  // a chip that has a part of each layer has none
   const bool array = least == floor->array, dram = !array && least == floor->dram;
   sy_text_printf(text, " It takes %.2f times its floor (%s cycles for %s)",
-                 ratio(d->cycles, (double)least), sy_grouped(least).text,
+                 sy_ratio(d->cycles, (double)least), sy_grouped(least).text,
                  array  ? "its rows to enter the array"
                  : dram ? "each byte to move once"
                         : "its vector steps");

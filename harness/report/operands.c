@@ -62,7 +62,7 @@ void sy_describe_operands(const json_t *summary, sy_text *text) {
   sy_table table = {.alignment = "lrrrrrrr"};
   sy_table_row(&table, "\tarray\tSRAM inputs\tweights\toutputs\tDRAM inputs\tweights\toutputs");
   sy_table_row(&table, "bytes\tcycles\tread\tread\twritten\tread\tread\twritten");
-  add_row(&table, "", sy_json_string_at(json_object_get(summary, "workload"), "name"), summary);
+  add_row(&table, "", sy_json_string_at(summary, "workload.name"), summary);
   SY_JSON_EACH(op, json_object_get(summary, "ops")) {
     if (is_layer(op)) add_row(&table, "  ", sy_json_string_at(op, "name"), op);
   }

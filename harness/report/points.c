@@ -32,12 +32,10 @@ void sy_label_point(const json_t *summary, const char *except, sy_text *text) {
   json_object_foreach(point_of(summary), name, value) {
     if (except && strcmp(name, except) == 0) continue;
     const sy_cell cell = value_cell(value);
-    const bool speaks_for_itself = strcmp(name, "array") == 0 || strcmp(name, "machine") == 0 ||
-                                   strcmp(name, "file") == 0 || strcmp(name, "model") == 0 ||
-                                   strcmp(name, "phase") == 0;
+    const bool speaks_for_itself = sy_is_one_of(name, "array|machine|file|model|phase");
     sy_text_printf(text, "%s%s%s%s", separator, speaks_for_itself ? "" : name,
                    speaks_for_itself ? "" : " ", cell.text);
-    const double scale = sy_json_number_at(json_object_get(summary, "real_chip"), "scale");
+    const double scale = sy_json_number_at(summary, "real_chip.scale");
     if (scale > 0 && strcmp(name, "machine") == 0) sy_text_printf(text, " (1/%g)", scale);
     separator = ", ";
   }
@@ -83,16 +81,11 @@ void sy_describe_derived_settings(const json_t *summaries, sy_text *text) {
   if (text->length > before) sy_text_printf(text, ".");
 }
 
-static double estimate(const json_t *summary, const char *name) {
-  return sy_json_number_at(json_object_get(summary, "estimates"), name);
-}
-
-// Whether the points are of several chips. A failed point may have no estimates, nor may one that
-// an earlier release stored.
+// A failed point may have no estimates, nor may one that an earlier release stored.
 static bool areas_differ(const json_t *summaries) {
   double first = 0;
   SY_JSON_EACH(summary, summaries) {
-    const double area = estimate(summary, "area_mm2");
+    const double area = sy_json_number_at(summary, "estimates.area_mm2");
     if (first == 0) first = area;
     if (area != 0 && area != first) return true;
   }
@@ -101,35 +94,32 @@ static bool areas_differ(const json_t *summaries) {
 
 // A column that the table has only if some point has its figure.
 typedef struct {
-  const char *title;
-  const char *object, *key;  // `object` is NULL for a field of the summary itself
+  const char *title, *path;
   enum { AREA, TIME, RATE, FRACTION, ENERGY, PERCENT } form;
   enum { ANY_POINT, LINKED, OVERLAPPED } shown_by;  // what such a point must be
 } figure_column;
 
 static const figure_column figure_columns[] = {
-    {"chips", "system", "chips", RATE, LINKED},
-    {"est. mm2", "estimates", "area_mm2", AREA, ANY_POINT},
-    {"est. time", "estimates", "seconds", TIME, ANY_POINT},
-    {"of chip", "real_chip", "scale", FRACTION, ANY_POINT},
-    {"time", NULL, "seconds", TIME, ANY_POINT},
-    {"tokens/s", NULL, "tokens_per_second", RATE, ANY_POINT},
-    {"images/s", NULL, "images_per_second", RATE, ANY_POINT},
-    {"steady", NULL, "steady_tokens_per_second", RATE, OVERLAPPED},
-    {"decode tokens/s", "decode", "tokens_per_second", RATE, ANY_POINT},
-    {"whole chip", "real_chip", "seconds", TIME, ANY_POINT},
-    {"its tokens/s", "real_chip", "tokens_per_second", RATE, ANY_POINT},
-    {"its tokens/s", "real_chip", "decode_tokens_per_second", RATE, ANY_POINT},
-    {"est. energy", NULL, "energy_joules", ENERGY, ANY_POINT},
-    {"per token", NULL, "energy_joules_per_token", ENERGY, ANY_POINT},
-    {"per token", "decode", "energy_joules_per_token", ENERGY, ANY_POINT},
-    {"link in use", NULL, "link_utilization", PERCENT, LINKED},
+    {"chips", "system.chips", RATE, LINKED},
+    {"est. mm2", "estimates.area_mm2", AREA, ANY_POINT},
+    {"est. time", "estimates.seconds", TIME, ANY_POINT},
+    {"of chip", "real_chip.scale", FRACTION, ANY_POINT},
+    {"time", "seconds", TIME, ANY_POINT},
+    {"tokens/s", "tokens_per_second", RATE, ANY_POINT},
+    {"images/s", "images_per_second", RATE, ANY_POINT},
+    {"steady", "steady_tokens_per_second", RATE, OVERLAPPED},
+    {"decode tokens/s", "decode.tokens_per_second", RATE, ANY_POINT},
+    {"whole chip", "real_chip.seconds", TIME, ANY_POINT},
+    {"its tokens/s", "real_chip.tokens_per_second", RATE, ANY_POINT},
+    {"its tokens/s", "real_chip.decode_tokens_per_second", RATE, ANY_POINT},
+    {"est. energy", "energy_joules", ENERGY, ANY_POINT},
+    {"per token", "energy_joules_per_token", ENERGY, ANY_POINT},
+    {"per token", "decode.energy_joules_per_token", ENERGY, ANY_POINT},
+    {"link in use", "link_utilization", PERCENT, LINKED},
 };
 
 static double figure_of(const json_t *summary, const figure_column *column) {
-  if (sy_summary_failed(summary)) return 0;
-  return sy_json_number_at(column->object ? json_object_get(summary, column->object) : summary,
-                           column->key);
+  return sy_summary_failed(summary) ? 0 : sy_json_number_at(summary, column->path);
 }
 
 static bool calls_for(const json_t *summary, const figure_column *column) {
@@ -201,7 +191,7 @@ static void describe_table(const json_t *summaries, sy_text *text) {
     const figure_column *column = &figure_columns[i];
     bool known = false;
     SY_JSON_EACH(summary, summaries) known |= calls_for(summary, column);
-    const bool of_cells = column->object && strcmp(column->object, "estimates") == 0;
+    const bool of_cells = sy_starts_with(column->path, "estimates.");
     if (known && (with_estimates || !of_cells)) figures[count++] = column;
   }
   char alignment[MOST_AXES_SHOWN + SY_LENGTH(figure_columns) + sizeof "rrrrll"];
@@ -236,8 +226,7 @@ static void describe_troubles(const json_t *summaries, sy_text *text) {
     if (!sy_summary_failed(summary)) continue;
     sy_text_printf(text, "Failed at ");
     sy_label_point(summary, NULL, text);
-    sy_text_printf(text, ": %s\n",
-                   sy_json_string_at(json_object_get(summary, "failure"), "message"));
+    sy_text_printf(text, ": %s\n", sy_json_string_at(summary, "failure.message"));
     const char *replay = sy_json_string_at(summary, "replay");
     if (*replay) sy_text_printf(text, "  Replay: %s\n", replay);
   }

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/json.h"
 #include "base/version.h"
@@ -18,12 +17,10 @@
 #include "harness/report/limit.h"
 #include "harness/report/operands.h"
 
-bool sy_summary_failed(const json_t *summary) {
-  return strcmp(sy_json_string_at(summary, "status"), "fail") == 0;
-}
+bool sy_summary_failed(const json_t *summary) { return sy_member_is(summary, "status", "fail"); }
 
 bool sy_summary_predicted(const json_t *summary) {
-  return strcmp(sy_json_string_at(summary, "status"), "predicted") == 0;
+  return sy_member_is(summary, "status", "predicted");
 }
 
 static void put(json_t *object, const char *key, json_t *value) {
@@ -36,11 +33,6 @@ static void put_count(json_t *object, const char *key, uint64_t count) {
 
 static void put_known(json_t *object, const char *key, bool known, int64_t number) {
   put(object, key, known ? json_integer(number) : json_null());
-}
-
-static void put_text(json_t *object, const char *key, sy_text *text) {
-  put(object, key, sy_json_text(sy_text_string(text)));
-  sy_text_free(text);
 }
 
 json_t *sy_failure_json(const sy_failure *failure, const char *message) {
@@ -57,16 +49,11 @@ json_t *sy_failure_json(const sy_failure *failure, const char *message) {
   return object;
 }
 
-// Keys are the options' names, with _ for -.
 static json_t *workload_json(const sy_run_spec *spec) {
   json_t *object = json_pack("{ss}", "name", spec->workload->name);
   for (size_t i = 0; i < spec->workload->option_count; i++) {
     const sy_option *option = &spec->workload->options[i];
-    char key[64] = {0};
-    for (size_t c = 0; option->name[c] && c + 1 < sizeof key; c++) {
-      key[c] = (char)(option->name[c] == '-' ? '_' : option->name[c]);
-    }
-    put(object, key, sy_option_json(option, &spec->options[i]));
+    put(object, sy_option_key(option).text, sy_option_json(option, &spec->options[i]));
   }
   return object;
 }
@@ -93,7 +80,7 @@ static json_t *origin_json(const sy_run_spec *spec, const sy_run_result *result)
   put_count(summary, "seed", spec->seed);
   sy_text replay = {0};
   sy_run_spec_replay(spec, &replay);
-  put_text(summary, "replay", &replay);
+  put(summary, "replay", sy_take_text(&replay));
   return summary;
 }
 
@@ -121,7 +108,7 @@ void sy_put_counters(json_t *object, const uint64_t *counters, bool predicted) {
 
 // Of what all chips could have done in those cycles.
 static json_t *share_json(uint64_t done, uint64_t cycles, double each_cycle) {
-  return json_real(cycles > 0 ? (double)done / ((double)cycles * each_cycle) : 0);
+  return json_real(sy_ratio((double)done, (double)cycles * each_cycle));
 }
 
 static void put_ratios(json_t *summary, const sy_run_spec *spec, const uint64_t *counters) {
@@ -145,7 +132,7 @@ static void put_explanation(json_t *summary, const sy_bottleneck *limit) {
   put(summary, "limited_by", sy_json_text_or_null(sy_bottleneck_name(limit, NULL)));
   sy_text words = {0};
   if (result->counters[SY_COUNTER_CYCLES] > 0) sy_bottleneck_explain(limit, &words);
-  put_text(summary, "explanation", &words);
+  put(summary, "explanation", sy_take_text(&words));
 }
 
 static json_t *op_json(const sy_bottleneck *limit, const sy_op_total *total) {

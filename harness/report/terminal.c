@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/integers.h"
 #include "base/json.h"
 #include "base/table.h"
 #include "harness/report/chips.h"
@@ -14,10 +15,6 @@
 
 static sy_cell count_at(const json_t *object, const char *key) {
   return sy_grouped(sy_json_integer_at(object, key));
-}
-
-static double percent(int64_t part, int64_t whole) {
-  return whole > 0 ? 100 * (double)part / (double)whole : 0;
 }
 
 static void describe_chip(const json_t *machine, bool linked, sy_text *text) {
@@ -52,11 +49,10 @@ static void describe_machine(const json_t *summary, sy_text *text) {
 
 // The workload's name, and those of its options that tell runs apart at a glance.
 static sy_cell title_of(const json_t *summary) {
-  const json_t *workload = json_object_get(summary, "workload");
-  const char *model = sy_json_string_at(workload, "model");
-  const char *phase = sy_json_string_at(workload, "phase");
+  const char *model = sy_json_string_at(summary, "workload.model");
+  const char *phase = sy_json_string_at(summary, "workload.phase");
   char title[512];
-  snprintf(title, sizeof title, "%s%s%s%s%s", sy_json_string_at(workload, "name"),
+  snprintf(title, sizeof title, "%s%s%s%s%s", sy_json_string_at(summary, "workload.name"),
            *model ? " " : "", model, *phase ? " " : "", phase);
   return sy_printable(title);
 }
@@ -84,8 +80,8 @@ static void add_run(sy_table *table, const json_t *summary) {
   add_row(table, "", title.text, one_row ? first : NULL, summary,
           sy_json_integer_at(summary, "dram_read_bytes") +
               sy_json_integer_at(summary, "dram_write_bytes"));
-  for (size_t i = 0; !one_row && i < json_array_size(ops); i++) {
-    const json_t *op = json_array_get(ops, i);
+  if (one_row) return;
+  SY_JSON_EACH(op, ops) {
     add_row(table, "  ", sy_json_string_at(op, "name"), op, op,
             sy_json_integer_at(op, "dram_bytes"));
   }
@@ -97,7 +93,7 @@ static void describe_shares(const char *label, const json_t *parts, sy_text *tex
   int64_t total = 0;
   json_object_foreach((json_t *)parts, name, part) total += json_integer_value(part);
   json_object_foreach((json_t *)parts, name, part) {
-    const double share = percent(json_integer_value(part), total);
+    const double share = sy_ratio(100 * json_number_value(part), (double)total);
     if (share < 0.05) continue;
     sy_text_printf(text, "%s %s %.1f%%", separator, name, share);
     separator = ",";
@@ -106,9 +102,8 @@ static void describe_shares(const char *label, const json_t *parts, sy_text *tex
 }
 
 static void describe_lines(const json_t *lines, const char *prefix, sy_text *text) {
-  for (size_t i = 0; i < json_array_size(lines); i++) {
-    const char *line = json_string_value(json_array_get(lines, i));
-    if (line) sy_text_printf(text, "%s%s\n", prefix, line);
+  SY_JSON_EACH(line, lines) {
+    if (json_is_string(line)) sy_text_printf(text, "%s%s\n", prefix, json_string_value(line));
   }
 }
 
@@ -136,13 +131,11 @@ static void describe_run(const json_t *summary, bool alone, sy_text *text) {
 static void describe_verdict(const json_t *summaries, sy_text *text) {
   int64_t elements = 0;
   bool failed = false;
-  for (size_t i = 0; i < json_array_size(summaries); i++) {
-    const json_t *summary = json_array_get(summaries, i);
+  SY_JSON_EACH(summary, summaries) {
     elements += sy_json_integer_at(summary, "checked_elements");
     if (!sy_summary_failed(summary)) continue;
     failed = true;
-    sy_text_printf(text, "FAIL: %s\nReplay: %s\n",
-                   sy_json_string_at(json_object_get(summary, "failure"), "message"),
+    sy_text_printf(text, "FAIL: %s\nReplay: %s\n", sy_json_string_at(summary, "failure.message"),
                    sy_json_string_at(summary, "replay"));
   }
   if (failed) return;
@@ -156,27 +149,26 @@ static void describe_verdict(const json_t *summaries, sy_text *text) {
 
 // The ops of a layer share the chip, whereas those of a topology run one after the other.
 static bool ops_overlap(const json_t *summaries) {
-  for (size_t i = 0; i < json_array_size(summaries); i++) {
-    const json_t *summary = json_array_get(summaries, i);
-    const char *workload = sy_json_string_at(json_object_get(summary, "workload"), "name");
+  SY_JSON_EACH(summary, summaries) {
+    const char *workload = sy_json_string_at(summary, "workload.name");
     if (json_object_get(summary, "model_macs") && strcmp(workload, "topology") != 0) return true;
   }
   return false;
 }
 
 void sy_describe_runs(const json_t *summaries, sy_text *text) {
-  const size_t count = json_array_size(summaries);
+  const bool alone = json_array_size(summaries) == 1;
   if (sy_json_integer_at(json_array_get(summaries, 0), "cycles") > 0) {
     describe_machine(json_array_get(summaries, 0), text);
     sy_table table = {.alignment = "lrrrrrl"};
     sy_table_row(&table, "op\tMxNxK\tcycles\tMACs\tutilization\tDRAM bytes\tmostly");
-    for (size_t i = 0; i < count; i++) add_run(&table, json_array_get(summaries, i));
+    SY_JSON_EACH(summary, summaries) add_run(&table, summary);
     sy_table_render(&table, text);
     if (ops_overlap(summaries)) {
       sy_text_printf(text, "Ops overlap, so an op's cycles may count under another.\n");
     }
     sy_text_printf(text, "\n");
-    for (size_t i = 0; i < count; i++) describe_run(json_array_get(summaries, i), count == 1, text);
+    SY_JSON_EACH(summary, summaries) describe_run(summary, alone, text);
     sy_text_printf(text, "\n");
   }
   describe_verdict(summaries, text);

@@ -18,10 +18,6 @@ using support::small_machine;
 const char kLayer[] = "layer --model tiny-llama --seq 6 --batch 2 --backend predict ";
 const char kCosts[] = " --set mac_pj=1 --set sram_byte_pj=2 --set dram_byte_pj=30";
 
-Result systole(const Folder &folder, const std::string &line) {
-  return support::systole(support::words(line), folder.path());
-}
-
 Json json_of(const Folder &folder, const std::string &line) {
   const Result result = systole(folder, line + " --json");
   EXPECT_EQ(result.exit_code, 0) << line << "\n" << result.err;

@@ -24,10 +24,6 @@ using support::read_file;
 using support::Result;
 using support::Summary;
 
-Result systole(const Folder &folder, const std::string &line) {
-  return support::systole(support::words(line), folder.path());
-}
-
 bool exists(const std::string &path) { return access(path.c_str(), F_OK) == 0; }
 
 // Each chart is in the page, and beside it in both formats.

@@ -115,6 +115,10 @@ Result systole(const Words &arguments, const std::string &directory) {
   return run(join({build_dir() + "/systole"}, arguments), directory);
 }
 
+Result systole(const Folder &folder, const std::string &line) {
+  return systole(words(line), folder.path());
+}
+
 Words words(const std::string &line) {
   sy_strings list = {};
   sy_strings_add_words(&list, line.c_str());

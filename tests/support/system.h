@@ -69,6 +69,7 @@ struct Result {
 // Both run in `directory`, or else in a temporary one that is gone when they return.
 Result run(const Words &arguments, const std::string &directory = "");
 Result systole(const Words &arguments, const std::string &directory = "");
+Result systole(const Folder &folder, const std::string &line);
 
 Words words(const std::string &line);  // splits at spaces
 Words join(Words first, const Words &second);

@@ -24,16 +24,16 @@ static bool is_list(const sy_argument *argument) {
 }
 
 static void name_axis(const sy_argument *argument, sy_axis *axis) {
-  const char *name = argument->option->name, *equals = strchr(argument->text, '=');
-  if (is(argument->option, "set") && equals) {
+  const sy_option *named = argument->option;
+  const char *equals = strchr(argument->text, '=');
+  if (is(named, "set") && equals) {
     axis->prefix = (size_t)(equals - argument->text) + 1;
     snprintf(axis->name, sizeof axis->name, "%.*s", (int)axis->prefix - 1, argument->text);
     const sy_setting setting = sy_setting_find(axis->name);
     if (setting == SY_SETTING_COUNT) return;
-    name = sy_setting_options[setting].name;
+    named = &sy_setting_options[setting];
   }
-  snprintf(axis->name, sizeof axis->name, "%s", name);
-  for (char *dash = axis->name; (dash = strchr(dash, '-')) != NULL;) *dash = '_';
+  snprintf(axis->name, sizeof axis->name, "%.63s", sy_option_key(named).text);
 }
 
 static void split(const sy_argument *argument, sy_axis *axis) {
@@ -57,9 +57,7 @@ static sy_status check_value(const sy_option *option, const char *text, const ch
   if (status == SY_OK && is(option, "array"))
     status = sy_settings_set(&settings, "array", text, error);
   if (status == SY_OK && is(option, "set")) status = sy_settings_assign(&settings, text, error);
-  if (status == SY_OK) return SY_OK;
-  return sy_fail(error, status, "%s%s: %s", option->positional ? "" : "--",
-                 option->positional ? option->form : option->name, error->message);
+  return status == SY_OK ? SY_OK : sy_option_blame(option, status, error);
 }
 
 static void drop_replaced(sy_axes *axes, const sy_axis *later) {

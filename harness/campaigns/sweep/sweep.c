@@ -200,19 +200,14 @@ static sy_status open_journal(const sy_sweep *sweep, const char *out_dir, sy_jou
   return sy_journal_open(out_dir, &batch, journal, error);
 }
 
-static const char *failure_field(const json_t *summary, const char *key) {
-  return sy_json_string_at(json_object_get(summary, "failure"), key);
-}
-
 // Then the command is at fault and no point is. The journal goes, so that the corrected command can
 // use the folder.
 static sy_status refuse_if_all_refused(const sy_journal *journal, sy_error *error) {
   const json_t *first = sy_journal_result(journal, 0);
-  if (strcmp(failure_field(first, "kind"), "input") != 0) return SY_OK;
-  const char *cause = failure_field(first, "message");
+  if (!sy_member_is(first, "failure.kind", "input")) return SY_OK;
+  const char *cause = sy_json_string_at(first, "failure.message");
   for (size_t point = 1; point < json_array_size(journal->results); point++) {
-    if (strcmp(failure_field(sy_journal_result(journal, point), "message"), cause) != 0)
-      return SY_OK;
+    if (!sy_member_is(sy_journal_result(journal, point), "failure.message", cause)) return SY_OK;
   }
   unlink(journal->path.text);
   return sy_fail(error, SY_ERROR_INPUT, "%s", cause);
@@ -273,7 +268,7 @@ sy_status sy_sweep_verdict(const json_t *summaries) {
   sy_status verdict = SY_OK;
   SY_JSON_EACH(summary, summaries) {
     if (!sy_summary_failed(summary)) continue;
-    const char *kind = failure_field(summary, "kind");
+    const char *kind = sy_json_string_at(summary, "failure.kind");
     if (strcmp(kind, "environment") == 0) {
       verdict = SY_ERROR_ENVIRONMENT;
     } else if (strcmp(kind, "input") != 0) {

@@ -9,6 +9,7 @@
 #include "harness/report/page/runs.h"
 
 #define AS_GOOD 1.05  // times the best, which a cheaper run may need and still win
+#define TINY 1e-18    // stands for a divisor of 0
 enum { MOST_CONTESTS = 32, MOST_OPEN = 4, MOST_ROWS = 8 };
 
 typedef enum { MACHINES, BATCHES, WORK } contest_kind;
@@ -21,11 +22,11 @@ typedef struct {
 } entry;
 
 static double scale_of(const json_t *summary) {
-  return fmax(1, sy_json_number_at(json_object_get(summary, "real_chip"), "scale"));
+  return fmax(1, sy_json_number_at(summary, "real_chip.scale"));
 }
 
 static double area_of(const json_t *summary) {
-  return sy_json_number_at(json_object_get(summary, "estimates"), "area_mm2");
+  return sy_json_number_at(summary, "estimates.area_mm2");
 }
 
 typedef struct {
@@ -56,18 +57,18 @@ static rules rules_for(contest_kind kind, const json_t *runs) {
 }
 
 static double seconds_of(const rules *by, const json_t *run) {
-  return sy_json_number_at(by->whole ? json_object_get(run, "real_chip") : run, "seconds");
+  return sy_json_number_at(run, by->whole ? "real_chip.seconds" : "seconds");
 }
 
 static entry enter(const rules *by, json_t *run, size_t order) {
   if (by->kind == WORK) return (entry){run, sy_useful_utilization(run), 0, order};
   if (by->kind == BATCHES) {
-    const double batch = sy_json_number_at(json_object_get(run, "workload"), "batch");
+    const double batch = sy_json_number_at(run, "workload.batch");
     return (entry){run, sy_throughput_of(run).rate, batch, order};
   }
   // The area of a real chip is not that of our cells, so those compete by speed alone.
   const double size = by->by_area ? area_of(run) : sy_roof_of_all_chips(run).peak;
-  return (entry){run, 1 / fmax(1e-18, seconds_of(by, run)), by->whole ? 0 : size, order};
+  return (entry){run, 1 / fmax(TINY, seconds_of(by, run)), by->whole ? 0 : size, order};
 }
 
 static int by_score(const void *a, const void *b) {
@@ -107,8 +108,10 @@ static json_t *view_entry(const rules *by, const entry *one, const entry *winner
   const sy_throughput throughput = sy_throughput_of(one->run);
   const double fed = roof.bandwidth * sy_json_number_at(one->run, "macs_per_dram_byte");
   const double steady =
-      by->whole ? 0 : throughput.rate / fmax(1e-18, sy_throughput_of(winner->run).rate);
-  const double gain = one->score / fmax(1e-18, winner->score);
+      by->whole ? 0 : throughput.rate / fmax(TINY, sy_throughput_of(winner->run).rate);
+  const double speedup =
+      by->whole ? sy_json_number_at(one->run, "seconds") / fmax(TINY, seconds_of(by, one->run)) : 1;
+  const double gain = one->score / fmax(TINY, winner->score);
   json_t *view = json_pack("{sOsososo}", "of", one->run, "label", label_of(one->run, own), "limit",
                            sy_view_limit(one->run), "answer", sy_view_answer(one->run, NULL));
   const struct {
@@ -118,16 +121,14 @@ static json_t *view_entry(const rules *by, const entry *one, const entry *winner
       {"wins", one->order == winner->order},
       {"winner", sy_json_number_at(winner->run, "number")},
       {"seconds", seconds_of(by, one->run)},
-      {"rate", throughput.rate * (by->whole ? sy_json_number_at(one->run, "seconds") /
-                                                  fmax(1e-18, seconds_of(by, one->run))
-                                            : 1)},
+      {"rate", throughput.rate * speedup},
       {"area", by->by_area ? area_of(one->run) : 0},
       {"utilization", by->kind == WORK ? one->score : sy_json_number_at(one->run, "utilization")},
       {"bar", best > 0 ? one->score / best : 0},
       {"behind", one->score > 0 ? best / one->score - 1 : 0},
       // Against the winner
       {"gain", fmax(0, gain - 1)},
-      {"loss", 1 / fmax(1e-18, gain)},
+      {"loss", 1 / fmax(TINY, gain)},
       {"steadier", steady > AS_GOOD * gain ? steady : 0},
       {"cost", winner->cost > 0 ? one->cost / winner->cost : 1},
       // The roofline, in PEs
@@ -213,8 +214,7 @@ json_t *sy_view_contests(const json_t *passed) {
   SY_JSON_EACH(contest, contests) {
     json_object_set_new(contest, "open", json_boolean(all <= MOST_OPEN));
   }
-  return json_pack(
-      "{sosbsbsO?si}", "all", contests, "several", all > 1, "by_batch",
-      json_object_get(json_object_get(json_array_get(passed, 0), "point"), "batch") != NULL,
-      "first", json_array_get(contests, 0), "cut_from", all > MOST_CONTESTS ? all : 0);
+  return json_pack("{sosbsbsO?si}", "all", contests, "several", all > 1, "by_batch",
+                   sy_json_at(json_array_get(passed, 0), "point.batch") != NULL, "first",
+                   json_array_get(contests, 0), "cut_from", all > MOST_CONTESTS ? all : 0);
 }

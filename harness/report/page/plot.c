@@ -199,9 +199,8 @@ static json_t *new_chart(const char *title, json_t *panel) {
 static json_t *common_chip(const json_t *runs) {
   json_t *first = json_object_get(json_array_get(runs, 0), "real_chip");
   SY_JSON_EACH(run, runs) {
-    const json_t *chip = json_object_get(run, "real_chip");
-    if (!json_equal(json_object_get(chip, "name"), json_object_get(first, "name")) ||
-        !json_equal(json_object_get(chip, "scale"), json_object_get(first, "scale"))) {
+    if (!json_equal(sy_json_at(run, "real_chip.name"), json_object_get(first, "name")) ||
+        !json_equal(sy_json_at(run, "real_chip.scale"), json_object_get(first, "scale"))) {
       return NULL;
     }
   }
@@ -254,8 +253,7 @@ static bool locate_area(const json_t *summary, const void *syntheses, double *x,
   if (json_object_get(summary, "ffn_machine")) return false;
   SY_JSON_EACH(synthesis, syntheses) {
     if (cycles <= 0 || !is_of_machine(synthesis, json_object_get(summary, "machine"))) continue;
-    *x = sy_json_number_at(json_object_get(synthesis, "total"), "cells") *
-         (double)sy_chips_in(summary);
+    *x = sy_json_number_at(synthesis, "total.cells") * (double)sy_chips_in(summary);
     *y = sy_json_number_at(summary, "macs") / cycles;
     return *x > 0;
   }

@@ -16,9 +16,8 @@ sy_roof sy_roof_of(const json_t *summary) {
 
 sy_roof sy_roof_of_all_chips(const json_t *summary) {
   if (sy_chips_in(summary) == 1) return sy_roof_of(summary);
-  const json_t *system = json_object_get(summary, "system");
-  return (sy_roof){fmax(1, sy_json_number_at(system, "peak_macs_per_cycle")),
-                   fmax(0.01, sy_json_number_at(system, "dram_bytes_per_cycle"))};
+  return (sy_roof){fmax(1, sy_json_number_at(summary, "system.peak_macs_per_cycle")),
+                   fmax(0.01, sy_json_number_at(summary, "system.dram_bytes_per_cycle"))};
 }
 
 double sy_useful_utilization(const json_t *summary) {
@@ -34,7 +33,7 @@ sy_throughput sy_throughput_of(const json_t *summary) {
     const double rate = sy_json_number_at(summary, rates[i][0]);
     if (rate > 0) return (sy_throughput){rate, rates[i][1]};
   }
-  const double batch = sy_json_number_at(json_object_get(summary, "workload"), "batch");
+  const double batch = sy_json_number_at(summary, "workload.batch");
   const double seconds = sy_json_number_at(summary, "seconds");
   return (sy_throughput){seconds > 0 ? batch / seconds : 0, "inputs"};
 }

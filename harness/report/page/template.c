@@ -55,13 +55,6 @@ static void write_bytes(double bytes, sy_text *out) {
   sy_text_printf(out, "%s\u00A0%s", sy_rate(bytes).text, units[i]);
 }
 
-static const json_t *look_up(const json_t *item, char *path) {
-  char *rest = NULL;
-  for (char *key = strtok_r(path, ".", &rest); key; key = strtok_r(NULL, ".", &rest))
-    item = json_object_get(item, key);
-  return item;
-}
-
 static void write_value(const char *form, const json_t *value, sy_language language, sy_text *out) {
   const char *text = json_is_string(value) ? json_string_value(value) : "";
   const double number = json_number_value(value);
@@ -111,7 +104,7 @@ static sy_status fill(cursor *in, const json_t *item, sy_text *out, sy_error *er
       if (out) SY_TRY(sy_template_fill(in->data_dir, name, in->language, item, out, error));
       continue;
     }
-    const json_t *value = look_up(item, name);
+    const json_t *value = strcmp(name, ".") == 0 ? item : sy_json_at(item, name);
     if (!opens) {
       if (out) write_value(space ? tag : "", value, in->language, out);
     } else if (each && out && json_array_size(value) > 0) {

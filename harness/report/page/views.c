@@ -48,10 +48,7 @@ static const char *meaning_of(const char *key, const sy_option *options, size_t 
                               const json_t *terms) {
   const char *meaning = sy_json_string_at(json_object_get(terms, "settings"), key);
   for (size_t i = 0; !*meaning && i < count; i++) {
-    char name[64];
-    snprintf(name, sizeof name, "%s", options[i].name);
-    for (char *dash; (dash = strchr(name, '-'));) *dash = '_';
-    if (strcmp(name, key) == 0) meaning = options[i].help;
+    if (strcmp(sy_option_key(&options[i]).text, key) == 0) meaning = options[i].help;
   }
   return meaning;
 }
@@ -80,8 +77,7 @@ static json_t *settings_of(const json_t *summary, const json_t *terms) {
   static const char *const producers[] = {"seed",      "backend",  "predictor", "grid",
                                           "verilator", "rtl_hash", "version"};
   json_t *list = json_array();
-  const sy_workload *workload =
-      sy_workload_find(sy_json_string_at(json_object_get(summary, "workload"), "name"));
+  const sy_workload *workload = sy_workload_find(sy_json_string_at(summary, "workload.name"));
   list_members(summary, "workload", workload ? workload->options : NULL,
                workload ? workload->option_count : 0, terms, list);
   list_members(summary, "machine", sy_setting_options, SY_SETTING_COUNT, terms, list);
@@ -136,7 +132,7 @@ static json_t *view_run(json_t *summary, size_t most_ops, const json_t *terms) {
 
 json_t *sy_view_run(json_t *summary, const json_t *terms) {
   json_t *view = view_run(summary, MOST_ROWS, terms), *diagram = sy_view_diagram(summary);
-  const char *flow = sy_json_string_at(json_object_get(summary, "machine"), "dataflow");
+  const char *flow = sy_json_string_at(summary, "machine.dataflow");
   json_object_update_new(view, json_pack("{sosos{sb}sbs[]}", "answer",
                                          sy_view_answer(summary, json_object_get(view, "settings")),
                                          "diagram", diagram, "dataflow", *flow ? flow : "ws", true,
@@ -194,7 +190,7 @@ json_t *sy_view_page(const sy_report_request *request, const sy_subject *subject
                      const json_t *passed) {
   const json_t *runs = subject->runs;
   const size_t count = json_array_size(runs), failed = count - json_array_size(passed);
-  const bool sweep = !json_object_get(json_object_get(json_array_get(runs, 0), "point"), "run");
+  const bool sweep = !sy_json_at(json_array_get(runs, 0), "point.run");
   sy_text title = {0}, derived = {0}, scales = {0};
   sy_describe_scales(passed, &scales);
   if (sweep) {
