@@ -4,18 +4,14 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "harness/check_array/vhdl.h"
-
-static const char *top_of(const sy_adapter *adapter) {
-  return adapter->values[SY_ARRAY_SECTION][SY_KEY_TOP].text;
-}
+#include "harness/check_array/vhdl/vhdl.h"
 
 static sy_status no_such_port(const sy_adapter *adapter, const sy_ini_entry *constant,
                               sy_error *error) {
   return sy_fail(
       error, SY_ERROR_INPUT,
       "%s:%d: [constants] %s: %s has no port of that name. A parameter goes under [parameters]",
-      adapter->path, constant->line, constant->key, top_of(adapter));
+      adapter->path, constant->line, constant->key, sy_adapter_top(adapter));
 }
 
 // An old Verilator lets a parameter be connected like a port, to no effect. A new one refuses that
@@ -51,7 +47,7 @@ static sy_status blame_build(const sy_adapter *adapter, sy_error *error) {
   place += strspn(place, " ");
   if (!sy_starts_with(place, name) || place[strlen(name)] != ':') return SY_ERROR_HARDWARE;
   const char *missing = strstr(error->message, "missing module");
-  if (missing && strstr(missing, top_of(adapter))) {
+  if (missing && strstr(missing, sy_adapter_top(adapter))) {
     sy_fail(error, SY_ERROR_INPUT, "the sources have no module of that name");
     return sy_adapter_blame(adapter, SY_ARRAY_SECTION, SY_KEY_TOP, error);
   }
@@ -69,7 +65,7 @@ static sy_status blame_build(const sy_adapter *adapter, sy_error *error) {
   for (sy_section section = 0; port && section < SY_SECTIONS; section++) {
     for (sy_key key = 0; (int)key < SY_PORT_KEYS; key++) {
       if (adapter->lines[section][key] != number) continue;
-      sy_fail(error, SY_ERROR_INPUT, "%s has no port %.*s", top_of(adapter),
+      sy_fail(error, SY_ERROR_INPUT, "%s has no port %.*s", sy_adapter_top(adapter),
               (int)strcspn(port + 2, "'"), port + 2);
       return sy_adapter_blame(adapter, section, key, error);
     }
@@ -86,7 +82,7 @@ static sy_status synthesize(const sy_array_check *check, sy_text *warnings, sy_e
                    adapter->parameters.items[i].value);
   }
   SY_TRY(sy_strings_status(&generics, error));
-  const sy_vhdl_design design = {top_of(adapter), &adapter->sources.files, &generics};
+  const sy_vhdl_design design = {sy_adapter_top(adapter), &adapter->sources.files, &generics};
   const sy_status status = sy_synthesize_vhdl(&design, check->netlist, warnings, error);
   return status == SY_ERROR_INPUT ? sy_fail(error, status, "%s: %s", adapter->path, error->message)
                                   : status;
@@ -95,7 +91,7 @@ static sy_status synthesize(const sy_array_check *check, sy_text *warnings, sy_e
 static sy_status load_model(const sy_array_check *check, const sy_ports *ports,
                             sy_array_verdict *verdict, sy_error *error) {
   const sy_adapter *adapter = check->adapter;
-  const char *top = top_of(adapter);
+  const char *top = sy_adapter_top(adapter);
   const bool vhdl = sy_sources_are_vhdl(&adapter->sources);
   SY_AUTO(sy_strings) netlist = {0};
   if (vhdl) SY_TRY(synthesize(check, &verdict->warnings, error));

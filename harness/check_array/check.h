@@ -4,7 +4,7 @@
 
 #include "csim/verilator/model.h"
 #include "harness/check/failure.h"
-#include "harness/check_array/driver.h"
+#include "harness/check_array/bench/driver.h"
 
 // series.c runs tiles through an array, from reset to the first that fails.
 typedef struct {

@@ -34,24 +34,23 @@ static const range ranges[] = {
 };
 
 // Each section alone, and then the streams that tend to be wrong together.
-enum {
-  WEIGHTS = 1 << SY_WEIGHTS,
-  ACTIVATIONS = 1 << SY_ACTIVATIONS,
-  SUMS = 1 << SY_SUMS,
-  OPERANDS = WEIGHTS | ACTIVATIONS
-};
-static const unsigned section_sets[] = {
-    WEIGHTS,  ACTIVATIONS,        SUMS,           1 << SY_ARRAY_SECTION,
-    OPERANDS, ACTIVATIONS | SUMS, WEIGHTS | SUMS, OPERANDS | SUMS};
+static const unsigned section_sets[] = {SY_IN_WEIGHTS,
+                                        SY_IN_ACTIVATIONS,
+                                        SY_IN_SUMS,
+                                        SY_IN_ARRAY,
+                                        SY_IN_OPERANDS,
+                                        SY_IN_ACTIVATIONS | SY_IN_SUMS,
+                                        SY_IN_WEIGHTS | SY_IN_SUMS,
+                                        SY_IN_STREAMS};
 
 // What the names and widths of ports do not tell, so that a first adapter may have several wrong.
 // Every combination of these is tried.
 static const struct {
   unsigned sections;
   sy_key key;
-} conventions[] = {{OPERANDS, SY_KEY_SIGNED}, {OPERANDS, SY_KEY_READ_LATENCY},
-                   {OPERANDS, SY_KEY_ORDER},  {SUMS, SY_KEY_ORDER},
-                   {OPERANDS, SY_KEY_SKEW},   {SUMS, SY_KEY_SKEW}};
+} conventions[] = {{SY_IN_OPERANDS, SY_KEY_SIGNED}, {SY_IN_OPERANDS, SY_KEY_READ_LATENCY},
+                   {SY_IN_OPERANDS, SY_KEY_ORDER},  {SY_IN_SUMS, SY_KEY_ORDER},
+                   {SY_IN_OPERANDS, SY_KEY_SKEW},   {SY_IN_SUMS, SY_KEY_SKEW}};
 
 static sy_status passes(const sy_driver_setup *trial, int tiles, bool *passed, sy_error *error) {
   sy_series series;
@@ -128,9 +127,9 @@ static sy_status try_other_dataflow(const sy_driver_setup *setup, int tiles, sy_
                                     sy_error *error) {
   const bool os = !sy_adapter_is_os(setup->adapter);
   sy_adapter changed = *setup->adapter;
-  set_value(&changed, 1 << SY_ARRAY_SECTION, SY_KEY_DATAFLOW, os ? SY_ARRAY_OS : SY_ARRAY_WS);
-  set_value(&changed, WEIGHTS, SY_KEY_LOAD, SY_LOAD_TOP_ROW_FIRST);
-  set_value(&changed, SUMS, SY_KEY_UNLOAD, SY_LOAD_TOP_ROW_FIRST);
+  set_value(&changed, SY_IN_ARRAY, SY_KEY_DATAFLOW, os ? SY_ARRAY_OS : SY_ARRAY_WS);
+  set_value(&changed, SY_IN_WEIGHTS, SY_KEY_LOAD, SY_LOAD_TOP_ROW_FIRST);
+  set_value(&changed, SY_IN_SUMS, SY_KEY_UNLOAD, SY_LOAD_TOP_ROW_FIRST);
   changed.values[SY_ACTIVATIONS][SY_KEY_LOAD].number =
       os ? SY_LOAD_LEFT_COLUMN_FIRST : SY_LOAD_TOP_ROW_FIRST;
   sy_option_value *stationary =
@@ -154,7 +153,7 @@ static sy_status try_lengths(const sy_driver_setup *setup, int tiles, sy_text *c
                     sy_adapter_has(&changed, SY_WEIGHTS, SY_KEY_LAST);
   if (!sy_adapter_is_os(&changed) || !counts || told) return SY_OK;
   for (int length = 1; length <= MOST_TRIED_LENGTH && change->length == 0; length++) {
-    set_value(&changed, 1 << SY_ARRAY_SECTION, SY_KEY_LENGTH, length);
+    set_value(&changed, SY_IN_ARRAY, SY_KEY_LENGTH, length);
     changed.shortest = changed.longest = length;
     SY_TRY(try_adapter(setup, tiles, &changed, change, error));
   }

@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/version.h"
-#include "harness/check_array/vhdl.h"
+#include "harness/check_array/vhdl/vhdl.h"
 #include "harness/report/summary.h"
 
 #define FORMAT 1
@@ -84,12 +84,12 @@ json_t *sy_array_summary(const sy_array_check *check, const sy_array_verdict *ve
   json_t *summary =
       json_pack("{si ss ss ss ss si si sI so ss so si sI sI sI}", "format", FORMAT, "version",
                 SY_VERSION, "rtl_hash", verdict->model.rtl_hash.text, "verilator",
-                verdict->model.verilator, "top", adapter->values[SY_ARRAY_SECTION][SY_KEY_TOP].text,
-                "rows", adapter->rows, "cols", adapter->cols, "seed", (json_int_t)check->seed,
-                "replay", replay_json(check, program), "status", failed ? "fail" : "pass",
-                "failure", failed ? failure_json(check, verdict, cause) : json_null(), "tiles",
-                series->passed, "sums", (json_int_t)series->sums, "wrapped_sums",
-                (json_int_t)series->wrapped, "cycles", (json_int_t)series->cycles);
+                verdict->model.verilator, "top", sy_adapter_top(adapter), "rows", adapter->rows,
+                "cols", adapter->cols, "seed", (json_int_t)check->seed, "replay",
+                replay_json(check, program), "status", failed ? "fail" : "pass", "failure",
+                failed ? failure_json(check, verdict, cause) : json_null(), "tiles", series->passed,
+                "sums", (json_int_t)series->sums, "wrapped_sums", (json_int_t)series->wrapped,
+                "cycles", (json_int_t)series->cycles);
   json_object_set_new(summary, "dataflow", json_string(sy_adapter_is_os(adapter) ? "os" : "ws"));
   json_object_set_new(summary, "language",
                       json_string(sy_sources_are_vhdl(&adapter->sources) ? "vhdl" : "verilog"));

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "harness/check_array/bench/misreadings.h"
 #include "harness/check_array/check.h"
-#include "harness/check_array/misreadings.h"
 
 static sy_status compare(const sy_adapter *adapter, const sy_array_tile *tile,
                          const sy_tile_result *result, sy_failure *failure, sy_error *error) {

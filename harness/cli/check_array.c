@@ -1,7 +1,7 @@
 // systole check-array
 #include "harness/check_array/draft/draft.h"
 #include "harness/check_array/report.h"
-#include "harness/check_array/vhdl.h"
+#include "harness/check_array/vhdl/vhdl.h"
 #include "harness/cli/command.h"
 
 // The spec reads `seed` and `waves`, as it does for a run.

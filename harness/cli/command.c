@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "harness/report/terminal.h"
+#include "harness/report/words/terminal.h"
 
 // Each name N stands for an sy_cli_command called sy_N_command. This is the order of --help.
 #define SY_COMMANDS(X) \

@@ -3,8 +3,9 @@
 
 #include "harness/campaigns/sweep/sweep.h"
 #include "harness/cli/command.h"
-#include "harness/report/points.h"
+#include "harness/report/csv.h"
 #include "harness/report/summary.h"
+#include "harness/report/words/points.h"
 
 enum { REPORT, BUILD_ONLY };
 

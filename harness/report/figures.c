@@ -6,12 +6,11 @@
 #include "base/integers.h"
 #include "base/json.h"
 #include "harness/machine/file.h"
-#include "harness/report/chips.h"
+#include "harness/report/summary.h"
 
 #define PICO 1e-12
 
-// The objects of a summary that have a time and a rate of their own.
-static const char *const phases[] = {"prefill", "decode"};
+const char *const sy_phases[SY_PHASES] = {"prefill", "decode"};
 
 // A run counts bytes read and bytes written, and a phase has only their sum.
 static double bytes_of(const json_t *figures, const char *memory) {
@@ -77,10 +76,10 @@ static json_t *real_chip_json(const json_t *summary, const sy_machine *machine) 
   extrapolate(summary, "", real->scale, in_hops, chip);
   // The prefill is one pass, each token of the decode another, and all have as many hops.
   const double steps = sy_json_number_at(summary, "decode.tokens");
-  for (size_t i = 0; i < SY_LENGTH(phases); i++) {
-    const json_t *phase = json_object_get(summary, phases[i]);
+  for (size_t i = 0; i < SY_PHASES; i++) {
+    const json_t *phase = json_object_get(summary, sy_phases[i]);
     char prefix[16];
-    snprintf(prefix, sizeof prefix, "%s_", phases[i]);
+    snprintf(prefix, sizeof prefix, "%s_", sy_phases[i]);
     if (phase)
       extrapolate(phase, prefix, real->scale, in_hops * (i ? steps : 1) / (steps + 1), chip);
   }
@@ -98,8 +97,8 @@ void sy_figures_put(json_t *summary, const sy_machine *machine) {
       mean_cost(summary, "sram", "sram_byte_pj", machine->energy.sram_byte_pj),
       mean_cost(summary, "dram", "dram_byte_pj", machine->energy.dram_byte_pj)};
   json_object_set_new(summary, "energy_joules_by_part", put_energy(summary, &costs));
-  for (size_t i = 0; i < SY_LENGTH(phases); i++) {
-    json_t *phase = json_object_get(summary, phases[i]);
+  for (size_t i = 0; i < SY_PHASES; i++) {
+    json_t *phase = json_object_get(summary, sy_phases[i]);
     // An earlier release did not count a phase's MACs.
     if (json_object_get(phase, "macs")) json_decref(put_energy(phase, &costs));
   }
@@ -128,102 +127,4 @@ bool sy_figures_are_current(const json_t *summary, const sy_machine *machine) {
     if (!json_equal(cost, json_object_get(json_object_get(summary, "machine"), name))) return false;
   }
   return true;
-}
-
-sy_cell sy_quantity(double number, const char *unit) {
-  static const char *const prefixes[] = {"", "m", "u", "n", "p"};
-  size_t i = 0;
-  for (; number > 0 && number < 0.9995 && i + 1 < SY_LENGTH(prefixes); i++) number *= 1000;
-  sy_cell cell;
-  snprintf(cell.text, sizeof cell.text, "%.40s %s%s", sy_rate(number).text, prefixes[i], unit);
-  return cell;
-}
-
-sy_cell sy_rate(double number) {
-  if (number >= 100 && number < 0x1p62) return sy_grouped(llround(number));
-  sy_cell cell;
-  snprintf(cell.text, sizeof cell.text, "%.3g", number);
-  return cell;
-}
-
-static void add_line(json_t *lines, sy_text *line) {
-  json_array_append_new(lines, sy_take_text(line));
-}
-
-static void name_part(const json_t *chip, sy_text *text) {
-  sy_text_printf(text, "1/%g of the %s", sy_json_number_at(chip, "scale"),
-                 sy_printable(sy_json_string_at(chip, "name")).text);
-}
-
-void sy_describe_real_chip(const json_t *summary, json_t *lines) {
-  const json_t *chip = json_object_get(summary, "real_chip");
-  if (!json_is_object(chip)) return;
-  sy_text own = {0}, whole = {0};
-  const bool several = sy_chips_in(summary) > 1;
-  sy_text_printf(&own, several ? "Each machine is " : "This machine is ");
-  name_part(chip, &own);
-  const json_t *second = sy_json_at(summary, "ffn_machine.real_chip");
-  if (second && !sy_member_is(second, "name", sy_json_string_at(chip, "name")))
-    sy_text_printf(&own, " or the %s", sy_printable(sy_json_string_at(second, "name")).text);
-  sy_text_printf(&own, ". The run's %s, and all its other times and rates, are %s.",
-                 sy_quantity(sy_json_number_at(summary, "seconds"), "s").text,
-                 several ? "these machines'" : "this machine's");
-  add_line(lines, &own);
-  sy_text_printf(&whole, "Extrapolated, %s %s",
-                 several ? "as many whole chips take" : "the whole chip takes",
-                 sy_quantity(sy_json_number_at(chip, "seconds"), "s").text);
-  const double rate = sy_json_number_at(chip, "tokens_per_second");
-  if (rate > 0) sy_text_printf(&whole, ", at %s tokens a second", sy_rate(rate).text);
-  for (size_t i = 0; i < SY_LENGTH(phases); i++) {
-    char key[48];
-    snprintf(key, sizeof key, "%s_tokens_per_second", phases[i]);
-    if (!json_object_get(chip, key)) continue;
-    sy_text_printf(&whole, ", at %s tokens a second in %s",
-                   sy_rate(sy_json_number_at(chip, key)).text, phases[i]);
-  }
-  sy_text_printf(&whole, ". That assumes that " SY_REAL_CHIP_ASSUMPTION "%s.",
-                 several ? SY_HOPS_ASSUMPTION : "");
-  add_line(lines, &whole);
-}
-
-void sy_describe_energy(const json_t *summary, json_t *lines) {
-  const double joules = sy_json_number_at(summary, "energy_joules");
-  if (joules <= 0) return;
-  const json_t *parts = json_object_get(summary, "energy_joules_by_part");
-  sy_text line = {0};
-  sy_text_printf(&line, "Estimated energy: %s (arithmetic %.1f%%, SRAM %.1f%%, DRAM %.1f%%)",
-                 sy_quantity(joules, "J").text,
-                 100 * sy_json_number_at(parts, "arithmetic") / joules,
-                 100 * sy_json_number_at(parts, "sram") / joules,
-                 100 * sy_json_number_at(parts, "dram") / joules);
-  double each = sy_json_number_at(summary, "energy_joules_per_token");
-  if (each > 0) sy_text_printf(&line, ", %s a token", sy_quantity(each, "J").text);
-  for (size_t i = 0; i < SY_LENGTH(phases); i++) {
-    each = sy_json_number_at(json_object_get(summary, phases[i]), "energy_joules_per_token");
-    if (each > 0)
-      sy_text_printf(&line, ", %s a token in %s", sy_quantity(each, "J").text, phases[i]);
-  }
-  sy_text_printf(&line, sy_chips_in(summary) > 1 ? ", without the links." : ".");
-  add_line(lines, &line);
-}
-
-void sy_describe_scales(const json_t *summaries, sy_text *text) {
-  SY_AUTO(sy_strings) parts = {0};
-  bool several = false;
-  SY_JSON_EACH(summary, summaries) {
-    const json_t *chip = json_object_get(summary, "real_chip");
-    if (!json_is_object(chip)) continue;
-    several |= sy_chips_in(summary) > 1;
-    SY_AUTO(sy_text) part = {0};
-    name_part(chip, &part);
-    if (sy_strings_contain(&parts, sy_text_string(&part))) continue;
-    sy_text_printf(text, "%s%s",
-                   parts.count ? ", " : "Times and rates are those of the machine that ran: ",
-                   sy_text_string(&part));
-    sy_strings_add(&parts, "%s", sy_text_string(&part));
-  }
-  if (parts.count == 0) return;
-  sy_text_printf(
-      text, ". The whole chip's are extrapolated, assuming that " SY_REAL_CHIP_ASSUMPTION "%s.",
-      several ? SY_HOPS_ASSUMPTION : "");
 }

@@ -1,26 +1,20 @@
-// bytes_by_operand as JSON, as a table for the terminal, and as columns of CSV.
+// A summary's bytes by memory, operand and direction.
 #ifndef SY_HARNESS_REPORT_OPERANDS_H
 #define SY_HARNESS_REPORT_OPERANDS_H
 
 #include <jansson.h>
 
-#include "base/error.h"
-#include "base/text.h"
+#include "base/table.h"
 #include "csim/bus/accesses.h"
 
 #define SY_OPERANDS_FIELD "bytes_by_operand"
 
 json_t *sy_operands_json(const sy_operand_sums *sums);  // null if they are unknown
 
-// The rest read a summary, and do nothing for one without the field.
+// Of one sum in a summary or a layer, such as "bytes_by_operand.sram.inputs.read".
+sy_cell sy_operand_path(int sum);
 
-// Sets "bytes_by_operand.sram.inputs.read" and its like in `row`. `figures` may also be a layer.
-void sy_flatten_operands(const json_t *figures, json_t *row);
-
-// A row for the run, and one for each layer of a list.
-void sy_describe_operands(const json_t *summary, sy_text *text);
-
-// Writes layer_report.csv, if the run's ops are the layers of a list.
-sy_status sy_layers_write_csv(const json_t *summary, const char *folder, sy_error *error);
+// Only an op that is a layer of a list has operands of its own.
+static inline bool sy_op_is_layer(const json_t *op) { return json_object_get(op, "array_cycles"); }
 
 #endif

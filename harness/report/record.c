@@ -4,13 +4,13 @@
 #include <inttypes.h>
 
 #include "harness/graph/print.h"
-#include "harness/report/address_trace.h"
-#include "harness/report/cycle_log.h"
+#include "harness/report/csv.h"
 #include "harness/report/folder.h"
-#include "harness/report/grid_log.h"
-#include "harness/report/operands.h"
 #include "harness/report/summary.h"
-#include "harness/report/timeline.h"
+#include "harness/report/trace/address_trace.h"
+#include "harness/report/trace/cycle_log.h"
+#include "harness/report/trace/grid_log.h"
+#include "harness/report/trace/timeline.h"
 #include "harness/run/run.h"
 
 typedef struct {

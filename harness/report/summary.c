@@ -9,18 +9,22 @@
 #include "csim/predict/validated.h"
 #include "golden/isa/format.h"
 #include "harness/machine/settings.h"
-#include "harness/report/address_trace.h"
-#include "harness/report/bottleneck.h"
 #include "harness/report/chips.h"
 #include "harness/report/estimate.h"
 #include "harness/report/figures.h"
-#include "harness/report/limit.h"
+#include "harness/report/limit/bottleneck.h"
 #include "harness/report/operands.h"
+#include "harness/report/rates.h"
+#include "harness/report/trace/address_trace.h"
 
 bool sy_summary_failed(const json_t *summary) { return sy_member_is(summary, "status", "fail"); }
 
 bool sy_summary_predicted(const json_t *summary) {
   return sy_member_is(summary, "status", "predicted");
+}
+
+int64_t sy_chips_in(const json_t *summary) {
+  return sy_max(sy_json_integer_at(summary, "system.chips"), 1);
 }
 
 static void put(json_t *object, const char *key, json_t *value) {

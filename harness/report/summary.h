@@ -18,6 +18,7 @@ json_t *sy_summary_without_figures(const sy_run_spec *spec, const char *kind, co
 
 bool sy_summary_failed(const json_t *summary);
 bool sy_summary_predicted(const json_t *summary);
+int64_t sy_chips_in(const json_t *summary);  // 1 also for one that the first release stored
 
 // Sets every counter under its own name, unless it is grouped by state or by class.
 void sy_put_counters(json_t *object, const uint64_t *counters, bool predicted);

@@ -12,8 +12,8 @@
 #include "tests/support/summary.h"
 
 extern "C" {
-#include "harness/report/grid_log.h"
 #include "harness/report/page/chart.h"
+#include "harness/report/trace/grid_log.h"
 }
 
 namespace {

@@ -9,8 +9,8 @@
 extern "C" {
 #include "base/json.h"
 #include "harness/report/page/page.h"
-#include "harness/report/terminal.h"
-#include "harness/report/timeline.h"
+#include "harness/report/trace/timeline.h"
+#include "harness/report/words/terminal.h"
 }
 
 namespace {

@@ -10,7 +10,7 @@
 #include "harness/campaigns/regress/baseline.h"
 #include "harness/campaigns/regress/totals.h"
 #include "harness/campaigns/sweep/axes.h"
-#include "harness/check_array/adapter.h"
+#include "harness/check_array/adapter/adapter.h"
 #include "harness/compiler/lower/lower.h"
 #include "harness/graph/evaluate.h"
 #include "harness/machine/file.h"

@@ -12,7 +12,6 @@
 #include "harness/campaigns/regress/case.h"
 #include "harness/check/counters.h"
 #include "harness/check/lockstep/lockstep.h"
-#include "harness/report/limit.h"
 #include "harness/run/predicted.h"
 #include "harness/workloads/workload.h"
 

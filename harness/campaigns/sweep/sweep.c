@@ -13,8 +13,8 @@
 #include "base/workers/journal.h"
 #include "base/workers/pool.h"
 #include "csim/device/chip_model.h"
+#include "harness/report/csv.h"
 #include "harness/report/figures.h"
-#include "harness/report/points.h"
 #include "harness/report/record.h"
 #include "harness/report/summary.h"
 

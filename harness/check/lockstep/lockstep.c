@@ -137,9 +137,9 @@ static sy_status hear(void *context, const sy_event *event, sy_error *error) {
   }
   if (event->kind == SY_EVENT_RETIRE) return retire(self, event, error);
   sy_expected_byte wrong;
-  queue->pending.items[place].may_skip = may_fall_short(self, event->unit);
-  if (sy_pending_match(&queue->pending.items[place], event, &wrong)) return SY_OK;
-  const sy_pending *pending = &queue->pending.items[place];
+  sy_pending *pending = &queue->pending.items[place];
+  pending->may_skip = may_fall_short(self, event->unit);
+  if (sy_pending_match(pending, event, &wrong)) return SY_OK;
   const sy_status status = sy_divergence_explain(pending, event, &wrong, &self->geometry,
                                                  self->graph, &self->divergence, error);
   if (wrong.write && sy_uses_link(&pending->instruction))
@@ -266,16 +266,4 @@ sy_status sy_lockstep_run(sy_device *device, const sy_geometry *geometry,
   *divergence = lockstep ? lockstep->divergence : (sy_divergence){0};
   sy_lockstep_close(lockstep);
   return status;
-}
-
-void sy_divergence_add_json(const sy_divergence *divergence, json_t *failure) {
-  if (divergence->has_instruction) {
-    const sy_unit unit = sy_unit_of(&divergence->instruction);
-    json_object_set_new(failure, "unit", json_string(sy_unit_names[unit]));
-    json_object_set_new(failure, "instruction", json_integer((json_int_t)divergence->index));
-  }
-  if (divergence->has_suspect) {
-    json_object_set_new(failure, "pe_row", json_integer(divergence->pe_row));
-    json_object_set_new(failure, "pe_col", json_integer(divergence->pe_col));
-  }
 }

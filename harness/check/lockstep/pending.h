@@ -4,6 +4,7 @@
 #define SY_HARNESS_CHECK_LOCKSTEP_PENDING_H
 
 #include "base/arena.h"
+#include "base/integers.h"
 #include "csim/bus/events.h"
 #include "golden/interpreter/interpreter.h"
 #include "harness/check/lockstep/divergence.h"
@@ -19,6 +20,16 @@ typedef struct {
   bool *seen;     // for each of the bytes
   sy_arena arena;
 } sy_pending;
+
+// Which tile and row of a matmul one of its writes is for.
+typedef struct {
+  int64_t col_tile, k_tile, row;
+} sy_tile_row;
+
+// The chip writes each accumulator row once for each K tile, unless the sums stay in its PEs.
+static inline int64_t sy_writes_of_a_row(const sy_matmul *matmul, const sy_geometry *geometry) {
+  return geometry->output_stationary ? 1 : sy_ceil_div(matmul->k, geometry->rows);
+}
 
 // Takes the effect of the interpreter's latest step. Free its arena also after a failure.
 sy_status sy_pending_open(sy_pending *pending, const sy_interpreter *interpreter,
@@ -37,8 +48,8 @@ bool sy_pending_match(sy_pending *pending, const sy_event *event, sy_expected_by
 // Returns false if a byte is still owed.
 bool sy_pending_complete(const sy_pending *pending, sy_expected_byte *missing);
 
-// Explains a byte that the event got wrong, or that was still owed when the event retired the
-// instruction. `graph` names the ops, and may be NULL. Returns SY_ERROR_HARDWARE.
+// divergence.c explains a byte that the event got wrong, or that was still owed when the event
+// retired the instruction. `graph` names the ops, and may be NULL. Returns SY_ERROR_HARDWARE.
 sy_status sy_divergence_explain(const sy_pending *pending, const sy_event *event,
                                 const sy_expected_byte *byte, const sy_geometry *geometry,
                                 const sy_kernel_graph *graph, sy_divergence *divergence,

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "csim/verilator/model.h"
-#include "harness/check_array/sources.h"
-#include "harness/check_array/vhdl.h"
+#include "harness/check_array/adapter/sources.h"
+#include "harness/check_array/vhdl/vhdl.h"
 
 static const char *value_of(const char *parameter) { return strchr(parameter, '=') + 1; }
 

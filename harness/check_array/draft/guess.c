@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/integers.h"
+#include "harness/check_array/bench/ports.h"
 #include "harness/check_array/draft/draft.h"
-#include "harness/check_array/ports.h"
 
-enum { UNNAMED = SY_ARRAY_SECTION, USUAL_BITS = 8, MOST_OPERAND_BITS = 16 };
+enum { UNNAMED = SY_ARRAY_SECTION, USUAL_BITS = 8 };
 
 static const char *const stream_words[SY_STREAMS] = {
     "w|weight|weights|wght|wgt|wt|b|sk|kernel|filter|north|top",
@@ -264,7 +264,7 @@ static void add_stream(draft *d, sy_section stream) {
     add_line(d, "", "data = %s%.*s", data->name, data->is_numbered ? 0 : 2 * data->dimensions,
              "[][]");
   }
-  const bool padded = stream != SY_SUMS && d->bits[stream] > MOST_OPERAND_BITS;
+  const bool padded = stream != SY_SUMS && d->bits[stream] > SY_MOST_OPERAND_BITS;
   add_line(d, data->dimensions && !padded ? NULL : "", "bits = %d",
            padded ? USUAL_BITS : d->bits[stream]);
   if (padded) add_line(d, NULL, "lane_bits = %d", d->bits[stream]);

@@ -1,15 +1,12 @@
 // A run's answer. The judgment is the summary's `explanation`, which is only sorted here, so the
 // page says what the terminal said, also for a stored run.
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/integers.h"
 #include "base/json.h"
-#include "harness/report/page/page.h"
-
-#define LIMIT "Limited by "
-#define FLOOR "It takes "
+#include "harness/report/limit/limit.h"
+#include "harness/report/page/views.h"
 
 enum { WHY, ABOVE_FLOOR, CHANGE, REST, PART_COUNT };
 
@@ -18,8 +15,9 @@ static void sort_sentences(const char *explanation, sy_text parts[PART_COUNT]) {
   static const struct {
     const char *start;
     int part;
-  } starts[] = {{FLOOR, ABOVE_FLOOR},    {"It would help", CHANGE}, {"No one setting", CHANGE},
-                {"So it waits", CHANGE}, {"All this", REST},        {"Such a ring", REST}};
+  } starts[] = {{SY_SAYS_FLOOR, ABOVE_FLOOR}, {SY_SAYS_REMEDY, CHANGE},
+                {SY_SAYS_NO_REMEDY, CHANGE},  {SY_SAYS_NO_LINK_REMEDY, CHANGE},
+                {SY_SAYS_WHICH_CHIP, REST},   {SY_SAYS_TURNS, REST}};
   int part = WHY;
   while (*explanation) {
     const char *stop = strstr(explanation, ". ");
@@ -34,8 +32,9 @@ static void sort_sentences(const char *explanation, sy_text parts[PART_COUNT]) {
 
 json_t *sy_view_limit(const json_t *summary) {
   const char *words = sy_json_string_at(summary, "explanation");
-  if (!sy_starts_with(words, LIMIT)) return json_string(sy_json_string_at(summary, "limited_by"));
-  words += strlen(LIMIT);
+  if (!sy_starts_with(words, SY_SAYS_LIMIT))
+    return json_string(sy_json_string_at(summary, "limited_by"));
+  words += strlen(SY_SAYS_LIMIT);
   size_t length = strcspn(words, "(:,.");
   while (length > 0 && words[length - 1] == ' ') length--;
   return json_stringn(words, length);
@@ -56,7 +55,8 @@ static json_t *floors_of(const json_t *summary, const char *sentence) {
                                           json_number_value(cycles) == highest));
   }
   // For several chips the explanation measures the busiest, without its waits.
-  const char *stated = sy_starts_with(sentence, FLOOR) ? sentence + strlen(FLOOR) : NULL;
+  const char *stated =
+      sy_starts_with(sentence, SY_SAYS_FLOOR) ? sentence + strlen(SY_SAYS_FLOOR) : NULL;
   return json_pack("{soso}", "bars", bars, "times",
                    stated ? json_stringn(stated, strspn(stated, "0123456789."))
                           : json_sprintf("%.2f", all / highest));

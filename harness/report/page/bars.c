@@ -5,12 +5,11 @@
 #include "base/integers.h"
 #include "base/json.h"
 #include "base/table.h"
+#include "harness/check/probe.h"
 #include "harness/machine/settings.h"
-#include "harness/report/chips.h"
-#include "harness/report/figures.h"
-#include "harness/report/limit.h"
 #include "harness/report/page/chart.h"
-#include "harness/report/page/page.h"
+#include "harness/report/page/views.h"
+#include "harness/report/words/notes.h"
 
 enum { MOST_BARS = 48 };
 

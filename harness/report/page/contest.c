@@ -5,8 +5,8 @@
 
 #include "base/integers.h"
 #include "base/json.h"
-#include "harness/report/page/page.h"
 #include "harness/report/page/runs.h"
+#include "harness/report/page/views.h"
 
 #define AS_GOOD 1.05  // times the best, which a cheaper run may need and still win
 #define TINY 1e-18    // stands for a divisor of 0

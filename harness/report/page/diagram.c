@@ -4,9 +4,8 @@
 #include "base/integers.h"
 #include "base/json.h"
 #include "golden/isa/geometry.h"
-#include "harness/report/chips.h"
-#include "harness/report/page/page.h"
 #include "harness/report/page/runs.h"
+#include "harness/report/page/views.h"
 
 // A counter's mean over the chips of the first machine, or over the summary if it lists none.
 static double mean_of(const json_t *summary, const char *path) {

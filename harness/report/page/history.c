@@ -14,8 +14,8 @@
 #include "base/integers.h"
 #include "base/json.h"
 #include "golden/isa/format.h"
-#include "harness/report/limit.h"
-#include "harness/report/timeline.h"
+#include "harness/check/probe.h"
+#include "harness/report/trace/timeline.h"
 
 enum { MAX_COLUMNS = 128 };
 

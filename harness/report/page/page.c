@@ -8,11 +8,11 @@
 #include "base/files.h"
 #include "base/integers.h"
 #include "base/json.h"
-#include "harness/report/chips.h"
 #include "harness/report/folder.h"
-#include "harness/report/grid_log.h"
 #include "harness/report/page/chart.h"
 #include "harness/report/page/template.h"
+#include "harness/report/page/views.h"
+#include "harness/report/trace/grid_log.h"
 
 enum { MOST_SECTIONS = 8 };  // for single runs among several
 enum { SPANS_OF_A_CHART = 240 };

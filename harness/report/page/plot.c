@@ -7,9 +7,9 @@
 
 #include "base/integers.h"
 #include "base/json.h"
-#include "harness/report/chips.h"
 #include "harness/report/page/chart.h"
 #include "harness/report/page/runs.h"
+#include "harness/report/summary.h"
 
 enum { MOST_SERIES = 16, MOST_OPS = 14, MOST_TICKS = 12, WIDE_RANGE = 16 };
 

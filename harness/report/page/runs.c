@@ -5,8 +5,7 @@
 
 #include "base/integers.h"
 #include "base/json.h"
-#include "harness/report/chips.h"
-#include "harness/report/page/page.h"
+#include "harness/report/page/views.h"
 
 sy_roof sy_roof_of(const json_t *summary) {
   const json_t *machine = json_object_get(summary, "machine");

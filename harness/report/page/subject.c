@@ -4,11 +4,11 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/workers/journal.h"
+#include "harness/check/probe.h"
 #include "harness/machine/file.h"
 #include "harness/report/figures.h"
-#include "harness/report/limit.h"
-#include "harness/report/page/page.h"
 #include "harness/report/page/template.h"
+#include "harness/report/page/views.h"
 
 #define DEFAULT_SYNTHESIS_DIR "out/synth"
 #define SYNTHESIS_FILE "synth.json"

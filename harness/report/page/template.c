@@ -6,8 +6,7 @@
 #include "base/files.h"
 #include "base/integers.h"
 #include "base/json.h"
-#include "base/table.h"
-#include "harness/report/figures.h"
+#include "harness/report/words/notes.h"
 
 static void escape_html(const char *text, sy_text *out) {
   static const char special[] = "&<>\"'";

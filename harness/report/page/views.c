@@ -6,11 +6,10 @@
 #include "base/integers.h"
 #include "base/json.h"
 #include "harness/machine/settings.h"
-#include "harness/report/chips.h"
-#include "harness/report/figures.h"
 #include "harness/report/page/chart.h"
-#include "harness/report/page/page.h"
-#include "harness/report/points.h"
+#include "harness/report/page/views.h"
+#include "harness/report/words/notes.h"
+#include "harness/report/words/points.h"
 #include "harness/run/spec.h"
 
 enum { MOST_ROWS = 1000, MOST_DETAILED_POINTS = 200, MOST_OPS_OF_A_POINT = 64, MOST_FAILURES = 20 };
@@ -115,14 +114,12 @@ static json_t *view_run(json_t *summary, size_t most_ops, const json_t *terms) {
                                    sy_summary_failed(summary), "limit", sy_view_limit(summary)));
   if (most_ops == 0) return view;
   const json_t *ops = json_object_get(summary, "ops");
-  json_t *rows = json_array(), *figures = json_array(), *settings = settings_of(summary, terms);
+  json_t *rows = json_array(), *figures = sy_notes_on_figures(summary),
+         *settings = settings_of(summary, terms);
   for (size_t i = 0; i < json_array_size(ops) && i < most_ops; i++)
     json_array_append_new(rows, row_of(json_array_get(ops, i), terms));
   sy_text system = {0};
   sy_describe_system(summary, &system);
-  sy_describe_links(summary, figures);
-  sy_describe_real_chip(summary, figures);
-  sy_describe_energy(summary, figures);
   json_object_update_new(
       view, json_pack("{sosososiso}", "system", sy_take_text(&system), "figures", figures, "ops",
                       rows, "other_ops", (int)(json_array_size(ops) - json_array_size(rows)),

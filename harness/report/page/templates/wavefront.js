@@ -2,7 +2,7 @@
 // register of the RTL: nothing is computed here.
 /* global add, clamp, grouped */
 
-// The bits of a PE's flags, as in harness/report/grid_log.h.
+// The bits of a PE's flags, as in harness/report/trace/grid_log.h.
 const VALID = 1, LIVE = 2, SWAP = 4, LOAD = 8;
 const FRAME_MILLISECONDS = 160;
 
