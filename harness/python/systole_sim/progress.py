@@ -5,8 +5,8 @@ import time
 from typing import Any
 
 FIRST_SHOWN = 1.0  # seconds
-# Between two drawings. A log keeps each of them, and a terminal or a notebook only the last.
-LIVE_SECONDS, LOGGED_SECONDS = 0.1, 10.0
+LIVE_SECONDS = 0.1  # between two drawings, on a terminal or in a notebook
+LOGGED_SECONDS = 10.0  # between two lines of a log
 WITH_SHARE = "{percentage:3.0f}%|{bar:24}| {desc} [{elapsed}<{remaining}]"
 WITHOUT_SHARE = "{desc} [{elapsed}]"
 
@@ -16,7 +16,11 @@ class Progress:
 
     def __init__(self, shown: bool) -> None:
         self.shown = shown
+        self.live = shown and (
+            sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel")
+        )
         self.started = time.monotonic()
+        self.due = self.started + (FIRST_SHOWN if self.live else LOGGED_SECONDS)
         self.unit, self.words = "", "working"
         self.share: float | None = None
         self.bar: Any = None
@@ -26,19 +30,25 @@ class Progress:
             self.unit, self.words, self.share = unit, f"{unit} done: {count:,}", share
 
     def draw(self) -> None:
-        if not self.shown or time.monotonic() < self.started + FIRST_SHOWN:
+        now = time.monotonic()
+        if not self.shown or now < self.due:
             return
-        form, share = WITHOUT_SHARE if self.share is None else WITH_SHARE, self.share or 0.0
-        if self.bar is None:
-            from tqdm import tqdm
+        from tqdm import tqdm
 
-            live = sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel")
+        form, share = WITHOUT_SHARE if self.share is None else WITH_SHARE, self.share or 0.0
+        if not self.live:
+            self.due = now + LOGGED_SECONDS
+            self.say(
+                tqdm.format_meter(share, 1.0, now - self.started, None, self.words, bar_format=form)
+            )
+            return
+        if self.bar is None:
             self.bar = tqdm(
                 desc=self.words,
                 total=1.0,
                 initial=share,
                 bar_format=form,
-                mininterval=LIVE_SECONDS if live else LOGGED_SECONDS,
+                mininterval=LIVE_SECONDS,
                 miniters=0,
                 smoothing=0,
                 leave=False,

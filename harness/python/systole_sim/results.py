@@ -21,7 +21,7 @@ Location: TypeAlias = str | os.PathLike[str]
 Summary: TypeAlias = dict[str, Any]
 # The fields of sweep.csv that could pass for numbers.
 TEXT_COLUMNS = dict.fromkeys(("version", "verilator", "rtl_hash", "output_hash"), str)
-# Of the states, as in the report.
+# Of the states, as in the report. A test compares the two.
 COLORS = ["#0b5fa5", "#e8890c", "#f7e06b", "#7d4318", "#1c2430", "#bd7aa4", "#7cc3fb", "#dedede"]
 
 
