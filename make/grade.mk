@@ -2,10 +2,10 @@
 
 .PHONY: coverage mutate
 coverage: setup-grade all ## Measure the line, toggle and functional coverage of the quick regression
-	@python3 scripts/measure_coverage.py --systole $(SYSTOLE) --jobs $(JOBS) $(ARGS)
+	@PYTHONPATH=scripts python3 -m grading.coverage --systole $(SYSTOLE) --jobs $(JOBS) $(ARGS)
 
 mutate: setup-grade all ## Plant 80 faults in each unit of the RTL, and count those that `make check` catches
-	@python3 scripts/mutate.py --systole $(SYSTOLE) --jobs $(JOBS) $(call option,seed,$(SEED)) $(ARGS)
+	@PYTHONPATH=scripts python3 -m grading.mutate --systole $(SYSTOLE) --jobs $(JOBS) $(call option,seed,$(SEED)) $(ARGS)
 
 .PHONY: test-scripts
 test: test-scripts

@@ -21,7 +21,7 @@ endif
 
 INSTALLED := $(SYSTOLE) $(BUILD)/$(LIBRARY_FILE) $(BUILD)/systole.1 $(BUILD)/systole.bash
 INSTALLER = BUILD=$(BUILD) VERSION=$(VERSION) LIBRARY_FILE=$(LIBRARY_FILE) \
-  LIBRARY_LINK=$(LIBRARY_LINK) LIB_FOLDER=$(LIB_FOLDER) scripts/install
+  LIBRARY_LINK=$(LIBRARY_LINK) LIB_FOLDER=$(LIB_FOLDER) packaging/install
 
 .PHONY: library install uninstall installed dist deb
 library: setup-build ## Build the shared library
@@ -56,4 +56,4 @@ dist: ## Pack the last commit as build/systole-VERSION.tar.gz
 
 deb: setup-deb ## Build a Debian package in build/
 	@$(MAKE) $(PARALLEL) installed
-	@BUILD=$(BUILD) VERSION=$(VERSION) MAKE=$(call quote,$(MAKE)) scripts/make-deb
+	@BUILD=$(BUILD) VERSION=$(VERSION) MAKE=$(call quote,$(MAKE)) packaging/make-deb

@@ -4,7 +4,6 @@ It fails unless the formulas of docs/scale-sim.md give every figure of both.
 """
 
 import argparse
-import json
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 
 import bench_scalesim
 from bench_scalesim import Shape
-from rtl_tools import ROOT, ToolError, exit_by, print_table, run_logged
+from rtl_tools import ROOT, ToolError, exit_by, print_table, read_json, run_logged
 
 R, C = 12, 14  # unequal, so that a formula cannot confuse them
 SHAPES: list[Shape] = [
@@ -96,7 +95,7 @@ def run_systole(systole: Path, folder: Path, backend: str) -> dict[str, Any]:
     files = [bench_scalesim.TOPOLOGY, "--machine", bench_scalesim.CONFIG]
     options = [*LIKE_SCALESIM, "--backend", backend, "--out", "systole"]
     run_logged([str(systole.resolve()), "run", "topology", *files, *options], folder, "systole.log")
-    return dict(json.loads((folder / "systole/summary.json").read_text(encoding="utf-8")))
+    return read_json(folder / "systole/summary.json")
 
 
 def figures_of(layer: dict[str, Any]) -> Figures:

@@ -7,12 +7,12 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from unittest.mock import patch
 
-from coverage_data import LINES_FORMAT, TOGGLES_FORMAT, TOP, merge_toggles
-from measure_coverage import Waiver, line_items, make_item, percent
-from mutants import find_mutants, plant
-from mutate import MOVED, Gate, Result, print_scores, read_equivalents, write_copy
+from grading.counts import LINES_FORMAT, TOGGLES_FORMAT, TOP, merge_toggles
+from grading.coverage import Waiver, line_items, make_item, percent
+from grading.mutants import find_mutants, plant
+from grading.mutate import MOVED, Gate, Result, print_scores, read_equivalents, write_copy
+from hardware.synth import measure
 from rtl_tools import ROOT
-from synth import measure
 
 MODULE = """module m #(parameter int N = 1 + 1) (input logic a);
   localparam int W = N * 2; typedef enum logic {A = 1'b0, B = 1'b1} t;

@@ -12,9 +12,9 @@ import unittest
 from pathlib import Path
 from unittest import mock
 
-from fit_estimates import solve
+from hardware.fit_estimates import solve
+from hardware.timing import OSU_018, estimates_hold
 from rtl_tools import ROOT, read_json
-from timing import OSU_018, estimates_hold
 
 SYSTOLE, NEXTPNR = sys.argv[1:3]
 MACHINE = ["--array", "2x2", "--set", "banks=1", "--set", "acc_rows=2", "--set", "sram_kib=16"]
@@ -45,7 +45,7 @@ class Toy(unittest.TestCase):
         (self.rtl / source).write_text(text.replace(right, wrong))
 
     def expect(self, status: int, words: str, script: str, *options: str) -> None:
-        command = [sys.executable, str(ROOT / f"scripts/{script}.py"), "--systole", SYSTOLE]
+        command = [sys.executable, "-m", f"hardware.{script}", "--systole", SYSTOLE]
         command += ["--rtl", str(self.rtl), "--out", str(self.folder), *MACHINE, *options]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         self.assertRegex(done.stdout + done.stderr, words)

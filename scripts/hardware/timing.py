@@ -13,23 +13,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from blocks import cut, elaborate, find_module, source_name
-from design import Design, new_design_parser
-from rtl_tools import (
-    CHIP,
-    ROOT,
-    ToolError,
-    array_of,
-    exit_by,
-    folder_for,
-    print_table,
-    resolve_machine,
-    run_logged,
-    summarize,
-    units_by_module,
-    write_json,
-)
-from standard_cells import MEMORY_PIN, Mapped, Mapper
+from rtl_tools import ToolError, exit_by, print_table, run_logged, write_json
+
+from .blocks import cut, elaborate, find_module, source_name
+from .design import CHIP, Design, new_design_parser, units_by_module
+from .machine import array_of, folder_for, resolve_machine, summarize
+from .standard_cells import MEMORY_PIN, Mapped, Mapper
 
 FORMAT = 1
 OSU_018 = Path("/usr/share/qflow/tech/osu018/osu018_stdcells.lib")
@@ -70,7 +59,7 @@ def time_netlists(top: str, blocks: list[Mapped], liberty: Path, folder: Path) -
     (folder / "cells.lib").unlink(missing_ok=True)
     (folder / "cells.lib").symlink_to(liberty)
     script = f"set top {top}\nset period {PERIOD_NS}\nset listed {LISTED_REGISTERS}\n"
-    script += (ROOT / "scripts/timing.tcl").read_text(encoding="utf-8")
+    script += Path(__file__).with_suffix(".tcl").read_text(encoding="utf-8")
     (folder / "timing.tcl").write_text(script, encoding="utf-8")
     report = run_logged(
         ["sta", "-no_init", "-no_splash", "-exit", "timing.tcl"], folder, "paths.txt"

@@ -10,20 +10,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from blocks import elaborate, find_module, ports_of
-from design import Design, new_design_parser
-from rtl_tools import (
-    ToolError,
-    array_of,
-    exit_by,
-    folder_for,
-    print_table,
-    read_json,
-    resolve_machine,
-    run_logged,
-    run_yosys,
-    write_json,
-)
+from rtl_tools import ToolError, exit_by, print_table, read_json, run_logged, write_json
+
+from .blocks import elaborate, find_module, ports_of
+from .design import Design, new_design_parser
+from .machine import array_of, folder_for, resolve_machine
+from .yosys import run_yosys
 
 FORMAT = 1
 DEVICES = ("25F", "45F", "85F")

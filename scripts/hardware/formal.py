@@ -14,7 +14,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from rtl_tools import ROOT, ToolError, read_sources, run_logged, run_yosys
+from rtl_tools import ROOT, ToolError, read_sources, run_logged
+
+from .yosys import run_yosys
 
 PROOFS = ROOT / "tests/formal"
 SECONDS = 120  # for one solver run

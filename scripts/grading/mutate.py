@@ -11,8 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from mutants import SELECTOR_FILE, SELECTOR_PACKAGE, Mutant, find_mutants, plant
 from rtl_tools import ROOT, ToolError, exit_by, new_parser, print_table, read_sources, unit_of
+
+from .mutants import SELECTOR_FILE, SELECTOR_PACKAGE, Mutant, find_mutants, plant
 
 FORMAT = 1
 LEAST_CAUGHT, LEAST_CAUGHT_IN_A_UNIT = 95, 90  # percent

@@ -8,8 +8,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from design import Design, refuse_black_boxes
-from rtl_tools import CHIP, LINKED_CHIP, ToolError, base_name, digest, run_yosys, units_by_module
+from rtl_tools import ToolError
+
+from .design import CHIP, LINKED_CHIP, Design, refuse_black_boxes, units_by_module
+from .machine import digest
+from .yosys import base_name, run_yosys
 
 # Fewer copies are flattened, which lets the mapper see through their ports.
 REPEATS = 4

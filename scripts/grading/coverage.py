@@ -13,8 +13,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from coverage_data import LINES_FORMAT, count_blocks, merge_counts, merge_toggles
-from rtl_tools import ROOT, ToolError, exit_by, new_parser, print_table, unit_of
+from rtl_tools import ROOT, ToolError, exit_by, new_parser, print_table, read_json, unit_of
+
+from .counts import LINES_FORMAT, count_blocks, merge_counts, merge_toggles
 
 FORMAT = 1
 GOALS = {"line": 98, "toggle": 90, "functional": 100}  # percent
@@ -85,7 +86,7 @@ def toggle_items(raw: Path, rtl: Path, waivers: list[Waiver]) -> list[Item]:
 
 
 def functional_item(summary: Path) -> Item:
-    plan = json.loads(summary.read_text(encoding="utf-8"))["functional_coverage"]
+    plan = read_json(summary)["functional_coverage"]
     holes = ", ".join(plan["holes"])
     return Item(
         "functional", "", "the test plan", plan["total"], plan["total"] - plan["hit"], holes

@@ -9,24 +9,18 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from design import Design, new_design_parser, refuse_black_boxes
-from rtl_tools import (
+from rtl_tools import ToolError, exit_by, print_table, write_json
+
+from .design import (
     CHIP,
-    DEEP,
     LINKED_CHIP,
-    TO_WORDS,
-    ToolError,
-    array_of,
-    base_name,
-    exit_by,
-    folder_for,
-    parse_statistics,
-    print_table,
-    resolve_machine,
-    run_yosys,
+    Design,
+    new_design_parser,
+    refuse_black_boxes,
     units_by_module,
-    write_json,
 )
+from .machine import array_of, folder_for, resolve_machine
+from .yosys import DEEP, TO_WORDS, base_name, parse_statistics, run_yosys
 
 FORMAT = 1
 MEASURES = ("cells", "flip_flops", "memory_bits")

@@ -6,8 +6,12 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rtl_tools import CHIP, SETTINGS, ToolError, base_name, new_parser, read_words
+from rtl_tools import ToolError, new_parser, read_sources, read_words, unit_of
 
+from .machine import SETTINGS
+from .yosys import base_name
+
+CHIP, LINKED_CHIP = "systole", "linked_systole"  # the top modules
 PARAMETERS = {setting.title().replace("_", ""): setting for setting in SETTINGS}
 # Entries of a list that mean nothing to synthesis.
 FOR_VERILATOR = r"-W.*|\+libext\+.*|[^+-].*\.(vlt|c|cc|cpp)"
@@ -119,6 +123,10 @@ def refuse_black_boxes(folder: Path) -> None:
             f"{base_name(outputs[0].partition('/')[0])} is a black box, which cannot be measured. "
             "Give it a behavioural model, as ram_model.sv is for the memories"
         )
+
+
+def units_by_module(rtl: Path) -> dict[str, str]:
+    return {Path(source).stem: unit_of(source) for source in read_sources(rtl)}
 
 
 def parameter(text: str) -> str:

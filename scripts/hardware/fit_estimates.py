@@ -8,8 +8,10 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from rtl_tools import ROOT, SETTINGS, array_of, exit_by, print_table
-from timing import measure, new_timing_parser, timing_folder
+from rtl_tools import ROOT, exit_by, print_table
+
+from .machine import SETTINGS, array_of
+from .timing import measure, new_timing_parser, timing_folder
 
 HEADER = ROOT / "harness/report/fitted.h"
 # In the order of SETTINGS.

@@ -17,7 +17,7 @@ platform: setup-systemc ## Run two chips that share a memory, in SystemC
 $(BUILD)/tests/csim/systemc_test: | $(PLATFORM_PROGRAM)
 
 # Some builds of Verilator insist on the two variables, which only its own makefile would use.
-$(PLATFORM)/chip.cpp: rtl/systole.f $(call find,rtl,*.sv) make/platform.mk | setup-systemc
+$(PLATFORM)/chip.cpp: rtl/systole.f $(call find,rtl,*.sv) make/systemc.mk | setup-systemc
 	@rm -f $(@D)/Vsystole* && mkdir -p $(@D)
 	$(call show,RTL)SYSTEMC_INCLUDE=. SYSTEMC_LIBDIR=. $(VERILATOR) --sc -O3 --unroll-stmts 200 \
 	  -Wno-fatal -Wno-lint -Wno-style --top-module systole $(PLATFORM_CHIP) -F $< --Mdir $(@D) >/dev/null

@@ -10,16 +10,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from rtl_tools import (
-    DEEP,
-    TO_WORDS,
-    ToolError,
-    digest,
-    parse_statistics,
-    read_json,
-    run_logged,
-    run_yosys,
-)
+from rtl_tools import ToolError, read_json, run_logged, write_json
+
+from .machine import digest
+from .yosys import DEEP, TO_WORDS, parse_statistics, run_yosys
 
 # ABC maps for delay, then builds trees so that no gate drives more than ten others. It does so for
 # registers and input ports only if it is told of a cell that drives them.
@@ -203,4 +197,4 @@ class Mapper:
             "unclocked": unclocked,
             "blocks": {n: c["type"] for n, c in blocks.items() if c["type"] in mapped.cells},
         }
-        (folder / "result/facts.json").write_text(json.dumps(facts), encoding="utf-8")
+        write_json(folder / "result/facts.json", facts)

@@ -1,0 +1,1 @@
+"""How much the regression would catch: its coverage, and the faults that it finds."""
