@@ -65,6 +65,11 @@ bool sy_is_file(const char *path) {
   return stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
 }
 
+bool sy_find_file(const char *folder, const char *name, sy_path *path) {
+  sy_error ignored;
+  return sy_path_join(path, folder, name, &ignored) == SY_OK && sy_is_file(path->text);
+}
+
 bool sy_is_directory(const char *path) {
   struct stat facts;
   return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);

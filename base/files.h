@@ -32,6 +32,7 @@ void sy_path_to_parent(sy_path *path);  // "a/b" becomes "a", and "b" becomes ".
 const char *sy_base_name(const char *path);
 
 bool sy_is_file(const char *path);
+bool sy_find_file(const char *folder, const char *name, sy_path *path);  // joins, and asks that
 bool sy_is_directory(const char *path);
 bool sy_is_same_file(const char *a, const char *b);  // or folder, by whatever names
 

@@ -23,6 +23,14 @@ json_t *sy_take_text(sy_text *text) {
   return string;
 }
 
+sy_status sy_json_read(const char *path, json_t **value, sy_error *error) {
+  json_error_t cause;
+  *value = json_load_file(path, 0, &cause);
+  if (*value) return SY_OK;
+  if (cause.line < 1) return sy_fail(error, SY_ERROR_INPUT, "%s", cause.text);
+  return sy_fail(error, SY_ERROR_INPUT, "%s:%d: %s", path, cause.line, cause.text);
+}
+
 sy_status sy_json_write(const char *path, const json_t *value, sy_error *error) {
   sy_output output;
   SY_TRY(sy_output_open(&output, path, error));
@@ -58,6 +66,11 @@ double sy_json_number_at(const json_t *object, const char *path) {
 
 bool sy_member_is(const json_t *object, const char *path, const char *string) {
   return strcmp(sy_json_string_at(object, path), string) == 0;
+}
+
+json_t *sy_json_array_for(json_t *object, const char *key) {
+  if (!json_object_get(object, key)) json_object_set_new(object, key, json_array());
+  return json_object_get(object, key);
 }
 
 bool sy_json_holds(const json_t *value) {

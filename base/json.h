@@ -16,6 +16,8 @@ json_t *sy_json_text(const char *string);
 json_t *sy_json_text_or_null(const char *string);  // null for NULL and ""
 json_t *sy_take_text(sy_text *text);               // and frees the text
 
+// Any fault is the input's, with its line.
+sy_status sy_json_read(const char *path, json_t **value, sy_error *error);
 // Writes the file whole or not at all.
 sy_status sy_json_write(const char *path, const json_t *value, sy_error *error);
 
@@ -26,6 +28,9 @@ const char *sy_json_string_at(const json_t *object, const char *path);
 int64_t sy_json_integer_at(const json_t *object, const char *path);
 double sy_json_number_at(const json_t *object, const char *path);
 bool sy_member_is(const json_t *object, const char *path, const char *string);
+
+// The array under that key, which is added if there is none.
+json_t *sy_json_array_for(json_t *object, const char *key);
 
 // Whether it is other than missing, null, false, 0 or empty.
 bool sy_json_holds(const json_t *value);

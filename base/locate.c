@@ -20,8 +20,7 @@ sy_status sy_locate_self(sy_path *path, sy_error *error) {
 
 static bool holds_data(const char *folder) {
   sy_path path;
-  sy_error ignored;
-  return sy_path_join(&path, folder, marker, &ignored) == SY_OK && sy_is_file(path.text);
+  return sy_find_file(folder, marker, &path);
 }
 
 sy_status sy_locate_data(sy_path *path, sy_error *error) {

@@ -27,24 +27,15 @@ enum {
 enum { INT8, INT4, FLOAT };
 
 static const sy_option options[OPTION_COUNT] = {
-    {.name = "folder",
-     .kind = SY_OPTION_PATH,
-     .form = "DIR",
-     .help = "A Hugging Face folder",
-     .positional = true},
-    {.name = "tokens-file",
-     .kind = SY_OPTION_PATH,
-     .form = "FILE",
+    {"folder", SY_OPTION_PATH, "DIR", .help = "A Hugging Face folder", .positional = true},
+    {"tokens-file", SY_OPTION_PATH, "FILE",
      .help = "The tokens' numbers, one sequence a line. For vit, a .npy of images",
      .positional = true},
-    {.name = "arithmetic",
-     .kind = SY_OPTION_CHOICE,
-     .form = "int8|int4|float",
-     .fallback = "int8",
+    {"arithmetic", SY_OPTION_CHOICE, "int8|int4|float", "int8",
      .help = "The chip's arithmetic with weights of this type, or the float reference"},
     SY_CALIBRATION_OPTION,
     SY_PROBABILITY_BITS_OPTION("16"),
-    {.name = "logits", .kind = SY_OPTION_FLAG, .help = "Add the logits after each sequence"},
+    {"logits", SY_OPTION_FLAG, .help = "Add the logits after each sequence"},
     SY_INPUT_OPTION,
     SY_OPERAND_BITS_OPTION,
 };

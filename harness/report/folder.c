@@ -48,9 +48,7 @@ sy_status sy_results_choose(const char *chosen, const char *name, sy_path *folde
 
 void sy_results_warn_of_report(const char *folder, const sy_notices *notices) {
   sy_path page;
-  sy_error ignored;
-  if (sy_path_join(&page, folder, SY_PAGE_FILE, &ignored) != SY_OK || !sy_is_file(page.text))
-    return;
+  if (!sy_find_file(folder, SY_PAGE_FILE, &page)) return;
   sy_notify(notices, "%s shows earlier results. `systole report` renews it", page.text);
 }
 
@@ -103,9 +101,8 @@ sy_status sy_results_open(sy_results *results, const char *folder, sy_error *err
 // `files` then means something else.
 static json_t *load_summary(const sy_path *folder) {
   sy_path path;
-  sy_error ignored;
-  if (sy_path_join(&path, folder->text, SY_SUMMARY_FILE, &ignored) != SY_OK) return NULL;
-  json_auto_t *value = sy_is_file(path.text) ? json_load_file(path.text, 0, NULL) : NULL;
+  if (!sy_find_file(folder->text, SY_SUMMARY_FILE, &path)) return NULL;
+  json_auto_t *value = json_load_file(path.text, 0, NULL);
   const bool ours = json_is_integer(json_object_get(value, "format")) &&
                     json_object_get(value, "replay") && json_object_get(value, "status");
   return ours ? json_incref(value) : NULL;
@@ -119,10 +116,8 @@ static sy_status list_results(const sy_path *folder, sy_strings *names, sy_error
   SY_JSON_EACH(file, json_object_get(summary, "files")) {
     const char *name = json_string_value(file);
     sy_path path;
-    if (name && !strchr(name, '/') && sy_path_join(&path, folder->text, name, error) == SY_OK &&
-        sy_is_file(path.text)) {
+    if (name && !strchr(name, '/') && sy_find_file(folder->text, name, &path))
       sy_strings_add(names, "%s", name);
-    }
   }
   return sy_strings_status(names, error);
 }

@@ -149,9 +149,7 @@ json_t *sy_axes_request_json(const sy_axes *axes) {
     if (is(axis->option, "rtl")) continue;
     // Stored points are priced again. A list of costs still numbers the points.
     if (axis->texts.count == 1 && sy_setting_is_cost(sy_setting_find(axis->name))) continue;
-    if (!json_object_get(request, axis->name))
-      json_object_set_new(request, axis->name, json_array());
-    json_t *values = json_object_get(request, axis->name);
+    json_t *values = sy_json_array_for(request, axis->name);
     for (size_t v = 0; v < axis->texts.count; v++) {
       const char *value = axis->texts.items[v] + axis->prefix;
       json_array_append_new(values, sy_json_text(value));

@@ -170,11 +170,9 @@ static sy_status hash_rtl(const sy_sweep *sweep, sy_digest *hash, sy_error *erro
 static sy_status refuse_to_replace(const char *out_dir, sy_error *error) {
   static const char *const written[] = {SY_SUMMARY_FILE, SY_POINTS_FILE};
   sy_path path;
-  SY_TRY(sy_path_join(&path, out_dir, SY_JOURNAL_FILE, error));
-  if (sy_is_file(path.text)) return SY_OK;
+  if (sy_find_file(out_dir, SY_JOURNAL_FILE, &path)) return SY_OK;
   for (size_t i = 0; i < SY_LENGTH(written); i++) {
-    SY_TRY(sy_path_join(&path, out_dir, written[i], error));
-    if (!sy_is_file(path.text)) continue;
+    if (!sy_find_file(out_dir, written[i], &path)) continue;
     return sy_fail(
         error, SY_ERROR_INPUT,
         "--out: this sweep would replace %s, which is not its own. Choose another folder",

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "golden/matrix.h"
-
 static sy_status allocate(sy_pending *pending, size_t writes, size_t bytes, sy_error *error) {
   pending->write_count = writes;
   pending->writes = sy_arena_take(&pending->arena, (int64_t)writes, sizeof *pending->writes);

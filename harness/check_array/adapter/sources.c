@@ -110,11 +110,8 @@ static size_t bare_path(const list_reader *in) {
   while (length > 0 && strchr(BLANKS, in->rest[length - 1])) length--;
   sy_path path;
   sy_error ignored;
-  if (sy_path_format(&path, &ignored, "%.*s", (int)length, in->rest) != SY_OK ||
-      sy_path_join(&path, in->folder.text, path.text, &ignored) != SY_OK) {
-    return 0;
-  }
-  return sy_is_file(path.text) ? length : 0;
+  if (sy_path_format(&path, &ignored, "%.*s", (int)length, in->rest) != SY_OK) return 0;
+  return sy_find_file(in->folder.text, path.text, &path) ? length : 0;
 }
 
 // The word is empty at the end of the list. A macro's value keeps its quotes, as a string needs.

@@ -2,7 +2,6 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/integers.h"
 #include "harness/check_array/bench/ports.h"

@@ -26,13 +26,12 @@ static sy_cause cause_of_waiting(const sy_diagnosis *d, double waiting) {
   if (fmax(d->dram, d->bus) >= enough)
     return narrower && !dram_is_full ? SY_BY_BUS : SY_BY_BANDWIDTH;
   // At most, each load waits once for the latency. About one instruction in four is a load.
-  const double late =
-      (double)latency * (3 + sy_counted(d, SY_COUNTER_INSTRUCTIONS) / 4) / d->cycles;
+  const double late = (double)latency * (3 + d->count[SY_COUNTER_INSTRUCTIONS] / 4) / d->cycles;
   return latency > HIDDEN_LATENCY || late > waiting / 2 ? SY_BY_LATENCY : SY_BY_BUS;
 }
 
 static double dram_bytes(const sy_diagnosis *d) {
-  return sy_counted(d, SY_COUNTER_DRAM_READ_BYTES) + sy_counted(d, SY_COUNTER_DRAM_WRITE_BYTES);
+  return d->count[SY_COUNTER_DRAM_READ_BYTES] + d->count[SY_COUNTER_DRAM_WRITE_BYTES];
 }
 
 // An SRAM that could hold every byte of the run twice is to blame for nothing. Tensors that are
@@ -47,10 +46,9 @@ static bool sram_cuts_tiles(const sy_diagnosis *d) {
   if (sram_is_ample(d)) return false;
   double macs = 0;
   for (size_t i = 0; i < d->result->ops.count; i++) macs += (double)d->result->ops.items[i].op.macs;
-  const double rows = sy_counted(d, SY_COUNTER_STATE_COMPUTE),
-               fewest = (double)d->result->floor.array;
+  const double rows = d->count[SY_COUNTER_STATE_COMPUTE], fewest = (double)d->result->floor.array;
   return rows - fewest >= SY_NOTABLE / 2 * d->cycles &&
-         sy_ratio(sy_counted(d, SY_COUNTER_MACS), rows) < (1 - SY_NOTABLE) * sy_ratio(macs, fewest);
+         sy_ratio(d->count[SY_COUNTER_MACS], rows) < (1 - SY_NOTABLE) * sy_ratio(macs, fewest);
 }
 
 static double needless_bytes(const sy_diagnosis *d) {
@@ -71,18 +69,18 @@ static sy_diagnosis find_cause(const sy_machine *machine, const sy_run_result *r
   const uint64_t *states = &result->counters[SY_COUNTER_STATE_COMPUTE];
   sy_diagnosis d = {machine, result, (double)result->counters[SY_COUNTER_CYCLES],
                     .state = leading_state(states)};
+  for (int i = 0; i < SY_COUNTER_COUNT; i++) d.count[i] = (double)result->counters[i];
   for (int i = 0; i < SY_STATE_COUNT; i++) d.in[i] = sy_ratio((double)states[i], d.cycles);
   d.array = d.in[SY_STATE_COMPUTE] + d.in[SY_STATE_WEIGHT_SHIFT] + d.in[SY_STATE_BANK_CONFLICT];
-  d.drains_array = sy_ratio(sy_counted(&d, SY_COUNTER_ARRAY_CYCLES), d.cycles) - d.array >
-                   d.in[SY_STATE_DRAIN] / 2;
+  d.drains_array =
+      sy_ratio(d.count[SY_COUNTER_ARRAY_CYCLES], d.cycles) - d.array > d.in[SY_STATE_DRAIN] / 2;
   if (!machine->overlap && d.drains_array) d.array += d.in[SY_STATE_DRAIN];
   // Beside a busy array, a vector unit with little to do spends its cycles on waiting for banks.
   const bool yields = d.array >= SY_SATURATED && result->floor.vector < result->floor.array;
-  d.vector = yields ? 0 : sy_ratio(sy_counted(&d, SY_COUNTER_VECTOR_CYCLES), d.cycles);
+  d.vector = yields ? 0 : sy_ratio(d.count[SY_COUNTER_VECTOR_CYCLES], d.cycles);
   d.dram = sy_dram_utilization(machine, result->counters);
-  d.bus = sy_ratio(
-      fmax(sy_counted(&d, SY_COUNTER_DRAM_READ_BYTES), sy_counted(&d, SY_COUNTER_DRAM_WRITE_BYTES)),
-      d.cycles * (double)machine->geometry.bus_bytes);
+  d.bus = sy_ratio(fmax(d.count[SY_COUNTER_DRAM_READ_BYTES], d.count[SY_COUNTER_DRAM_WRITE_BYTES]),
+                   d.cycles * (double)machine->geometry.bus_bytes);
 
   // A saturated unit is the limit, although the array may work beside it in most cycles.
   const double transfers = fmax(d.dram, d.bus), busiest = fmax(transfers, d.vector);

@@ -25,7 +25,7 @@ typedef enum {
 typedef struct {
   const sy_machine *machine;
   const sy_run_result *result;
-  double cycles, in[SY_STATE_COUNT];
+  double cycles, count[SY_COUNTER_COUNT], in[SY_STATE_COUNT];
   double array, vector, dram, bus;  // in use
   bool drains_array;                // `drain` is mostly the array's depth, and not stores
   bool cuts_tiles;        // many cycles go to tiles that are shorter than K and N, for lack of SRAM
@@ -36,11 +36,6 @@ typedef struct {
 
 sy_diagnosis sy_diagnose(const sy_machine *machine, const sy_run_result *result);
 bool sy_waits_for_transfers(const sy_diagnosis *d, sy_state state);
-
-static inline double sy_counted(const sy_diagnosis *d, sy_counter counter) {
-  return (double)d->result->counters[counter];
-}
-
 void sy_describe_remedies(const sy_diagnosis *d, sy_text *text);  // appends one sentence
 
 #endif

@@ -10,7 +10,7 @@
 #define WELL_FILLED 0.9  // of the array, in the cycles in which a row enters
 #define NEAR_FLOOR 1.05  // needs no reason
 
-// What differs between the dataflows. The array's columns lie along `across`.
+// What differs if the inputs stay in the array. Its columns lie along `across`.
 typedef struct {
   const char *shift_cause, *shift_event;
   char across;
@@ -24,7 +24,7 @@ static dataflow_words words_for(const sy_machine *machine) {
 
 static void describe_state(const sy_diagnosis *d, sy_state state, sy_text *text) {
   const bool cache =
-      sy_counted(d, SY_COUNTER_DRAM_KV_CACHE_BYTES) > sy_counted(d, SY_COUNTER_DRAM_WEIGHT_BYTES);
+      d->count[SY_COUNTER_DRAM_KV_CACHE_BYTES] > d->count[SY_COUNTER_DRAM_WEIGHT_BYTES];
   const char *const events[SY_STATE_COUNT] = {
       [SY_STATE_COMPUTE] = "a row enters the array",
       [SY_STATE_WEIGHT_FETCH] =

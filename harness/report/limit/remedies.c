@@ -44,9 +44,9 @@ void sy_describe_remedies(const sy_diagnosis *d, sy_text *text) {
   const bool both = (d->cause == SY_BY_BANDWIDTH || d->cause == SY_BY_BUS) && wider_bus &&
                     fmin(d->dram, d->bus) >= SY_NEARLY_FULL * fmax(d->dram, d->bus);
   const bool stuck = d->cause == SY_BY_BUS && !wider_bus, cut = d->cuts_tiles;
-  const double weight_bytes = sy_counted(d, SY_COUNTER_DRAM_WEIGHT_BYTES);
-  const double input_bytes = sy_counted(d, SY_COUNTER_DRAM_ACTIVATION_BYTES) +
-                             sy_counted(d, SY_COUNTER_DRAM_KV_CACHE_BYTES);
+  const double weight_bytes = d->count[SY_COUNTER_DRAM_WEIGHT_BYTES];
+  const double input_bytes =
+      d->count[SY_COUNTER_DRAM_ACTIVATION_BYTES] + d->count[SY_COUNTER_DRAM_KV_CACHE_BYTES];
   const bool inputs = input_bytes > weight_bytes;
   const sy_floor *floor = &d->result->floor;
   const bool lanes = floor->array + floor->vector == 0 ||
@@ -54,7 +54,7 @@ void sy_describe_remedies(const sy_diagnosis *d, sy_text *text) {
   const bool lanes_and_cols = (double)(floor->vector - floor->wider) >= WIDTH_GAIN * d->cycles;
   const bool ports = !geometry->output_stationary &&
                      geometry->weight_ports < sy_min(geometry->rows, geometry->banks / 2);
-  const bool conflicts = sy_counted(d, SY_COUNTER_BANK_CONFLICTS) >= d->cycles / 2;
+  const bool conflicts = d->count[SY_COUNTER_BANK_CONFLICTS] >= d->cycles / 2;
   const bool takes_turns =
       d->cause == SY_BY_DEPTH || (d->cause == SY_BY_VECTOR && d->vector < SY_SATURATED);
   const bool few_sums = geometry->acc_rows < sy_min(geometry->rows + geometry->cols, floor->array);

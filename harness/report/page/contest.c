@@ -190,9 +190,7 @@ static json_t *group_by_work(const json_t *runs) {
   json_t *groups = json_object();
   SY_JSON_EACH(run, runs) {
     char *work = json_dumps(json_object_get(run, "workload"), JSON_COMPACT | JSON_SORT_KEYS);
-    const char *key = work ? work : "";
-    if (!json_object_get(groups, key)) json_object_set_new(groups, key, json_array());
-    json_array_append(json_object_get(groups, key), run);
+    json_array_append(sy_json_array_for(groups, work ? work : ""), run);
     free(work);
   }
   return groups;

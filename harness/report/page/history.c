@@ -13,7 +13,6 @@
 #include "base/files.h"
 #include "base/integers.h"
 #include "base/json.h"
-#include "golden/isa/format.h"
 #include "harness/check/probe.h"
 #include "harness/report/trace/timeline.h"
 

@@ -106,8 +106,7 @@ static sy_status add_history(page *self, const json_t *summary, json_t *section,
     SY_TRY(sy_history_read_timeline(path.text, history, ops, error));
   json_object_set_new(section, "timeline", sy_view_timeline(summary, history, ops));
   sy_history_coarsen(history, SPANS_OF_A_CHART);
-  json_object_set_new(section, "stills", json_array());
-  self->charts = json_object_get(section, "stills");
+  self->charts = sy_json_array_for(section, "stills");
   self->shown = false;
   SY_TRY(add_chart(self, "time", of_first_chip(summary, sy_chart_time(summary, history)), error));
   return add_chart(self, "banks", of_first_chip(summary, sy_chart_banks(history)), error);
@@ -128,7 +127,7 @@ static sy_status add_section(page *self, json_t *summary, sy_error *error) {
   sy_path path;
   if (!find_file(self, summary, SY_GRID_LOG_FILE, &path)) return SY_OK;
   json_t *recording = NULL;
-  SY_TRY(sy_page_load(path.text, &recording, error));
+  SY_TRY(sy_json_read(path.text, &recording, error));
   json_object_set_new(section, "recording", recording);
   if (json_array_size(json_object_get(recording, "frames")) > 0) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT, "%s holds no frames", path.text);
@@ -175,7 +174,7 @@ static void remove_earlier_charts(const char *folder) {
   sy_path path;
   SY_AUTO(sy_text) earlier = {0};
   sy_error ignored;
-  if (sy_path_join(&path, folder, SY_PAGE_FILE, &ignored) == SY_OK)
+  if (sy_find_file(folder, SY_PAGE_FILE, &path))
     sy_read_file(path.text, SY_TEXT_FILE_LIMIT, &earlier, &ignored);
   for (size_t i = 0; i < SY_LENGTH(marks); i++) {
     for (const char *at = sy_text_string(&earlier); (at = strstr(at, marks[i][0]));) {

@@ -309,8 +309,7 @@ static json_t *group_ops(const json_t *summary) {
     if (!locate_intensity(op, NULL, &x, &y)) continue;
     const char *name = sy_json_string_at(op, "name");
     if (!json_object_get(groups, name) && json_object_size(groups) > MOST_OPS) name = "other ops";
-    if (!json_object_get(groups, name)) json_object_set_new(groups, name, json_array());
-    json_array_append(json_object_get(groups, name), op);
+    json_array_append(sy_json_array_for(groups, name), op);
   }
   return groups;
 }

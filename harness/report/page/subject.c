@@ -14,14 +14,6 @@
 #define SYNTHESIS_FILE "synth.json"
 enum { FORMAT = 1 };  // of a synthesis, and of figures to put beside ours
 
-sy_status sy_page_load(const char *path, json_t **value, sy_error *error) {
-  json_error_t cause;
-  *value = json_load_file(path, 0, &cause);
-  if (*value) return SY_OK;
-  if (cause.line < 1) return sy_fail(error, SY_ERROR_INPUT, "%s", cause.text);
-  return sy_fail(error, SY_ERROR_INPUT, "%s:%d: %s", path, cause.line, cause.text);
-}
-
 static sy_status check_format(const char *path, const json_t *object, int format, sy_error *error) {
   if (sy_json_integer_at(object, "format") == format) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT, "%s is not in format %d, which this systole reads", path,
@@ -40,7 +32,7 @@ static sy_status add_summary(const char *path, json_t *summary, json_t *runs, sy
 
 static sy_status read_summaries(const char *path, json_t *runs, sy_error *error) {
   json_auto_t *value = NULL;
-  SY_TRY(sy_page_load(path, &value, error));
+  SY_TRY(sy_json_read(path, &value, error));
   SY_JSON_EACH(summary, value) SY_TRY(add_summary(path, summary, runs, error));
   if (!json_is_object(value)) return SY_OK;
   json_object_set_new(value, "folder", json_string("."));
@@ -65,7 +57,7 @@ static sy_status visit_subfolders(const char *folder, const char *file, visitor 
 // Other commands' summaries are passed over.
 static sy_status add_subfolder(const char *path, const char *name, json_t *runs, sy_error *error) {
   json_auto_t *summary = NULL;
-  SY_TRY(sy_page_load(path, &summary, error));
+  SY_TRY(sy_json_read(path, &summary, error));
   if (!json_object_get(summary, "ops")) return SY_OK;
   json_object_set_new(summary, "folder", sy_json_text(name));
   json_object_set_new(summary, "point", json_pack("{so}", "run", sy_json_text(name)));
@@ -74,23 +66,21 @@ static sy_status add_subfolder(const char *path, const char *name, json_t *runs,
 
 static sy_status read_runs(const char *folder, json_t *runs, sy_error *error) {
   if (!sy_is_directory(folder)) return sy_fail(error, SY_ERROR_INPUT, "%s is not a folder", folder);
-  sy_path path, journal;
-  SY_TRY(sy_path_join(&path, folder, SY_SUMMARY_FILE, error));
-  SY_TRY(sy_path_join(&journal, folder, SY_JOURNAL_FILE, error));
-  SY_TRY(sy_is_file(path.text)
+  sy_path path;
+  SY_TRY(sy_find_file(folder, SY_SUMMARY_FILE, &path)
              ? read_summaries(path.text, runs, error)
              : visit_subfolders(folder, SY_SUMMARY_FILE, add_subfolder, runs, error));
   if (json_array_size(runs) > 0) return SY_OK;
-  return sy_fail(
-      error, SY_ERROR_INPUT, "%s holds no summary of a run or of a sweep%s", folder,
-      sy_is_file(journal.text) ? ". If it was interrupted, run it again with this --out" : "");
+  const bool begun = sy_find_file(folder, SY_JOURNAL_FILE, &path);
+  return sy_fail(error, SY_ERROR_INPUT, "%s holds no summary of a run or of a sweep%s", folder,
+                 begun ? ". If it was interrupted, run it again with this --out" : "");
 }
 
 static sy_status add_synthesis(const char *path, const char *name, json_t *syntheses,
                                sy_error *error) {
   (void)name;
   json_t *synthesis = NULL;
-  SY_TRY(sy_page_load(path, &synthesis, error));
+  SY_TRY(sy_json_read(path, &synthesis, error));
   if (json_array_append_new(syntheses, synthesis) != 0) return sy_out_of_memory(error);
   return check_format(path, synthesis, FORMAT, error);
 }
@@ -99,8 +89,8 @@ static sy_status read_syntheses(const char *chosen, json_t *syntheses, sy_error 
   const char *folder = chosen ? chosen : DEFAULT_SYNTHESIS_DIR;
   if (!chosen && !sy_is_directory(folder)) return SY_OK;
   sy_path path;
-  SY_TRY(sy_path_join(&path, folder, SYNTHESIS_FILE, error));
-  if (sy_is_file(path.text)) SY_TRY(add_synthesis(path.text, "", syntheses, error));
+  if (sy_find_file(folder, SYNTHESIS_FILE, &path))
+    SY_TRY(add_synthesis(path.text, "", syntheses, error));
   SY_TRY(visit_subfolders(folder, SYNTHESIS_FILE, add_synthesis, syntheses, error));
   if (!chosen || json_array_size(syntheses) > 0) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT, "%s holds no " SYNTHESIS_FILE ", which `make synth` writes",
@@ -109,7 +99,7 @@ static sy_status read_syntheses(const char *chosen, json_t *syntheses, sy_error 
 
 static sy_status read_beside(const char *path, json_t **bars, sy_error *error) {
   json_auto_t *file = NULL;
-  SY_TRY(sy_page_load(path, &file, error));
+  SY_TRY(sy_json_read(path, &file, error));
   SY_TRY(check_format(path, file, FORMAT, error));
   *bars = json_incref(json_object_get(file, "bars"));
   bool fit = json_array_size(*bars) > 0;
@@ -151,7 +141,7 @@ sy_status sy_subject_read(const sy_report_request *request, sy_subject *subject,
   sy_figures_fill_in(subject->compared, request->data_dir);
   sy_path terms;
   SY_TRY(sy_path_join(&terms, request->data_dir, SY_TEMPLATE_FOLDER "/terms.json", error));
-  if (sy_page_load(terms.text, &subject->terms, error) != SY_OK) return SY_ERROR_ENVIRONMENT;
+  if (sy_json_read(terms.text, &subject->terms, error) != SY_OK) return SY_ERROR_ENVIRONMENT;
   SY_TRY(sy_catalog_references(request->data_dir, subject->references, error));
   SY_TRY(read_syntheses(request->synthesis_dir, subject->syntheses, error));
   return request->beside_path ? read_beside(request->beside_path, &subject->beside, error) : SY_OK;

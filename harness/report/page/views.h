@@ -14,9 +14,6 @@ typedef struct {
   json_t *beside;                  // an array, or NULL
 } sy_subject;
 
-// A file of JSON. Any fault is the input's, with its line.
-sy_status sy_page_load(const char *path, json_t **value, sy_error *error);
-
 // Free the subject also after a failure.
 sy_status sy_subject_read(const sy_report_request *request, sy_subject *subject, sy_error *error);
 void sy_subject_free(sy_subject *subject);
