@@ -13,6 +13,7 @@
 extern "C" {
 #include "base/workers/journal.h"
 #include "harness/campaigns/sweep/sweep.h"
+#include "harness/report/csv.h"
 #include "harness/report/words/points.h"
 #include "harness/run/spec.h"
 }
