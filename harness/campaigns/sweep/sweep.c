@@ -13,8 +13,8 @@
 #include "base/workers/journal.h"
 #include "base/workers/pool.h"
 #include "csim/device/chip_model.h"
+#include "harness/report/csv.h"
 #include "harness/report/figures.h"
-#include "harness/report/points.h"
 #include "harness/report/record.h"
 #include "harness/report/summary.h"
 
@@ -170,11 +170,9 @@ static sy_status hash_rtl(const sy_sweep *sweep, sy_digest *hash, sy_error *erro
 static sy_status refuse_to_replace(const char *out_dir, sy_error *error) {
   static const char *const written[] = {SY_SUMMARY_FILE, SY_POINTS_FILE};
   sy_path path;
-  SY_TRY(sy_path_join(&path, out_dir, SY_JOURNAL_FILE, error));
-  if (sy_is_file(path.text)) return SY_OK;
+  if (sy_find_file(out_dir, SY_JOURNAL_FILE, &path)) return SY_OK;
   for (size_t i = 0; i < SY_LENGTH(written); i++) {
-    SY_TRY(sy_path_join(&path, out_dir, written[i], error));
-    if (!sy_is_file(path.text)) continue;
+    if (!sy_find_file(out_dir, written[i], &path)) continue;
     return sy_fail(
         error, SY_ERROR_INPUT,
         "--out: this sweep would replace %s, which is not its own. Choose another folder",
@@ -200,19 +198,14 @@ static sy_status open_journal(const sy_sweep *sweep, const char *out_dir, sy_jou
   return sy_journal_open(out_dir, &batch, journal, error);
 }
 
-static const char *failure_field(const json_t *summary, const char *key) {
-  return sy_json_string_at(json_object_get(summary, "failure"), key);
-}
-
 // Then the command is at fault and no point is. The journal goes, so that the corrected command can
 // use the folder.
 static sy_status refuse_if_all_refused(const sy_journal *journal, sy_error *error) {
   const json_t *first = sy_journal_result(journal, 0);
-  if (strcmp(failure_field(first, "kind"), "input") != 0) return SY_OK;
-  const char *cause = failure_field(first, "message");
+  if (!sy_member_is(first, "failure.kind", "input")) return SY_OK;
+  const char *cause = sy_json_string_at(first, "failure.message");
   for (size_t point = 1; point < json_array_size(journal->results); point++) {
-    if (strcmp(failure_field(sy_journal_result(journal, point), "message"), cause) != 0)
-      return SY_OK;
+    if (!sy_member_is(sy_journal_result(journal, point), "failure.message", cause)) return SY_OK;
   }
   unlink(journal->path.text);
   return sy_fail(error, SY_ERROR_INPUT, "%s", cause);
@@ -273,7 +266,7 @@ sy_status sy_sweep_verdict(const json_t *summaries) {
   sy_status verdict = SY_OK;
   SY_JSON_EACH(summary, summaries) {
     if (!sy_summary_failed(summary)) continue;
-    const char *kind = failure_field(summary, "kind");
+    const char *kind = sy_json_string_at(summary, "failure.kind");
     if (strcmp(kind, "environment") == 0) {
       verdict = SY_ERROR_ENVIRONMENT;
     } else if (strcmp(kind, "input") != 0) {
