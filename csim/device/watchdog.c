@@ -42,7 +42,7 @@ static int64_t instruction_cycles(const sy_geometry *geometry, const sy_instruct
   sy_outline outline;
   sy_outline_of(instruction, 1, &outline);
   if (outline.unit == SY_NO_UNIT) return 0;
-  const int64_t ports = 1 + (outline.unit == SY_UNIT_MATMUL ? sizes.bands : 1);
+  const int64_t ports = 1 + (outline.unit == SY_UNIT_MATMUL ? sizes.weight_ports : 1);
   const int64_t widest = sy_max(geometry->bus_bytes, 4 * geometry->lanes);
   const int64_t access = 1 + sy_ceil_div(widest, sy_line_bytes(geometry) * geometry->banks);
   return (int64_t)sy_volume_of(&sizes, &outline).work * ports * access;

@@ -1,43 +1,43 @@
 #include "csim/predict/outline.h"
 
-static sy_place place_of(const sy_operand *operand, int64_t type) {
-  return (sy_place){(uint32_t)operand->address, (uint32_t)operand->row_stride,
-                    (uint16_t)operand->col_stride, (uint16_t)sy_type_bytes(type)};
+static sy_operand_outline outline_operand(const sy_operand *operand, int64_t type) {
+  return (sy_operand_outline){(uint32_t)operand->address, (uint32_t)operand->row_stride,
+                              (uint16_t)operand->col_stride, (uint16_t)sy_type_bytes(type)};
 }
 
 // As `classify` in group_walker.sv.
 static void outline_inputs(const sy_instruction *instruction, sy_vector_outline *vector) {
   for (int slot = 0; slot < instruction->vector.inputs; slot++) {
     const sy_operand *in = &instruction->in[slot];
-    const sy_place place = vector->slots[slot] = place_of(in, in->type);
+    const sy_operand_outline operand = vector->slots[slot] = outline_operand(in, in->type);
     if (in->space == SY_SPACE_ACC) {
       vector->from_acc = true;
       continue;
     }
-    uint16_t *kind = place.col_stride   ? &vector->by_group
-                     : place.row_stride ? &vector->by_row
-                                        : &vector->once;
+    uint16_t *kind = operand.col_stride   ? &vector->by_group
+                     : operand.row_stride ? &vector->by_row
+                                          : &vector->once;
     *kind |= (uint16_t)(1U << slot);
-    vector->narrow |= place.col_stride != 0 && place.col_stride != place.bytes;
+    vector->narrow |= operand.col_stride != 0 && operand.col_stride != operand.bytes;
   }
 }
 
 static void outline_vector(const sy_instruction *instruction, sy_vector_outline *vector) {
   const sy_vector *in = &instruction->vector;
   const bool reduces = in->reduction != SY_REDUCTION_NONE;
-  *vector =
-      (sy_vector_outline){.rows = (uint32_t)in->rows,
-                          .cols = (uint32_t)in->cols,
-                          .steps = (uint32_t)in->steps,
-                          .mask_length = (int32_t)(in->masked ? in->mask_length : in->cols),
-                          .mask_step = in->masked && in->mask_step,
-                          .stores = in->store,
-                          .to_table = instruction->out.space == SY_SPACE_TABLE,
-                          .reduces = reduces,
-                          .resumes = reduces && in->resume,
-                          .out = place_of(&instruction->out, instruction->out.type),
-                          .slots = {[SY_SLOT_LOW] = place_of(&instruction->low, SY_TYPE_S32),
-                                    [SY_SLOT_HIGH] = place_of(&instruction->high, SY_TYPE_S32)}};
+  *vector = (sy_vector_outline){
+      .rows = (uint32_t)in->rows,
+      .cols = (uint32_t)in->cols,
+      .steps = (uint32_t)in->steps,
+      .mask_length = (int32_t)(in->masked ? in->mask_length : in->cols),
+      .mask_step = in->masked && in->mask_step,
+      .stores = in->store,
+      .to_table = instruction->out.space == SY_SPACE_TABLE,
+      .reduces = reduces,
+      .resumes = reduces && in->resume,
+      .out = outline_operand(&instruction->out, instruction->out.type),
+      .slots = {[SY_SLOT_LOW] = outline_operand(&instruction->low, SY_TYPE_S32),
+                [SY_SLOT_HIGH] = outline_operand(&instruction->high, SY_TYPE_S32)}};
   vector->narrow =
       vector->stores && (vector->to_table || vector->out.col_stride != vector->out.bytes);
   vector->extra_step =

@@ -13,7 +13,7 @@ enum { SY_SLOT_LOW = SY_MAX_INPUTS, SY_SLOT_HIGH, SY_SLOT_COUNT };
 typedef struct {
   uint32_t address, row_stride;
   uint16_t col_stride, bytes;  // of an element
-} sy_place;
+} sy_operand_outline;
 
 typedef struct {
   uint32_t rows, cols, steps;
@@ -23,7 +23,7 @@ typedef struct {
   bool from_acc;                    // slot 0 holds accumulator rows
   bool extra_step;                  // one more step fetches or squares what is reduced
   bool stores, to_table, reduces, resumes;
-  sy_place out, slots[SY_SLOT_COUNT];
+  sy_operand_outline out, slots[SY_SLOT_COUNT];
 } sy_vector_outline;
 
 typedef struct {

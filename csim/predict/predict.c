@@ -52,8 +52,8 @@ static void feeder_free(feeder *f) {
 }
 
 static bool is_long(const sy_prediction_job *job) {
-  const uint32_t bands = sy_sizes_of(&job->geometry, &job->timing).bands;
-  return (double)job->expected_cycles * (3 + bands) / 4 > MOST_WHOLE_CYCLES;
+  const uint32_t weight_ports = sy_sizes_of(&job->geometry, &job->timing).weight_ports;
+  return (double)job->expected_cycles * (3 + weight_ports) / 4 > MOST_WHOLE_CYCLES;
 }
 
 // A sample's cycles are stretched or shrunk to agree with what was summed over every instruction:

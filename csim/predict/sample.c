@@ -56,8 +56,8 @@ typedef struct {
 } sampler;
 
 // Returns when the instruction starts, and sets *busy to the cycles that it takes alone.
-static double place(const sy_sizes *sizes, const sy_outline *outline, const sy_volume *volume,
-                    sy_clocks *clocks, double *busy) {
+static double add_to_clocks(const sy_sizes *sizes, const sy_outline *outline,
+                            const sy_volume *volume, sy_clocks *clocks, double *busy) {
   const double byte_cycles = (double)sizes->dram.cycles / (double)sizes->dram.bytes;
   int64_t ready = 0;
   for (int other = 0; other < SY_UNIT_COUNT; other++)
@@ -83,7 +83,7 @@ static void cut(sampler *s, const sy_sizes *sizes, size_t count) {
     const sy_unit unit = s->outlines[i].unit;
     double busy = 0;
     const sy_volume volume = sy_volume_of(sizes, &s->outlines[i]);
-    const double start = place(sizes, &s->outlines[i], &volume, &c, &busy);
+    const double start = add_to_clocks(sizes, &s->outlines[i], &volume, &c, &busy);
     work += (double)volume.work;
     vectors += unit == SY_UNIT_VECTOR;
     const bool array_idles = vectors > VECTOR_RUN && start > (double)c.free_time[SY_UNIT_MATMUL];

@@ -47,8 +47,8 @@ static inline unsigned sy_loaded_once(const sy_sizes *sizes, const sy_vector_out
 static inline unsigned sy_loaded_in_bundles(const sy_vector_outline *vector) {
   unsigned slots = 0;
   for (unsigned rest = vector->by_row; rest; rest &= rest - 1) {
-    const sy_place *place = &vector->slots[__builtin_ctz(rest)];
-    if (place->row_stride == place->bytes) slots |= rest & -rest;
+    const sy_operand_outline *operand = &vector->slots[__builtin_ctz(rest)];
+    if (operand->row_stride == operand->bytes) slots |= rest & -rest;
   }
   return slots;
 }

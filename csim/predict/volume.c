@@ -58,7 +58,8 @@ uint32_t sy_tile_period(const sy_sizes *sizes, const sy_matmul_outline *matmul) 
   if (sizes->output_stationary) {
     return weight_passes(sizes, matmul) * larger(sizes->rows, matmul->transposed ? sizes->cols : 0);
   }
-  if (!matmul->serial) return larger(matmul->m, matmul->transposed ? sizes->cols : sizes->band);
+  if (!matmul->serial)
+    return larger(matmul->m, matmul->transposed ? sizes->cols : sizes->port_rows);
   return (matmul->transposed ? sizes->cols : sizes->rows) + matmul->m + sy_array_depth(sizes);
 }
 

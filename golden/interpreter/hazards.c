@@ -27,8 +27,8 @@ void sy_hazards_close(sy_hazards *hazards) {
   for (int memory = 0; memory < SY_MEMORY_COUNT; memory++) {
     free(hazards->written[memory]);
     for (int unit = 0; unit < SY_UNIT_COUNT; unit++) {
-      free(hazards->marks[memory][unit][0]);
-      free(hazards->marks[memory][unit][1]);
+      free(hazards->last_access[memory][unit][0]);
+      free(hazards->last_access[memory][unit][1]);
     }
   }
   for (int unit = 0; unit < SY_UNIT_COUNT; unit++) free(hazards->order.units[unit].items);
@@ -71,23 +71,25 @@ bool sy_hazards_in_range(const sy_hazards *hazards, const sy_instruction *instru
   return inside;
 }
 
-// The latest mark among the bytes of an access, or 0.
-SY_VECTORIZED static uint32_t latest(const uint32_t *marks, const sy_access *access) {
+// The number of the latest instruction to have accessed any of these bytes, or 0.
+SY_VECTORIZED static uint32_t latest(const uint32_t *last_access, const sy_access *access) {
   uint32_t number = 0;
-  if (!marks) return 0;
+  if (!last_access) return 0;
   for (int64_t i = access->address; i < access->address + access->count; i++) {
-    number = marks[i] > number ? marks[i] : number;
+    number = last_access[i] > number ? last_access[i] : number;
   }
   return number;
 }
 
-SY_VECTORIZED static void mark(uint32_t *marks, const sy_access *access, uint32_t number) {
-  for (int64_t i = access->address; i < access->address + access->count; i++) marks[i] = number;
+SY_VECTORIZED static void record(uint32_t *last_access, const sy_access *access, uint32_t number) {
+  for (int64_t i = access->address; i < access->address + access->count; i++)
+    last_access[i] = number;
 }
 
-static int64_t first_marked(const uint32_t *marks, const sy_access *access, uint32_t number) {
+static int64_t first_byte_of(const uint32_t *last_access, const sy_access *access,
+                             uint32_t number) {
   int64_t address = access->address;
-  while (marks[address] != number) address++;
+  while (last_access[address] != number) address++;
   return address;
 }
 
@@ -100,7 +102,8 @@ static bool visit_conflicts(void *context, const sy_access *access) {
   conflict_walk *walk = context;
   for (int unit = 0; unit < SY_UNIT_COUNT; unit++) {
     for (int wrote = !access->writes; wrote < 2; wrote++) {
-      const uint32_t number = latest(walk->hazards->marks[access->memory][unit][wrote], access);
+      const uint32_t number =
+          latest(walk->hazards->last_access[access->memory][unit][wrote], access);
       if (number > walk->numbers[unit]) walk->numbers[unit] = number;
     }
   }
@@ -136,27 +139,27 @@ static bool is_half(const sy_access *access) {
 
 static sy_status check_race(const hazard_walk *walk, const sy_access *access, int unit, int wrote) {
   const sy_order *order = &walk->hazards->order;
-  const uint32_t *marks = walk->hazards->marks[access->memory][unit][wrote];
-  const uint32_t number = latest(marks, access);
+  const uint32_t *last_access = walk->hazards->last_access[access->memory][unit][wrote];
+  const uint32_t number = latest(last_access, access);
   if (number <= walk->start.retired[unit]) return SY_OK;
   return sy_fail(walk->error, SY_ERROR_INPUT,
                  "a race: %s %s %s byte %" PRId64 ", which instruction %" PRIu64
                  " (%s) may still be %s. It needs wait_%s=%zu or less",
                  access->operand, access->writes ? "writes" : "reads",
-                 sy_memory_name(access->memory), first_marked(marks, access, number),
+                 sy_memory_name(access->memory), first_byte_of(last_access, access, number),
                  order->units[unit].items[number - 1].index, sy_unit_names[unit],
                  wrote ? "writing" : "reading", sy_unit_names[unit],
                  order->units[unit].count - number);
 }
 
 static sy_status check_read(const hazard_walk *walk, const sy_access *access) {
-  const uint32_t *own = walk->hazards->marks[access->memory][walk->unit][1];
+  const uint32_t *own = walk->hazards->last_access[access->memory][walk->unit][1];
   const bool spoilt = is_half(access) ? walk->halves_rewrite : walk->rewrites;
   if ((!access->in_place || spoilt) && latest(own, access) == walk->number) {
     return sy_fail(walk->error, SY_ERROR_INPUT,
                    "%s reads %s byte %" PRId64 ", which the same instruction writes",
                    access->operand, sy_memory_name(access->memory),
-                   first_marked(own, access, walk->number));
+                   first_byte_of(own, access, walk->number));
   }
   const uint8_t *written = walk->hazards->written[access->memory];
   const uint8_t *hole =
@@ -166,27 +169,28 @@ static sy_status check_read(const hazard_walk *walk, const sy_access *access) {
                  access->operand, sy_memory_name(access->memory), hole - written);
 }
 
-static sy_status check_and_mark(hazard_walk *walk, const sy_access *access) {
+static sy_status check_and_record(hazard_walk *walk, const sy_access *access) {
   for (int unit = 0; unit < SY_UNIT_COUNT; unit++) {
     if (unit == (int)walk->unit) continue;  // a unit applies its own instructions in order
     SY_TRY(check_race(walk, access, unit, 1));
     if (access->writes) SY_TRY(check_race(walk, access, unit, 0));
   }
   if (!access->writes) SY_TRY(check_read(walk, access));
-  uint32_t **marks = &walk->hazards->marks[access->memory][walk->unit][access->writes];
-  if (!*marks) *marks = calloc(walk->hazards->bytes[access->memory], sizeof **marks);
-  if (!*marks) return sy_out_of_memory(walk->error);
-  if (access->writes && latest(*marks, access) == walk->number) {
+  uint32_t **last_access = &walk->hazards->last_access[access->memory][walk->unit][access->writes];
+  if (!*last_access)
+    *last_access = calloc(walk->hazards->bytes[access->memory], sizeof **last_access);
+  if (!*last_access) return sy_out_of_memory(walk->error);
+  if (access->writes && latest(*last_access, access) == walk->number) {
     walk->rewrites = true;
     walk->halves_rewrite |= is_half(access);
   }
-  mark(*marks, access, walk->number);
+  record(*last_access, access, walk->number);
   return SY_OK;
 }
 
 static bool visit_hazards(void *context, const sy_access *access) {
   hazard_walk *walk = context;
-  walk->status = check_and_mark(walk, access);
+  walk->status = check_and_record(walk, access);
   return walk->status == SY_OK;
 }
 

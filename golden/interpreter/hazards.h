@@ -36,7 +36,7 @@ typedef struct {
   sy_order order;
   // By memory, unit and reading (0) or writing (1): for each byte, the number of that unit's last
   // such instruction, counted from 1. NULL until there is one.
-  uint32_t *marks[SY_MEMORY_COUNT][SY_UNIT_COUNT][2];
+  uint32_t *last_access[SY_MEMORY_COUNT][SY_UNIT_COUNT][2];
   uint8_t *written[SY_MEMORY_COUNT];  // a flag for each byte; NULL for DRAM, which starts defined
   size_t bytes[SY_MEMORY_COUNT];
 } sy_hazards;

@@ -98,7 +98,7 @@ static bool spares_program(void *context, const sy_access *access) {
          (uint64_t)access->address >= boot->program_address + 8 * boot->program_words;
 }
 
-static sy_status open_store(sy_interpreter *self, sy_stream *stream, sy_error *error) {
+static sy_status open_store(sy_interpreter *self, sy_link_stream *stream, sy_error *error) {
   const sy_transfer *t = &self->instruction.transfer;
   if (!stream) return SY_OK;
   const sy_message message = {self->progress.instructions, t->rows, t->bytes,
@@ -112,7 +112,7 @@ static sy_status open_store(sy_interpreter *self, sy_stream *stream, sy_error *e
 
 static sy_status open_load(sy_interpreter *self, sy_link_port port, sy_error *error) {
   const sy_transfer *t = &self->instruction.transfer;
-  const sy_stream *stream = self->ports.in[port];
+  const sy_link_stream *stream = self->ports.in[port];
   sy_interpreted *progress = &self->progress;
   progress->port = port;
   progress->waits = progress->received[port] == stream->messages.count;

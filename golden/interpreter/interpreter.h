@@ -82,11 +82,11 @@ typedef struct {
 typedef struct {
   SY_ARRAY(sy_message) messages;
   SY_ARRAY(uint8_t) bytes;
-} sy_stream;
+} sy_link_stream;
 
 typedef struct {
-  const sy_stream *in[SY_PORT_COUNT];  // NULL for a port without a neighbour
-  sy_stream *out[SY_PORT_COUNT];       // NULL drops what is sent
+  const sy_link_stream *in[SY_PORT_COUNT];  // NULL for a port without a neighbour
+  sy_link_stream *out[SY_PORT_COUNT];       // NULL drops what is sent
 } sy_link_streams;
 
 // Gives the chip a link unit, before its first step. A store through a link has no writes.

@@ -34,7 +34,7 @@ void sy_interpreted_chip_free(sy_interpreted_chip *chip) {
 
 // The oldest store through a port that the neighbour has not loaded, or NULL.
 static const sy_message *oldest_held(const chip_set *set, size_t chip, int port) {
-  const sy_stream *sent = &set->chips[chip].sent[port];
+  const sy_link_stream *sent = &set->chips[chip].sent[port];
   if (sent->messages.count == 0) return NULL;
   const sy_interpreter *peer = set->running[set->chips[chip].peers[port]].interpreter;
   const size_t received = sy_interpreter_progress(peer)->received[port ^ 1];

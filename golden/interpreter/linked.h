@@ -7,10 +7,10 @@
 
 typedef struct {
   sy_geometry geometry;
-  sy_boot boot;                   // its DRAM is left as it is
-  int peers[SY_PORT_COUNT];       // the index of the chip on each port, or negative
-  int64_t number;                 // for messages
-  sy_stream sent[SY_PORT_COUNT];  // starts as {0}, and is filled
+  sy_boot boot;                        // its DRAM is left as it is
+  int peers[SY_PORT_COUNT];            // the index of the chip on each port, or negative
+  int64_t number;                      // for messages
+  sy_link_stream sent[SY_PORT_COUNT];  // starts as {0}, and is filled
 } sy_interpreted_chip;
 
 // Besides a hazard, these are SY_ERROR_INPUT: a deadlock, a load that does not match its store, a

@@ -25,7 +25,7 @@ static inline int64_t sy_line_bytes(const sy_geometry *geometry) {
 }
 
 // Array rows that one weight port feeds, which is also the fewest cycles that a tile takes.
-static inline int64_t sy_band_rows(const sy_geometry *geometry) {
+static inline int64_t sy_weight_port_rows(const sy_geometry *geometry) {
   return (geometry->rows + geometry->weight_ports - 1) / geometry->weight_ports;
 }
 

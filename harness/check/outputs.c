@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "golden/matrix.h"
-#include "harness/graph/area.h"
+#include "harness/graph/rect.h"
 
 sy_status sy_read_outputs(const sy_kernel_graph *graph, const sy_image *image, void **outputs,
                           sy_error *error) {
@@ -29,13 +29,13 @@ typedef struct {
 } mismatch;
 
 static size_t last_writer(const sy_kernel_graph *graph, size_t tensor, int64_t row, int64_t col) {
-  const sy_area element = {row, col, row + 1, col + 1};
+  const sy_rect element = {row, col, row + 1, col + 1};
   for (size_t kernel = graph->kernel_count; kernel-- > 0;) {
     sy_use uses[SY_MAX_USES];
     const size_t count = sy_kernel_uses(&graph->kernels[kernel], uses);
     for (size_t i = 0; i < count; i++) {
       if (!uses[i].writes || uses[i].view->tensor != tensor) continue;
-      if (sy_areas_overlap(uses[i].area, element)) return kernel;
+      if (sy_rects_overlap(uses[i].rect, element)) return kernel;
     }
   }
   return graph->kernel_count;

@@ -46,8 +46,8 @@ static int64_t band_of(const sy_pass *pass, bool splits, int64_t most) {
   return even_size(pass->sequences, sy_max(most / pass->tokens, 1)) * pass->tokens;
 }
 
-sy_plan sy_resized(const sy_kernel_graph *graph, sy_plan plan, sy_size_choice choice,
-                   int64_t most) {
+sy_plan sy_plan_resized(const sy_kernel_graph *graph, sy_plan plan, sy_size_choice choice,
+                        int64_t most) {
   const sy_pass *pass = &graph->operators->pass;
   const sy_operator *attention = attention_of(graph);
   sy_bands *bands = &plan.bands;
@@ -92,10 +92,10 @@ bool sy_unrolls_too_much(const sy_kernel_graph *graph, const sy_plan *plan) {
   return steps * attention_of(graph)->attention.heads > MOST_UNROLLED;
 }
 
-sy_plan sy_scaled(const sy_kernel_graph *graph, sy_plan plan, sy_size_choice choice,
-                  int64_t eighths) {
-  return sy_resized(graph, plan, choice,
-                    sy_ceil_div(sy_band_size(graph, &plan, choice) * eighths, 8));
+sy_plan sy_plan_scaled(const sy_kernel_graph *graph, sy_plan plan, sy_size_choice choice,
+                       int64_t eighths) {
+  return sy_plan_resized(graph, plan, choice,
+                         sy_ceil_div(sy_band_size(graph, &plan, choice) * eighths, 8));
 }
 
 unsigned sy_form_of_phase(const sy_kernel_graph *graph) {
@@ -150,23 +150,23 @@ sy_plan sy_guess(const sy_kernel_graph *graph, const sy_machine *machine, size_t
   const int64_t band = sy_power_of_two_from(sy_clamp(2 * knee, 4 * side, INT32_MAX));
   sy_plan plan = {.bands.forms = SY_FORM_ALIASES | sy_form_of_phase(graph) | g->forms,
                   .tactics = g->tactics};
-  plan = sy_resized(graph, plan, SY_SIZE_ROWS, band * g->band_quarters / 4);
+  plan = sy_plan_resized(graph, plan, SY_SIZE_ROWS, band * g->band_quarters / 4);
   const int64_t rows = sy_band_size(graph, &plan, SY_SIZE_ROWS);
-  plan = sy_resized(graph, plan, SY_SIZE_NORM_ROWS,
-                    sy_ceil_div(sy_max(strip, rows / 8) * g->norm_quarters, 4));
-  plan = sy_resized(graph, plan, SY_SIZE_QUERY_ROWS,
-                    sy_clamp(queries, side / 2, g->query_sides * side));
+  plan = sy_plan_resized(graph, plan, SY_SIZE_NORM_ROWS,
+                         sy_ceil_div(sy_max(strip, rows / 8) * g->norm_quarters, 4));
+  plan = sy_plan_resized(graph, plan, SY_SIZE_QUERY_ROWS,
+                         sy_clamp(queries, side / 2, g->query_sides * side));
   // Scores that are not stored need no room, but that pays only if few queries have it.
   if (queries >= 2 * side) plan.bands.forms &= ~(unsigned)SY_FORM_SCORES_TWICE;
   if (plan.bands.forms & SY_FORM_SCORES_TWICE) plan.bands.query_rows = 0;
-  plan = sy_resized(graph, plan, SY_SIZE_FFN_ROWS, sy_ceil_div(rows, g->ffn_parts));
-  plan = sy_resized(
+  plan = sy_plan_resized(graph, plan, SY_SIZE_FFN_ROWS, sy_ceil_div(rows, g->ffn_parts));
+  plan = sy_plan_resized(
       graph, plan, SY_SIZE_KV_HEADS,
       sy_ceil_div(g->kv_tiles * geometry->cols, attention_of(graph)->attention.head_width));
-  return sy_resized(graph, plan, SY_SIZE_HIDDEN_PARTS, g->hidden_parts);
+  return sy_plan_resized(graph, plan, SY_SIZE_HIDDEN_PARTS, g->hidden_parts);
 }
 
-sy_plan sy_shaken(const sy_kernel_graph *graph, sy_plan plan, sy_random *random) {
+sy_plan sy_plan_mutated(const sy_kernel_graph *graph, sy_plan plan, sy_random *random) {
   static const int64_t eighths[] = {2, 4, 4, 6, 12, 16, 16, 32};
   static const unsigned forms[] = {SY_FORM_PIPELINED, SY_FORM_FILLS_ATTENTION,
                                    SY_FORM_CONTEXT_PEAKS, SY_FORM_PROJECTS_AHEAD};
@@ -174,7 +174,7 @@ sy_plan sy_shaken(const sy_kernel_graph *graph, sy_plan plan, sy_random *random)
     const int64_t choice = sy_random_range(random, 0, SY_SIZE_COUNT + 2);
     const int64_t how = sy_random_range(random, 0, 119);
     if (choice < SY_SIZE_COUNT) {
-      plan = sy_scaled(graph, plan, (sy_size_choice)choice, eighths[how % 8]);
+      plan = sy_plan_scaled(graph, plan, (sy_size_choice)choice, eighths[how % 8]);
     } else if (choice == SY_SIZE_COUNT) {
       plan.bands.forms ^= forms[how % 4];
     } else {

@@ -29,17 +29,18 @@ unsigned sy_form_of_phase(const sy_kernel_graph *graph);
 // What a size comes to, also if it is 0 in the plan.
 int64_t sy_band_size(const sy_kernel_graph *graph, const sy_plan *plan, sy_size_choice choice);
 
-// Whether a plan mixes kernels into so many steps of attention that it would take long to rehearse,
+// Whether a plan mixes kernels into so many steps of attention that its dry run would be long,
 // since none of those can be left out.
 bool sy_unrolls_too_much(const sy_kernel_graph *graph, const sy_plan *plan);
 
 // The plan with one size as near below `most`, or below a multiple of itself, as it can be.
-sy_plan sy_resized(const sy_kernel_graph *graph, sy_plan plan, sy_size_choice choice, int64_t most);
-sy_plan sy_scaled(const sy_kernel_graph *graph, sy_plan plan, sy_size_choice choice,
-                  int64_t eighths);
+sy_plan sy_plan_resized(const sy_kernel_graph *graph, sy_plan plan, sy_size_choice choice,
+                        int64_t most);
+sy_plan sy_plan_scaled(const sy_kernel_graph *graph, sy_plan plan, sy_size_choice choice,
+                       int64_t eighths);
 
 // The plan with two or three random changes.
-sy_plan sy_shaken(const sy_kernel_graph *graph, sy_plan plan, sy_random *random);
+sy_plan sy_plan_mutated(const sy_kernel_graph *graph, sy_plan plan, sy_random *random);
 
 // The likeliest come first.
 size_t sy_guess_count(const sy_kernel_graph *graph);

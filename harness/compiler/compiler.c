@@ -29,7 +29,7 @@ static sy_status lay_out(const sy_kernel_graph *graph, size_t own_tensors, const
   for (size_t i = 0; i < graph->tensor_count; i++) {
     const sy_tensor *tensor = &graph->tensors[i];
     const bool spills =
-        mapping->tensors[i].residency == SY_STREAMED && sy_height(mapping->tensors[i].area) > 0;
+        mapping->tensors[i].residency == SY_STREAMED && sy_height(mapping->tensors[i].rect) > 0;
     if (tensor->alias_of || (tensor->role == SY_ROLE_TEMPORARY && !spills)) continue;
     const int64_t pitch = home_pitch(tensor, target);
     if (i >= own_tensors && !layout->spill_address) layout->spill_address = layout->data_bytes;
@@ -65,7 +65,7 @@ static void add_table(sy_mover *mover, const sy_mapping *mapping, size_t table, 
     const int64_t count = sy_min(most, SY_TABLE_ENTRIES - first);
     sy_task task = {.op = op, .piece_count = 1};
     task.pieces[0] = (sy_piece){.tensor = mover->graph->tables[table],
-                                .area = {0, 2 * first, 1, 2 * (first + count)},
+                                .rect = {0, 2 * first, 1, 2 * (first + count)},
                                 .reads = true};
     sy_mover_load(mover, &task);
     *sy_emitter_add(mover->emitter, SY_STREAM_VECTOR, op, &task.after, count) = (sy_body){
@@ -98,7 +98,7 @@ static void move_pinned(sy_mover *mover, const sy_mapping *mapping, sy_stream st
     const sy_tensor_mapping *tensor = &mapping->tensors[i];
     if (tensor->residency != SY_PINNED || mover->graph->tensors[i].role == except) continue;
     const sy_piece piece = {.tensor = i,
-                            .area = tensor->area,
+                            .rect = tensor->rect,
                             .address = tensor->range.address,
                             .pitch = tensor->pitch};
     sy_mover_transfer(mover, stream, mover->graph->kernels[tensor->range.first].op, &piece,
@@ -144,7 +144,7 @@ static sy_status emit(const sy_kernel_graph *graph, const sy_target *target,
 }
 
 static sy_status compile(const sy_kernel_graph *plain, const sy_machine *machine, sy_plan *plan,
-                         sy_known_blockings *known, const sy_sink *sink, int64_t *times,
+                         sy_blocking_cache *cache, const sy_sink *sink, int64_t *times,
                          sy_layout *layout, sy_error *error) {
   const sy_target target = sy_target_of(machine);
   sy_kernel_graph banded = {0};
@@ -159,7 +159,7 @@ static sy_status compile(const sy_kernel_graph *plain, const sy_machine *machine
     status = sy_lower_in_bands(plain, machine, &plan->bands, times != NULL, &banded, error);
   }
   if (status == SY_OK)
-    status = sy_mapping_make(graph, &target, plan->tactics, known, &mapping, error);
+    status = sy_mapping_make(graph, &target, plan->tactics, cache, &mapping, error);
   if (status == SY_OK)
     status = lay_out(graph, plain->tensor_count, &target, &mapping, layout, error);
   if (status == SY_OK)
@@ -185,11 +185,11 @@ sy_status sy_compile_plan(const sy_kernel_graph *graph, const sy_machine *machin
                           const sy_plan *plan, const sy_sink *sink, int64_t *times,
                           sy_layout *layout, sy_error *error) {
   sy_plan own = *plan;
-  sy_known_blockings *known = calloc(1, sizeof *known);
+  sy_blocking_cache *cache = calloc(1, sizeof *cache);
   *layout = (sy_layout){0};
-  if (!known) return sy_out_of_memory(error);
-  const sy_status status = compile(graph, machine, &own, known, sink, times, layout, error);
-  free(known);
+  if (!cache) return sy_out_of_memory(error);
+  const sy_status status = compile(graph, machine, &own, cache, sink, times, layout, error);
+  free(cache);
   return status;
 }
 
@@ -208,16 +208,16 @@ static sy_status count(void *context, const sy_instruction *instruction, sy_erro
     *bytes = sy_times(*bytes + sy_times(t->times, transfer->rows * transfer->bytes), 1);
   }
   t->instructions += t->times;
-  return --*t->budget >= 0 ? SY_OK : sy_fail(error, SY_ERROR_INPUT, "too long to rehearse");
+  return --*t->budget >= 0 ? SY_OK : sy_fail(error, SY_ERROR_INPUT, "too long for a dry run");
 }
 
-sy_status sy_rehearse(const sy_kernel_graph *graph, const sy_machine *machine, sy_plan *plan,
-                      bool sampled, sy_known_blockings *known, int64_t *budget, sy_error *error) {
+sy_status sy_dry_run(const sy_kernel_graph *graph, const sy_machine *machine, sy_plan *plan,
+                     bool sampled, sy_blocking_cache *cache, int64_t *budget, sy_error *error) {
   sy_layout layout;
   tally t = {.budget = budget, .times = 1, .moved_bytes = plan->moved_bytes};
   memset(plan->moved_bytes, 0, sizeof plan->moved_bytes);
   plan->cycles = INT64_MAX / 4;
-  const sy_status status = compile(graph, machine, plan, known, &(sy_sink){count, &t},
+  const sy_status status = compile(graph, machine, plan, cache, &(sy_sink){count, &t},
                                    sampled ? &t.times : NULL, &layout, error);
   plan->instructions = *budget < 0 ? INT64_MAX : t.instructions;
   free(layout.homes);

@@ -20,18 +20,18 @@ void sy_list_operands(const sy_kernel_graph *graph, const sy_kernel *kernel,
   }
 }
 
-static sy_area elements_of_a(const sy_runs *runs, sy_area block, int64_t k_from, int64_t k_to) {
-  if (runs->length == 0 || k_to == 0) return (sy_area){block.top, k_from, block.bottom, k_to};
+static sy_rect elements_of_a(const sy_runs *runs, sy_rect block, int64_t k_from, int64_t k_to) {
+  if (runs->length == 0 || k_to == 0) return (sy_rect){block.top, k_from, block.bottom, k_to};
   const int64_t first = k_from / runs->length, last = (k_to - 1) / runs->length;
   const int64_t left = first % runs->across * runs->step + k_from % runs->length;
-  return (sy_area){
+  return (sy_rect){
       block.top + first / runs->across * runs->down, first == last ? left : 0,
       block.bottom + last / runs->across * runs->down,
       first == last ? left + k_to - k_from : (runs->across - 1) * runs->step + runs->length};
 }
 
 // A position in the padding counts as the nearest pixel.
-static sy_area elements_unfolded(const sy_unfolding *u, sy_area block) {
+static sy_rect elements_unfolded(const sy_unfolding *u, sy_rect block) {
   const sy_slide *across = &u->across;
   const int64_t top = block.top / across->windows, bottom = (block.bottom - 1) / across->windows;
   const int64_t left = block.left / u->channels, right = (block.right - 1) / u->channels;
@@ -39,7 +39,7 @@ static sy_area elements_unfolded(const sy_unfolding *u, sy_area block) {
   const int64_t last = top < bottom
                            ? across->pixels
                            : sy_pixel_at(across, (block.bottom - 1) % across->windows, right);
-  return (sy_area){sy_clamp(top - u->above, 0, u->lines - 1) * u->line_step +
+  return (sy_rect){sy_clamp(top - u->above, 0, u->lines - 1) * u->line_step +
                        sy_clamp(first, 0, across->pixels - 1),
                    left < right ? 0 : block.left % u->channels,
                    sy_clamp(bottom - u->above, 0, u->lines - 1) * u->line_step +
@@ -47,35 +47,35 @@ static sy_area elements_unfolded(const sy_unfolding *u, sy_area block) {
                    left < right ? u->channels : (block.right - 1) % u->channels + 1};
 }
 
-static sy_area elements(const sy_kernel_operand *operand, sy_area block, int64_t k_from,
+static sy_rect elements(const sy_kernel_operand *operand, sy_rect block, int64_t k_from,
                         int64_t k_to) {
   if (operand->kind == SY_OPERAND_A)
     return elements_of_a(&operand->kernel->runs, block, k_from, k_to);
   if (sy_is_unfolded(operand)) return elements_unfolded(&operand->kernel->unfolding, block);
-  if (operand->kind == SY_OPERAND_W) return (sy_area){k_from, block.left, k_to, block.right};
+  if (operand->kind == SY_OPERAND_W) return (sy_rect){k_from, block.left, k_to, block.right};
   if (operand->kind == SY_OPERAND_W_TRANSPOSED)
-    return (sy_area){block.left, k_from, block.right, k_to};
+    return (sy_rect){block.left, k_from, block.right, k_to};
   const int64_t fold = operand->view.fold;
   switch (operand->view.kind) {
     case SY_VIEW_MATRIX:
       if (fold == 0) return block;
-      return (sy_area){0, block.top * fold + block.left, 1,
+      return (sy_rect){0, block.top * fold + block.left, 1,
                        (block.bottom - 1) * fold + block.right};
     case SY_VIEW_PER_ROW:
-      return (sy_area){0, block.top, 1, block.bottom};
+      return (sy_rect){0, block.top, 1, block.bottom};
     case SY_VIEW_PER_COL:
-      return (sy_area){0, block.left, 1, block.right};
+      return (sy_rect){0, block.left, 1, block.right};
     default:
-      return (sy_area){0, 0, 1, 1};
+      return (sy_rect){0, 0, 1, 1};
   }
 }
 
-sy_area sy_operand_bytes(const sy_kernel_operand *operand, sy_area block, int64_t k_from,
+sy_rect sy_operand_bytes(const sy_kernel_operand *operand, sy_rect block, int64_t k_from,
                          int64_t k_to) {
-  const sy_area area = elements(operand, block, k_from, k_to);
+  const sy_rect rect = elements(operand, block, k_from, k_to);
   const sy_view *view = &operand->view;
-  return (sy_area){view->row + area.top, (view->col + area.left) * operand->bits >> 3,
-                   view->row + area.bottom, ((view->col + area.right) * operand->bits + 7) >> 3};
+  return (sy_rect){view->row + rect.top, (view->col + rect.left) * operand->bits >> 3,
+                   view->row + rect.bottom, ((view->col + rect.right) * operand->bits + 7) >> 3};
 }
 
 int64_t sy_array_cycles(const sy_target *target, const sy_kernel *kernel) {

@@ -1,5 +1,5 @@
-// Which bytes of which tensors a part of a kernel accesses. Columns of these areas count bytes, so
-// that whatever moves or guards data need not know of types.
+// Which bytes of which tensors a part of a kernel accesses. Columns of these rectangles count
+// bytes, so that whatever moves or guards data need not know of types.
 #ifndef SY_HARNESS_COMPILER_OPERANDS_H
 #define SY_HARNESS_COMPILER_OPERANDS_H
 
@@ -9,8 +9,8 @@
 
 #include "base/integers.h"
 #include "harness/compiler/target.h"
-#include "harness/graph/area.h"
 #include "harness/graph/kernels.h"
+#include "harness/graph/rect.h"
 
 typedef enum {
   SY_OPERAND_A,
@@ -42,7 +42,7 @@ void sy_list_operands(const sy_kernel_graph *graph, const sy_kernel *kernel,
 
 // The bytes behind a block of the kernel's positions, and for A and W behind a range of the sum.
 // Across runs of A, or lines that are unfolded, they are the rectangle around those.
-sy_area sy_operand_bytes(const sy_kernel_operand *operand, sy_area block, int64_t k_from,
+sy_rect sy_operand_bytes(const sy_kernel_operand *operand, sy_rect block, int64_t k_from,
                          int64_t k_to);
 
 static inline bool sy_is_unfolded(const sy_kernel_operand *operand) {
@@ -56,8 +56,8 @@ static inline bool sy_operand_writes(const sy_kernel_operand *operand) {
   return operand->kind >= SY_OPERAND_OUT;
 }
 
-static inline sy_area sy_kernel_area(const sy_kernel *kernel) {
-  return (sy_area){0, 0, kernel->rows, kernel->cols};
+static inline sy_rect sy_kernel_rect(const sy_kernel *kernel) {
+  return (sy_rect){0, 0, kernel->rows, kernel->cols};
 }
 
 static inline int64_t sy_element_bits(const sy_tensor *tensor) {
@@ -78,13 +78,13 @@ static inline int64_t sy_tensor_pitch(const sy_target *target, const sy_tensor *
   return sy_is_packed(target, tensor) ? bytes : sy_sram_pitch(target, bytes, feeds_array);
 }
 
-static inline int64_t sy_height(sy_area area) { return area.bottom - area.top; }
-static inline int64_t sy_width(sy_area area) { return area.right - area.left; }
+static inline int64_t sy_height(sy_rect rect) { return rect.bottom - rect.top; }
+static inline int64_t sy_width(sy_rect rect) { return rect.right - rect.left; }
 
-// The smallest area around both. An `a` without rows counts as nothing.
-static inline sy_area sy_area_around(sy_area a, sy_area b) {
+// The smallest rectangle around both. An `a` without rows counts as nothing.
+static inline sy_rect sy_rect_around(sy_rect a, sy_rect b) {
   if (a.top == a.bottom) return b;
-  return (sy_area){sy_min(a.top, b.top), sy_min(a.left, b.left), sy_max(a.bottom, b.bottom),
+  return (sy_rect){sy_min(a.top, b.top), sy_min(a.left, b.left), sy_max(a.bottom, b.bottom),
                    sy_max(a.right, b.right)};
 }
 

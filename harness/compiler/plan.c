@@ -12,16 +12,16 @@
 
 enum {
   MOST_PLANS = 96,
-  FIRST_GUESSES = 3,                // that are tried however long they take
-  FEWEST_PLANS = 8,                 // of a layer, with the full effort
-  REHEARSED_INSTRUCTIONS = 400000,  // with the full effort, at about a million a second
-  FREE_INSTRUCTIONS = 5000,         // with any effort, since a short run's estimates are rough
-  LONGEST_LAYER = 20000000,         // instructions, at which the first rehearsal gives up
+  FIRST_GUESSES = 3,              // that are tried however long they take
+  FEWEST_PLANS = 8,               // of a layer, with the full effort
+  DRY_RUN_INSTRUCTIONS = 400000,  // with the full effort, at about a million a second
+  FREE_INSTRUCTIONS = 5000,       // with any effort, since a short run's estimates are rough
+  LONGEST_LAYER = 20000000,       // instructions, at which the first dry run gives up
   GAIN_SHARE = 300,    // of the time, that a step must gain: more than the estimates' noise
   TRAFFIC_SHARE = 32,  // of a network's DRAM time, that counts although it is hidden
   SPILL_WEIGHT = 4,    // of a byte of its activations, which are to stay on the chip where they fit
-  MOST_JUDGED = 12,
-  JUDGED_CYCLES = 1500000,  // that the cycle model may spend, at about 15 million a second
+  MOST_FINALISTS = 12,
+  FINALISTS_CYCLES = 1500000,  // that the cycle model may spend, at about 15 million a second
 };
 
 // A search ends this close to the floor, and makes its full effort from this far above it.
@@ -34,9 +34,9 @@ typedef struct {
   bool has_images;
   sy_plan tried[MOST_PLANS], best;
   size_t count;
-  int64_t instructions;  // rehearsed so far
+  int64_t instructions;  // of the dry runs so far
   int64_t floor;
-  sy_known_blockings *known;
+  sy_blocking_cache *cache;
   sy_status status;
   sy_error *error;
 } search;
@@ -54,11 +54,11 @@ static bool is_same(const sy_plan *a, const sy_plan *b) {
 typedef struct {
   const search *search;
   const sy_plan *plan;
-} contender;
+} candidate;
 
 static sy_status write_program(void *context, const sy_sink *sink, int64_t *times,
                                sy_error *error) {
-  const contender *c = context;
+  const candidate *c = context;
   sy_layout layout;
   const sy_status status =
       sy_compile_plan(c->search->graph, c->search->machine, c->plan, sink, times, &layout, error);
@@ -78,7 +78,7 @@ sy_prediction_job sy_plan_job(const sy_kernel_graph *graph, const sy_machine *ma
 }
 
 static void time_exactly(search *s, sy_plan *plan) {
-  contender c = {s, plan};
+  candidate c = {s, plan};
   sy_prediction_job job = sy_plan_job(s->graph, s->machine, plan, SY_PREDICTOR_CYCLE);
   job.write = write_program;
   job.context = &c;
@@ -100,12 +100,12 @@ static int64_t cost_of(const search *s, const sy_plan *plan) {
 
 static bool is_spent(const search *s) {
   if (s->status != SY_OK || s->count == MOST_PLANS) return true;
-  if (s->count >= FIRST_GUESSES && s->instructions > FEWEST_PLANS * REHEARSED_INSTRUCTIONS)
+  if (s->count >= FIRST_GUESSES && s->instructions > FEWEST_PLANS * DRY_RUN_INSTRUCTIONS)
     return true;
   const double gap = (double)cost_of(s, &s->best) / (double)s->floor - CLOSE_TO_FLOOR;
   const double effort = fmin(gap / (FAR_FROM_FLOOR - CLOSE_TO_FLOOR), 1);
   return s->instructions > FREE_INSTRUCTIONS &&
-         (double)s->instructions > effort * (double)REHEARSED_INSTRUCTIONS &&
+         (double)s->instructions > effort * (double)DRY_RUN_INSTRUCTIONS &&
          (!is_banded(s) || (double)s->count > effort * (double)(FEWEST_PLANS - 1));
 }
 
@@ -116,11 +116,11 @@ static bool try_plan(search *s, sy_plan plan) {
     if (is_same(&s->tried[i], &plan)) return false;
   }
   if (is_spent(s) || sy_unrolls_too_much(s->graph, &plan)) return false;
-  // A plan that takes twice as long to rehearse as all before it is given up.
+  // A plan whose dry run takes twice as long as all before it is given up.
   const int64_t longest = s->count == 0 ? LONGEST_LAYER : 2 * s->instructions;
-  const int64_t most = sy_max(is_banded(s) ? longest : 0, REHEARSED_INSTRUCTIONS);
+  const int64_t most = sy_max(is_banded(s) ? longest : 0, DRY_RUN_INSTRUCTIONS);
   int64_t left = most;
-  s->status = sy_rehearse(s->graph, s->machine, &plan, true, s->known, &left, s->error);
+  s->status = sy_dry_run(s->graph, s->machine, &plan, true, s->cache, &left, s->error);
   s->instructions += most - left;
   s->tried[s->count++] = plan;
   const int64_t least = cost_of(s, &s->best);
@@ -130,7 +130,7 @@ static bool try_plan(search *s, sy_plan plan) {
 }
 
 static bool try_scaled(search *s, sy_size_choice choice, int64_t eighths) {
-  return try_plan(s, sy_scaled(s->graph, s->best, choice, eighths));
+  return try_plan(s, sy_plan_scaled(s->graph, s->best, choice, eighths));
 }
 
 // Doubles a size while that helps, or else halves it.
@@ -161,15 +161,16 @@ static void descend(search *s) {
   vary_size(s, SY_SIZE_QUERY_ROWS);
   try_forms(s, SY_FORM_PIPELINED);
   try_forms(s, SY_FORM_PROJECTS_AHEAD);
-  try_plan(s, sy_resized(s->graph, s->best, SY_SIZE_HIDDEN_PARTS,
-                         s->best.bands.hidden_parts > 2 ? 0 : 8));
+  try_plan(s, sy_plan_resized(s->graph, s->best, SY_SIZE_HIDDEN_PARTS,
+                              s->best.bands.hidden_parts > 2 ? 0 : 8));
   if (s->graph->operators->pass.tokens == 1) try_scaled(s, SY_SIZE_KV_HEADS, 1);
   vary_size(s, SY_SIZE_KV_HEADS);
   vary_tactics(s);
   if (!try_scaled(s, SY_SIZE_ROWS, 6)) try_scaled(s, SY_SIZE_ROWS, 12);
   for (int64_t parts = 1; parts <= 3; parts++)
-    try_plan(s, sy_resized(s->graph, s->best, SY_SIZE_FFN_ROWS,
-                           sy_ceil_div(sy_band_size(s->graph, &s->best, SY_SIZE_ROWS), parts)));
+    try_plan(s,
+             sy_plan_resized(s->graph, s->best, SY_SIZE_FFN_ROWS,
+                             sy_ceil_div(sy_band_size(s->graph, &s->best, SY_SIZE_ROWS), parts)));
   vary_size(s, SY_SIZE_NORM_ROWS);
   try_forms(s, sy_form_of_phase(s->graph));
   if (s->best.bands.forms & SY_FORM_PIPELINED) try_forms(s, SY_FORM_FILLS_ATTENTION);
@@ -179,13 +180,13 @@ static void descend(search *s) {
 static void search_bands(search *s) {
   // The guesses leave at least half of the budget to the descent.
   for (size_t i = 0; i < sy_guess_count(s->graph); i++) {
-    if (s->count >= FIRST_GUESSES && s->instructions > REHEARSED_INSTRUCTIONS / 2) break;
+    if (s->count >= FIRST_GUESSES && s->instructions > DRY_RUN_INSTRUCTIONS / 2) break;
     try_plan(s, sy_guess(s->graph, s->machine, i));
   }
   descend(s);
   // Where no single change gains, several together often do.
   sy_random random = {0};
-  for (int i = 0; i < 2 * MOST_PLANS; i++) try_plan(s, sy_shaken(s->graph, s->best, &random));
+  for (int i = 0; i < 2 * MOST_PLANS; i++) try_plan(s, sy_plan_mutated(s->graph, s->best, &random));
 }
 
 // Scales one size of a network's bands for as long as that helps, up or else down.
@@ -216,7 +217,7 @@ static void search_products(search *s) {
   try_plan(s, s->best);
   if (s->graph->kernel_count > 1) vary_tactics(s);
   sy_plan plan = s->best;
-  const int64_t ranks = sy_clamp(JUDGED_CYCLES / MOST_JUDGED / sy_max(plan.cycles, 1), 3, 8);
+  const int64_t ranks = sy_clamp(FINALISTS_CYCLES / MOST_FINALISTS / sy_max(plan.cycles, 1), 3, 8);
   for (int64_t rank = 1; rank < ranks; rank++) {
     plan.tactics += SY_TACTIC_RUNNER_UP;
     try_plan(s, plan);
@@ -248,13 +249,13 @@ static sy_plan take_least(search *s, bool (*akin)(const sy_plan *, const sy_plan
   return least;
 }
 
-// A rehearsal's sample can miss what the whole program suffers from. So the best few are timed
+// A dry run's sample can miss what the whole program suffers from. So the best few are timed
 // whole: by the cycle model if they are short, or else by the scheduler's estimates.
-static void judge(search *s) {
-  const int64_t exact = s->graph->ring.size > 1 ? 0 : JUDGED_CYCLES / sy_max(s->best.cycles, 1);
+static void time_finalists(search *s) {
+  const int64_t exact = s->graph->ring.size > 1 ? 0 : FINALISTS_CYCLES / sy_max(s->best.cycles, 1);
   const int64_t whole =
       sy_has_bands(s->graph) ? s->instructions / 4 / sy_max(s->best.instructions, 1) : 0;
-  const int64_t count = sy_min(exact > 1 ? exact : whole, MOST_JUDGED);
+  const int64_t count = sy_min(exact > 1 ? exact : whole, MOST_FINALISTS);
   for (int64_t i = 0; count > 1 && i < count && s->count > 0 && s->status == SY_OK; i++) {
     // The estimates of like plans err alike, so the later half are to differ.
     const bool differ = sy_has_bands(s->graph) && 2 * i >= count;
@@ -263,7 +264,7 @@ static void judge(search *s) {
       time_exactly(s, &plan);
     } else {
       int64_t budget = LONGEST_LAYER;
-      s->status = sy_rehearse(s->graph, s->machine, &plan, false, s->known, &budget, s->error);
+      s->status = sy_dry_run(s->graph, s->machine, &plan, false, s->cache, &budget, s->error);
     }
     if (i == 0 || cost_of(s, &plan) < cost_of(s, &s->best)) s->best = plan;
   }
@@ -274,9 +275,9 @@ sy_status sy_plan_search(const sy_kernel_graph *graph, const sy_machine *machine
   search s = {.graph = graph,
               .machine = machine,
               .has_images = sy_has_images(graph),
-              .known = calloc(1, sizeof *s.known),
+              .cache = calloc(1, sizeof *s.cache),
               .error = error};
-  if (!s.known) return sy_out_of_memory(error);
+  if (!s.cache) return sy_out_of_memory(error);
   sy_floor floor = {0};
   sy_floor_add(&floor, graph, machine);
   s.floor = sy_max(sy_max(floor.array, floor.vector), sy_max(floor.dram, 1));
@@ -287,8 +288,8 @@ sy_status sy_plan_search(const sy_kernel_graph *graph, const sy_machine *machine
   } else {
     search_products(&s);
   }
-  judge(&s);
-  free(s.known);
+  time_finalists(&s);
+  free(s.cache);
   *plan = s.best;
   return s.status;
 }

@@ -140,7 +140,7 @@ int64_t sy_strip_cycles(const sy_target *target, const sy_kernel *kernel, int64_
                                                            : &vector->by_group;
     *slots |= (uint16_t)((kind != SY_VIEW_NONE) << i);
     const bool repeats = kind == SY_VIEW_PER_COL && !kernel->mask.on;
-    vector->slots[i] = (sy_place){.row_stride = repeats ? 0 : 4, .bytes = 4};
+    vector->slots[i] = (sy_operand_outline){.row_stride = repeats ? 0 : 4, .bytes = 4};
   }
   const double filling = (double)sy_volume_of(&target->sizes, &outline).work;
   vector->rows = sy_bundle_rows(&target->sizes);

@@ -8,7 +8,7 @@
 #include "golden/matmul.h"
 #include "golden/primitives.h"
 #include "golden/vector.h"
-#include "harness/graph/area.h"
+#include "harness/graph/rect.h"
 
 // Rows of a product that are held at once, so that it never needs a tensor's worth of memory.
 enum { PRODUCT_ROWS = 256 };

@@ -26,7 +26,7 @@ static int64_t volume(int64_t a, int64_t b, int64_t c) {
 static sy_value add(sy_operator_graph *g, sy_operator_kind kind, const char *name, sy_operator op) {
   op.kind = kind;
   op.name = name;
-  op.site = g->site;
+  op.model_part = g->model_part;
   op.scope = g->scope ? g->scope : "";
   op.rows = op.tensor.rows = volume(op.image.count, op.image.height, op.image.width);
   op.tensor.cols = op.cols;

@@ -149,8 +149,8 @@ typedef struct {
   bool out_of_memory;  // adding failed; sy_kernel_graph_validate reports it
 } sy_kernel_graph;
 
-// Kernels whose work may be interleaved.
-#define SY_WINDOW 64
+// The scheduler sees this many kernels at a time, and may interleave their work.
+#define SY_ISSUE_WINDOW 64
 
 static inline size_t sy_original(const sy_kernel_graph *graph, size_t tensor) {
   return graph->tensors[tensor].alias_of ? graph->tensors[tensor].alias_of - 1 : tensor;

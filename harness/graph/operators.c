@@ -64,7 +64,7 @@ sy_value sy_append(sy_operator_graph *g, sy_operator op) {
 static sy_value add(sy_operator_graph *g, sy_operator_kind kind, const char *name, sy_operator op) {
   op.kind = kind;
   op.name = name;
-  op.site = g->site;
+  op.model_part = g->model_part;
   op.scope = g->scope ? g->scope : "";
   if (op.rows == 0) op.rows = sy_operator_at(g, op.in[0])->rows;
   if (op.cols == 0) op.cols = sy_operator_at(g, op.in[0])->cols;

@@ -64,23 +64,23 @@ typedef struct {
   bool present;
   sy_value per_column;  // an int32 tensor [1 x n], or none
   int32_t for_all;      // otherwise
-} sy_scale;
+} sy_output_argument;
 
 typedef struct {
   int64_t count;  // of separate products, whose matrices lie below each other; 0 stands for 1
   bool w_transposed;
-  sy_scale bias, multiplier, shift;
+  sy_output_argument bias, multiplier, shift;
   int64_t padding_macs;  // multiply-accumulates that the model itself would not need
 } sy_matmul_form;
 
 // The part of a model that an operator belongs to, which decides the chips that run it.
 typedef struct {
-  enum { SY_SITE_LAYER, SY_SITE_EMBEDDING, SY_SITE_EXPERT, SY_SITE_MIX, SY_SITE_HEAD } kind;
+  enum { SY_MODEL_LAYER, SY_MODEL_EMBEDDING, SY_MODEL_EXPERT, SY_MODEL_MIX, SY_MODEL_HEAD } kind;
   int64_t layer, layers;  // an embedding counts as of the first, and a head as of the last
   int64_t expert;
   bool in_ffn;
   bool whole_sequences;  // the model's layers cannot take a sequence in parts
-} sy_site;
+} sy_model_part;
 
 #define SY_MAX_OPERANDS 4
 
@@ -88,7 +88,7 @@ typedef struct {
   sy_operator_kind kind;
   const char *name;   // of a tensor, or else the row of the report that its own kernels count under
   const char *scope;  // starts the names of its tensors, as in "layer 3 "
-  sy_site site;
+  sy_model_part model_part;
   int64_t rows, cols;
   sy_value in[SY_MAX_OPERANDS];
   size_t readers;             // later operators that read its result
@@ -133,7 +133,7 @@ typedef struct sy_operator_graph {
   sy_arena arena;  // lasts as long as the graph
   // For the next operators:
   const char *scope;
-  sy_site site;
+  sy_model_part model_part;
   sy_parameters *parameters;  // each that has parameters takes the next of these
   size_t parameters_left;
   bool int4;  // linears and convolutions have int4 weights

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "golden/isa/format.h"
-#include "harness/graph/area.h"
+#include "harness/graph/rect.h"
 
 static const char *const roles[] = {"input", "temporary", "output", "state"};
 
@@ -11,11 +11,11 @@ static const char *type_of(const sy_tensor *tensor) {
   return tensor->int4 ? "int4" : sy_type_names[tensor->type];
 }
 
-static void print_scale(const char *name, sy_scale scale, sy_text *text) {
-  if (scale.per_column) {
-    sy_text_printf(text, " %s=%%%zu", name, scale.per_column);
-  } else if (scale.present) {
-    sy_text_printf(text, " %s=%" PRId32, name, scale.for_all);
+static void print_argument(const char *name, sy_output_argument argument, sy_text *text) {
+  if (argument.per_column) {
+    sy_text_printf(text, " %s=%%%zu", name, argument.per_column);
+  } else if (argument.present) {
+    sy_text_printf(text, " %s=%" PRId32, name, argument.for_all);
   }
 }
 
@@ -71,9 +71,9 @@ static void print_settings(const sy_operator *op, sy_text *text) {
   } else if (op->kind == SY_OPERATOR_MATMUL) {
     sy_text_printf(text, " count=%" PRId64 "%s", op->matmul.count,
                    op->matmul.w_transposed ? " transposed" : "");
-    print_scale("bias", op->matmul.bias, text);
-    print_scale("multiplier", op->matmul.multiplier, text);
-    print_scale("shift", op->matmul.shift, text);
+    print_argument("bias", op->matmul.bias, text);
+    print_argument("multiplier", op->matmul.multiplier, text);
+    print_argument("shift", op->matmul.shift, text);
   } else if (op->outliers > 0) {
     sy_text_printf(text, " outliers=%" PRId64, op->outliers);
   } else if (op->kind == SY_OPERATOR_LINEAR) {
@@ -170,9 +170,9 @@ static void print_kernel(const sy_kernel_graph *graph, const sy_kernel *kernel, 
   }
   sy_use uses[SY_MAX_USES];
   for (size_t i = 0, count = sy_kernel_uses(kernel, uses); i < count; i++) {
-    const sy_area area = uses[i].area;
+    const sy_rect rect = uses[i].rect;
     sy_text_printf(text, "\n  %s: t%zu[%" PRId64 ":%" PRId64 ", %" PRId64 ":%" PRId64 "]%s",
-                   uses[i].name, uses[i].view->tensor, area.top, area.bottom, area.left, area.right,
+                   uses[i].name, uses[i].view->tensor, rect.top, rect.bottom, rect.left, rect.right,
                    views[uses[i].view->kind]);
   }
   for (const sy_step *step = kernel->step; step < kernel->step + kernel->steps; step++) {

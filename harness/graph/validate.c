@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "golden/isa/format.h"
-#include "harness/graph/area.h"
 #include "harness/graph/kernels.h"
+#include "harness/graph/rect.h"
 
 // Totals stay this far below 2^63, so that whoever pads, adds or doubles them cannot overflow.
 #define MAX_TOTAL (INT64_C(1) << 60)
@@ -115,12 +115,12 @@ static sy_status check_use(const sy_kernel_graph *graph, const sy_kernel *kernel
   REQUIRE((unsigned)view->kind <= SY_VIEW_SCALAR && view->tensor < graph->tensor_count,
           "%s is no view of a tensor", use->name);
   const sy_tensor *tensor = &graph->tensors[view->tensor];
-  const sy_area area = use->area;
+  const sy_rect rect = use->rect;
   REQUIRE(
-      area.top >= 0 && area.left >= 0 && area.bottom <= tensor->rows && area.right <= tensor->cols,
+      rect.top >= 0 && rect.left >= 0 && rect.bottom <= tensor->rows && rect.right <= tensor->cols,
       "%s spans %" PRId64 " x %" PRId64 " from (%" PRId64 ", %" PRId64
       "), outside %s, which is %" PRId64 " x %" PRId64,
-      use->name, area.bottom - area.top, area.right - area.left, view->row, view->col, tensor->name,
+      use->name, rect.bottom - rect.top, rect.right - rect.left, view->row, view->col, tensor->name,
       tensor->rows, tensor->cols);
   REQUIRE(!use->writes || tensor->role != SY_ROLE_INPUT, "%s writes the input %s", use->name,
           tensor->name);
@@ -145,7 +145,7 @@ static sy_status check_overlaps(const sy_kernel *kernel, const sy_use *uses, siz
   for (size_t i = 0; i < count; i++) {
     for (size_t j = 0; uses[i].writes && j < i; j++) {
       REQUIRE(uses[i].view->tensor != uses[j].view->tensor ||
-                  !sy_areas_overlap(uses[i].area, uses[j].area) ||
+                  !sy_rects_overlap(uses[i].rect, uses[j].rect) ||
                   is_in_place(kernel, uses[j].view, uses[i].view),
               "%s overlaps %s", uses[i].name, uses[j].name);
     }
@@ -158,19 +158,19 @@ static bool starts_empty(const sy_tensor *tensor) {
 }
 
 // `written` holds, by tensor, what the kernels so far have written.
-static sy_status check_order(const sy_kernel_graph *graph, const sy_use *use, sy_area_set *written,
+static sy_status check_order(const sy_kernel_graph *graph, const sy_use *use, sy_rect_set *written,
                              sy_error *error) {
   const size_t index = use->view->tensor;
   if (graph->sampled || !starts_empty(&graph->tensors[index])) return SY_OK;
-  if (use->writes) return sy_area_set_add(&written[index], use->area, error);
-  REQUIRE(sy_area_set_covers(&written[index], use->area),
+  if (use->writes) return sy_rect_set_add(&written[index], use->rect, error);
+  REQUIRE(sy_rect_set_covers(&written[index], use->rect),
           "%s reads elements of %s that no earlier kernel wrote", use->name,
           graph->tensors[index].name);
   return SY_OK;
 }
 
 static sy_status check_kernel(const sy_kernel_graph *graph, const sy_kernel *kernel,
-                              sy_area_set *written, int64_t *total_work, sy_error *error) {
+                              sy_rect_set *written, int64_t *total_work, sy_error *error) {
   REQUIRE(is_extent(kernel->rows) && is_extent(kernel->cols) &&
               (kernel->k == 0 || is_extent(kernel->k)),
           "its rows, cols and k must be from 1 to 2^31 - 1");
@@ -190,7 +190,7 @@ static sy_status check_kernel(const sy_kernel_graph *graph, const sy_kernel *ker
   return SY_OK;
 }
 
-static sy_status check_kernels(const sy_kernel_graph *graph, sy_area_set *written,
+static sy_status check_kernels(const sy_kernel_graph *graph, sy_rect_set *written,
                                sy_error *error) {
   int64_t total_work = 0;
   for (size_t i = 0; i < graph->kernel_count; i++) {
@@ -205,7 +205,7 @@ static sy_status check_kernels(const sy_kernel_graph *graph, sy_area_set *writte
   for (size_t i = 0; i < graph->tensor_count; i++) {
     const sy_tensor *tensor = &graph->tensors[i];
     REQUIRE(graph->sampled || tensor->role != SY_ROLE_OUTPUT ||
-                sy_area_set_covers(&written[i], (sy_area){0, 0, tensor->rows, tensor->cols}),
+                sy_rect_set_covers(&written[i], (sy_rect){0, 0, tensor->rows, tensor->cols}),
             "the output %s has elements that no kernel writes", tensor->name);
   }
   return SY_OK;
@@ -222,7 +222,7 @@ sy_status sy_kernel_graph_validate(const sy_kernel_graph *graph, sy_error *error
   }
   SY_TRY(check_tables(graph, error));
 
-  sy_area_set *written = calloc(graph->tensor_count + 1, sizeof *written);
+  sy_rect_set *written = calloc(graph->tensor_count + 1, sizeof *written);
   if (!written) return sy_out_of_memory(error);
   const sy_status status = check_kernels(graph, written, error);
   for (size_t i = 0; i < graph->tensor_count; i++) free(written[i].items);

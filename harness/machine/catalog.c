@@ -11,7 +11,7 @@
 // The batch at which a matmul stops waiting for the memory that holds its weights.
 static double balance_of(const sy_machine *machine) {
   const sy_geometry *geometry = &machine->geometry;
-  if (machine->weights_in_sram) return (double)sy_band_rows(geometry);
+  if (machine->weights_in_sram) return (double)sy_weight_port_rows(geometry);
   const double bandwidth = (double)machine->dram.bytes / (double)machine->dram.cycles;
   return (double)(geometry->rows * geometry->cols) / fmin(bandwidth, (double)geometry->bus_bytes);
 }

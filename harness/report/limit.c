@@ -219,7 +219,7 @@ static void describe_limit(const diagnosis *d, sy_text *text) {
                    geometry->rows);
   } else if (d->cause == SHIFT) {
     sy_text_printf(text, ", as a tile takes %" PRId64 " cycles however few rows use it",
-                   sy_band_rows(geometry));
+                   sy_weight_port_rows(geometry));
   } else if (d->cause == BUS) {
     sy_text_printf(text, ", as the %" PRId64 "-byte bus carries one beat a cycle each way%s",
                    geometry->bus_bytes, use < SATURATED ? " and a row takes whole beats" : "");
@@ -321,7 +321,7 @@ static void describe_remedies(const diagnosis *d, sy_text *text) {
   const bool few_sums = geometry->acc_rows < sy_min(geometry->rows + geometry->cols, floor->array);
   // A tile serves at most half of the accumulators' rows before the next must be in.
   const bool short_blocks =
-      geometry->acc_rows < 2 * sy_band_rows(geometry) && has_taller(d, geometry->acc_rows);
+      geometry->acc_rows < 2 * sy_weight_port_rows(geometry) && has_taller(d, geometry->acc_rows);
   const bool can_pin = stuck && !(inputs ? machine->activations_in_sram : machine->weights_in_sram);
   const bool fits = fmax(input_bytes, weight_bytes) < sram_bytes(d);
   const struct {

@@ -5,13 +5,15 @@
 #include "harness/compiler/lower/lower.h"
 #include "harness/workloads/gemm.h"
 
-static sy_scale add_scale(sy_operator_graph *g, const char *name, int64_t cols, sy_gemm_term term) {
+static sy_output_argument add_scale(sy_operator_graph *g, const char *name, int64_t cols,
+                                    sy_gemm_term term) {
   const sy_tensor row = {.rows = 1,
                          .cols = cols,
                          .type = SY_TYPE_S32,
                          .traffic = SY_TRAFFIC_WEIGHTS,
                          .data = (void *)term.values};
-  return (sy_scale){term.present, term.per_column ? sy_tensor_of(g, name, row) : 0, term.value};
+  return (sy_output_argument){term.present, term.per_column ? sy_tensor_of(g, name, row) : 0,
+                              term.value};
 }
 
 sy_value sy_gemm_add(sy_operator_graph *g, const sy_gemm *gemm) {

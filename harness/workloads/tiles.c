@@ -128,15 +128,15 @@ static sy_value seeded_operand(tiles_builder *t, const char *name, int64_t rows,
   return sy_tensor_of(t->g, name, tensor);
 }
 
-static sy_scale seeded_columns(tiles_builder *t, const char *name, int64_t cols, int64_t low,
-                               int64_t high) {
+static sy_output_argument seeded_columns(tiles_builder *t, const char *name, int64_t cols,
+                                         int64_t low, int64_t high) {
   int32_t *values = sy_operator_data(t->g, cols, sizeof *values);
   for (int64_t i = 0; values != NULL && i < cols; i++) {
     values[i] = (int32_t)sy_random_range(&t->random, low, high);
   }
   const sy_tensor row = {
       .rows = 1, .cols = cols, .type = SY_TYPE_S32, .traffic = SY_TRAFFIC_WEIGHTS, .data = values};
-  return (sy_scale){.present = true, .per_column = sy_tensor_of(t->g, name, row)};
+  return (sy_output_argument){.present = true, .per_column = sy_tensor_of(t->g, name, row)};
 }
 
 static sy_value add_result(tiles_builder *t, int64_t rows, int64_t cols) {
@@ -154,7 +154,9 @@ static double spread_of_sum(int64_t k, double a_span, double w_span) {
 }
 
 // With this shift, a multiplier of 2^30 brings the spread down to between 16 and 32.
-static sy_scale shift_for(double spread) { return (sy_scale){true, 0, 30 + ilogb(spread) - 4}; }
+static sy_output_argument shift_for(double spread) {
+  return (sy_output_argument){true, 0, 30 + ilogb(spread) - 4};
+}
 
 static void project(tiles_builder *t, const char *name, int64_t k, int64_t n, int64_t rows,
                     int64_t useful_rows) {

@@ -6,7 +6,7 @@ enum {
   LAST = 2,  // of its instruction
   ACCUMULATES = 4,
   SECOND_HALF = 8,
-  ENDS = 16,  // its tile, or its band
+  ENDS = 16,  // its tile, or its weight port's part of that
   SERIAL = 32,
   TRANSPOSED = 64,
   ENDS_SUMS = 128,  // a row of A: its tile is the last along K
@@ -19,8 +19,9 @@ typedef struct {
 } entry;
 
 void sy_array_reset(sy_array_timing *array, const sy_sizes *sizes) {
-  for (uint32_t b = 0; b < sizes->bands; b++) {
-    array->bands[b] = (sy_band){.rows = sy_smaller(sizes->band, sizes->rows - b * sizes->band)};
+  for (uint32_t b = 0; b < sizes->weight_ports; b++) {
+    array->weight_ports[b] =
+        (sy_weight_port){.rows = sy_smaller(sizes->port_rows, sizes->rows - b * sizes->port_rows)};
   }
 }
 
@@ -43,7 +44,7 @@ static inline void step_flight(sy_array_timing *array, const sy_sizes *sizes, bo
 
 // wavefront.sv. It sets the state.
 static entry step_wavefront(sy_array_timing *array, const sy_sizes *sizes, sy_signals *signals) {
-  const sy_band *first = &array->bands[0];
+  const sy_weight_port *first = &array->weight_ports[0];
   const bool has_act = sy_reader_has_answer(&array->reader), hold = array->holding;
   const bool has_weight = sy_reader_has_answer(&first->reader);
   const uint32_t act = array->tags[array->reader.head % SY_READER_DEPTH];
@@ -72,12 +73,12 @@ static entry step_wavefront(sy_array_timing *array, const sy_sizes *sizes, sy_si
 
 // os_wavefront.sv. Its one weight port follows a wave as the other's first does.
 static entry step_os_wavefront(sy_array_timing *array, const sy_sizes *sizes, sy_signals *signals) {
-  const sy_band *band = &array->bands[0];
+  const sy_weight_port *port = &array->weight_ports[0];
   const bool has_act = sy_reader_has_answer(&array->reader);
   const uint32_t act = array->tags[array->reader.head % SY_READER_DEPTH];
-  const bool waving = array->term > 0 || band->supplying;
+  const bool waving = array->term > 0 || port->supplying;
   const bool hold = array->holding |= array->streaming && !has_act;
-  const bool supplied = !waving && has_act && sy_reader_has_answer(&band->reader);
+  const bool supplied = !waving && has_act && sy_reader_has_answer(&port->reader);
   const bool draining = supplied && act & SERIAL && !array->summing && array->in_flight;
   const bool starts = supplied && !draining, row = starts || (array->streaming && !hold);
   const bool starved = hold || (array->summing && !waving && !supplied);
@@ -118,26 +119,28 @@ static void step_act_port(sy_array_timing *array, const sy_sizes *sizes, bool po
   array->popped += ends;
 }
 
-static bool has_room(const sy_band *band) { return band->pushed - band->popped < SY_WEIGHT_TILES; }
+static bool has_room(const sy_weight_port *port) {
+  return port->pushed - port->popped < SY_WEIGHT_TILES;
+}
 
-// Returns whether it put the rest of a tile into the next band, for that band's next cycle.
-static bool read_weights(sy_band *band, sy_band *next, const sy_sizes *sizes) {
-  const sy_weight_tile *tile = &band->tiles[band->popped % SY_WEIGHT_TILES];
+// Returns whether it put the rest of a tile into the next port, for that port's next cycle.
+static bool read_weights(sy_weight_port *port, sy_weight_port *next, const sy_sizes *sizes) {
+  const sy_weight_tile *tile = &port->tiles[port->popped % SY_WEIGHT_TILES];
   const bool transposed = tile->tag & TRANSPOSED;
-  const uint32_t row = band->row;
-  const bool ends = row + 1 == (transposed ? sizes->cols : band->rows);
+  const uint32_t row = port->row;
+  const bool ends = row + 1 == (transposed ? sizes->cols : port->rows);
   if (ends && next && !has_room(next)) return false;
   const uint32_t address = tile->address + row * tile->pitch;
-  const uint32_t slot = sy_reader_take(&band->reader, SY_WEIGHT_READER_DEPTH, sizes, address,
+  const uint32_t slot = sy_reader_take(&port->reader, SY_WEIGHT_READER_DEPTH, sizes, address,
                                        row < tile->rows ? tile->bytes : 0);
-  band->tags[slot] = tile->tag | (ends ? ENDS : 0);
-  band->row = ends ? 0 : row + 1;
-  band->popped += ends;
+  port->tags[slot] = tile->tag | (ends ? ENDS : 0);
+  port->row = ends ? 0 : row + 1;
+  port->popped += ends;
   if (!ends || !next || transposed) return false;
   sy_weight_tile *rest = &next->tiles[next->pushed % SY_WEIGHT_TILES];
   *rest = *tile;
   rest->address = address + tile->pitch;
-  rest->rows -= sy_smaller(rest->rows, band->rows);
+  rest->rows -= sy_smaller(rest->rows, port->rows);
   return true;
 }
 
@@ -145,23 +148,23 @@ static void step_weight_ports(sy_array_timing *array, const sy_sizes *sizes, boo
                               sy_signals *signals) {
   const bool hold = array->holding;
   bool tile_comes = false, wave_comes = false, waving = false, holding = false;
-  sy_band *const last = &array->bands[sizes->bands - 1];
-  array->bands[0].supplying |= load;
-  for (sy_band *band = array->bands; band <= last; band++) {
-    const uint8_t tag = band->tags[band->reader.head % SY_WEIGHT_READER_DEPTH];
-    const bool ready = sy_reader_step(&band->reader, SY_WEIGHT_READER_DEPTH, sizes, signals);
-    const bool hands_on = ready && band->pushed != band->popped &&
-                          read_weights(band, band < last ? band + 1 : NULL, sizes);
-    band->pushed += tile_comes;
+  sy_weight_port *const last = &array->weight_ports[sizes->weight_ports - 1];
+  array->weight_ports[0].supplying |= load;
+  for (sy_weight_port *port = array->weight_ports; port <= last; port++) {
+    const uint8_t tag = port->tags[port->reader.head % SY_WEIGHT_READER_DEPTH];
+    const bool ready = sy_reader_step(&port->reader, SY_WEIGHT_READER_DEPTH, sizes, signals);
+    const bool hands_on = ready && port->pushed != port->popped &&
+                          read_weights(port, port < last ? port + 1 : NULL, sizes);
+    port->pushed += tile_comes;
     tile_comes = hands_on;
     if (!hold) {
-      const bool pop = band->supplying;
-      band->reader.head += pop;
-      band->supplying = (pop && !(tag & ENDS)) || wave_comes;
+      const bool pop = port->supplying;
+      port->reader.head += pop;
+      port->supplying = (pop && !(tag & ENDS)) || wave_comes;
       wave_comes = pop && (tag & (ENDS | TRANSPOSED)) == ENDS;
     }
-    waving |= band->supplying;
-    holding |= band->supplying && !sy_reader_has_answer(&band->reader);
+    waving |= port->supplying;
+    holding |= port->supplying && !sy_reader_has_answer(&port->reader);
   }
   array->waving = waving;
   array->holding = holding;
@@ -188,8 +191,8 @@ static void push_tile(sy_array_timing *array, const sy_sizes *sizes) {
                     .acc_row = array->acc_row,
                     .tag = array->walking->op << OP_SHIFT | VALID | serial | (last ? LAST : 0) |
                            (adds ? ACCUMULATES : 0) | (last_row ? ENDS_SUMS : 0)};
-  sy_band *band = &array->bands[0];
-  sy_weight_tile *tile = &band->tiles[band->pushed++ % SY_WEIGHT_TILES];
+  sy_weight_port *port = &array->weight_ports[0];
+  sy_weight_tile *tile = &port->tiles[port->pushed++ % SY_WEIGHT_TILES];
   if (matmul->transposed) {
     *tile = (sy_weight_tile){matmul->w + col * matmul->w_pitch + row, matmul->w_pitch, cols, rows,
                              serial | TRANSPOSED};
@@ -210,8 +213,8 @@ static void push_tile(sy_array_timing *array, const sy_sizes *sizes) {
 
 void sy_array_step(sy_array_timing *array, const sy_sizes *sizes, const sy_outline *offer,
                    sy_signals *signals) {
-  const bool next_tile =
-      array->walking && array->pushed - array->popped < SY_ACT_TILES && has_room(&array->bands[0]);
+  const bool next_tile = array->walking && array->pushed - array->popped < SY_ACT_TILES &&
+                         has_room(&array->weight_ports[0]);
   const entry enters = sizes->output_stationary ? step_os_wavefront(array, sizes, signals)
                                                 : step_wavefront(array, sizes, signals);
   step_act_port(array, sizes, enters.row, signals);

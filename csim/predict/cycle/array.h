@@ -6,10 +6,10 @@
 #include "csim/predict/outline.h"
 
 enum {
-  SY_ACT_TILES = 4,       // act_port.sv
-  SY_WEIGHT_TILES = 2,    // weight_port.sv
-  SY_MOST_BANDS = 256,    // one for each row
-  SY_FLIGHT_SLOTS = 1024  // a power of two above the depth of any array
+  SY_ACT_TILES = 4,            // act_port.sv
+  SY_WEIGHT_TILES = 2,         // weight_port.sv
+  SY_MOST_WEIGHT_PORTS = 256,  // one for each row
+  SY_FLIGHT_SLOTS = 1024       // a power of two above the depth of any array
 };
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
   bool supplying;  // the wave needs it in this cycle
   uint8_t tags[SY_WEIGHT_READER_DEPTH];
   sy_weight_tile tiles[SY_WEIGHT_TILES];
-} sy_band;
+} sy_weight_port;
 
 typedef struct {
   // The tile walker
@@ -43,7 +43,7 @@ typedef struct {
   sy_act_tile tiles[SY_ACT_TILES];
   // The wavefront
   bool shadow_full, streaming;
-  bool waving, holding;  // some band supplies, and some band that supplies has no row
+  bool waving, holding;  // a weight port supplies, and one that supplies has no row
   uint32_t feeding;      // instructions with rows yet to enter
   // Only of os_wavefront.sv, where `streaming` says that the wave needs more rows of A
   uint32_t term;
@@ -53,7 +53,7 @@ typedef struct {
   // The array and the accumulators, which run behind the wavefront
   uint8_t busy_halves;  // in the next cycle
   uint8_t retiring;     // bit n: an instruction retires n cycles after the next
-  sy_band bands[SY_MOST_BANDS];
+  sy_weight_port weight_ports[SY_MOST_WEIGHT_PORTS];
 } sy_array_timing;
 
 // The structure must be zeroed.

@@ -6,10 +6,10 @@
 
 #include "csim/predict/cycle/array.h"
 #include "csim/predict/cycle/bus.h"
+#include "csim/predict/cycle/lookahead.h"
+#include "csim/predict/cycle/queues.h"
 #include "csim/predict/cycle/tracer.h"
 #include "csim/predict/cycle/vector.h"
-#include "csim/predict/lookahead.h"
-#include "csim/predict/queues.h"
 
 typedef struct {
   sy_sizes sizes;

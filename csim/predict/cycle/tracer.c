@@ -35,8 +35,9 @@ void sy_tracer_begin_cycle(sy_tracer *self, const sy_sizes *sizes, sy_array_timi
                            sy_vector_timing *vector, sy_bus_timing *bus) {
   const bool swapped = self->job->operands_swapped;
   watch_port(self, &array->reader.port, "act", sy_purpose_of_factor(false, swapped), false);
-  for (sy_band *band = array->bands; band < array->bands + sizes->bands; band++)
-    watch_port(self, &band->reader.port, "weight", sy_purpose_of_factor(true, swapped), false);
+  for (sy_weight_port *port = array->weight_ports; port < array->weight_ports + sizes->weight_ports;
+       port++)
+    watch_port(self, &port->reader.port, "weight", sy_purpose_of_factor(true, swapped), false);
   watch_port(self, &vector->writer, "vector", SY_FOR_OUTPUTS, true);
   watch_port(self, &vector->reader.port, "vector", SY_FOR_INPUTS, false);
   sy_bank_port *load = &bus->reads.writer;

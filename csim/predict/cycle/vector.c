@@ -2,8 +2,8 @@
 
 enum { OUT = 1, LOW = 2, HIGH = 4 };
 
-static uint32_t locate(const sy_place *place, uint32_t row, uint32_t col) {
-  return place->address + row * place->row_stride + col * place->col_stride;
+static uint32_t locate(const sy_operand_outline *operand, uint32_t row, uint32_t col) {
+  return operand->address + row * operand->row_stride + col * operand->col_stride;
 }
 
 // Completes the walker's group from its row and column.
@@ -28,7 +28,7 @@ static void begin_group(sy_vector_timing *unit, const sy_sizes *sizes) {
     unit->next_bundle = group->row + sy_bundle_rows(sizes);
   }
   if (vector->from_acc) {
-    const sy_place *acc = &vector->slots[0];
+    const sy_operand_outline *acc = &vector->slots[0];
     const uint32_t row = acc->address + group->row + unit->acc_tile * acc->row_stride;
     group->acc_halves = row >= sizes->acc_half ? 2 : 1;
   }
@@ -49,8 +49,8 @@ static void next_group(sy_vector_timing *unit, const sy_sizes *sizes) {
   begin_group(unit, sizes);
 }
 
-static sy_address_range range_of(const sy_place *place, uint32_t rows, uint32_t cols) {
-  return (sy_address_range){place->address, locate(place, rows - 1, 0) + cols * place->bytes};
+static sy_address_range range_of(const sy_operand_outline *operand, uint32_t rows, uint32_t cols) {
+  return (sy_address_range){operand->address, locate(operand, rows - 1, 0) + cols * operand->bytes};
 }
 
 // write_fence.sv
@@ -76,14 +76,14 @@ static void ask(sy_vector_timing *unit, const sy_sizes *sizes) {
   sy_address_range row = {0};
   if (unit->needed) {
     const int slot = __builtin_ctz(unit->needed);
-    const sy_place *place = &vector->slots[slot];
-    address = locate(place, unit->group.row, unit->group.col);
-    bytes = place->bytes;
+    const sy_operand_outline *operand = &vector->slots[slot];
+    address = locate(operand, unit->group.row, unit->group.col);
+    bytes = operand->bytes;
     if (vector->by_group >> slot & 1) bytes *= unit->unmasked;
     if (unit->bundled >> slot & 1)
       bytes *= sy_smaller(unit->next_bundle, vector->rows) - unit->group.row;
-    row.first = locate(place, unit->group.row, 0);
-    row.end = row.first + (vector->by_group >> slot & 1 ? vector->cols * place->bytes : bytes);
+    row.first = locate(operand, unit->group.row, 0);
+    row.end = row.first + (vector->by_group >> slot & 1 ? vector->cols * operand->bytes : bytes);
   }
   if (unit->unretired > 1 && collides(unit, row)) return;
   unit->needed &= unit->needed - 1;
@@ -118,8 +118,9 @@ static void write_next(sy_vector_timing *unit, const sy_sizes *sizes) {
     }
   } else {
     if (unit->now < oldest->emits + sy_vector_total_latency(sizes, vector->extra_step)) return;
-    const sy_place *place = &vector->slots[oldest->pending & LOW ? SY_SLOT_LOW : SY_SLOT_HIGH];
-    sy_writer_take(&unit->writer, sizes, locate(place, group->row, 0), place->bytes, false);
+    const sy_operand_outline *operand =
+        &vector->slots[oldest->pending & LOW ? SY_SLOT_LOW : SY_SLOT_HIGH];
+    sy_writer_take(&unit->writer, sizes, locate(operand, group->row, 0), operand->bytes, false);
   }
   oldest->pending &= oldest->pending - 1;
   if (oldest->pending) return;

@@ -135,7 +135,7 @@ static void cover_matmul(sy_coverage *coverage, const sy_geometry *g, const sy_m
       m->serial);
   hit(coverage, MATMUL_TILES, tiles_choice(m->k, g->rows), tiles_choice(m->n, g->cols),
       m->w_transposed, 0);
-  hit(coverage, MATMUL_ROWS, m->m == 1 ? 0 : 1 + (m->m >= sy_band_rows(g)),
+  hit(coverage, MATMUL_ROWS, m->m == 1 ? 0 : 1 + (m->m >= sy_weight_port_rows(g)),
       end <= half ? 0 : 1 + (m->acc < half), 0, 0);
 }
 

@@ -80,7 +80,7 @@ static sy_matmul draw_matmul(sy_generator *gen, bool small) {
   m.k = sy_draw_extent(gen, g->rows, small ? g->rows : 1024);
   m.n = sy_draw_extent(gen, g->cols, small ? g->cols : gen->acc_rows * g->cols);
   const int64_t col_tiles = sy_ceil_div(m.n, g->cols);
-  m.m = sy_draw_extent(gen, sy_band_rows(g), small ? 2 : gen->acc_rows / col_tiles);
+  m.m = sy_draw_extent(gen, sy_weight_port_rows(g), small ? 2 : gen->acc_rows / col_tiles);
   m.acc = gen->acc + sy_draw(gen, 0, gen->acc_rows - m.m * col_tiles);
   const placement a = draw_placement(gen, m.m, m.k);
   const placement w = m.w_transposed

@@ -89,7 +89,7 @@ static void trace_link(const sy_lockstep *self, const sy_pending *pending, const
                        const sy_expected_byte *wrong, sy_error *error) {
   enum { TELLING_BYTES = 4 };  // fewer would match by chance
   const sy_link_port port = sy_port_of((uint64_t)pending->instruction.transfer.dram);
-  const sy_stream *stream = self->ports.in[port];
+  const sy_link_stream *stream = self->ports.in[port];
   const sy_message *store = &stream->messages.items[pending->message];
   const int64_t beat = self->geometry.bus_bytes;
   // The event's bytes in the wrong one's beat, and their place in the stream.

@@ -67,18 +67,18 @@ sy_status sy_allocator_add(sy_allocator *allocator, const sy_live_range *range, 
   return SY_OK;
 }
 
-size_t sy_allocator_gate(const sy_allocator *allocator, const sy_live_range *range) {
+size_t sy_allocator_free_after(const sy_allocator *allocator, const sy_live_range *range) {
   const size_t own = range->first / PERIOD_KERNELS;
-  size_t gate = own > PERIODS_SEARCHED ? (own - PERIODS_SEARCHED) * PERIOD_KERNELS : 0;
-  for (size_t p = own + 1; p-- > 0 && gate < (p + 1) * PERIOD_KERNELS;) {
+  size_t free_after = own > PERIODS_SEARCHED ? (own - PERIODS_SEARCHED) * PERIOD_KERNELS : 0;
+  for (size_t p = own + 1; p-- > 0 && free_after < (p + 1) * PERIOD_KERNELS;) {
     const sy_live_ranges *period = &allocator->periods[p];
     for (size_t i = 0; i < period->count; i++) {
       const sy_live_range *other = &period->items[i];
       if (other->address >= range->address + range->bytes) break;
-      if (other->last < range->first && other->last >= gate && sy_share_bytes(range, other)) {
-        gate = other->last + 1;
+      if (other->last < range->first && other->last >= free_after && sy_share_bytes(range, other)) {
+        free_after = other->last + 1;
       }
     }
   }
-  return gate;
+  return free_after;
 }

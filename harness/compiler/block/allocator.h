@@ -38,6 +38,6 @@ bool sy_allocator_find(const sy_allocator *allocator, sy_live_range *range, int6
 sy_status sy_allocator_add(sy_allocator *allocator, const sy_live_range *range, sy_error *error);
 
 // How many kernels must be complete before a live range's bytes are free. Ask once all are placed.
-size_t sy_allocator_gate(const sy_allocator *allocator, const sy_live_range *range);
+size_t sy_allocator_free_after(const sy_allocator *allocator, const sy_live_range *range);
 
 #endif

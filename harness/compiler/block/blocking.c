@@ -24,32 +24,32 @@ static int64_t even_part(int64_t total, int64_t most, int64_t unit) {
 }
 
 // What a piece of an operand takes of the ring, its alignment included.
-static int64_t piece_bytes(const sy_target *target, sy_area area, bool feeds_array) {
-  const int64_t pitch = sy_sram_pitch(target, sy_width(area), feeds_array);
-  return sy_height(area) * pitch + (pitch < target->line ? pitch - 1 : 0);
+static int64_t piece_bytes(const sy_target *target, sy_rect rect, bool feeds_array) {
+  const int64_t pitch = sy_sram_pitch(target, sy_width(rect), feeds_array);
+  return sy_height(rect) * pitch + (pitch < target->line ? pitch - 1 : 0);
 }
 
-static sy_area part(const sy_problem *problem, size_t operand, int64_t rows, int64_t cols,
+static sy_rect part(const sy_problem *problem, size_t operand, int64_t rows, int64_t cols,
                     int64_t k) {
   // It is unfolded a line at a time, and a tap at a time unless the block has them all.
   if (sy_is_unfolded(&problem->operands.items[operand])) {
     const sy_unfolding *u = &problem->kernel->unfolding;
     const int64_t last = sy_pixel_at(&u->across, sy_min(rows, u->across.windows) - 1,
                                      cols == problem->kernel->cols ? u->across.taps - 1 : 0);
-    return (sy_area){0, 0, sy_min(last + u->across.before + 1, u->across.pixels),
+    return (sy_rect){0, 0, sy_min(last + u->across.before + 1, u->across.pixels),
                      sy_min(cols, u->channels)};
   }
-  return sy_operand_bytes(&problem->operands.items[operand], (sy_area){0, 0, rows, cols}, 0, k);
+  return sy_operand_bytes(&problem->operands.items[operand], (sy_rect){0, 0, rows, cols}, 0, k);
 }
 
 // DRAM time of the operand's part of rows x cols of the kernel, when blocks and chunks cut it up.
 static double move_cycles(const sy_problem *problem, size_t operand, int64_t rows, int64_t cols,
                           const sy_blocking *blocking) {
   if (!problem->loads[operand]) return 0;
-  const sy_area area = part(problem, operand, rows, cols, problem->kernel->k);
-  const sy_area piece = part(problem, operand, blocking->strip, blocking->n, blocking->k);
-  return (double)sy_height(area) *
-         sy_row_cycles(problem->target, sy_width(area), sy_width(piece),
+  const sy_rect rect = part(problem, operand, rows, cols, problem->kernel->k);
+  const sy_rect piece = part(problem, operand, blocking->strip, blocking->n, blocking->k);
+  return (double)sy_height(rect) *
+         sy_row_cycles(problem->target, sy_width(rect), sy_width(piece),
                        !sy_operand_writes(&problem->operands.items[operand]));
 }
 
@@ -147,8 +147,8 @@ static bool chunk_fits(const sy_problem *problem, const sy_blocking *blocking, i
   int64_t kept = 0;
   for (size_t operand = A; operand <= W; operand++) {
     if (!is_kept(problem, blocking, operand) || !problem->loads[operand]) continue;
-    const sy_area area = part(problem, operand, blocking->m, blocking->n, k);
-    kept += sy_height(area) * sy_width(area);
+    const sy_rect rect = part(problem, operand, blocking->m, blocking->n, k);
+    kept += sy_height(rect) * sy_width(rect);
   }
   return chunk_bytes(problem, blocking, k) <= problem->task_bytes &&
          (kept <= problem->task_bytes || k <= problem->target->geometry.rows);
@@ -187,10 +187,10 @@ static double array_cycles(const sy_problem *problem, const sy_blocking *blockin
 static int64_t pitch_of(const sy_problem *problem, const sy_blocking *blocking, size_t operand) {
   const sy_kernel *kernel = problem->kernel;
   if (buffers_of(blocking, operand)->count > 0) return buffers_of(blocking, operand)->pitch;
-  const sy_area area = problem->resident[operand]
+  const sy_rect rect = problem->resident[operand]
                            ? part(problem, operand, kernel->rows, kernel->cols, kernel->k)
                            : part(problem, operand, blocking->m, blocking->n, blocking->k);
-  return sy_sram_pitch(problem->target, sy_width(area), true);
+  return sy_sram_pitch(problem->target, sy_width(rect), true);
 }
 
 // Of all blocks' drains, while the array runs for `array` cycles.
@@ -367,9 +367,9 @@ static sy_reuse_buffers make_buffers(const trial *t, size_t operand, int64_t cou
   if (count == 0 || problem->resident[operand] || !read_again || in_runs)
     return (sy_reuse_buffers){0};
   const int64_t held = sy_min(extent, side);
-  const sy_area area = part(problem, operand, held, held, problem->kernel->k);
-  const int64_t pitch = sy_sram_pitch(problem->target, sy_width(area), true);
-  const int64_t bytes = sy_round_up(sy_times(sy_height(area), pitch), problem->target->line);
+  const sy_rect rect = part(problem, operand, held, held, problem->kernel->k);
+  const int64_t pitch = sy_sram_pitch(problem->target, sy_width(rect), true);
+  const int64_t bytes = sy_round_up(sy_times(sy_height(rect), pitch), problem->target->line);
   return (sy_reuse_buffers){extent >= side ? 1 : count, extent, pitch, bytes};
 }
 
@@ -567,10 +567,10 @@ static uint64_t hash_of(const sy_problem *problem) {
 }
 
 sy_blocking sy_block_product(const sy_problem *problem) {
-  sy_known_blockings *known = problem->known;
+  sy_blocking_cache *cache = problem->cache;
   const uint64_t hash = hash_of(problem);
-  const size_t slot = hash % SY_LENGTH(known->hashes);
-  if (known->hashes[slot] != hash) known->blockings[slot] = choose_blocking(problem);
-  known->hashes[slot] = hash;
-  return known->blockings[slot];
+  const size_t slot = hash % SY_LENGTH(cache->hashes);
+  if (cache->hashes[slot] != hash) cache->blockings[slot] = choose_blocking(problem);
+  cache->hashes[slot] = hash;
+  return cache->blockings[slot];
 }

@@ -34,12 +34,12 @@ typedef struct {
 typedef struct {
   uint64_t hashes[2048];
   sy_blocking blockings[2048];
-} sy_known_blockings;
+} sy_blocking_cache;
 
 // What to block: a kernel, and what the kernels around it leave to it.
 typedef struct {
   const sy_target *target;
-  sy_known_blockings *known;
+  sy_blocking_cache *cache;
   const sy_kernel *kernel;
   sy_kernel_operands operands;
   bool resident[SY_MAX_USES];  // by operand: its tensor has a place in SRAM

@@ -33,7 +33,7 @@ typedef struct {
   sy_error *error;
   int64_t bottom, limit;  // of the SRAM for buffers
   sy_allocator allocator;
-  sy_known_blockings *known;
+  sy_blocking_cache *cache;
   candidate *candidates;
   size_t candidate_count;
   double *time;              // by kernel: roughly when it starts, if none overlapped
@@ -42,7 +42,7 @@ typedef struct {
 
 // A filler is meant to finish late, so the next kernels must not wait for its addresses.
 static size_t end_of(const mapper *p, size_t index) {
-  const size_t end = index + (p->graph->kernels[index].filler ? SY_WINDOW / 2 : 0);
+  const size_t end = index + (p->graph->kernels[index].filler ? SY_ISSUE_WINDOW / 2 : 0);
   return end < p->graph->kernel_count ? end : p->graph->kernel_count - 1;
 }
 
@@ -53,15 +53,15 @@ static void survey_kernel(mapper *p, size_t index) {
   for (size_t i = 0; i < operands.count; i++) {
     const sy_kernel_operand *operand = &operands.items[i];
     sy_tensor_mapping *tensor = &p->mapping->tensors[operand->view.tensor];
-    const sy_area area = sy_operand_bytes(operand, sy_kernel_area(kernel), 0, kernel->k);
-    if (sy_height(tensor->area) == 0) tensor->range.first = index;
+    const sy_rect rect = sy_operand_bytes(operand, sy_kernel_rect(kernel), 0, kernel->k);
+    if (sy_height(tensor->rect) == 0) tensor->range.first = index;
     tensor->range.last = index;
     if (end_of(p, index) > tensor->range.until) tensor->range.until = end_of(p, index);
-    tensor->area = sy_area_around(tensor->area, area);
+    tensor->rect = sy_rect_around(tensor->rect, rect);
     // Every block reads a row or column of values again.
     const int64_t passes = operand->view.kind == SY_VIEW_MATRIX ? 1 : 4;
     const int64_t bytes =
-        sy_times(sy_times(sy_height(area), sy_width(area)), passes * (kernel->repeats + 1));
+        sy_times(sy_times(sy_height(rect), sy_width(rect)), passes * (kernel->repeats + 1));
     tensor->use_bytes = sy_times(tensor->use_bytes + bytes, 1);
     p->mapping->tensors[operand->original].has_aliases |= operand->original != operand->view.tensor;
     tensor->feeds_array |= i < operands.first_vector;
@@ -92,7 +92,7 @@ static void survey_pinned(mapper *p) {
   for (size_t i = 0; p->graph->operators && i < p->graph->tensor_count; i++) {
     const sy_tensor *tensor = &p->graph->tensors[i];
     if (!sy_is_pinned(p->target->machine, tensor)) continue;
-    p->mapping->tensors[i].area = (sy_area){0, 0, tensor->rows, sy_row_bytes(tensor)};
+    p->mapping->tensors[i].rect = (sy_rect){0, 0, tensor->rows, sy_row_bytes(tensor)};
   }
 }
 
@@ -157,9 +157,9 @@ static void list_candidates(mapper *p) {
   const int64_t room = p->limit - p->bottom;
   for (size_t i = 0; i < p->graph->tensor_count; i++) {
     sy_tensor_mapping *tensor = &p->mapping->tensors[i];
-    const int64_t rows = sy_height(tensor->area);
+    const int64_t rows = sy_height(tensor->rect);
     if (rows == 0 || tensor->residency == SY_PINNED) continue;
-    const int64_t width = sy_width(tensor->area);
+    const int64_t width = sy_width(tensor->rect);
     const bool moves = p->graph->tensors[i].role != SY_ROLE_TEMPORARY;
     const int64_t saved = tensor->use_bytes - (moves ? sy_times(rows, width) : 0);
     tensor->pitch = sy_tensor_pitch(p->target, &p->graph->tensors[i], width, tensor->feeds_array);
@@ -185,7 +185,7 @@ static void list_candidates(mapper *p) {
 static size_t early_start(const mapper *p, size_t first, int products) {
   size_t from = first;
   for (int i = 0; i < products; i++) from = p->previous_product[from];
-  return first - from > SY_WINDOW ? first - SY_WINDOW : from;
+  return first - from > SY_ISSUE_WINDOW ? first - SY_ISSUE_WINDOW : from;
 }
 
 static bool find_early(const mapper *p, sy_live_range *range, int products, int64_t limit) {
@@ -255,7 +255,7 @@ static sy_status place_tensors(mapper *p, int64_t large_room) {
 static void pose_problem(const mapper *p, size_t index, sy_problem *problem) {
   *problem = (sy_problem){.target = p->target,
                           .kernel = &p->graph->kernels[index],
-                          .known = p->known,
+                          .cache = p->cache,
                           .ring_bytes = p->target->sram_bytes - p->limit,
                           .task_bytes = p->mapping->task_bytes,
                           .room = p->limit - p->bottom,
@@ -284,8 +284,8 @@ static int64_t steps_cycles(const mapper *p, size_t index) {
   }
   int64_t moving = 0;
   for (size_t i = 0; i < problem.operands.count; i++) {
-    const sy_area area = sy_operand_bytes(&problem.operands.items[i], sy_kernel_area(kernel), 0, 0);
-    if (problem.loads[i]) moving += sy_transfer_cycles(p->target, sy_height(area), sy_width(area));
+    const sy_rect rect = sy_operand_bytes(&problem.operands.items[i], sy_kernel_rect(kernel), 0, 0);
+    if (problem.loads[i]) moving += sy_transfer_cycles(p->target, sy_height(rect), sy_width(rect));
   }
   return sy_max(moving, sy_vector_cycles(p->target, kernel, kernel->rows, kernel->cols));
 }
@@ -461,11 +461,12 @@ static sy_status map_graph(mapper *p) {
   for (size_t i = 0; i < p->graph->tensor_count; i++) {
     sy_tensor_mapping *tensor = &mapping->tensors[i];
     if (tensor->residency == SY_RESIDENT)
-      tensor->gate = sy_allocator_gate(&p->allocator, &tensor->range);
+      tensor->free_after = sy_allocator_free_after(&p->allocator, &tensor->range);
   }
   for (size_t i = 0; i < p->graph->kernel_count; i++) {
     sy_kernel_mapping *kernel = &mapping->kernels[i];
-    if (kernel->range.bytes > 0) kernel->gate = sy_allocator_gate(&p->allocator, &kernel->range);
+    if (kernel->range.bytes > 0)
+      kernel->free_after = sy_allocator_free_after(&p->allocator, &kernel->range);
     mapping->tasks =
         sy_times(mapping->tasks + sy_blocking_tasks(&kernel->blocking, &p->graph->kernels[i]), 1);
   }
@@ -473,7 +474,7 @@ static sy_status map_graph(mapper *p) {
 }
 
 sy_status sy_mapping_make(const sy_kernel_graph *graph, const sy_target *target, unsigned tactics,
-                          sy_known_blockings *known, sy_mapping *mapping, sy_error *error) {
+                          sy_blocking_cache *cache, sy_mapping *mapping, sy_error *error) {
   *mapping = (sy_mapping){.tensors = calloc(graph->tensor_count + 1, sizeof *mapping->tensors),
                           .kernels = calloc(graph->kernel_count + 1, sizeof *mapping->kernels)};
   mapper p = {.graph = graph,
@@ -481,7 +482,7 @@ sy_status sy_mapping_make(const sy_kernel_graph *graph, const sy_target *target,
               .tactics = tactics,
               .mapping = mapping,
               .error = error,
-              .known = known,
+              .cache = cache,
               .candidates = calloc(graph->tensor_count + 1, sizeof *p.candidates),
               .time = calloc(graph->kernel_count + 1, sizeof *p.time),
               .previous_product = calloc(graph->kernel_count + 1, sizeof *p.previous_product)};

@@ -36,20 +36,20 @@ typedef enum {
 
 typedef struct {
   sy_residency residency;
-  sy_area area;       // around the bytes that kernels access; no rows if none does
+  sy_rect rect;       // around the bytes that kernels access; no rows if none does
   int64_t use_bytes;  // that would cross the bus if it were streamed, roughly
   bool feeds_array;
   bool has_aliases;
   bool per_row;  // its columns stand for the rows of other kernels
   int64_t pitch;
   sy_live_range range;
-  size_t gate;  // kernels that must be complete before it takes its place
+  size_t free_after;  // kernels that must be complete before it takes its place
 } sy_tensor_mapping;
 
 typedef struct {
   sy_blocking blocking;
   sy_live_range range;  // A's reuse buffers, then W's
-  size_t gate;
+  size_t free_after;
   bool drains_slowly;  // a product whose steps take much longer than its sums
   // For a kernel without a product: the next that has one, and the rows that it needs at a time.
   // They are this kernel's columns when it is `sideways`.
@@ -68,9 +68,9 @@ typedef struct {
 } sy_mapping;
 
 // Fails when the pinned tensors do not fit. The caller frees the mapping, also after a failure.
-// `known` may come from other graphs on the same machine.
+// `cache` may come from other graphs on the same machine.
 sy_status sy_mapping_make(const sy_kernel_graph *graph, const sy_target *target, unsigned tactics,
-                          sy_known_blockings *known, sy_mapping *mapping, sy_error *error);
+                          sy_blocking_cache *cache, sy_mapping *mapping, sy_error *error);
 void sy_mapping_free(sy_mapping *mapping);
 
 #endif

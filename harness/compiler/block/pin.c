@@ -10,8 +10,8 @@ static int64_t lay_out(const sy_kernel_graph *graph, const sy_target *target,
   int64_t end = 0;
   for (size_t i = 0; i < graph->tensor_count; i++) {
     sy_tensor_mapping *tensor = &tensors[i];
-    const int64_t rows = sy_height(tensor->area);
-    const int64_t bytes = sy_width(tensor->area);
+    const int64_t rows = sy_height(tensor->rect);
+    const int64_t bytes = sy_width(tensor->rect);
     if (rows == 0 || !sy_is_pinned(target->machine, &graph->tensors[i])) continue;
     tensor->residency = SY_PINNED;
     tensor->pitch =
@@ -46,7 +46,7 @@ sy_status sy_pin_tensors(const sy_kernel_graph *graph, const sy_target *target,
   }
   for (size_t i = 0; i < graph->tensor_count; i++) {
     const sy_tensor_mapping *tensor = &tensors[i];
-    if (sy_height(tensor->area) > 1 && tensor->pitch > SY_TRANSFER_SRAM_PITCH_MAX) {
+    if (sy_height(tensor->rect) > 1 && tensor->pitch > SY_TRANSFER_SRAM_PITCH_MAX) {
       return sy_fail(error, SY_ERROR_INPUT,
                      "%s cannot stay in SRAM: its rows are %" PRId64
                      " bytes apart, and an instruction can step over %" PRId64 ". Use dram",

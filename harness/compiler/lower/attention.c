@@ -60,7 +60,7 @@ void sy_lower_cache(sy_lowering *l, sy_value value) {
   }
 }
 
-static sy_kv_slices heads_of(const sy_heads *a, sy_kv_slices kv, sy_span heads) {
+static sy_kv_slices heads_of(const sy_heads *a, sy_kv_slices kv, sy_range heads) {
   return (sy_kv_slices){
       sy_cols_of(kv.keys, heads.first * a->width, heads.count * a->width),
       sy_cols_of(kv.values, heads.first * a->value_width, heads.count * a->value_width),
@@ -69,7 +69,7 @@ static sy_kv_slices heads_of(const sy_heads *a, sy_kv_slices kv, sy_span heads) 
 }
 
 // From its first token on. The tensors of a cache follow each other.
-static sy_kv_slices cached(const sy_heads *a, int64_t sequence, sy_span heads) {
+static sy_kv_slices cached(const sy_heads *a, int64_t sequence, sy_range heads) {
   const size_t first =
       a->b->declared[a->in[SY_IN_CACHE]] - 1 + 3 * (size_t)(a->first_sequence + sequence);
   const sy_operator *cache = sy_operator_at(a->l->graph, a->in[SY_IN_CACHE]);
@@ -112,7 +112,7 @@ static void attend_tokens(const sy_heads *a, sy_peaked queries, sy_kv_slices kv,
 // One token of one sequence, with its heads as rows. Those that share a KV head go together, so
 // that the cache is read and shifted into the array once.
 static void attend_heads(const sy_heads *a, sy_slice wide, sy_kv_slices kv, int64_t sequence,
-                         sy_span heads) {
+                         sy_range heads) {
   const int64_t width = a->width, share = a->op->attention.heads / a->op->attention.kv_heads;
   const sy_peaked queries = sy_queries_as_rows(a, wide, sequence);
   for (sy_loop i = sy_loop_over(a->b, heads.count / share, SY_ALIKE); sy_loop_next(a->b, &i);) {
@@ -125,7 +125,7 @@ static void attend_heads(const sy_heads *a, sy_slice wide, sy_kv_slices kv, int6
         .rows_are_heads = true,
         .factors = sy_each(sy_folded(sy_cols_of(a->smooth.factors, first, cols), width)),
         .offsets = sy_each(sy_folded(sy_cols_of(a->smooth.offsets, first, cols), width))};
-    sy_attend_head(a, &own, heads_of(a, kv, (sy_span){i.at, 1}),
+    sy_attend_head(a, &own, heads_of(a, kv, (sy_range){i.at, 1}),
                    sy_folded(sy_cols_of(sy_rows_of(a->context, sequence, 1), first, cols), width));
   }
 }
@@ -139,7 +139,8 @@ static void append(const sy_heads *a, sy_kv_slices fresh, sy_kv_slices end) {
 }
 
 // All that a sequence attends to. `fresh` holds the new tokens of every sequence.
-static sy_kv_slices gather(const sy_heads *a, sy_kv_slices fresh, int64_t sequence, sy_span heads) {
+static sy_kv_slices gather(const sy_heads *a, sy_kv_slices fresh, int64_t sequence,
+                           sy_range heads) {
   const sy_kv_slices own = sy_kv_tokens(fresh, sequence * a->pass.tokens, a->pass.tokens);
   if (!a->in[SY_IN_CACHE]) return own;
   sy_kv_slices all = cached(a, sequence, heads);
@@ -151,7 +152,7 @@ static sy_kv_slices gather(const sy_heads *a, sy_kv_slices fresh, int64_t sequen
 
 // Some KV heads and their query heads, projected.
 typedef struct {
-  sy_span kv_heads, heads;
+  sy_range kv_heads, heads;
   sy_peaked queries;  // int32 and without peaks, if they are to be rows
   sy_kv_slices kv;
 } head_group;
@@ -164,7 +165,7 @@ static bool has_heads_as_rows(const sy_heads *a) {
 // A lone sequence's keys and values go straight into its cache.
 static bool is_direct(const sy_heads *a) { return a->in[SY_IN_CACHE] && a->pass.sequences == 1; }
 
-static head_group project_group(const sy_heads *a, sy_span kv_heads) {
+static head_group project_group(const sy_heads *a, sy_range kv_heads) {
   const int64_t rows = a->context.rows, width = a->width;
   const int64_t share = a->op->attention.heads / a->op->attention.kv_heads;
   head_group g = {
@@ -201,7 +202,7 @@ static void attend_group(const sy_heads *a, const head_group *g) {
     for (sy_loop i = sy_loop_over(a->b, g->heads.count, SY_ALIKE); sy_loop_next(a->b, &i);) {
       const sy_peaked own = {sy_cols_of(g->queries.values, i.at * width, width),
                              sy_rows_of(g->queries.peaks, i.at, 1)};
-      attend_tokens(a, own, heads_of(a, seen, (sy_span){i.at / share, 1}), s.at,
+      attend_tokens(a, own, heads_of(a, seen, (sy_range){i.at / share, 1}), s.at,
                     g->heads.first + i.at);
     }
   }
@@ -220,7 +221,7 @@ static void attend_among(const sy_heads *a, const head_group *g, size_t fillers)
 }
 
 static void lower_groups(const sy_heads *a, int64_t size) {
-  const sy_span all = {0, a->op->attention.kv_heads};
+  const sy_range all = {0, a->op->attention.kv_heads};
   const bool ahead = sy_has_form(a->l, SY_FORM_PROJECTS_AHEAD);
   head_group before = {.heads.count = 0};
   for (sy_loop i = sy_loop_over(a->b, sy_ceil_div(all.count, size), SY_ALIKE);
@@ -257,11 +258,11 @@ void sy_lower_remember(sy_lowering *l, sy_value value) {
                       .pass = {sequences, tokens, 0},
                       .width = op->attention.head_width,
                       .value_width = op->attention.head_width};
-  const sy_span all = {0, op->attention.kv_heads};
+  const sy_range all = {0, op->attention.kv_heads};
   const int64_t size = group_heads(&a, tokens);
   for (sy_loop i = sy_loop_over(a.b, sy_ceil_div(all.count, size), SY_ALIKE);
        sy_loop_next(a.b, &i);) {
-    const sy_span heads = sy_part_of(all, size, i.at);
+    const sy_range heads = sy_part_of(all, size, i.at);
     const sy_kv_slices fresh =
         sequences == 1 ? cached(&a, 0, heads) : add_kv(a.b, op->rows, heads.count, op, NULL, 0);
     sy_project_kv(&a, heads, fresh);
@@ -275,7 +276,7 @@ void sy_lower_remember(sy_lowering *l, sy_value value) {
 void sy_lower_attention(sy_lowering *l, sy_value value) {
   const sy_operator *op = sy_operator_at(l->graph, value);
   const sy_pass *pass = &l->graph->pass;
-  const sy_span rows = l->rows.count > 0 ? l->rows : (sy_span){0, op->rows};
+  const sy_range rows = l->rows.count > 0 ? l->rows : (sy_range){0, op->rows};
   sy_heads a = {l,
                 &l->b,
                 op,

@@ -35,7 +35,7 @@ static sy_slice next_best(sy_builder *b, sy_slice keys, sy_slice bound) {
   return best;
 }
 
-sy_term sy_open_route(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+sy_term sy_open_route(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
   const sy_operator *op = sy_operator_at(l->graph, value);
   sy_builder *b = &l->b;
   sy_term x = sy_open(l, op, op->in[0], cols, d);
@@ -69,7 +69,7 @@ sy_term sy_open_route(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d)
   return sy_step_max(d, x, least);
 }
 
-sy_term sy_open_mix(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+sy_term sy_open_mix(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
   const sy_operator *op = sy_operator_at(l->graph, value);
   const sy_slice results = sy_cols_of(l->lowered[op->in[1]].stored, cols.first, cols.count);
   const sy_slice gates = l->lowered[op->in[2]].stored;

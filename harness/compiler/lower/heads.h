@@ -37,15 +37,15 @@ typedef struct {
 } sy_heads;
 
 // Declares what RoPE and the norms by heads need.
-void sy_prepare_projections(sy_heads *a, sy_span rows);
+void sy_prepare_projections(sy_heads *a, sy_range rows);
 // Projects queries or keys into new int32 rows, which are normalized but not turned. Unless `peaks`
 // is none, it gets their peaks.
-sy_slice sy_project_wide(const sy_heads *a, sy_attention_operand operand, sy_span heads,
+sy_slice sy_project_wide(const sy_heads *a, sy_attention_operand operand, sy_range heads,
                          sy_slice peaks);
 // Makes int8 queries or keys, with a row of out.peaks for each head.
-void sy_project_heads(const sy_heads *a, sy_attention_operand operand, sy_span heads,
+void sy_project_heads(const sy_heads *a, sy_attention_operand operand, sy_range heads,
                       sy_peaked out);
-void sy_project_kv(const sy_heads *a, sy_span heads, sy_kv_slices out);
+void sy_project_kv(const sy_heads *a, sy_range heads, sy_kv_slices out);
 // Turns rows that are one head each, and adds the offsets if there are any.
 sy_slice sy_turn_heads(const sy_heads *a, sy_slice heads, sy_term cosines, sy_term sines,
                        sy_slice offsets);
@@ -55,9 +55,9 @@ void sy_quantize_heads(const sy_heads *a, sy_peaked heads, bool has_peaks, sy_sl
 sy_peaked sy_queries_as_rows(const sy_heads *a, sy_slice wide, int64_t row);
 
 // Latent attention. This turns the shared key, and adds it and the latent to the cache, if any.
-void sy_prepare_latent(sy_heads *a, sy_span rows);
+void sy_prepare_latent(sy_heads *a, sy_range rows);
 // Without a past it goes on as any attention, with this in place of sy_project_heads.
-void sy_join_heads(const sy_heads *a, sy_attention_operand operand, sy_span heads, sy_peaked out);
+void sy_join_heads(const sy_heads *a, sy_attention_operand operand, sy_range heads, sy_peaked out);
 // With a past, this is all the rest.
 void sy_attend_latents(const sy_heads *a);
 

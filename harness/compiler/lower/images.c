@@ -49,7 +49,7 @@ static int64_t pack_pitch(const sy_operator *op, int64_t pack) {
 sy_pack sy_pack_of(const sy_lowering *l, sy_value value, int64_t index) {
   const sy_operator *op = at(l, value);
   const sy_lowered_images *own = &l->images[value];
-  const sy_span groups = sy_part_of((sy_span){0, op->filters.groups}, own->pack, index);
+  const sy_range groups = sy_part_of((sy_range){0, op->filters.groups}, own->pack, index);
   const int64_t channels = at(l, op->in[0])->cols / op->filters.groups;
   const int64_t filters = op->cols / op->filters.groups;
   sy_pack pack = {.channels = {groups.first * channels, groups.count * channels},
@@ -213,7 +213,7 @@ static sy_term step_rescale(const sy_lowering *l, const sy_operator *reader, sy_
   return sy_step_round(d, step_offset(d, sum, offset), sy_constant(shift));
 }
 
-void sy_lower_rescales(sy_lowering *l, sy_value value, sy_span lines) {
+void sy_lower_rescales(sy_lowering *l, sy_value value, sy_range lines) {
   const sy_operator *op = at(l, value);
   const size_t count = op->kind == SY_OPERATOR_RESCALE && op->in[1] ? 2 : 1;
   sy_slice out = sy_lines_of(l, value, lines);
@@ -276,7 +276,7 @@ void sy_lower_whole_images(sy_lowering *l, sy_value value) {
   sy_declare_images(l, value);
   if (op->kind == SY_OPERATOR_TENSOR) return;
   if (!sy_has_windows(op)) {
-    sy_lower_rescales(l, value, (sy_span){0, op->image.count * op->image.height});
+    sy_lower_rescales(l, value, (sy_range){0, op->image.count * op->image.height});
     return;
   }
   sy_draft d = sy_draft_over(&l->b, l->lowered[value].stored);

@@ -1,5 +1,5 @@
 // What the lowerings of the operators on images share. images.c has their constants and their
-// arithmetic, network.c the order of their bands, and windows.c the kernels of a window's band.
+// arithmetic, chain.c the order of their bands, and windows.c the kernels of a window's band.
 #ifndef SY_HARNESS_COMPILER_LOWER_IMAGES_H
 #define SY_HARNESS_COMPILER_LOWER_IMAGES_H
 
@@ -27,7 +27,7 @@ static inline int64_t sy_band_count(sy_cut cut, int64_t lines) {
   return sy_ceil_div(lines, cut.together) * sy_ceil_div(cut.together, cut.apart);
 }
 
-static inline sy_span sy_band_at(sy_cut cut, sy_span lines, int64_t index) {
+static inline sy_range sy_band_at(sy_cut cut, sy_range lines, int64_t index) {
   const int64_t parts = sy_ceil_div(cut.together, cut.apart);
   return sy_part_of(sy_part_of(lines, cut.together, index / parts), cut.apart, index % parts);
 }
@@ -49,14 +49,14 @@ typedef struct sy_lowered_images {
 } sy_lowered_images;
 
 // As many of these lines of a result as lie in one tensor, from the first.
-sy_slice sy_lines_of(const sy_lowering *l, sy_value value, sy_span lines);
+sy_slice sy_lines_of(const sy_lowering *l, sy_value value, sy_range lines);
 
 // Declares an operator's constants, and its result if that is an input or an output.
 void sy_declare_images(sy_lowering *l, sy_value value);
 
 // The weights of one product of a convolution, and what they read.
 typedef struct {
-  sy_span channels, filters;
+  sy_range channels, filters;
   sy_slice weights;
   sy_slice ones;  // add up each group's window, for weights with zero points. One column serves all
 } sy_pack;
@@ -71,7 +71,7 @@ void sy_end_windows(sy_lowering *l, sy_value value, sy_draft *d, sy_term x, int6
                     sy_slice out);
 
 // Each emits the kernels for one band: of a rescale or a concatenation, and of the other two.
-void sy_lower_rescales(sy_lowering *l, sy_value value, sy_span lines);
-void sy_lower_windows(sy_lowering *l, sy_value value, sy_span lines);
+void sy_lower_rescales(sy_lowering *l, sy_value value, sy_range lines);
+void sy_lower_windows(sy_lowering *l, sy_value value, sy_range lines);
 
 #endif

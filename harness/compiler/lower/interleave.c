@@ -8,7 +8,7 @@
 
 // Each window holds a few parts. One with a reduction is wider, or it would spend its time on
 // resuming that.
-enum { KERNELS_PER_PART = SY_WINDOW / 8, FEWEST_PARTS = 16, REDUCED_TILES = 4 };
+enum { KERNELS_PER_PART = SY_ISSUE_WINDOW / 8, FEWEST_PARTS = 16, REDUCED_TILES = 4 };
 
 static void shift_columns(sy_view *view, int64_t first) {
   if (view->kind == SY_VIEW_MATRIX || view->kind == SY_VIEW_PER_COL) view->col += first;

@@ -35,9 +35,9 @@ static int64_t own_width(const sy_attention_form *form) {
   return form->head_width - form->shared_width;
 }
 
-static sy_slice project(const sy_heads *a, sy_value linear, sy_span heads, int64_t width) {
+static sy_slice project(const sy_heads *a, sy_value linear, sy_range heads, int64_t width) {
   sy_draft d;
-  const sy_span cols = {heads.first * width, heads.count * width};
+  const sy_range cols = {heads.first * width, heads.count * width};
   const sy_term x = sy_open(a->l, a->op, linear, cols, &d);
   const sy_slice wide = sy_store_new(a->b, &d, x, at(a, linear)->name);
   sy_emit(a->b, &d);
@@ -74,7 +74,7 @@ static void append(const sy_heads *a, int64_t sequence) {
   sy_emit(a->b, &d);
 }
 
-void sy_prepare_latent(sy_heads *a, sy_span rows) {
+void sy_prepare_latent(sy_heads *a, sy_range rows) {
   const sy_value origin = a->b->origin;
   const sy_lowered *positions = &a->l->lowered[at(a, at(a, a->in[SY_IN_KEYS])->in[1])->in[1]];
   a->cosines = sy_own_buffer(a->l, sy_rows_of(positions->stored, rows.first, rows.count));
@@ -85,12 +85,12 @@ void sy_prepare_latent(sy_heads *a, sy_span rows) {
   }
   a->b->origin = origin;
   const int64_t width = a->op->attention.shared_width;
-  a->shared_key = turn_tokens(a, project(a, rotary_linear(a, SY_IN_KEYS), (sy_span){0, 1}, width));
+  a->shared_key = turn_tokens(a, project(a, rotary_linear(a, SY_IN_KEYS), (sy_range){0, 1}, width));
   sy_loop s = sy_loop_over(a->b, a->in[SY_IN_CACHE] ? a->pass.sequences : 0, SY_ALIKE);
   while (sy_loop_next(a->b, &s)) append(a, s.at);
 }
 
-void sy_join_heads(const sy_heads *a, sy_attention_operand operand, sy_span heads, sy_peaked out) {
+void sy_join_heads(const sy_heads *a, sy_attention_operand operand, sy_range heads, sy_peaked out) {
   const int64_t own = own_width(&a->op->attention), shared = a->width - own;
   const sy_slice wide = project(a, own_linear(a, operand), heads, own);
   const sy_slice rotary =
@@ -127,7 +127,7 @@ static void absorb_keys(const sy_heads *a, sy_slice out) {
   const sy_weight_slices *k = &a->l->lowered[own_linear(a, SY_IN_KEYS)].weights;
   const int64_t own = own_width(form), latent = form->latent_width;
   sy_draft d;
-  sy_term x = sy_open(a->l, a->op, own_linear(a, SY_IN_QUERIES), (sy_span){0, keys->cols}, &d);
+  sy_term x = sy_open(a->l, a->op, own_linear(a, SY_IN_QUERIES), (sy_range){0, keys->cols}, &d);
   x = sy_step_mul(&d, x, sy_per_col(k->scales), sy_constant(SCALE_BITS));
   const sy_slice scaled = sy_store_new(a->b, &d, x, "scaled queries");
   sy_emit(a->b, &d);
@@ -149,7 +149,7 @@ static void absorb_keys(const sy_heads *a, sy_slice out) {
 }
 
 // Some heads of one sequence's row, as rows.
-static sy_slice as_rows(const sy_heads *a, sy_slice wide, int64_t sequence, sy_span heads) {
+static sy_slice as_rows(const sy_heads *a, sy_slice wide, int64_t sequence, sy_range heads) {
   const int64_t width = wide.cols / a->op->attention.heads;
   const sy_slice row =
       sy_cols_of(sy_rows_of(wide, sequence, 1), heads.first * width, heads.count * width);
@@ -162,7 +162,7 @@ typedef struct {
   sy_slice averages;         // of the latents, coded as the linears read them
 } absorbed;
 
-static void attend_rows(const sy_heads *a, const absorbed *all, int64_t sequence, sy_span heads) {
+static void attend_rows(const sy_heads *a, const absorbed *all, int64_t sequence, sy_range heads) {
   const sy_attention_form *form = &a->op->attention;
   const sy_slice queries = as_rows(a, all->queries, sequence, heads);
   const sy_slice turned = sy_turn_heads(
@@ -199,7 +199,7 @@ static void absorb_values(const sy_heads *a, sy_slice averages) {
   sy_loop head = sy_loop_over(a->b, a->op->attention.heads, SY_ALIKE);
   while (sy_loop_next(a->b, &head)) {
     const sy_peaked rows = {sy_cols_of(all.values, head.at * latent, latent), all.peaks};
-    const sy_span cols = {head.at * width, width};
+    const sy_range cols = {head.at * width, width};
     sy_draft d;
     sy_term x = sy_open_linear_of(a->l, a->in[SY_IN_VALUES], rows, cols, &d);
     x = sy_step_times(&d, x, ldexp(127, SY_CONTEXT_BITS - SY_VALUE_BITS));
@@ -211,7 +211,7 @@ static void absorb_values(const sy_heads *a, sy_slice averages) {
 
 void sy_attend_latents(const sy_heads *a) {
   const sy_attention_form *form = &a->op->attention;
-  const sy_span heads = {0, form->heads};
+  const sy_range heads = {0, form->heads};
   const int64_t rows = a->context.rows, width = sy_cached_token_bytes(form);
   absorbed all = {.queries =
                       sy_temporary(a->b, "absorbed", rows, heads.count * width, SY_TYPE_S32)};

@@ -20,7 +20,7 @@ sy_loop sy_loop_levelling(const sy_builder *b, int64_t count, int64_t growing) {
 // grows linearly.
 static void plan_samples(const sy_builder *b, sy_loop *loop) {
   const int64_t kernels = sy_max((int64_t)(b->graph->kernel_count - loop->first_kernel), 1);
-  loop->reach = sy_ceil_div(SY_WINDOW, kernels);
+  loop->reach = sy_ceil_div(SY_ISSUE_WINDOW, kernels);
   loop->end = loop->count - loop->reach;
   const int64_t middle = loop->end - loop->reach;
   const int64_t samples = loop->kind == SY_GROWING ? 2 + middle % 2 : loop->reach > 1 ? 4 : 1;

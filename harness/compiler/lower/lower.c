@@ -32,12 +32,12 @@ static stage stage_from(const sy_lowering *l, sy_value first) {
   return s;
 }
 
-static void lower_rows(sy_lowering *l, sy_value first, sy_value last, sy_span rows) {
+static void lower_rows(sy_lowering *l, sy_value first, sy_value last, sy_range rows) {
   l->rows = rows;
   for (sy_value value = first; value <= last; value++) {
     if (!is_for_all_bands(at(l, value))) sy_lower_operator(l, value);
   }
-  l->rows = (sy_span){0, 0};
+  l->rows = (sy_range){0, 0};
 }
 
 // Mixes the last product of the rows before into the kernels that have been added since.
@@ -50,7 +50,7 @@ static void pipeline(sy_lowering *l) {
   *mixture = (sy_mixture){.fillers = fillers, .hosts = l->b.graph->kernel_count};
 }
 
-static void lower_band(sy_lowering *l, stage s, sy_span rows) {
+static void lower_band(sy_lowering *l, stage s, sy_range rows) {
   const bool sampled = l->b.sampled, fills_attention = sy_has_form(l, SY_FORM_PIPELINED) &&
                                                        sy_has_form(l, SY_FORM_FILLS_ATTENTION);
   lower_rows(l, s.first, s.attention - 1, rows);
@@ -82,7 +82,7 @@ static void lower_layer(sy_lowering *l, stage s) {
   l->mixture = (sy_mixture){0};
   sy_loop sequences = sy_loop_over(&l->b, sy_ceil_div(rows, together), SY_ALIKE);
   while (sy_loop_next(&l->b, &sequences)) {
-    const sy_span whole = sy_part_of((sy_span){0, rows}, together, sequences.at);
+    const sy_range whole = sy_part_of((sy_range){0, rows}, together, sequences.at);
     sy_loop band =
         sy_loop_over_tokens(l, &attention->attention, l->graph->pass.past, whole.count, apart);
     while (sy_loop_next(&l->b, &band)) lower_band(l, s, sy_part_of(whole, apart, band.at));

@@ -38,11 +38,11 @@ typedef struct {
 // A run of rows, columns or heads.
 typedef struct {
   int64_t first, count;
-} sy_span;
+} sy_range;
 
-static inline sy_span sy_part_of(sy_span whole, int64_t most, int64_t index) {
+static inline sy_range sy_part_of(sy_range whole, int64_t most, int64_t index) {
   const int64_t first = index * most;
-  return (sy_span){whole.first + first, sy_min(most, whole.count - first)};
+  return (sy_range){whole.first + first, sy_min(most, whole.count - first)};
 }
 
 typedef struct {
@@ -53,7 +53,7 @@ typedef struct {
   int64_t array_cols;
   const sy_machine *machine;  // NULL in the plain lowering
   sy_bands bands;
-  sy_span rows;        // of the pass, that are being lowered. None stands for all of any operator
+  sy_range rows;       // of the pass, that are being lowered. None stands for all of any operator
   size_t last_linear;  // the kernel that the newest product of a linear begins with
   sy_mixture mixture;  // so far
 } sy_lowering;
@@ -73,11 +73,11 @@ sy_slice sy_own_buffer(sy_lowering *l, sy_slice slice);
 sy_slice sy_lower_stored(sy_lowering *l, sy_value value);
 
 // Starts the kernel `d` on some columns of an operand, and leaves it to the reader to end.
-sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_span cols,
+sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_range cols,
                 sy_draft *d);
 
 // Emits the kernels that make the int8 rows of a quantize, for these columns.
-sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols);
+sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_range cols);
 
 // Emits what an operator does at its own place in the order, for the rows that are being lowered.
 void sy_lower_operator(sy_lowering *l, sy_value value);
@@ -85,9 +85,9 @@ void sy_lower_operator(sy_lowering *l, sy_value value);
 void sy_lower_matmul(sy_lowering *l, sy_value value);
 void sy_lower_linear(sy_lowering *l, sy_value value);
 // Its result plus `addend`, which may be none.
-sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_slice addend, sy_draft *d);
+sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_range cols, sy_slice addend, sy_draft *d);
 // Its result for other int8 rows than its operand's.
-sy_term sy_open_linear_of(sy_lowering *l, sy_value value, sy_peaked rows, sy_span cols,
+sy_term sy_open_linear_of(sy_lowering *l, sy_value value, sy_peaked rows, sy_range cols,
                           sy_draft *d);
 
 void sy_lower_positions(sy_lowering *l, sy_value value);
@@ -103,7 +103,7 @@ void sy_lower_whole_images(sy_lowering *l, sy_value value);
 // The chip's, of as many as make a chain. Returns the operator after them.
 sy_value sy_lower_chain(sy_lowering *l, sy_value first);
 
-sy_term sy_open_route(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
-sy_term sy_open_mix(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
+sy_term sy_open_route(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d);
+sy_term sy_open_mix(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d);
 
 #endif

@@ -4,9 +4,9 @@
 #include "base/integers.h"
 #include "harness/compiler/lower/lowering.h"
 
-static sy_term term_of(const sy_lowering *l, sy_scale scale) {
-  return scale.per_column ? sy_per_col(l->lowered[scale.per_column].stored)
-                          : sy_constant(scale.for_all);
+static sy_term term_of(const sy_lowering *l, sy_output_argument argument) {
+  return argument.per_column ? sy_per_col(l->lowered[argument.per_column].stored)
+                             : sy_constant(argument.for_all);
 }
 
 static sy_slice part_of(const sy_lowering *l, sy_value value, int64_t index, int64_t count) {
@@ -64,7 +64,7 @@ void sy_lower_linear(sy_lowering *l, sy_value value) {
 
 // Each group of the weights' rows is a matmul of its own, since it has its own scales.
 static sy_term sum_groups(sy_builder *b, sy_draft *d, sy_slice a, const sy_weight_slices *weights,
-                          sy_span cols, bool int4) {
+                          sy_range cols, bool int4) {
   const sy_slice w = sy_cols_of(weights->weights, cols.first, cols.count);
   const sy_slice scales = sy_cols_of(weights->scales, cols.first, cols.count);
   const int64_t group_rows = sy_group_rows(w.rows, int4);
@@ -85,7 +85,7 @@ static sy_term sum_groups(sy_builder *b, sy_draft *d, sy_slice a, const sy_weigh
 // The rows' low bytes come first, and the weights' high ones, so one matmul of twice the length
 // gives both mixed products. That of the two low bytes is left out.
 static sy_term sum_split(sy_builder *b, sy_draft *d, sy_slice a, const sy_weight_slices *weights,
-                         sy_span cols) {
+                         sy_range cols) {
   const sy_slice w = sy_cols_of(weights->weights, cols.first, cols.count);
   const int64_t k = w.rows / 2;
   *d = sy_draft_matmul(b, a, w, false);
@@ -100,7 +100,7 @@ static sy_term sum_split(sy_builder *b, sy_draft *d, sy_slice a, const sy_weight
 
 // Multiplies int8 rows by some columns of the weights, and adds the bias and the addend.
 static sy_term project(sy_lowering *l, const sy_operator *op, sy_peaked rows,
-                       const sy_weight_slices *weights, sy_span cols, sy_slice addend,
+                       const sy_weight_slices *weights, sy_range cols, sy_slice addend,
                        sy_draft *d) {
   sy_charge(&l->b, op->name);
   sy_count_matmul(&l->b, op->rows, op->cols, sy_operator_at(l->graph, op->in[0])->cols,
@@ -113,26 +113,27 @@ static sy_term project(sy_lowering *l, const sy_operator *op, sy_peaked rows,
   return addend.rows > 0 ? sy_step_add(d, x, sy_each(addend)) : x;
 }
 
-sy_term sy_open_linear_of(sy_lowering *l, sy_value value, sy_peaked rows, sy_span cols,
+sy_term sy_open_linear_of(sy_lowering *l, sy_value value, sy_peaked rows, sy_range cols,
                           sy_draft *d) {
   return project(l, sy_operator_at(l->graph, value), rows, &l->lowered[value].weights, cols,
                  (sy_slice){0}, d);
 }
 
-sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_slice addend, sy_draft *d) {
+sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_range cols, sy_slice addend,
+                       sy_draft *d) {
   const sy_operator *op = sy_operator_at(l->graph, value), *x = sy_operator_at(l->graph, op->in[0]);
   if (x->outliers == 0) {
     const sy_peaked rows = {sy_stored_rows(l, op->in[0]), sy_stored_peaks(l, op->in[0])};
     return project(l, op, rows, &l->lowered[value].weights, cols, addend, d);
   }
   // The outlier channels go all the way through first, and their share becomes the addend.
-  sy_peaked rows = sy_lower_int8(l, op->in[0], (sy_span){0, x->outliers});
+  sy_peaked rows = sy_lower_int8(l, op->in[0], (sy_range){0, x->outliers});
   l->b.of_outliers = true;
   sy_weight_slices weights = add_weights(l, value, x->outliers, &op->parameters->outlier);
   l->b.of_outliers = false;
   addend = sy_store_new(&l->b, d, project(l, op, rows, &weights, cols, addend, d), "stream");
   sy_emit(&l->b, d);
-  rows = sy_lower_int8(l, op->in[0], (sy_span){x->outliers, x->cols - x->outliers});
+  rows = sy_lower_int8(l, op->in[0], (sy_range){x->outliers, x->cols - x->outliers});
   weights = add_weights(l, value, rows.values.cols, &op->parameters->integer);
   return project(l, op, rows, &weights, cols, addend, d);
 }

@@ -8,7 +8,7 @@ static const sy_operator *at(const sy_lowering *l, sy_value value) {
   return sy_operator_at(l->graph, value);
 }
 
-static sy_span all_of(const sy_operator *op) { return (sy_span){0, op->cols}; }
+static sy_range all_of(const sy_operator *op) { return (sy_range){0, op->cols}; }
 
 static bool is_stored(const sy_lowering *l, sy_value value) {
   const sy_lowered *lowered = &l->lowered[value];
@@ -39,7 +39,7 @@ sy_slice sy_own_buffer(sy_lowering *l, sy_slice slice) {
   return in_dram ? sy_alias(&l->b, slice) : slice;
 }
 
-typedef sy_term opener(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
+typedef sy_term opener(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d);
 static opener open_norm, open_activation, open_cap, open_add, open_mean, open_linear;
 
 // The kinds that are fused into their reader.
@@ -71,7 +71,7 @@ sy_slice sy_lower_stored(sy_lowering *l, sy_value value) {
   return lowered->stored;
 }
 
-sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_span cols,
+sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_range cols,
                 sy_draft *d) {
   const sy_operator *op = at(l, value);
   const bool whole_rows =
@@ -85,7 +85,7 @@ sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_sp
   return sy_each(slice);
 }
 
-static sy_term open_norm(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+static sy_term open_norm(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
   (void)cols;
   const sy_operator *op = at(l, value);
   const sy_slice rows = sy_own_buffer(l, sy_lower_stored(l, op->in[0]));
@@ -105,7 +105,7 @@ static sy_term open_norm(sy_lowering *l, sy_value value, sy_span cols, sy_draft 
   return sy_step_affine(d, unit, &affine, 0);
 }
 
-static sy_term open_activation(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+static sy_term open_activation(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
   const sy_operator *op = at(l, value);
   const sy_term x = sy_step_activate(&l->b, d, sy_open(l, op, op->in[0], cols, d), op->activation);
   if (!op->in[1]) return x;
@@ -115,12 +115,12 @@ static sy_term open_activation(sy_lowering *l, sy_value value, sy_span cols, sy_
   return sy_step_mul(d, up, sy_each(gate), sy_constant(op->parameters->affine.shift));
 }
 
-static sy_term open_cap(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+static sy_term open_cap(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
   const sy_operator *op = at(l, value);
   return sy_step_cap(&l->b, d, sy_open(l, op, op->in[0], cols, d), ldexp(op->cap, SY_STREAM_BITS));
 }
 
-static sy_term open_add(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+static sy_term open_add(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
   const sy_operator *op = at(l, value);
   const sy_slice y = sy_cols_of(sy_lower_stored(l, op->in[1]), cols.first, cols.count);
   if (at(l, op->in[0])->kind == SY_OPERATOR_LINEAR && !is_stored(l, op->in[0])) {
@@ -144,7 +144,7 @@ static sy_term average_rows(sy_builder *b, sy_slice rows, sy_draft *d) {
 }
 
 // That overwrites them, so rows that anything else may need are copied first.
-static sy_term open_mean(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+static sy_term open_mean(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
   (void)cols;
   const sy_operator *op = at(l, value);
   sy_slice rows = sy_lower_stored(l, op->in[0]);
@@ -167,7 +167,7 @@ static sy_term open_mean(sy_lowering *l, sy_value value, sy_span cols, sy_draft 
   return sy_each(means);
 }
 
-static sy_term open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+static sy_term open_linear(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
   return sy_open_linear(l, value, cols, (sy_slice){0}, d);
 }
 
@@ -182,7 +182,7 @@ static int64_t part_width(const sy_lowering *l, const sy_operator *quantize, int
   return sy_round_up(sy_ceil_div(cols, l->bands.hidden_parts), 2 * l->array_cols);
 }
 
-static void lower_strip(sy_lowering *l, sy_value value, sy_span cols, sy_peaked out) {
+static void lower_strip(sy_lowering *l, sy_value value, sy_range cols, sy_peaked out) {
   const sy_operator *op = at(l, value);
   const bool rescales = sy_quantize_rescales(l->graph, op);
   const bool ready = !rescales && is_stored(l, op->in[0]);
@@ -190,7 +190,7 @@ static void lower_strip(sy_lowering *l, sy_value value, sy_span cols, sy_peaked 
   sy_slice parts[SY_MOST_PARTS];
   sy_reduced peaks = {.mantissa = out.peaks};
   for (int64_t i = 0; i < count; i++) {
-    const sy_span own = sy_part_of(cols, width, i);
+    const sy_range own = sy_part_of(cols, width, i);
     sy_draft d;
     sy_term x = sy_open(l, op, op->in[0], own, &d);
     if (rescales) x = sy_step_affine(&d, x, &l->lowered[value].affine, own.first);
@@ -210,14 +210,14 @@ static void lower_strip(sy_lowering *l, sy_value value, sy_span cols, sy_peaked 
 
 // Each chip makes int8 of its own columns, by the peaks of whole rows, and they gather those. That
 // moves a quarter of what the int32 rows would.
-static sy_peaked gather_int8(sy_lowering *l, sy_value value, sy_span cols, sy_slice values) {
+static sy_peaked gather_int8(sy_lowering *l, sy_value value, sy_range cols, sy_slice values) {
   const sy_operator *op = at(l, value);
   const int64_t *bound = op->bounds + l->graph->ring.place;
   const int64_t first = sy_max(cols.first, bound[0]);
   const int64_t count = sy_min(cols.first + cols.count, bound[1]) - first;
   const sy_slice peaks = sy_temporary(&l->b, "peaks", 1, values.rows, SY_TYPE_S32);
   if (count > 0) {
-    lower_strip(l, value, (sy_span){first - bound[0], count},
+    lower_strip(l, value, (sy_range){first - bound[0], count},
                 (sy_peaked){sy_cols_of(values, first - cols.first, count), peaks});
   } else {
     sy_charge(&l->b, op->name);
@@ -234,9 +234,9 @@ static sy_peaked gather_int8(sy_lowering *l, sy_value value, sy_span cols, sy_sl
 
 // Rows that come from no product can go through in strips at no cost, so that their int32 form
 // needs little SRAM.
-sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols) {
+sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_range cols) {
   const sy_operator *op = at(l, value), *source = at(l, op->in[0]);
-  const sy_span band = l->rows;
+  const sy_range band = l->rows;
   const int64_t rows = band.count > 0 ? band.count : op->rows;
   const bool is_norm = source->kind == SY_OPERATOR_NORM;
   const bool in_strips = band.count > 0 && l->bands.norm_rows > 0 &&
@@ -258,7 +258,7 @@ sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols) {
   out.peaks = sy_temporary(&l->b, "peaks", 1, rows, SY_TYPE_S32);
   for (int64_t first = 0; first < rows; first += most) {
     const int64_t count = sy_min(most, rows - first);
-    if (in_strips) l->rows = (sy_span){band.first + first, count};
+    if (in_strips) l->rows = (sy_range){band.first + first, count};
     lower_strip(
         l, value, cols,
         (sy_peaked){sy_rows_of(out.values, first, count), sy_cols_of(out.peaks, first, count)});

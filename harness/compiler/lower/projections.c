@@ -52,7 +52,7 @@ static sy_value step_of(const sy_heads *a, sy_attention_operand operand, sy_oper
   return 0;
 }
 
-void sy_prepare_projections(sy_heads *a, sy_span rows) {
+void sy_prepare_projections(sy_heads *a, sy_range rows) {
   sy_lowering *l = a->l;
   const sy_value origin = a->b->origin, turned_keys = step_of(a, SY_IN_KEYS, SY_OPERATOR_ROPE);
   const sy_value turned = turned_keys ? turned_keys : step_of(a, SY_IN_QUERIES, SY_OPERATOR_ROPE);
@@ -109,14 +109,14 @@ void sy_quantize_heads(const sy_heads *a, sy_peaked heads, bool has_peaks, sy_sl
   sy_quantize_rows(a->b, heads, out);
 }
 
-static sy_term open_heads(const sy_heads *a, sy_attention_operand operand, sy_span heads,
+static sy_term open_heads(const sy_heads *a, sy_attention_operand operand, sy_range heads,
                           sy_draft *d) {
   const int64_t width = operand == SY_IN_VALUES ? a->value_width : a->width;
-  const sy_span cols = {heads.first * width, heads.count * width};
+  const sy_range cols = {heads.first * width, heads.count * width};
   return sy_open(a->l, a->op, step_of(a, operand, SY_OPERATOR_LINEAR), cols, d);
 }
 
-static sy_slice normalize_heads(const sy_heads *a, sy_attention_operand operand, sy_span heads,
+static sy_slice normalize_heads(const sy_heads *a, sy_attention_operand operand, sy_range heads,
                                 sy_slice wide) {
   const sy_operator *norm = sy_operator_at(a->l->graph, step_of(a, operand, SY_OPERATOR_NORM));
   const sy_slice normed = sy_temporary(a->b, norm->name, wide.rows, wide.cols, SY_TYPE_S32);
@@ -134,7 +134,7 @@ static sy_slice normalize_heads(const sy_heads *a, sy_attention_operand operand,
   return normed;
 }
 
-sy_slice sy_project_wide(const sy_heads *a, sy_attention_operand operand, sy_span heads,
+sy_slice sy_project_wide(const sy_heads *a, sy_attention_operand operand, sy_range heads,
                          sy_slice peaks) {
   sy_draft d;
   const sy_term x = open_heads(a, operand, heads, &d);
@@ -145,7 +145,7 @@ sy_slice sy_project_wide(const sy_heads *a, sy_attention_operand operand, sy_spa
   return step_of(a, operand, SY_OPERATOR_NORM) ? normalize_heads(a, operand, heads, wide) : wide;
 }
 
-void sy_project_heads(const sy_heads *a, sy_attention_operand operand, sy_span heads,
+void sy_project_heads(const sy_heads *a, sy_attention_operand operand, sy_range heads,
                       sy_peaked out) {
   if (step_of(a, operand, SY_OPERATOR_JOIN)) {
     sy_join_heads(a, operand, heads, out);
@@ -167,7 +167,7 @@ void sy_project_heads(const sy_heads *a, sy_attention_operand operand, sy_span h
   }
 }
 
-void sy_project_kv(const sy_heads *a, sy_span heads, sy_kv_slices out) {
+void sy_project_kv(const sy_heads *a, sy_range heads, sy_kv_slices out) {
   sy_project_heads(a, SY_IN_KEYS, heads, (sy_peaked){out.keys, out.key_peaks});
   sy_draft d;
   const sy_term x = open_heads(a, SY_IN_VALUES, heads, &d);

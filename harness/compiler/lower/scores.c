@@ -48,17 +48,17 @@ typedef struct {
   sy_kv_slices kv;
   int64_t first_key;
   sy_mask mask;
-} sight;
+} visible_keys;
 
 // The chip's mask only ends a row, so the scores before a window's start are sunk instead.
-static sy_term cut_at_window(const sy_heads *a, const sight *s, sy_term x, sy_draft *d) {
+static sy_term cut_at_window(const sy_heads *a, const visible_keys *s, sy_term x, sy_draft *d) {
   const int64_t start = s->queries->position + 1 - a->op->attention.window;  // of the first row's
   if (a->numbers.rows == 0 || start + d->kernel.rows - 1 <= s->first_key) return x;
   const sy_slice keys = sy_cols_of(a->numbers, s->first_key - start, d->kernel.cols);
   return sy_step_sink(d, x, sy_step_sub(d, sy_per_col(keys), sy_per_row(a->numbers)));
 }
 
-static sy_term open_scores(const sy_heads *a, const sight *s, sy_draft *d) {
+static sy_term open_scores(const sy_heads *a, const visible_keys *s, sy_draft *d) {
   const sy_parameters *constants = a->op->parameters;
   const sy_queries *q = s->queries;
   const sy_pass *pass = &a->l->graph->pass;
@@ -89,17 +89,19 @@ static int64_t pairs_among(const sy_attention_form *form, int64_t tokens) {
   return most * (most + 1) / 2 + (tokens - most) * most;
 }
 
-static sight sight_of(const sy_attention_form *form, const sy_queries *q, sy_kv_slices kv) {
-  if (!form->causal) return (sight){q, kv, 0, {false, 0, 1}};
+static visible_keys keys_visible_to(const sy_attention_form *form, const sy_queries *q,
+                                    sy_kv_slices kv) {
+  if (!form->causal) return (visible_keys){q, kv, 0, {false, 0, 1}};
   const int64_t tokens = q->rows_are_heads ? 1 : q->rows.values.rows;
   const int64_t visible = sy_in_window(form, q->position + 1), first = q->position + 1 - visible;
-  return (sight){q, sy_kv_tokens(kv, first, visible + tokens - 1), first, {tokens > 1, visible, 1}};
+  return (visible_keys){
+      q, sy_kv_tokens(kv, first, visible + tokens - 1), first, {tokens > 1, visible, 1}};
 }
 
 void sy_attend_head(const sy_heads *a, const sy_queries *queries, sy_kv_slices kv, sy_slice out) {
   sy_builder *b = a->b;
   const sy_attention_form *form = &a->op->attention;
-  const sight s = sight_of(form, queries, kv);
+  const visible_keys s = keys_visible_to(form, queries, kv);
   const bool twice = sy_has_form(a->l, SY_FORM_SCORES_TWICE);
   const int64_t rows = out.rows, keys = s.kv.keys.rows, width = a->width;
   const int64_t pairs =

@@ -3,14 +3,14 @@
 #include <inttypes.h>
 
 #include "harness/compiler/lower/builder.h"
-#include "harness/graph/area.h"
+#include "harness/graph/rect.h"
 
 // The grid holds int8, so a uint8 A goes in less 128, and the vector unit adds 128 times the sum of
 // W's column. Up to this K no sum can wrap, which that addition would turn into a saturation.
 enum { OFFSET_BITS = 7, LONGEST_UNSIGNED_SUM = INT32_MAX / (UINT8_MAX << OFFSET_BITS) };
 
 // Whether the view's tensor must lie transposed. A transposed W has its columns as rows already.
-static bool turns(const sy_kernel *kernel, const sy_view *view) {
+static bool is_transposed(const sy_kernel *kernel, const sy_view *view) {
   return view->kind == SY_VIEW_MATRIX && !(view == &kernel->w && kernel->w_transposed);
 }
 
@@ -20,11 +20,11 @@ static bool is_plain_product(const sy_kernel_graph *graph, const sy_kernel *kern
          !graph->tensors[kernel->w.tensor].int4;
 }
 
-static void turn_tensors(const sy_kernel *kernel, sy_kernel_graph *swapped) {
+static void transpose_tensors(const sy_kernel *kernel, sy_kernel_graph *swapped) {
   sy_use uses[SY_MAX_USES];
   for (size_t i = sy_kernel_uses(kernel, uses); i-- > 0;) {
     sy_tensor *tensor = &swapped->tensors[uses[i].view->tensor];
-    if (!turns(kernel, uses[i].view) || tensor->transposed) continue;
+    if (!is_transposed(kernel, uses[i].view) || tensor->transposed) continue;
     *tensor = sy_transpose(*tensor);
   }
 }
@@ -33,13 +33,13 @@ static void turn_tensors(const sy_kernel *kernel, sy_kernel_graph *swapped) {
 static bool agrees(const sy_kernel *kernel, const sy_kernel_graph *swapped) {
   sy_use uses[SY_MAX_USES];
   for (size_t i = sy_kernel_uses(kernel, uses); i-- > 0;) {
-    if (turns(kernel, uses[i].view) != swapped->tensors[uses[i].view->tensor].transposed)
+    if (is_transposed(kernel, uses[i].view) != swapped->tensors[uses[i].view->tensor].transposed)
       return false;
   }
   return true;
 }
 
-static sy_view turned(sy_view view) {
+static sy_view transposed_view(sy_view view) {
   if (view.kind == SY_VIEW_MATRIX) return (sy_view){view.kind, view.tensor, view.col, view.row, 0};
   if (view.kind == SY_VIEW_PER_ROW || view.kind == SY_VIEW_PER_COL)
     view.kind = view.kind == SY_VIEW_PER_ROW ? SY_VIEW_PER_COL : SY_VIEW_PER_ROW;
@@ -48,11 +48,11 @@ static sy_view turned(sy_view view) {
 
 static sy_kernel swap(const sy_kernel *kernel) {
   sy_kernel swapped = sy_with_sides_swapped(*kernel);
-  swapped.a = kernel->w_transposed ? kernel->w : turned(kernel->w);
-  swapped.w = turned(kernel->a);
+  swapped.a = kernel->w_transposed ? kernel->w : transposed_view(kernel->w);
+  swapped.w = transposed_view(kernel->a);
   swapped.w_transposed = false;
-  swapped.out = turned(kernel->out);
-  for (size_t i = 1; i < kernel->inputs; i++) swapped.in[i] = turned(kernel->in[i]);
+  swapped.out = transposed_view(kernel->out);
+  for (size_t i = 1; i < kernel->inputs; i++) swapped.in[i] = transposed_view(kernel->in[i]);
   return swapped;
 }
 
@@ -126,7 +126,7 @@ sy_status sy_swap_operands(const sy_kernel_graph *graph, sy_kernel_graph *swappe
                            sy_error *error) {
   sy_kernel_graph_begin_like(graph, swapped);
   for (size_t i = 0; !swapped->out_of_memory && i < graph->kernel_count; i++) {
-    turn_tensors(&graph->kernels[i], swapped);
+    transpose_tensors(&graph->kernels[i], swapped);
   }
   for (size_t i = 0; !swapped->out_of_memory && i < graph->kernel_count; i++) {
     SY_TRY(add_product(graph, &graph->kernels[i], swapped, error));

@@ -11,9 +11,9 @@ typedef struct {
   sy_lowering *l;
   sy_value value;
   const sy_operator *op, *x;
-  sy_span lines, channels;
-  sy_span windows;  // of each line: all, unless there is one line
-  int64_t copied;   // filter rows
+  sy_range lines, channels;
+  sy_range windows;  // of each line: all, unless there is one line
+  int64_t copied;    // filter rows
   sy_slice unfolded;
 } slab;
 
@@ -97,7 +97,7 @@ static void unfold_filter_row(const slab *s, int64_t image, int64_t first, int64
     sy_slice from = {0};
     if (line < end) {
       from = sy_lines_of(s->l, s->op->in[0],
-                         (sy_span){image * down->pixels + y, (end - line - 1) * down->stride + 1});
+                         (sy_range){image * down->pixels + y, (end - line - 1) * down->stride + 1});
     }
     u.lines = sy_ceil_div(from.rows, u.line_step);
     const int64_t stop = line + u.lines < end ? line + u.lines : count;
@@ -136,14 +136,14 @@ static sy_slice unfold(const slab *s) {
 }
 
 // Where a tap of each window lies, for these channels of the operand.
-static sy_slice tap_of(const slab *s, int64_t tap, sy_span channels) {
+static sy_slice tap_of(const slab *s, int64_t tap, sy_range channels) {
   const int64_t side_by_side = s->copied * s->op->across.taps, width = s->windows.count;
   return sy_cols_of(
       sy_rows_of(s->unfolded, tap / side_by_side * lines_apart(s) * width, s->lines.count * width),
       tap % side_by_side * s->channels.count + channels.first - s->channels.first, channels.count);
 }
 
-static sy_draft draft_product(const slab *s, sy_span channels, sy_slice w) {
+static sy_draft draft_product(const slab *s, sy_range channels, sy_slice w) {
   const int64_t side_by_side = s->copied * s->op->across.taps;
   sy_draft d = sy_draft_matmul(&s->l->b, tap_of(s, 0, channels), w, false);
   sy_runs runs = {channels.count, side_by_side, s->channels.count,
@@ -155,7 +155,7 @@ static sy_draft draft_product(const slab *s, sy_span channels, sy_slice w) {
   return d;
 }
 
-static sy_slice result_of(const slab *s, sy_span channels) {
+static sy_slice result_of(const slab *s, sy_range channels) {
   const sy_slice lines = sy_lines_of(s->l, s->value, s->lines);
   return sy_cols_of(sy_rows_of(lines, s->windows.first, s->lines.count * s->windows.count),
                     channels.first, channels.count);
@@ -193,7 +193,7 @@ static void pool(const slab *s) {
   const sy_slice partial =
       sy_temporary(b, "pooled", out.rows, out.cols, is_max ? s->x->tensor.type : SY_TYPE_S32);
   for (sy_loop part = sy_loop_over(b, count, SY_ALIKE); sy_loop_next(b, &part);) {
-    const sy_span own = sy_part_of((sy_span){1, taps - 1}, TAPS, part.at);
+    const sy_range own = sy_part_of((sy_range){1, taps - 1}, TAPS, part.at);
     sy_draft d = sy_draft_over(b, out);
     sy_term x = sy_each(part.at > 0 ? partial : tap_of(s, 0, s->channels));
     for (int64_t tap = own.first; tap < own.first + own.count; tap++) {
@@ -217,7 +217,7 @@ static void lower_slabs(slab s, int64_t unit, double room) {
   const int64_t fit = sy_clamp(sy_whole_cycles(room / unfolded_bytes(&s, unit) - 0.5), 1, units);
   const int64_t count = sy_ceil_div(units, fit), each = sy_ceil_div(units, count);
   for (sy_loop i = sy_loop_over(b, count, SY_ALIKE); sy_loop_next(b, &i);) {
-    s.channels = sy_part_of((sy_span){0, s.x->cols}, each * unit, i.at);
+    s.channels = sy_part_of((sy_range){0, s.x->cols}, each * unit, i.at);
     s.unfolded = unfold(&s);
     if (s.op->kind == SY_OPERATOR_POOL) {
       pool(&s);
@@ -259,13 +259,13 @@ static sy_cut cut_to_fit(slab *s, int64_t unit, double room) {
 }
 
 // Groups are taken a few at a time before the band is cut.
-void sy_lower_windows(sy_lowering *l, sy_value value, sy_span lines) {
+void sy_lower_windows(sy_lowering *l, sy_value value, sy_range lines) {
   const sy_operator *op = sy_operator_at(l->graph, value), *x = sy_operator_at(l->graph, op->in[0]);
   const int64_t unit = op->kind == SY_OPERATOR_POOL ? sy_min(l->machine->geometry.lanes, x->cols)
                                                     : sy_pack_of(l, value, 0).channels.count;
   const bool is_limited = l->bands.window_bytes > 0 && needs_unfolding(op);
   const double room = is_limited ? (double)l->bands.window_bytes : 0x1p62;
-  const sy_span line = {0, op->image.width};
+  const sy_range line = {0, op->image.width};
   slab s = {l, value, op, x, lines, .channels = {0, x->cols}, .windows = line};
   const sy_cut cut =
       needs_unfolding(op) ? cut_to_fit(&s, unit, room) : (sy_cut){lines.count, lines.count};

@@ -11,56 +11,56 @@ enum { ROUND_WORDS = 16 };  // of the program, for its four transfers
 typedef struct {
   sy_mover *mover;
   sy_loop_nest *nest;
-  sy_area bytes;                    // of the block, in its tensor
+  sy_rect bytes;                    // of the block, in its tensor
   int64_t piece_rows, piece_bytes;  // the latter in a row
   int64_t across;                   // pieces in the widest share's row
   int64_t first, count;             // the group of pieces that is on its way
   int64_t sends[2][MOST_IN_GROUP];  // by port and turn: the store that was last in it
 } moving;
 
-static int64_t wire_cycles(const sy_target *target, sy_area area) {
+static int64_t wire_cycles(const sy_target *target, sy_rect rect) {
   return sy_link_cycles(target,
-                        sy_height(area) * sy_round_up(sy_width(area), target->geometry.bus_bytes));
+                        sy_height(rect) * sy_round_up(sy_width(rect), target->geometry.bus_bytes));
 }
 
 // The link's own order is that of beats, so both ends must have the same rows.
-static void transfer(const moving *m, sy_link_port port, bool sends, sy_area area, int64_t sender) {
+static void transfer(const moving *m, sy_link_port port, bool sends, sy_rect rect, int64_t sender) {
   sy_mover *mover = m->mover;
   const sy_target *target = mover->target;
   const sy_stream stream = sends ? SY_STREAM_STORE : SY_STREAM_LOAD;
-  const int64_t rows = sy_height(area), bus = target->geometry.bus_bytes;
+  const int64_t rows = sy_height(rect), bus = target->geometry.bus_bytes;
   sy_task task = {.op = m->nest->kernel->op, .piece_count = 1};
-  task.pieces[0] = (sy_piece){m->nest->operands.items[0].original, area, sends, !sends,
+  task.pieces[0] = (sy_piece){m->nest->operands.items[0].original, rect, sends, !sends,
                               .buffer = m->nest->buffers[0]};
   sy_mover_load(mover, &task);
   sy_placement placement = mover->last_link;
   placement.store = sends ? mover->last_sends[port].store : sender;
   placement.cycles = sends ? mover->last_sends[port].cycles
-                           : wire_cycles(target, area) + target->machine->link.latency;
+                           : wire_cycles(target, rect) + target->machine->link.latency;
   sy_emitter_place(mover->emitter, placement);
   sy_emitter_add(mover->emitter, stream, task.op, &task.after,
-                 rows * sy_ceil_div(sy_width(area), bus))
+                 rows * sy_ceil_div(sy_width(rect), bus))
       ->transfer = (sy_transfer){.dram = sy_link_address(port),
                                  .rows = rows,
-                                 .dram_pitch = rows > 1 ? sy_round_up(sy_width(area), bus) : 0,
+                                 .dram_pitch = rows > 1 ? sy_round_up(sy_width(rect), bus) : 0,
                                  .sram = task.pieces[0].address,
                                  .sram_pitch = rows > 1 ? task.pieces[0].pitch : 0,
-                                 .bytes = sy_width(area),
+                                 .bytes = sy_width(rect),
                                  .traffic = SY_TRAFFIC_ACTIVATIONS};
   const int64_t count = sy_emitter_count(mover->emitter, stream);
   mover->last_link = (sy_placement){.stream = stream, .count = count};
   if (sends) mover->last_sends[port].store = count;
-  if (sends) mover->last_sends[port].cycles = wire_cycles(target, area);
+  if (sends) mover->last_sends[port].cycles = wire_cycles(target, rect);
   sy_mover_store(mover, &task, stream);
   sy_depend_on_all(&m->nest->done, &task.done);
 }
 
-static sy_area share_of(const moving *m, int64_t chip) {
+static sy_rect share_of(const moving *m, int64_t chip) {
   const sy_kernel_graph *graph = m->mover->graph;
   const int64_t *bound = graph->bounds.items + m->nest->kernel->move.first_bound +
                          (chip + graph->ring.size) % graph->ring.size;
   const int64_t element = m->nest->operands.items[0].bits / 8;
-  return (sy_area){m->bytes.top, m->bytes.left + bound[0] * element, m->bytes.bottom,
+  return (sy_rect){m->bytes.top, m->bytes.left + bound[0] * element, m->bytes.bottom,
                    m->bytes.left + bound[1] * element};
 }
 
@@ -72,12 +72,12 @@ static void take_round(moving *m, int64_t hop, int64_t turn, bool sends) {
     const bool left = way == SY_PORT_LEFT, goes_far = turn < (m->count + !left) / 2;
     if (hop >= (ring.size - 1 + goes_far) / 2) continue;
     const int64_t behind = hop + !sends, piece = m->first + (left ? m->count - 1 - turn : turn);
-    sy_area area = share_of(m, ring.place + (left ? behind : -behind));
-    area.top += piece / m->across * m->piece_rows;
-    area.left += piece % m->across * m->piece_bytes;
-    area.bottom = sy_min(area.bottom, area.top + m->piece_rows);
-    area.right = sy_min(area.right, area.left + m->piece_bytes);
-    if (sy_width(area) > 0) transfer(m, sends ? way : way ^ 1, sends, area, m->sends[way][turn]);
+    sy_rect rect = share_of(m, ring.place + (left ? behind : -behind));
+    rect.top += piece / m->across * m->piece_rows;
+    rect.left += piece % m->across * m->piece_bytes;
+    rect.bottom = sy_min(rect.bottom, rect.top + m->piece_rows);
+    rect.right = sy_min(rect.right, rect.left + m->piece_bytes);
+    if (sy_width(rect) > 0) transfer(m, sends ? way : way ^ 1, sends, rect, m->sends[way][turn]);
     if (sends) m->sends[way][turn] = m->mover->last_sends[way].store;
   }
 }
@@ -88,14 +88,14 @@ static int64_t cut_pieces(moving *m) {
   const sy_link_timing *link = &target->machine->link;
   const int64_t bus = target->geometry.bus_bytes, rows = sy_height(m->bytes);
   const int64_t chips = m->mover->graph->ring.size;
-  int64_t widest = 0, holders = 0;
+  int64_t widest = 0, senders = 0;
   for (int64_t chip = 0; chip < chips; chip++) {
     widest = sy_max(widest, sy_round_up(sy_width(share_of(m, chip)), bus));
-    holders += sy_width(share_of(m, chip)) > 0;
+    senders += sy_width(share_of(m, chip)) > 0;
   }
   const int64_t most = sy_link_piece_bytes(target);
   const bool is_long =
-      2 * holders > chips && sy_link_cycles(target, rows * widest) > 2 * link->latency;
+      2 * senders > chips && sy_link_cycles(target, rows * widest) > 2 * link->latency;
   const int64_t cycles =
       sy_max(LEAST_PIECE_CYCLES, sy_whole_cycles((double)ROUND_WORDS * target->word_cycles));
   const int64_t count = is_long ? PIECES_OF_LONG_SHARE : MOST_IN_GROUP;
@@ -127,14 +127,14 @@ static void gather(moving *m) {
   }
 }
 
-void sy_add_move(sy_mover *mover, sy_loop_nest *nest, sy_area block) {
+void sy_add_move(sy_mover *mover, sy_loop_nest *nest, sy_rect block) {
   const sy_move *move = &nest->kernel->move;
   moving m = {mover, nest, .bytes = sy_operand_bytes(&nest->operands.items[0], block, 0, 0)};
   if (move->kind == SY_MOVE_GATHER) {
     gather(&m);
     return;
   }
-  for (sy_area piece = m.bytes; piece.left < m.bytes.right; piece.left = piece.right) {
+  for (sy_rect piece = m.bytes; piece.left < m.bytes.right; piece.left = piece.right) {
     piece.right = sy_min(piece.left + move->piece_bytes, m.bytes.right);
     transfer(&m, move->port, move->kind == SY_MOVE_SEND, piece, 0);
   }

@@ -5,6 +5,6 @@
 #include "harness/compiler/schedule/loop_nest.h"
 
 // All of one block of a kernel with a move.
-void sy_add_move(sy_mover *mover, sy_loop_nest *nest, sy_area block);
+void sy_add_move(sy_mover *mover, sy_loop_nest *nest, sy_rect block);
 
 #endif

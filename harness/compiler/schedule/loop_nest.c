@@ -6,24 +6,24 @@ enum { A, W };
 // An eager block's chunks and strips are this much smaller.
 enum { EAGER_PARTS = 4 };
 
-static sy_area block_at(const sy_loop_nest *nest, int64_t top, int64_t left) {
-  return (sy_area){top, left, sy_min(top + nest->blocking->m, nest->kernel->rows),
+static sy_rect block_at(const sy_loop_nest *nest, int64_t top, int64_t left) {
+  return (sy_rect){top, left, sy_min(top + nest->blocking->m, nest->kernel->rows),
                    sy_min(left + nest->blocking->n, nest->kernel->cols)};
 }
 
 // Where the two panels that a block lies in cross.
-static sy_area surroundings(const sy_loop_nest *nest, sy_area block) {
+static sy_rect surroundings(const sy_loop_nest *nest, sy_rect block) {
   const sy_blocking *blocking = nest->blocking;
   const int64_t top = block.top - block.top % blocking->panel_rows;
   const int64_t left = block.left - block.left % blocking->panel_cols;
-  return (sy_area){top, left, sy_min(top + blocking->panel_rows, nest->kernel->rows),
+  return (sy_rect){top, left, sy_min(top + blocking->panel_rows, nest->kernel->rows),
                    sy_min(left + blocking->panel_cols, nest->kernel->cols)};
 }
 
-sy_area sy_first_block(const sy_loop_nest *nest) { return block_at(nest, 0, 0); }
+sy_rect sy_first_block(const sy_loop_nest *nest) { return block_at(nest, 0, 0); }
 
-bool sy_next_block(const sy_loop_nest *nest, sy_area *block) {
-  const sy_area outer = surroundings(nest, *block);
+bool sy_next_block(const sy_loop_nest *nest, sy_rect *block) {
+  const sy_rect outer = surroundings(nest, *block);
   if (block->right < outer.right) {
     *block = block_at(nest, block->top, block->right);
   } else if (block->bottom < outer.bottom) {
@@ -38,27 +38,27 @@ bool sy_next_block(const sy_loop_nest *nest, sy_area *block) {
   return true;
 }
 
-sy_area sy_positions_left(const sy_loop_nest *nest, sy_area block, int64_t row) {
-  const sy_area outer = surroundings(nest, block);
-  sy_area left = sy_kernel_area(nest->kernel);
+sy_rect sy_positions_left(const sy_loop_nest *nest, sy_rect block, int64_t row) {
+  const sy_rect outer = surroundings(nest, block);
+  sy_rect left = sy_kernel_rect(nest->kernel);
   left.top = outer.right < left.right ? outer.top : block.right < left.right ? block.top : row;
   if (outer.bottom == left.bottom) left.left = block.bottom < left.bottom ? outer.left : block.left;
   return left;
 }
 
 // Where the valid elements of a block's last row end.
-static int64_t mask_end(const sy_mask *mask, sy_area block, int64_t side) {
+static int64_t mask_end(const sy_mask *mask, sy_rect block, int64_t side) {
   return mask->on ? sy_min(mask->length + (block.bottom - 1) * mask->step, side) : side;
 }
 
-int64_t sy_block_depth(const sy_loop_nest *nest, sy_area block) {
+int64_t sy_block_depth(const sy_loop_nest *nest, sy_rect block) {
   const sy_kernel *kernel = nest->kernel;
   if (kernel->k == 0 || mask_end(&kernel->mask, block, block.right) <= block.left) return 0;
   // A sum of zeros still needs one term, to clear its accumulators.
   return sy_max(mask_end(&kernel->a_zeros, block, kernel->k), 1);
 }
 
-sy_piece sy_make_piece(const sy_loop_nest *nest, size_t index, sy_area block, int64_t k_from,
+sy_piece sy_make_piece(const sy_loop_nest *nest, size_t index, sy_rect block, int64_t k_from,
                        int64_t k_to) {
   const sy_kernel_operand *operand = &nest->operands.items[index];
   // A reduction's running value waits in its mantissa and exponent between the blocks of a row.
@@ -67,14 +67,14 @@ sy_piece sy_make_piece(const sy_loop_nest *nest, size_t index, sy_area block, in
   // Between the rows of a narrow block, a folded view has bytes that must stay as they are.
   const bool has_gaps = sy_height(block) > 1 && sy_width(block) < operand->view.fold;
   return (sy_piece){.tensor = operand->original,
-                    .area = sy_operand_bytes(operand, block, k_from, k_to),
+                    .rect = sy_operand_bytes(operand, block, k_from, k_to),
                     .reads = !sy_operand_writes(operand) || resumes || has_gaps,
                     .writes = sy_operand_writes(operand),
                     .feeds_array = index < nest->operands.first_vector,
                     .buffer = nest->buffers[index]};
 }
 
-sy_estimate sy_estimate_block(const sy_mover *mover, const sy_loop_nest *nest, sy_area block) {
+sy_estimate sy_estimate_block(const sy_mover *mover, const sy_loop_nest *nest, sy_rect block) {
   const sy_stream reader = nest->kernel->k > 0 ? SY_STREAM_MATMUL : SY_STREAM_VECTOR;
   sy_estimate estimate = {0};
   for (size_t i = 0; i < nest->operands.count && !sy_operand_writes(&nest->operands.items[i]);
@@ -85,7 +85,7 @@ sy_estimate sy_estimate_block(const sy_mover *mover, const sy_loop_nest *nest, s
     }
     if (reader == SY_STREAM_VECTOR && !piece.buffer) {
       estimate.loading +=
-          sy_transfer_cycles(mover->target, sy_height(piece.area), sy_width(piece.area));
+          sy_transfer_cycles(mover->target, sy_height(piece.rect), sy_width(piece.rect));
     }
   }
   return estimate;
@@ -101,11 +101,11 @@ int64_t sy_estimate_strip(const sy_target *target, sy_loop_nest *nest, int64_t r
 }
 
 // The reuse buffer for the block's part of A or W, which is turned to that part if it had another.
-static sy_buffer *choose_buffer(sy_loop_nest *nest, size_t operand, sy_area block) {
+static sy_buffer *choose_buffer(sy_loop_nest *nest, size_t operand, sy_rect block) {
   sy_buffer **reuse = nest->reuse[operand];
   const int64_t extent = operand == A ? nest->blocking->a.extent : nest->blocking->w.extent;
-  const sy_area corner = {block.top - block.top % extent, block.left - block.left % extent, 0, 0};
-  const sy_area wanted = sy_operand_bytes(&nest->operands.items[operand], corner, 0, 0);
+  const sy_rect corner = {block.top - block.top % extent, block.left - block.left % extent, 0, 0};
+  const sy_rect wanted = sy_operand_bytes(&nest->operands.items[operand], corner, 0, 0);
   if (reuse[0]->top == wanted.top && reuse[0]->left == wanted.left) return reuse[0];
   sy_buffer *buffer = reuse[1] ? reuse[1] : reuse[0];
   if (reuse[1]) reuse[1] = reuse[0];
@@ -122,8 +122,8 @@ static int64_t chunk_length(const sy_target *target, const sy_loop_nest *nest,
   const int64_t tile = target->geometry.rows;
   if (target->geometry.output_stationary) return k;  // the sums leave the PEs with each chunk
   if (block->gap > 0) {
-    const int64_t each = sy_ceil_div(sy_width(block->area), target->geometry.cols) *
-                         sy_tile_cycles(target, sy_height(block->area), nest->kernel->w_transposed);
+    const int64_t each = sy_ceil_div(sy_width(block->rect), target->geometry.cols) *
+                         sy_tile_cycles(target, sy_height(block->rect), nest->kernel->w_transposed);
     return sy_min(k, sy_max(sy_min(block->gap / each, k) * tile,
                             sy_round_up(target->geometry.bus_bytes, tile)));
   }
@@ -137,10 +137,10 @@ void sy_add_chunk(sy_mover *mover, sy_loop_nest *nest, sy_block *block,
                   const sy_dependencies *drained) {
   const sy_target *target = mover->target;
   const sy_kernel *kernel = nest->kernel;
-  sy_area area = block->area;
-  area.right = mask_end(&kernel->mask, area, area.right);
+  sy_rect rect = block->rect;
+  rect.right = mask_end(&kernel->mask, rect, rect.right);
   const int64_t run = sy_max(sy_run_length(kernel), 1);
-  const int64_t end = sy_min(sy_block_depth(nest, area), sy_round_up(block->k + 1, run));
+  const int64_t end = sy_min(sy_block_depth(nest, rect), sy_round_up(block->k + 1, run));
   const int64_t k = sy_min(chunk_length(target, nest, block), end - block->k);
 
   sy_task task;
@@ -148,29 +148,29 @@ void sy_add_chunk(sy_mover *mover, sy_loop_nest *nest, sy_block *block,
   task.after = *drained;
   task.piece_count = 2;
   for (size_t operand = A; operand <= W; operand++) {
-    task.pieces[operand] = sy_make_piece(nest, operand, area, block->k, block->k + k);
-    if (nest->reuse[operand][0]) task.pieces[operand].buffer = choose_buffer(nest, operand, area);
+    task.pieces[operand] = sy_make_piece(nest, operand, rect, block->k, block->k + k);
+    if (nest->reuse[operand][0]) task.pieces[operand].buffer = choose_buffer(nest, operand, rect);
   }
   sy_mover_load(mover, &task);
 
   const sy_piece *a = &task.pieces[A];
   const sy_piece *w = &task.pieces[W];
-  const int64_t cycles = sy_ceil_div(sy_width(area), target->geometry.cols) *
+  const int64_t cycles = sy_ceil_div(sy_width(rect), target->geometry.cols) *
                          (sy_ceil_div(k, target->geometry.rows) *
-                              sy_tile_cycles(target, sy_height(area), kernel->w_transposed) +
-                          sy_sums_drain_cycles(target, sy_height(area)));
+                              sy_tile_cycles(target, sy_height(rect), kernel->w_transposed) +
+                          sy_sums_drain_cycles(target, sy_height(rect)));
   sy_emitter_add(mover->emitter, SY_STREAM_MATMUL, kernel->op, &task.after, cycles)->matmul =
       (sy_matmul){.a = a->address,
-                  .a_pitch = sy_height(a->area) > 1 ? a->pitch : 0,
+                  .a_pitch = sy_height(a->rect) > 1 ? a->pitch : 0,
                   .a_unsigned = mover->graph->tensors[a->tensor].type == SY_TYPE_U8,
                   .accumulate = block->k > 0,
                   .serial = !target->machine->overlap,
                   .w = w->address,
-                  .w_pitch = sy_height(w->area) > 1 ? w->pitch : 0,
+                  .w_pitch = sy_height(w->rect) > 1 ? w->pitch : 0,
                   .w_transposed = kernel->w_transposed,
                   .w_int4 = nest->operands.items[W].bits == 4,
-                  .m = sy_height(area),
-                  .n = sy_width(area),
+                  .m = sy_height(rect),
+                  .n = sy_width(rect),
                   .k = k,
                   .acc = block->acc};
   sy_mover_store(mover, &task, SY_STREAM_MATMUL);
@@ -189,14 +189,14 @@ static sy_operand make_operand(const sy_mover *mover, const sy_kernel_operand *o
     encoded.col_stride = kind == SY_VIEW_PER_ROW ? bytes : 0;
     return encoded;
   }
-  if (kind == SY_VIEW_MATRIX && sy_height(piece->area) > 1) encoded.row_stride = piece->pitch;
+  if (kind == SY_VIEW_MATRIX && sy_height(piece->rect) > 1) encoded.row_stride = piece->pitch;
   if (operand->view.fold > 0) encoded.row_stride = operand->view.fold * bytes;
   if (kind == SY_VIEW_PER_ROW) encoded.row_stride = bytes;
   if (kind == SY_VIEW_MATRIX || kind == SY_VIEW_PER_COL) encoded.col_stride = bytes;
   return encoded;
 }
 
-static sy_vector make_vector(const sy_kernel *kernel, sy_area strip, bool across_lanes) {
+static sy_vector make_vector(const sy_kernel *kernel, sy_rect strip, bool across_lanes) {
   const bool reduces = kernel->reduction != SY_REDUCTION_NONE;
   const int64_t length = kernel->mask.length + strip.top * kernel->mask.step - strip.left;
   return (sy_vector){
@@ -237,7 +237,7 @@ void sy_add_strip(sy_mover *mover, sy_loop_nest *nest, sy_block *block) {
   const sy_kernel *kernel = nest->kernel;
   int64_t rows = nest->blocking->strip;
   if (block->eager) rows = sy_min(rows, sy_ceil_div(nest->blocking->m, EAGER_PARTS));
-  sy_area strip = block->area;
+  sy_rect strip = block->rect;
   strip.top = block->row;
   strip.bottom = sy_min(strip.top + rows, strip.bottom);
 
@@ -257,8 +257,8 @@ void sy_add_strip(sy_mover *mover, sy_loop_nest *nest, sy_block *block) {
   body->steps = kernel->step;
   fill_operands(mover, nest, &task, across_lanes, body);
   if (kernel->k > 0) {
-    body->in[0] = (sy_operand){.address = block->acc + strip.top - block->area.top,
-                               .row_stride = sy_height(block->area),
+    body->in[0] = (sy_operand){.address = block->acc + strip.top - block->rect.top,
+                               .row_stride = sy_height(block->rect),
                                .type = SY_TYPE_S32,
                                .space = SY_SPACE_ACC};
   }

@@ -24,7 +24,7 @@ typedef struct {
 
 // A block on its way through the accumulators.
 typedef struct {
-  sy_area area;
+  sy_rect rect;
   int64_t acc;           // its first accumulator row
   sy_dependencies sums;  // its matmuls so far
   int64_t k;             // the next chunk starts here
@@ -33,19 +33,19 @@ typedef struct {
   int64_t gap;           // not 0: the next chunk should take about this many cycles, or fewer
 } sy_block;
 
-sy_area sy_first_block(const sy_loop_nest *nest);
+sy_rect sy_first_block(const sy_loop_nest *nest);
 
 // Moves on to the next block, or returns false after the last.
-bool sy_next_block(const sy_loop_nest *nest, sy_area *block);
+bool sy_next_block(const sy_loop_nest *nest, sy_rect *block);
 
 // The positions around all the work that is left, when `block` is complete above `row`.
-sy_area sy_positions_left(const sy_loop_nest *nest, sy_area block, int64_t row);
+sy_rect sy_positions_left(const sy_loop_nest *nest, sy_rect block, int64_t row);
 
 // Where the block's sum ends. That is 0 if the mask leaves nothing of the block.
-int64_t sy_block_depth(const sy_loop_nest *nest, sy_area block);
+int64_t sy_block_depth(const sy_loop_nest *nest, sy_rect block);
 
 // The bytes of the operand `index` behind a block, and behind a range of the sum.
-sy_piece sy_make_piece(const sy_loop_nest *nest, size_t index, sy_area block, int64_t k_from,
+sy_piece sy_make_piece(const sy_loop_nest *nest, size_t index, sy_rect block, int64_t k_from,
                        int64_t k_to);
 
 // Estimates for a block that has not begun.
@@ -54,7 +54,7 @@ typedef struct {
   int64_t loading;     // cycles to load its streamed inputs; 0 for a product
 } sy_estimate;
 
-sy_estimate sy_estimate_block(const sy_mover *mover, const sy_loop_nest *nest, sy_area block);
+sy_estimate sy_estimate_block(const sy_mover *mover, const sy_loop_nest *nest, sy_rect block);
 
 int64_t sy_estimate_strip(const sy_target *target, sy_loop_nest *nest, int64_t rows, int64_t cols);
 

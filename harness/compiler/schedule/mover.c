@@ -9,19 +9,19 @@ enum { CONSTANTS_RUN_BYTES = 2048 };
 void sy_mover_transfer(sy_mover *mover, sy_stream stream, size_t op, const sy_piece *piece,
                        const sy_dependencies *after) {
   const sy_home *home = &mover->homes[piece->tensor];
-  const sy_area area = piece->area;
+  const sy_rect rect = piece->rect;
   // A read of less than a beat carries a power of two of bytes, so short rows' padding comes free.
   const bool padded = stream != SY_STREAM_STORE &&
                       home->pitch <= mover->target->geometry.bus_bytes &&
-                      sy_width(area) == sy_row_bytes(&mover->graph->tensors[piece->tensor]);
-  const bool dense = home->pitch == piece->pitch && (sy_width(area) == home->pitch || padded);
-  const int64_t bytes = sy_width(area) + (dense ? (sy_height(area) - 1) * home->pitch : 0);
-  const int64_t height = dense ? 1 : sy_height(area);
+                      sy_width(rect) == sy_row_bytes(&mover->graph->tensors[piece->tensor]);
+  const bool dense = home->pitch == piece->pitch && (sy_width(rect) == home->pitch || padded);
+  const int64_t bytes = sy_width(rect) + (dense ? (sy_height(rect) - 1) * home->pitch : 0);
+  const int64_t height = dense ? 1 : sy_height(rect);
   for (int64_t row = 0; row < height; row += SY_TRANSFER_ROWS_MAX) {
     const int64_t rows = sy_min(height - row, SY_TRANSFER_ROWS_MAX);
     const int64_t cycles = sy_transfer_cycles(mover->target, rows, bytes);
     sy_emitter_add(mover->emitter, stream, op, after, cycles)->transfer =
-        (sy_transfer){.dram = home->address + (area.top + row) * home->pitch + area.left,
+        (sy_transfer){.dram = home->address + (rect.top + row) * home->pitch + rect.left,
                       .rows = rows,
                       .dram_pitch = rows > 1 ? home->pitch : 0,
                       .sram = piece->address + row * piece->pitch,
@@ -31,36 +31,36 @@ void sy_mover_transfer(sy_mover *mover, sy_stream stream, size_t op, const sy_pi
   }
 }
 
-static sy_tensor_access newest(const sy_mover *mover, sy_stream stream, sy_area area) {
-  return (sy_tensor_access){area, stream, sy_emitter_count(mover->emitter, stream)};
+static sy_tensor_access newest(const sy_mover *mover, sy_stream stream, sy_rect rect) {
+  return (sy_tensor_access){rect, stream, sy_emitter_count(mover->emitter, stream)};
 }
 
-static sy_area in_buffer(const sy_buffer *buffer, sy_area area) {
-  return (sy_area){area.top - buffer->top, area.left - buffer->left, area.bottom - buffer->top,
-                   area.right - buffer->left};
+static sy_rect in_buffer(const sy_buffer *buffer, sy_rect rect) {
+  return (sy_rect){rect.top - buffer->top, rect.left - buffer->left, rect.bottom - buffer->top,
+                   rect.right - buffer->left};
 }
 
 static void locate(sy_piece *piece) {
-  const sy_area area = in_buffer(piece->buffer, piece->area);
+  const sy_rect rect = in_buffer(piece->buffer, piece->rect);
   piece->pitch = piece->buffer->pitch;
-  piece->address = piece->buffer->address + area.top * piece->pitch + area.left;
+  piece->address = piece->buffer->address + rect.top * piece->pitch + rect.left;
 }
 
 static void consult_buffer(const sy_piece *piece, bool writes, sy_dependencies *after) {
   const sy_buffer *buffer = piece->buffer;
-  sy_scoreboard_consult(&buffer->scoreboard, in_buffer(buffer, piece->area), writes, after);
+  sy_scoreboard_consult(&buffer->scoreboard, in_buffer(buffer, piece->rect), writes, after);
   if (writes) sy_depend_on_all(after, &buffer->vacated);
 }
 
 static void record_buffer(sy_mover *mover, const sy_piece *piece, sy_stream stream, bool writes) {
-  const sy_area area = in_buffer(piece->buffer, piece->area);
-  sy_scoreboard_record(&piece->buffer->scoreboard, newest(mover, stream, area), writes);
+  const sy_rect rect = in_buffer(piece->buffer, piece->rect);
+  sy_scoreboard_record(&piece->buffer->scoreboard, newest(mover, stream, rect), writes);
 }
 
 static void load(sy_mover *mover, sy_task *task, const sy_piece *piece) {
   sy_scoreboard *dram = mover->dram[piece->tensor];
   sy_dependencies after = {0};
-  if (dram) sy_scoreboard_consult(dram, piece->area, false, &after);
+  if (dram) sy_scoreboard_consult(dram, piece->rect, false, &after);
   if (piece->buffer) consult_buffer(piece, true, &after);
   const bool held_up = sy_emitter_ready_time(mover->emitter, SY_STREAM_PREFETCH, &after) >
                        sy_emitter_free_time(mover->emitter, SY_STREAM_PREFETCH);
@@ -68,7 +68,7 @@ static void load(sy_mover *mover, sy_task *task, const sy_piece *piece) {
   if (!piece->buffer) sy_depend_on_all(&after, &mover->ring.passed);
   sy_mover_transfer(mover, stream, task->op, piece, &after);
 
-  const sy_tensor_access access = newest(mover, stream, piece->area);
+  const sy_tensor_access access = newest(mover, stream, piece->rect);
   sy_depend_on(&task->after, stream, access.count);
   if (dram) sy_scoreboard_record(dram, access, false);
   if (piece->buffer) record_buffer(mover, piece, stream, true);
@@ -77,28 +77,29 @@ static void load(sy_mover *mover, sy_task *task, const sy_piece *piece) {
 static void store(sy_mover *mover, sy_task *task, const sy_piece *piece) {
   sy_scoreboard *dram = mover->dram[piece->tensor];
   sy_dependencies after = task->done;
-  sy_scoreboard_consult(dram, piece->area, true, &after);
+  sy_scoreboard_consult(dram, piece->rect, true, &after);
   sy_mover_transfer(mover, SY_STREAM_STORE, task->op, piece, &after);
 
-  const sy_tensor_access access = newest(mover, SY_STREAM_STORE, piece->area);
+  const sy_tensor_access access = newest(mover, SY_STREAM_STORE, piece->rect);
   sy_depend_on(&task->done, SY_STREAM_STORE, access.count);
   sy_scoreboard_record(dram, access, true);
   if (piece->buffer) record_buffer(mover, piece, SY_STREAM_STORE, false);
 }
 
-// Loads what the buffer's valid areas, from the `first` on, leave of `area`. Says whether any was.
+// Loads what the buffer's valid rectangles, from the `first` on, leave of `rect`. Says whether any
+// was.
 static bool load_missing(sy_mover *mover, sy_task *task, const sy_piece *piece, size_t first,
-                         sy_area area) {
-  if (sy_height(area) <= 0 || sy_width(area) <= 0) return false;
+                         sy_rect rect) {
+  if (sy_height(rect) <= 0 || sy_width(rect) <= 0) return false;
   for (size_t i = first; i < piece->buffer->valid_count; i++) {
-    const sy_area valid = piece->buffer->valid[i];
-    if (!sy_areas_overlap(valid, area)) continue;
-    const int64_t top = sy_max(area.top, valid.top);
-    const int64_t bottom = sy_min(area.bottom, valid.bottom);
-    const sy_area sides[] = {{area.top, area.left, top, area.right},
-                             {top, area.left, bottom, valid.left},
-                             {top, valid.right, bottom, area.right},
-                             {bottom, area.left, area.bottom, area.right}};
+    const sy_rect valid = piece->buffer->valid[i];
+    if (!sy_rects_overlap(valid, rect)) continue;
+    const int64_t top = sy_max(rect.top, valid.top);
+    const int64_t bottom = sy_min(rect.bottom, valid.bottom);
+    const sy_rect sides[] = {{rect.top, rect.left, top, rect.right},
+                             {top, rect.left, bottom, valid.left},
+                             {top, valid.right, bottom, rect.right},
+                             {bottom, rect.left, rect.bottom, rect.right}};
     bool loaded = false;
     for (size_t s = 0; s < SY_LENGTH(sides); s++) {
       loaded |= load_missing(mover, task, piece, i + 1, sides[s]);
@@ -106,45 +107,45 @@ static bool load_missing(sy_mover *mover, sy_task *task, const sy_piece *piece, 
     return loaded;
   }
   sy_piece missing = *piece;
-  missing.area = area;
+  missing.rect = rect;
   locate(&missing);
   load(mover, task, &missing);
   return true;
 }
 
-static int64_t size_of(sy_area area) { return sy_height(area) * sy_width(area); }
+static int64_t size_of(sy_rect rect) { return sy_height(rect) * sy_width(rect); }
 
-// Whether the two areas together fill the rectangle around them.
-static bool make_rectangle(sy_area a, sy_area b) {
-  const sy_area both = {sy_max(a.top, b.top), sy_max(a.left, b.left), sy_min(a.bottom, b.bottom),
+// Whether the two rectangles together fill the rectangle around them.
+static bool make_rectangle(sy_rect a, sy_rect b) {
+  const sy_rect both = {sy_max(a.top, b.top), sy_max(a.left, b.left), sy_min(a.bottom, b.bottom),
                         sy_min(a.right, b.right)};
   return sy_height(both) >= 0 && sy_width(both) >= 0 &&
-         size_of(sy_area_around(a, b)) == size_of(a) + size_of(b) - size_of(both);
+         size_of(sy_rect_around(a, b)) == size_of(a) + size_of(b) - size_of(both);
 }
 
-// When the list is full its oldest area is forgotten, which only costs a second load.
-static void mark_valid(sy_buffer *buffer, sy_area area) {
-  sy_area *valid = buffer->valid;
+// When the list is full its oldest rectangle is forgotten, which only costs a second load.
+static void mark_valid(sy_buffer *buffer, sy_rect rect) {
+  sy_rect *valid = buffer->valid;
   for (size_t i = buffer->valid_count; i-- > 0;) {
-    if (!make_rectangle(valid[i], area)) continue;
-    area = sy_area_around(valid[i], area);
-    memmove(&valid[i], &valid[i + 1], (--buffer->valid_count - i) * sizeof area);
+    if (!make_rectangle(valid[i], rect)) continue;
+    rect = sy_rect_around(valid[i], rect);
+    memmove(&valid[i], &valid[i + 1], (--buffer->valid_count - i) * sizeof rect);
     i = buffer->valid_count;
   }
-  if (buffer->valid_count == SY_VALID_AREAS) {
-    memmove(&valid[0], &valid[1], --buffer->valid_count * sizeof area);
+  if (buffer->valid_count == SY_VALID_RECTS) {
+    memmove(&valid[0], &valid[1], --buffer->valid_count * sizeof rect);
   }
-  valid[buffer->valid_count++] = area;
+  valid[buffer->valid_count++] = rect;
 }
 
 // A row of constants loads in long runs, and not in one short transfer for each block.
 static void fill_buffer(sy_mover *mover, sy_task *task, const sy_piece *piece) {
   sy_buffer *buffer = piece->buffer;
-  sy_area area = piece->area;
-  if (sy_height(area) == 1 && !piece->feeds_array && !mover->dram[piece->tensor]) {
-    area.right = sy_min(sy_round_up(area.right, CONSTANTS_RUN_BYTES), buffer->right);
+  sy_rect rect = piece->rect;
+  if (sy_height(rect) == 1 && !piece->feeds_array && !mover->dram[piece->tensor]) {
+    rect.right = sy_min(sy_round_up(rect.right, CONSTANTS_RUN_BYTES), buffer->right);
   }
-  if (load_missing(mover, task, piece, 0, area)) mark_valid(buffer, area);
+  if (load_missing(mover, task, piece, 0, rect)) mark_valid(buffer, rect);
 }
 
 static int64_t take_ring(sy_ring *ring, int64_t bytes) {
@@ -174,10 +175,10 @@ static void place_in_ring(sy_mover *mover, sy_task *task) {
       sy_piece *piece = &task->pieces[i];
       if (piece->buffer) continue;
       piece->pitch = sy_tensor_pitch(mover->target, &mover->graph->tensors[piece->tensor],
-                                     sy_width(piece->area), piece->feeds_array);
+                                     sy_width(piece->rect), piece->feeds_array);
       if ((piece->pitch < line) != narrow) continue;
       piece->address = narrow ? sy_round_up(bytes, piece->pitch) : bytes;
-      bytes = piece->address + sy_height(piece->area) * piece->pitch;
+      bytes = piece->address + sy_height(piece->rect) * piece->pitch;
     }
   }
   task->in_ring = bytes > 0;
@@ -209,7 +210,7 @@ void sy_mover_store(sy_mover *mover, sy_task *task, sy_stream stream) {
     const sy_piece *piece = &task->pieces[i];
     if (piece->buffer) record_buffer(mover, piece, stream, piece->writes);
     if (!piece->writes || (piece->buffer && piece->buffer->complete)) continue;
-    if (piece->buffer) mark_valid(piece->buffer, piece->area);
+    if (piece->buffer) mark_valid(piece->buffer, piece->rect);
     store(mover, task, piece);
   }
   sy_ring *ring = &mover->ring;
@@ -226,7 +227,7 @@ int64_t sy_mover_ready_time(const sy_mover *mover, const sy_piece *piece, sy_str
     return sy_emitter_ready_time(mover->emitter, reader, &after);
   }
   if (!mover->dram[piece->tensor]) return 0;
-  sy_scoreboard_consult(mover->dram[piece->tensor], piece->area, false, &after);
+  sy_scoreboard_consult(mover->dram[piece->tensor], piece->rect, false, &after);
   return sy_emitter_ready_time(mover->emitter, SY_STREAM_LOAD, &after) +
          mover->target->dram_latency;
 }

@@ -10,7 +10,7 @@
 #include "harness/compiler/emit/emitter.h"
 #include "harness/compiler/schedule/scoreboard.h"
 
-#define SY_VALID_AREAS 8
+#define SY_VALID_RECTS 8
 #define SY_RING_TASKS 512
 
 // A place in SRAM for part of a tensor. Unless it is `complete`, its bytes load when they are first
@@ -24,7 +24,7 @@ typedef struct {
   // Bit d: the kernel d before `first_kernel` uses them, and is not yet part of `vacated`.
   uint64_t owners;
   size_t first_kernel;
-  sy_area valid[SY_VALID_AREAS];
+  sy_rect valid[SY_VALID_RECTS];
   size_t valid_count;
   sy_scoreboard scoreboard;  // counted from (top, left), which a reuse buffer moves
 } sy_buffer;
@@ -32,7 +32,7 @@ typedef struct {
 // The bytes of one operand of one instruction.
 typedef struct {
   size_t tensor;
-  sy_area area;
+  sy_rect rect;
   bool reads, writes, feeds_array;
   sy_buffer *buffer;       // NULL: it goes through the ring
   int64_t address, pitch;  // set by sy_mover_load

@@ -12,10 +12,10 @@ enum { SHORTEST_STRETCH = 2048 };
 typedef struct {
   int64_t at, first, limit, step;
   bool down;
-  sy_area ahead;  // the blocks from this iteration to the loop's end
+  sy_rect ahead;  // the blocks from this iteration to the loop's end
 } position;
 
-static void locate(const sy_loop_nest *nest, sy_area block, position *loops) {
+static void locate(const sy_loop_nest *nest, sy_rect block, position *loops) {
   const sy_blocking *b = nest->blocking;
   const int64_t rows = nest->kernel->rows, cols = nest->kernel->cols;
   const int64_t top = block.top - block.top % b->panel_rows,
@@ -43,14 +43,14 @@ static int64_t reach_of(int64_t instructions, int64_t ring_bytes, const sy_ring 
                 sy_ceil_div(LONGEST_REACH, instructions));
 }
 
-static bool contains(sy_area outer, sy_area inner) {
+static bool contains(sy_rect outer, sy_rect inner) {
   return outer.top <= inner.top && outer.left <= inner.left && outer.bottom >= inner.bottom &&
          outer.right >= inner.right;
 }
 
 static bool holds(const sy_buffer *buffer, const sy_loop_nest *nest, size_t operand,
-                  sy_area blocks) {
-  const sy_area bytes =
+                  sy_rect blocks) {
+  const sy_rect bytes =
       sy_operand_bytes(&nest->operands.items[operand], blocks, 0, nest->kernel->k);
   for (size_t i = 0; i < buffer->valid_count; i++) {
     if (contains(buffer->valid[i], bytes)) return true;
@@ -71,7 +71,7 @@ static bool is_loaded(const sy_loop_nest *nest, const position *where) {
 
 // The iterations that stand for others are as far from both ends of the calm as anything reaches.
 // Their number is even, since reuse buffers and accumulators alternate.
-static void begin_iteration(sy_loop *loop, const position *where, const sy_mover *mover,
+static void begin_iteration(sy_loop_repeats *loop, const position *where, const sy_mover *mover,
                             const sy_loop_nest *nest, sy_others others) {
   // Rows that are left out could be the ones that a waiting kernel has yet to make.
   const int64_t interruptions = others.turns + (where->down ? others.offers : 0);
@@ -94,7 +94,7 @@ static void begin_iteration(sy_loop *loop, const position *where, const sy_mover
   loop->interruptions = interruptions;
 }
 
-static void skip_if_due(sy_loop *loop, bool down, sy_area *next) {
+static void skip_if_due(sy_loop_repeats *loop, bool down, sy_rect *next) {
   if ((down ? next->top : next->left) != loop->end) return;
   *(down ? &next->top : &next->left) += loop->skip;
   *(down ? &next->bottom : &next->right) += loop->skip;
@@ -102,14 +102,14 @@ static void skip_if_due(sy_loop *loop, bool down, sy_area *next) {
 }
 
 int64_t sy_repeats_begin_block(sy_repeats *repeats, const sy_mover *mover, const sy_loop_nest *nest,
-                               sy_others others, sy_area block, sy_area *next) {
+                               sy_others others, sy_rect block, sy_rect *next) {
   if (nest->kernel->mask.on || nest->kernel->a_zeros.on) return 1;  // its blocks differ
-  position where[SY_LOOPS];
+  position where[SY_BLOCK_LOOPS];
   locate(nest, block, where);
   int64_t times = 1;
   bool begins = true;
-  for (int i = SY_LOOPS; i-- > 0;) {
-    sy_loop *loop = &repeats->loops[i];
+  for (int i = SY_BLOCK_LOOPS; i-- > 0;) {
+    sy_loop_repeats *loop = &repeats->loops[i];
     if (begins) begin_iteration(loop, &where[i], mover, nest, others);
     begins &= where[i].at == where[i].first;
     if (loop->times == 0) continue;

@@ -6,7 +6,7 @@
 
 #include "harness/compiler/schedule/loop_nest.h"
 
-#define SY_LOOPS 4  // those of blocking.h, down to the blocks
+#define SY_BLOCK_LOOPS 4  // those of blocking.h, down to the blocks
 
 // Counts that grow whenever another kernel has a turn, and whenever one could have had it.
 typedef struct {
@@ -19,16 +19,16 @@ typedef struct {
   int64_t calm;  // iterations in a row that nothing interrupted
   // Up to the row or column `end`, each iteration stands for `times`. Then `skip` are left out.
   int64_t times, end, skip;
-} sy_loop;
+} sy_loop_repeats;
 
 // Of one kernel. Starts as zeros.
 typedef struct {
-  sy_loop loops[SY_LOOPS];
+  sy_loop_repeats loops[SY_BLOCK_LOOPS];
 } sy_repeats;
 
 // Call as each block begins. Returns how many blocks this one stands for, and moves the `next`
 // block past any that are left out.
 int64_t sy_repeats_begin_block(sy_repeats *repeats, const sy_mover *mover, const sy_loop_nest *nest,
-                               sy_others others, sy_area block, sy_area *next);
+                               sy_others others, sy_rect block, sy_rect *next);
 
 #endif

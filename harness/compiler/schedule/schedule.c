@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
+#include "harness/compiler/schedule/issue_window.h"
 #include "harness/compiler/schedule/links.h"
 #include "harness/compiler/schedule/unfold.h"
-#include "harness/compiler/schedule/window.h"
 
 enum { HALVES = 2 };
 
@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
   sy_mover *mover;
   const sy_mapping *mapping;
-  sy_window window;
+  sy_issue_window window;
   open_block blocks[HALVES];  // the oldest first
   size_t block_count;
   int64_t next_half;
@@ -95,8 +95,8 @@ static void find_offers(scheduler *s, offer *product, offer *steps) {
                             s->mapping->kernels[s->blocks[0].entry->index].drains_slowly;
   *product = *steps = no_offer;
   for (size_t i = s->window.oldest; i < s->window.end; i++) {
-    sy_open_kernel *entry = sy_window_entry(&s->window, i);
-    if (entry->state == SY_ENTRY_UNCHECKED) sy_window_check(&s->window, entry);
+    sy_open_kernel *entry = sy_issue_window_entry(&s->window, i);
+    if (entry->state == SY_ENTRY_UNCHECKED) sy_issue_window_check(&s->window, entry);
     if (entry->state != SY_ENTRY_READY) continue;
     if (entry->nest.kernel->k > 0) {
       const int64_t time = sy_max(entry->estimate.ready_time, array_time);
@@ -118,7 +118,7 @@ static void find_offers(scheduler *s, offer *product, offer *steps) {
   }
 }
 
-static int64_t times_for(scheduler *s, sy_open_kernel *entry, sy_area block) {
+static int64_t times_for(scheduler *s, sy_open_kernel *entry, sy_rect block) {
   if (!sy_emitter_takes_repeats(s->mover->emitter)) return 1;
   s->others.turns += entry->index != s->last_begun;
   s->last_begun = entry->index;
@@ -133,12 +133,12 @@ static void use_spare_quarter(scheduler *s, open_block *t) {
   const sy_target *target = s->mover->target;
   const sy_geometry *geometry = &target->geometry;
   const sy_kernel *kernel = t->entry->nest.kernel;
-  const sy_area area = t->block.area;
+  const sy_rect rect = t->block.rect;
   const int64_t half = s->next_half, quarter = target->half / 2;
   const bool both = t->entry->nest.blocking->both_halves;
   const bool shares = target->machine->overlap && !both && kernel->k <= geometry->rows &&
                       kernel->rows > geometry->acc_rows &&
-                      sy_height(area) * sy_ceil_div(sy_width(area), geometry->cols) <= quarter;
+                      sy_height(rect) * sy_ceil_div(sy_width(rect), geometry->cols) <= quarter;
   const int64_t offset = shares && s->spare[half].free ? s->spare[half].offset : 0;
   if (shares && s->spare[half].free) t->previous = s->spare[half].drained;
   t->block.acc += offset;
@@ -147,18 +147,18 @@ static void use_spare_quarter(scheduler *s, open_block *t) {
 }
 
 static void begin_block(scheduler *s, sy_open_kernel *entry) {
-  const sy_area area = sy_window_take(entry);
+  const sy_rect rect = sy_issue_window_take(entry);
   const bool both = entry->nest.blocking->both_halves;
   const bool last = entry->index == s->mapping->last_product && entry->state == SY_ENTRY_BEGUN;
   open_block *t = &s->blocks[s->block_count++];
   *t = (open_block){.entry = entry,
-                    .block = {.area = area,
+                    .block = {.rect = rect,
                               .acc = both ? 0 : s->next_half * s->mover->target->half,
-                              .row = area.top,
+                              .row = rect.top,
                               .eager = !s->started || last},
-                    .depth = sy_block_depth(&entry->nest, area),
+                    .depth = sy_block_depth(&entry->nest, rect),
                     .previous = s->drained[s->next_half],
-                    .times = times_for(s, entry, area) * (entry->nest.kernel->repeats + 1),
+                    .times = times_for(s, entry, rect) * (entry->nest.kernel->repeats + 1),
                     .last = last,
                     .half = s->next_half};
   use_spare_quarter(s, t);
@@ -173,31 +173,31 @@ static sy_status drain(scheduler *s, open_block *t, sy_error *error) {
   sy_add_strip(s->mover, &t->entry->nest, &t->block);
   sy_emitter_repeat(s->mover->emitter, 1);
   const open_block served = *t;
-  if (served.block.row == served.block.area.bottom) {
+  if (served.block.row == served.block.rect.bottom) {
     const int64_t count = sy_emitter_count(s->mover->emitter, SY_STREAM_VECTOR);
     s->drained[served.block.acc >= s->mover->target->half].count[SY_STREAM_VECTOR] = count;
     if (served.entry->nest.blocking->both_halves) s->drained[1].count[SY_STREAM_VECTOR] = count;
     *t = s->blocks[1];
     if (--s->block_count > 0) s->next_half = !s->blocks[0].half;
   }
-  return sy_window_advance(&s->window, served.entry, &served.block, error);
+  return sy_issue_window_advance(&s->window, served.entry, &served.block, error);
 }
 
 static sy_status run_steps(scheduler *s, sy_open_kernel *entry, sy_error *error) {
-  sy_block block = {.area = sy_window_take(entry)};
-  block.row = block.area.top;
+  sy_block block = {.rect = sy_issue_window_take(entry)};
+  block.row = block.rect.top;
   s->others.turns++;
   sy_emitter_repeat(s->mover->emitter, entry->nest.kernel->repeats + 1);
   if (entry->nest.kernel->move.kind != SY_MOVE_NONE) {
-    sy_add_move(s->mover, &entry->nest, block.area);
+    sy_add_move(s->mover, &entry->nest, block.rect);
   } else if (entry->nest.kernel->unfolding.channels > 0) {
-    sy_add_unfolding(s->mover, &entry->nest, block.area);
+    sy_add_unfolding(s->mover, &entry->nest, block.rect);
   } else {
     sy_add_strip(s->mover, &entry->nest, &block);
   }
-  block.row = block.area.bottom;
+  block.row = block.rect.bottom;
   sy_emitter_repeat(s->mover->emitter, 1);
-  return sy_window_advance(&s->window, entry, &block, error);
+  return sy_issue_window_advance(&s->window, entry, &block, error);
 }
 
 // How long the vector unit has work, from when the array is free. A filler's chunk that lasts
@@ -207,9 +207,9 @@ static int64_t vector_backlog(const scheduler *s, const open_block *summed, sy_o
   int64_t cycles = sy_emitter_free_time(s->mover->emitter, SY_STREAM_VECTOR) -
                    sy_emitter_free_time(s->mover->emitter, SY_STREAM_MATMUL);
   if (summed) {
-    const sy_area area = summed->block.area;
-    cycles += sy_vector_cycles(target, summed->entry->nest.kernel, area.bottom - summed->block.row,
-                               sy_width(area));
+    const sy_rect rect = summed->block.rect;
+    cycles += sy_vector_cycles(target, summed->entry->nest.kernel, rect.bottom - summed->block.row,
+                               sy_width(rect));
   }
   if (steps)
     cycles +=
@@ -221,8 +221,8 @@ static int64_t vector_backlog(const scheduler *s, const open_block *summed, sy_o
 // operands out. So they are spread over that block.
 static bool is_ahead(const open_block *summed, const open_block *summing) {
   if (!summing || summed->entry->nest.blocking->strip_bytes == 0) return false;
-  const sy_area area = summed->block.area;
-  return (double)(summed->block.row - area.top) / (double)sy_height(area) >
+  const sy_rect rect = summed->block.rect;
+  return (double)(summed->block.row - rect.top) / (double)sy_height(rect) >
          (double)summing->block.k / (double)summing->depth;
 }
 
@@ -271,12 +271,12 @@ sy_status sy_schedule(sy_mover *mover, const sy_mapping *mapping, sy_error *erro
   s->mover = mover;
   s->mapping = mapping;
   s->chunk_loading = sy_transfer_cycles(mover->target, 1, mapping->task_bytes);
-  sy_status status = sy_window_open(&s->window, mover, mapping, error);
+  sy_status status = sy_issue_window_open(&s->window, mover, mapping, error);
   while (status == SY_OK && s->window.oldest < mover->graph->kernel_count) {
     status = take_turn(s, error);
     if (status == SY_OK) status = sy_emitter_status(mover->emitter);
   }
-  sy_window_close(&s->window);
+  sy_issue_window_close(&s->window);
   free(s);
   return status;
 }

@@ -8,12 +8,12 @@
 #include <stdint.h>
 
 #include "harness/compiler/emit/emitter.h"
-#include "harness/graph/area.h"
+#include "harness/graph/rect.h"
 
 #define SY_RECENT_ACCESSES 16
 
 typedef struct {
-  sy_area area;
+  sy_rect rect;
   sy_stream stream;
   int64_t count;  // of its stream, this instruction included
 } sy_tensor_access;
@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
   sy_tensor_access recent[SY_RECENT_ACCESSES];
   size_t count;  // ever recorded
-  sy_area older_area;
+  sy_rect older_rect;
   sy_dependencies older;
 } sy_accesses;
 
@@ -31,7 +31,7 @@ typedef struct {
 } sy_scoreboard;
 
 // Raises `after` to the instructions that a new access must follow.
-void sy_scoreboard_consult(const sy_scoreboard *scoreboard, sy_area area, bool writes,
+void sy_scoreboard_consult(const sy_scoreboard *scoreboard, sy_rect rect, bool writes,
                            sy_dependencies *after);
 void sy_scoreboard_record(sy_scoreboard *scoreboard, sy_tensor_access access, bool writes);
 

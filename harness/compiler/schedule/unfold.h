@@ -5,6 +5,6 @@
 #include "harness/compiler/schedule/loop_nest.h"
 
 // Adds the copies and the fills of one block, with their transfers.
-void sy_add_unfolding(sy_mover *mover, sy_loop_nest *nest, sy_area block);
+void sy_add_unfolding(sy_mover *mover, sy_loop_nest *nest, sy_rect block);
 
 #endif

@@ -2,10 +2,10 @@
 
 #include "harness/compiler/shard/shares.h"
 
-static sy_segment placed(const sy_system *system, sy_site site) {
-  return (sy_segment){.site = site,
-                      .stage = sy_stage_of_layer(system, site.layer, site.layers),
-                      .of_ffn = site.in_ffn && system->ffn_chips > 0};
+static sy_segment placed(const sy_system *system, sy_model_part model_part) {
+  return (sy_segment){.model_part = model_part,
+                      .stage = sy_stage_of_layer(system, model_part.layer, model_part.layers),
+                      .of_ffn = model_part.in_ffn && system->ffn_chips > 0};
 }
 
 static int64_t wanted_microbatches(const sy_system *system) {
@@ -21,7 +21,7 @@ static const sy_pass *whole_pass(const sy_operator_graph *g) {
 static int64_t count_microbatches(const sy_operator_graph *g, const sy_system *system,
                                   const sy_segment *segment) {
   const sy_pass *pass = whole_pass(g);
-  const bool cuts_tokens = pass->sequences == 1 && !segment->site.whole_sequences;
+  const bool cuts_tokens = pass->sequences == 1 && !segment->model_part.whole_sequences;
   int64_t most = cuts_tokens ? pass->tokens : pass->sequences;
   for (sy_value value = 1; cuts_tokens && value <= g->operators.count; value++) {
     const sy_operator *op = sy_operator_at(g, value);
@@ -37,13 +37,14 @@ bool sy_next_segment(const sy_operator_graph *g, const sy_system *system, sy_seg
   if (segment->is_last) return false;
   sy_value value = segment->last + 1;
   while (sy_is_declaration(sy_operator_at(g, value))) value++;
-  *segment = placed(system, sy_operator_at(g, value)->site);
+  *segment = placed(system, sy_operator_at(g, value)->model_part);
   segment->first = value;
   for (; value <= g->operators.count; value++) {
     const sy_operator *op = sy_operator_at(g, value);
     if (sy_is_declaration(op)) continue;
-    const sy_segment there = placed(system, op->site);
-    const bool head_begins = op->site.kind == SY_SITE_HEAD && segment->site.kind != SY_SITE_HEAD;
+    const sy_segment there = placed(system, op->model_part);
+    const bool head_begins =
+        op->model_part.kind == SY_MODEL_HEAD && segment->model_part.kind != SY_MODEL_HEAD;
     if (there.stage != segment->stage || there.of_ffn != segment->of_ffn) break;
     if (head_begins && wanted_microbatches(system) > 1) break;
     segment->last = value;

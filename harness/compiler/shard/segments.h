@@ -9,7 +9,7 @@
 // It reads at most one result of earlier segments, which is the last of the one before it.
 typedef struct {
   sy_value first, last;
-  sy_site site;  // of the first
+  sy_model_part model_part;  // of the first
   int64_t stage;
   bool of_ffn;
   bool is_last;

@@ -11,14 +11,14 @@ typedef struct {
   const int64_t *bounds;           // NULL if the chip has whole rows
   const sy_attention_form *heads;  // of the attention that it is on its way to, or NULL
   bool is_query;
-} image;
+} local_value;
 
 typedef struct {
   const sy_shard_request *request;
   const sy_operator_graph *whole;
   sy_shard *shard;
   sy_operator_graph *g;
-  image *images;  // by value of the whole graph
+  local_value *locals;  // by value of the whole graph
 } sharder;
 
 typedef struct {
@@ -141,11 +141,11 @@ static sy_value add_tensor(const sharder *s, sy_value value, span own) {
 static void add_choices(const sharder *s, const sy_operator *mix, span own) {
   const sy_operator *results = at(s, mix->in[1]), *gates = at(s, mix->in[2]);
   const int64_t choices = gates->rows;
-  s->images[mix->in[1]].value =
+  s->locals[mix->in[1]].value =
       sy_reals(s->g, results->name, choices * own.count, mix->cols, SY_ROLE_INPUT,
                cut(s, results->tensor.data, choices, mix->rows * mix->cols, scaled(own, mix->cols),
                    sizeof(int32_t)));
-  s->images[mix->in[2]].value =
+  s->locals[mix->in[2]].value =
       sy_reals(s->g, gates->name, choices, own.count, SY_ROLE_INPUT,
                cut(s, gates->tensor.data, choices, mix->rows, own, sizeof(int32_t)));
 }
@@ -164,8 +164,8 @@ static sy_value add_cache(const sharder *s, sy_value value) {
 }
 
 // Declarations, and what the segment is handed, are added when they are first read.
-static image *image_of(const sharder *s, sy_value value) {
-  image *found = &s->images[value];
+static local_value *local_of(const sharder *s, sy_value value) {
+  local_value *found = &s->locals[value];
   if (value == 0 || found->value) return found;
   int64_t first_row;
   const sy_operator op = own_rows(s, value, &first_row);
@@ -184,20 +184,20 @@ static image *image_of(const sharder *s, sy_value value) {
 }
 
 static sy_value whole_rows(const sharder *s, sy_value value) {
-  image *x = image_of(s, value);
-  if (x->bounds) *x = (image){.value = sy_gather(s->g, x->value, x->bounds, 0)};
+  local_value *x = local_of(s, value);
+  if (x->bounds) *x = (local_value){.value = sy_gather(s->g, x->value, x->bounds, 0)};
   return x->value;
 }
 
 static sy_value columns(const sharder *s, sy_value value, const int64_t *bounds) {
-  const image *x = image_of(s, value);
+  const local_value *x = local_of(s, value);
   if (value == 0 || bounds == NULL || x->bounds) return x->value;
   const span own = own_columns(s, bounds, 0);
   return sy_columns(s->g, x->value, own.first, own.count);
 }
 
 static sy_value store(const sharder *s, const char *name, sy_value value, sy_value place) {
-  const image *x = image_of(s, value);
+  const local_value *x = local_of(s, value);
   return x->bounds ? sy_gather(s->g, x->value, x->bounds, place)
                    : sy_store_as(s->g, name, x->value, place);
 }
@@ -216,9 +216,10 @@ static sy_value shard_matmul(const sharder *s, const sy_operator *op) {
   const span own = own_columns(s, bounds, op->cols);
   sy_matmul_form form = op->matmul;
   const sy_value a = whole_rows(s, op->in[0]), w = add_tensor(s, op->in[1], own);
-  sy_scale *const scales[] = {&form.bias, &form.multiplier, &form.shift};
-  for (size_t i = 0; i < SY_LENGTH(scales); i++) {
-    if (scales[i]->per_column) scales[i]->per_column = add_tensor(s, scales[i]->per_column, own);
+  sy_output_argument *const arguments[] = {&form.bias, &form.multiplier, &form.shift};
+  for (size_t i = 0; i < SY_LENGTH(arguments); i++) {
+    if (arguments[i]->per_column)
+      arguments[i]->per_column = add_tensor(s, arguments[i]->per_column, own);
   }
   const sy_value product = sy_multiply(s->g, op->name, a, w, columns(s, op->in[2], bounds), form);
   return bounds ? sy_gather(s->g, product, bounds, whole_rows(s, op->in[2])) : product;
@@ -234,7 +235,7 @@ static bool is_cut(const sharder *s, sy_value linear) {
 static void shard_operator(const sharder *s, sy_value value) {
   int64_t first_row;
   sy_operator op = own_rows(s, value, &first_row);
-  image *result = &s->images[value];
+  local_value *result = &s->locals[value];
   const bool by_elements = op.kind == SY_OPERATOR_ACTIVATION || op.kind == SY_OPERATOR_CAP ||
                            op.kind == SY_OPERATOR_ADD || op.kind == SY_OPERATOR_QUANTIZE;
   const bool attends = op.kind == SY_OPERATOR_ATTENTION || op.kind == SY_OPERATOR_REMEMBER;
@@ -245,7 +246,7 @@ static void shard_operator(const sharder *s, sy_value value) {
     bounds = bounds_of(s, NULL, op.cols);
   } else if (by_elements) {
     bounds =
-        image_of(s, op.in[0])->bounds ? s->images[op.in[0]].bounds : image_of(s, op.in[1])->bounds;
+        local_of(s, op.in[0])->bounds ? s->locals[op.in[0]].bounds : local_of(s, op.in[1])->bounds;
   }
   span own = own_columns(s, bounds, op.cols);
   const sy_attention_form *form = op.kind == SY_OPERATOR_REMEMBER ? &op.attention : result->heads;
@@ -270,8 +271,8 @@ static void shard_operator(const sharder *s, sy_value value) {
 static void mark_heads(const sharder *s, const sy_operator *attention) {
   for (sy_attention_operand which = SY_IN_QUERIES; which < SY_IN_CACHE; which++) {
     for (sy_value value = sy_operand_of(s->whole, attention, which); value;) {
-      s->images[value] =
-          (image){.heads = &attention->attention, .is_query = which == SY_IN_QUERIES};
+      s->locals[value] =
+          (local_value){.heads = &attention->attention, .is_query = which == SY_IN_QUERIES};
       value = at(s, value)->kind == SY_OPERATOR_LINEAR ? 0 : at(s, value)->in[0];
     }
   }
@@ -283,8 +284,9 @@ sy_status sy_shard_make(const sy_shard_request *request, sy_shard *shard, sy_err
   sy_operator_graph *g = &shard->graph;
   *g = (sy_operator_graph){
       .pass = request->part.pass, .with_data = whole->with_data, .ring = request->ring};
-  const sharder s = {request, whole, shard, g,
-                     sy_arena_take(&g->arena, (int64_t)whole->operators.count + 1, sizeof(image))};
+  const sharder s = {
+      request, whole, shard, g,
+      sy_arena_take(&g->arena, (int64_t)whole->operators.count + 1, sizeof(local_value))};
   SY_TRY(sy_arena_status(&g->arena, error));
   for (sy_value value = segment->first; g->ring.size > 1 && value <= segment->last; value++) {
     if (at(&s, value)->kind == SY_OPERATOR_ATTENTION) mark_heads(&s, at(&s, value));
@@ -295,10 +297,10 @@ sy_status sy_shard_make(const sy_shard_request *request, sy_shard *shard, sy_err
     g->scope = op->scope;
     g->split = op->split;
     if (op->kind == SY_OPERATOR_STORE) {
-      s.images[value].value = leaves ? hand_on(&s, op->name, op->in[0])
+      s.locals[value].value = leaves ? hand_on(&s, op->name, op->in[0])
                                      : store(&s, op->name, op->in[0], whole_rows(&s, op->in[1]));
     } else if (op->kind == SY_OPERATOR_MATMUL) {
-      s.images[value].value = shard_matmul(&s, op);
+      s.locals[value].value = shard_matmul(&s, op);
     } else if (!sy_is_declaration(op)) {
       shard_operator(&s, value);
       if (leaves) hand_on(&s, "copy", value);

@@ -24,19 +24,19 @@ static void set_scope(sy_operator_graph *g, sy_place place) {
   }
 }
 
-static sy_site site_of(const sy_transformer *model, sy_place place) {
+static sy_model_part model_part_of(const sy_transformer *model, sy_place place) {
   const bool ends = place.kind == SY_STAGE_HEAD;
-  sy_site site = {.layer = place.layer - ends,
-                  .layers = model->layers,
-                  .expert = place.expert,
-                  .in_ffn = place.kind > SY_STAGE_LAYER && !ends,
-                  .whole_sequences = !sy_is_decoder(model) || sy_has_encoder(model) ||
-                                     model->attention.latent_width > 0};
-  if (place.kind == SY_STAGE_EMBEDDING) site.kind = SY_SITE_EMBEDDING;
-  if (place.kind == SY_STAGE_EXPERT) site.kind = SY_SITE_EXPERT;
-  if (place.kind == SY_STAGE_MIX) site.kind = SY_SITE_MIX;
-  if (ends) site.kind = SY_SITE_HEAD;
-  return site;
+  sy_model_part model_part = {.layer = place.layer - ends,
+                              .layers = model->layers,
+                              .expert = place.expert,
+                              .in_ffn = place.kind > SY_STAGE_LAYER && !ends,
+                              .whole_sequences = !sy_is_decoder(model) || sy_has_encoder(model) ||
+                                                 model->attention.latent_width > 0};
+  if (place.kind == SY_STAGE_EMBEDDING) model_part.kind = SY_MODEL_EMBEDDING;
+  if (place.kind == SY_STAGE_EXPERT) model_part.kind = SY_MODEL_EXPERT;
+  if (place.kind == SY_STAGE_MIX) model_part.kind = SY_MODEL_MIX;
+  if (ends) model_part.kind = SY_MODEL_HEAD;
+  return model_part;
 }
 
 static void add_cache(sy_inference *run, sy_operator_graph *g, sy_attention_form form,
@@ -135,7 +135,7 @@ sy_status sy_inference_build(sy_inference *run, sy_operator_graph *g, sy_error *
       has_layer && sy_has_encoder(model) && g->pass.past == 0
           ? sy_source_rows(g, walk->input.source_tokens, model->width, (int32_t *)walk->source)
           : 0;
-  g->site = site_of(model, walk->at);
+  g->model_part = model_part_of(model, walk->at);
   for (sy_place place = walk->at;;) {
     sy_layer layer = sy_walk_layer(walk, place);
     layer.positions = positions;
@@ -152,7 +152,7 @@ sy_status sy_inference_build(sy_inference *run, sy_operator_graph *g, sy_error *
     if (ends) break;
     if (next) in[0] = sy_store(g, in[0], next);
     g->scope = NULL;
-    g->site = site_of(model, place);
+    g->model_part = model_part_of(model, place);
     const int64_t token = sy_walk_head_token(walk, place);
     if (token >= 0) in[0] = sy_row(g, in[0], token);
   }

@@ -62,7 +62,7 @@ sy_value sy_feed_forward(sy_operator_graph *g, const sy_layer *l, sy_value x, in
 }
 
 sy_value sy_add_feed_forward(sy_operator_graph *g, const sy_layer *l, sy_value x, int64_t width) {
-  g->site.in_ffn = true;
+  g->model_part.in_ffn = true;
   const sy_value h = sy_norm(g, "ffn_norm", x, l->model->norm);
   return sy_add(g, "residual", sy_feed_forward(g, l, h, width), x);
 }
@@ -80,7 +80,7 @@ sy_value sy_post_norm_layer(sy_operator_graph *g, const sy_layer *l, sy_value x)
   const sy_transformer *m = l->model;
   x = sy_add(g, "residual", sy_attention_block(g, l, x), x);
   x = sy_norm(g, "attention_norm", x, m->norm);
-  g->site.in_ffn = true;
+  g->model_part.in_ffn = true;
   x = sy_add(g, "residual", sy_feed_forward(g, l, x, m->ffn_width), x);
   return sy_norm(g, "ffn_norm", x, m->norm);
 }

@@ -8,7 +8,7 @@ static sy_value gemma2_layer(sy_operator_graph *g, const sy_layer *l, sy_value x
   const sy_transformer *m = l->model;
   sy_value h = sy_attention_block(g, l, sy_norm(g, "attention_norm", x, m->norm));
   x = sy_add(g, "residual", sy_norm(g, "output_norm", h, m->norm), x);
-  g->site.in_ffn = true;
+  g->model_part.in_ffn = true;
   h = sy_feed_forward(g, l, sy_norm(g, "ffn_norm", x, m->norm), m->ffn_width);
   return sy_add(g, "residual", sy_norm(g, "down_norm", h, m->norm), x);
 }

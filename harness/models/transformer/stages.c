@@ -128,7 +128,7 @@ sy_weight_count sy_stage_weights(sy_layer layer, sy_stage_kind kind) {
     const int64_t bytes =
         k * (linear->int4 ? sy_ceil_div(n, 2) : n << linear->split) + 4 * (groups + 1) * n;
     count.bytes += bytes;
-    if (linear->site.in_ffn) count.ffn_bytes += bytes;
+    if (linear->model_part.in_ffn) count.ffn_bytes += bytes;
   }
   return count;
 }

@@ -52,10 +52,10 @@ static sy_status find_plan(const sy_kernel_graph *graph, const sy_machine *machi
                            sy_error *error) {
   if (graph->operators) return sy_plan_search(graph, machine, plan, error);
   int64_t budget = INT64_MAX;
-  sy_known_blockings *known = calloc(1, sizeof *known);
-  const sy_status status = known ? sy_rehearse(graph, machine, plan, false, known, &budget, error)
+  sy_blocking_cache *cache = calloc(1, sizeof *cache);
+  const sy_status status = cache ? sy_dry_run(graph, machine, plan, false, cache, &budget, error)
                                  : sy_out_of_memory(error);
-  free(known);
+  free(cache);
   return status;
 }
 

@@ -63,7 +63,7 @@ static sy_status bring_stream(sy_system_run *run, const sy_segment *segment,
   const sy_operator_graph *g = run->sets.graph->operators;
   const sy_ring_id from = run->holder;
   const bool stays = from.stage == segment->stage && from.of_ffn == segment->of_ffn;
-  if (!run->holds || stays || segment->site.kind == SY_SITE_EMBEDDING) return SY_OK;
+  if (!run->holds || stays || segment->model_part.kind == SY_MODEL_EMBEDDING) return SY_OK;
   uint64_t sending, gathering[SY_MAX_MICROBATCHES];
   for (int64_t i = 0; i < segment->microbatches; i++) {
     const sy_microbatch part = sy_microbatch_of(g, segment, i);
@@ -91,7 +91,7 @@ static const int32_t *result_of(const sy_system_run *run, const sy_segment *segm
 static sy_status run_expert(sy_system_run *run, sy_shard_request request, int64_t microbatch,
                             int64_t first_chip, sy_error *error) {
   const sy_segment *segment = request.segment;
-  const int64_t chips = request.ring.size, place = segment->site.expert % chips;
+  const int64_t chips = request.ring.size, place = segment->model_part.expert % chips;
   while (run->loads.count < (size_t)(chips * segment->microbatches))
     SY_TRY(SY_PUSH(&run->loads, (sy_expert_load){0}, error));
   if (request.part.pass.tokens == 0) return SY_OK;
@@ -146,16 +146,16 @@ static sy_status run_segment(sy_system_run *run, const sy_segment *segment, cons
                               .handed = handed};
   for (int64_t i = 0; i < segment->microbatches; i++) {
     request.part = sy_microbatch_of(request.whole, segment, i);
-    if (segment->site.kind == SY_SITE_EXPERT) {
+    if (segment->model_part.kind == SY_MODEL_EXPERT) {
       SY_TRY(run_expert(run, request, i, first_chip, error));
       continue;
     }
-    if (segment->site.kind == SY_SITE_MIX) SY_TRY(gather_experts(run, segment, i, error));
+    if (segment->model_part.kind == SY_MODEL_MIX) SY_TRY(gather_experts(run, segment, i, error));
     uint64_t cycles;
     SY_TRY(sy_run_shards(&run->sets, &request, first_chip, handed_on, &cycles, error));
     SY_TRY(book(run, segment, SY_NO_RING, i, cycles, error));
   }
-  if (segment->site.kind == SY_SITE_MIX) forget_experts(run);
+  if (segment->model_part.kind == SY_MODEL_MIX) forget_experts(run);
   return SY_OK;
 }
 

@@ -1,4 +1,4 @@
-#include "csim/predict/queues.h"
+#include "csim/predict/cycle/queues.h"
 
 #include "base/integers.h"
 

@@ -1,51 +1,51 @@
 // Rectangles of a tensor's elements.
-#include "harness/graph/area.h"
+#include "harness/graph/rect.h"
 
 #include "base/integers.h"
 #include "golden/isa/format.h"
 
-static bool is_empty(sy_area area) { return area.top >= area.bottom || area.left >= area.right; }
+static bool is_empty(sy_rect rect) { return rect.top >= rect.bottom || rect.left >= rect.right; }
 
-static sy_area intersection(sy_area a, sy_area b) {
-  return (sy_area){sy_max(a.top, b.top), sy_max(a.left, b.left), sy_min(a.bottom, b.bottom),
+static sy_rect intersection(sy_rect a, sy_rect b) {
+  return (sy_rect){sy_max(a.top, b.top), sy_max(a.left, b.left), sy_min(a.bottom, b.bottom),
                    sy_min(a.right, b.right)};
 }
 
-static bool union_is_rectangle(sy_area a, sy_area b) {
-  const sy_area both = intersection(a, b);
+static bool union_is_rectangle(sy_rect a, sy_rect b) {
+  const sy_rect both = intersection(a, b);
   return (a.top == b.top && a.bottom == b.bottom && both.left <= both.right) ||
          (a.left == b.left && a.right == b.right && both.top <= both.bottom);
 }
 
 // Neighbours are joined, so a tensor that is written head by head stays a few rectangles.
-sy_status sy_area_set_add(sy_area_set *set, sy_area area, sy_error *error) {
-  if (sy_area_set_covers(set, area)) return SY_OK;
+sy_status sy_rect_set_add(sy_rect_set *set, sy_rect rect, sy_error *error) {
+  if (sy_rect_set_covers(set, rect)) return SY_OK;
   for (size_t i = set->count; i-- > 0;) {
-    const sy_area other = set->items[i];
-    if (!union_is_rectangle(area, other)) continue;
-    area = (sy_area){sy_min(area.top, other.top), sy_min(area.left, other.left),
-                     sy_max(area.bottom, other.bottom), sy_max(area.right, other.right)};
+    const sy_rect other = set->items[i];
+    if (!union_is_rectangle(rect, other)) continue;
+    rect = (sy_rect){sy_min(rect.top, other.top), sy_min(rect.left, other.left),
+                     sy_max(rect.bottom, other.bottom), sy_max(rect.right, other.right)};
     set->items[i] = set->items[--set->count];
     i = set->count;
   }
-  return SY_PUSH(set, area, error);
+  return SY_PUSH(set, rect, error);
 }
 
 // Takes out the first rectangle that overlaps, and asks the later ones for the four sides left.
-static bool covered_from(const sy_area_set *set, size_t first, sy_area area) {
-  if (is_empty(area)) return true;
+static bool covered_from(const sy_rect_set *set, size_t first, sy_rect rect) {
+  if (is_empty(rect)) return true;
   for (size_t i = first; i < set->count; i++) {
-    const sy_area hit = intersection(area, set->items[i]);
+    const sy_rect hit = intersection(rect, set->items[i]);
     if (is_empty(hit)) continue;
-    return covered_from(set, i + 1, (sy_area){area.top, area.left, hit.top, area.right}) &&
-           covered_from(set, i + 1, (sy_area){hit.bottom, area.left, area.bottom, area.right}) &&
-           covered_from(set, i + 1, (sy_area){hit.top, area.left, hit.bottom, hit.left}) &&
-           covered_from(set, i + 1, (sy_area){hit.top, hit.right, hit.bottom, area.right});
+    return covered_from(set, i + 1, (sy_rect){rect.top, rect.left, hit.top, rect.right}) &&
+           covered_from(set, i + 1, (sy_rect){hit.bottom, rect.left, rect.bottom, rect.right}) &&
+           covered_from(set, i + 1, (sy_rect){hit.top, rect.left, hit.bottom, hit.left}) &&
+           covered_from(set, i + 1, (sy_rect){hit.top, hit.right, hit.bottom, rect.right});
   }
   return false;
 }
 
-bool sy_area_set_covers(const sy_area_set *set, sy_area area) { return covered_from(set, 0, area); }
+bool sy_rect_set_covers(const sy_rect_set *set, sy_rect rect) { return covered_from(set, 0, rect); }
 
 // Returns 1 if there is a view, and 0 if not.
 static size_t describe(sy_use *use, const char *name, const sy_view *view, int64_t rows,

@@ -8,8 +8,8 @@ static const sy_operator *at(const sy_lowering *l, sy_value value) {
   return sy_operator_at(l->graph, value);
 }
 
-static sy_span all_lines(const sy_operator *op) {
-  return (sy_span){0, op->image.count * op->image.height};
+static sy_range all_lines(const sy_operator *op) {
+  return (sy_range){0, op->image.count * op->image.height};
 }
 
 sy_cut sy_cut_lines(int64_t lines, int64_t height, int64_t most) {
@@ -19,14 +19,14 @@ sy_cut sy_cut_lines(int64_t lines, int64_t height, int64_t most) {
   return (sy_cut){together, together};
 }
 
-sy_slice sy_lines_of(const sy_lowering *l, sy_value value, sy_span lines) {
+sy_slice sy_lines_of(const sy_lowering *l, sy_value value, sy_range lines) {
   const sy_operator *op = at(l, value);
   const sy_lowered_images *own = &l->images[value];
   const sy_cut cut = own->cut;
   const int64_t index = own->whole ? 0
                                    : sy_band_count(cut, lines.first - lines.first % cut.together) +
                                          lines.first % cut.together / cut.apart;
-  const sy_span band = own->whole ? all_lines(op) : sy_band_at(cut, all_lines(op), index);
+  const sy_range band = own->whole ? all_lines(op) : sy_band_at(cut, all_lines(op), index);
   const int64_t first = lines.first - band.first;
   return (sy_slice){.tensor = own->tensor + (size_t)index,
                     .row = first * op->image.width,
@@ -43,7 +43,7 @@ int64_t sy_band_lines(const sy_lowering *l, const sy_operator *op) {
 static void open_result(sy_lowering *l, sy_value value) {
   const sy_operator *op = at(l, value);
   sy_lowered_images *own = &l->images[value];
-  const sy_span lines = all_lines(op);
+  const sy_range lines = all_lines(op);
   sy_declare_images(l, value);
   const bool is_alone = sy_has_windows(op) && own->whole && op->readers == 0 &&
                         at(l, op->in[0])->kind == SY_OPERATOR_TENSOR;
@@ -72,7 +72,7 @@ static bool lower_next_band(sy_lowering *l, sy_value value) {
   const sy_operator *op = at(l, value);
   sy_lowered_images *own = &l->images[value];
   if (own->lines == all_lines(op).count) return false;
-  const sy_span band = sy_band_at(own->cut, all_lines(op), own->bands);
+  const sy_range band = sy_band_at(own->cut, all_lines(op), own->bands);
   for (size_t i = 0; i < SY_MAX_OPERANDS && op->in[i]; i++) {
     const sy_lowered_images *x = &l->images[op->in[i]];
     const int64_t ready = op->kind == SY_OPERATOR_CONVOLUTION ? x->settled : x->lines;

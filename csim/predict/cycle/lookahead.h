@@ -1,6 +1,6 @@
 // The part of a program that has been written but not yet dispatched.
-#ifndef SY_CSIM_PREDICT_LOOKAHEAD_H
-#define SY_CSIM_PREDICT_LOOKAHEAD_H
+#ifndef SY_CSIM_PREDICT_CYCLE_LOOKAHEAD_H
+#define SY_CSIM_PREDICT_CYCLE_LOOKAHEAD_H
 
 #include "csim/predict/outline.h"
 #include "csim/predict/sizes.h"

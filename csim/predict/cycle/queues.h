@@ -1,7 +1,7 @@
 // Each unit's instructions from dispatch to retirement, and the state that a cycle is counted
 // under: sequencer.sv, unit_queue.sv, cycle_op.sv and cycle_state.sv.
-#ifndef SY_CSIM_PREDICT_QUEUES_H
-#define SY_CSIM_PREDICT_QUEUES_H
+#ifndef SY_CSIM_PREDICT_CYCLE_QUEUES_H
+#define SY_CSIM_PREDICT_CYCLE_QUEUES_H
 
 #include "csim/predict/outline.h"
 
