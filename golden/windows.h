@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/integers.h"
 #include "golden/matrix.h"
 
 // How a window slides along one side of an image. Tap t of window i lies on pixel
@@ -18,6 +19,26 @@ typedef struct {
 
 static inline int64_t sy_pixel_at(const sy_slide *slide, int64_t window, int64_t tap) {
   return window * slide->stride + tap * slide->dilation - slide->before;
+}
+
+// The pixels from a window's first tap to its last.
+static inline int64_t sy_window_span(const sy_slide *slide) {
+  return (slide->taps - 1) * slide->dilation + 1;
+}
+
+// How far a window can move within the padded side. Negative if not even one fits.
+static inline int64_t sy_window_travel(const sy_slide *slide) {
+  return slide->before + slide->pixels + slide->after - sy_window_span(slide);
+}
+
+static inline int64_t sy_windows_that_fit(const sy_slide *slide) {
+  return sy_window_travel(slide) < 0 ? 0 : sy_window_travel(slide) / slide->stride + 1;
+}
+
+// The padding, at both ends together, that is called "same": a window for every stride's pixels.
+static inline int64_t sy_same_padding(const sy_slide *slide) {
+  const int64_t last = (slide->pixels - 1) / slide->stride * slide->stride;
+  return sy_max(last + sy_window_span(slide) - slide->pixels, 0);
 }
 
 typedef enum { SY_WINDOWS_CONVOLVE, SY_WINDOWS_MAX, SY_WINDOWS_SUM } sy_window_function;

@@ -167,8 +167,7 @@ static sy_status put(void *context, const sy_instruction *instruction, sy_error 
   if (f->links && is_transfer(&outline)) SY_TRY(route(f, &outline, error));
   if (f->counting && !barrier) {
     const sy_volume volume = sy_volume_of(&f->sizes, &outline);
-    sy_volume_count(&outline, &volume, f->prediction);
-    sy_volume_count_operands(&outline, &volume, f->operands_swapped, &f->prediction->operands);
+    sy_volume_count(&outline, &volume, f->operands_swapped, f->prediction);
     f->rows += outline.times * volume.array_rows;
   }
   if (!f->held || barrier) return give(f, &outline, error);

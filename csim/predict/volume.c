@@ -54,13 +54,17 @@ uint32_t sy_drain_period(const sy_sizes *sizes, const sy_matmul_outline *matmul)
   return matmul->m + weight_passes(sizes, matmul) * (sy_array_depth(sizes) - sizes->rows);
 }
 
-uint32_t sy_tile_period(const sy_sizes *sizes, const sy_matmul_outline *matmul) {
-  if (sizes->output_stationary) {
-    return weight_passes(sizes, matmul) * larger(sizes->rows, matmul->transposed ? sizes->cols : 0);
-  }
-  if (!matmul->serial)
-    return larger(matmul->m, matmul->transposed ? sizes->cols : sizes->port_rows);
-  return (matmul->transposed ? sizes->cols : sizes->rows) + matmul->m + sy_array_depth(sizes);
+uint32_t sy_shift_cycles(const sy_sizes *sizes, bool transposed, bool serial) {
+  if (sizes->output_stationary) return larger(sizes->rows, transposed ? sizes->cols : 0);
+  if (!serial) return transposed ? sizes->cols : sizes->port_rows;
+  return (transposed ? sizes->cols : sizes->rows) + sy_array_depth(sizes);
+}
+
+// Cycles from one tile's first row to the next one's, when no bank is lost.
+static uint32_t tile_period(const sy_sizes *sizes, const sy_matmul_outline *matmul) {
+  const uint32_t shift = sy_shift_cycles(sizes, matmul->transposed, matmul->serial);
+  if (sizes->output_stationary) return weight_passes(sizes, matmul) * shift;
+  return matmul->serial ? shift + matmul->m : larger(shift, matmul->m);
 }
 
 static sy_volume matmul_volume(const sy_sizes *sizes, const sy_matmul_outline *matmul) {
@@ -72,7 +76,7 @@ static sy_volume matmul_volume(const sy_sizes *sizes, const sy_matmul_outline *m
   const uint64_t row_bytes = matmul->int4 ? (n + 1) / 2 + shared_bytes : n;
   const uint64_t w_bytes = k * row_bytes * weight_passes(sizes, matmul);
   return (sy_volume){
-      .work = tiles * sy_tile_period(sizes, matmul) + col_tiles * sy_drain_period(sizes, matmul),
+      .work = tiles * tile_period(sizes, matmul) + col_tiles * sy_drain_period(sizes, matmul),
       .macs = m * n * k,
       .array_rows = tiles * m,
       .sram_read_bytes = k * m * col_tiles + w_bytes,
@@ -160,23 +164,8 @@ sy_volume sy_volume_of(const sy_sizes *sizes, const sy_outline *outline) {
   return transfer_volume(sizes, &outline->transfer, outline->unit == SY_UNIT_LOAD);
 }
 
-void sy_volume_count(const sy_outline *outline, const sy_volume *volume,
-                     sy_prediction *prediction) {
-  uint64_t *counters = prediction->counters;
-  const uint64_t times = outline->times, dram_bytes = times * volume->dram_bytes;
-  counters[SY_COUNTER_INSTRUCTIONS] += times;
-  counters[SY_COUNTER_SRAM_READ_BYTES] += times * volume->sram_read_bytes;
-  counters[SY_COUNTER_SRAM_WRITE_BYTES] += times * volume->sram_write_bytes;
-  counters[SY_COUNTER_MACS] += times * volume->macs;
-  prediction->ops[outline->op].macs += times * volume->macs;
-  if (dram_bytes == 0) return;
-  const bool reading = outline->unit == SY_UNIT_LOAD;
-  counters[reading ? SY_COUNTER_DRAM_READ_BYTES : SY_COUNTER_DRAM_WRITE_BYTES] += dram_bytes;
-  counters[SY_COUNTER_DRAM_WEIGHT_BYTES + (int)outline->transfer.traffic] += dram_bytes;
-}
-
-void sy_volume_count_operands(const sy_outline *outline, const sy_volume *volume, bool swapped,
-                              sy_operand_sums *sums) {
+static void count_operands(const sy_outline *outline, const sy_volume *volume, bool swapped,
+                           sy_operand_sums *sums) {
   const uint64_t times = outline->times;
   const bool loads = outline->unit == SY_UNIT_LOAD, stores = outline->unit == SY_UNIT_STORE;
   const sy_purpose written = loads ? sy_purpose_of_load(outline->transfer.traffic) : SY_FOR_OUTPUTS;
@@ -189,4 +178,20 @@ void sy_volume_count_operands(const sy_outline *outline, const sy_volume *volume
   bytes[sy_sum_at(false, written, true)] += times * volume->sram_write_bytes;
   if ((loads || stores) && !outline->transfer.linked)
     bytes[sy_sum_at(true, written, stores)] += times * volume->dram_bytes;
+}
+
+void sy_volume_count(const sy_outline *outline, const sy_volume *volume, bool swapped,
+                     sy_prediction *prediction) {
+  count_operands(outline, volume, swapped, &prediction->operands);
+  uint64_t *counters = prediction->counters;
+  const uint64_t times = outline->times, dram_bytes = times * volume->dram_bytes;
+  counters[SY_COUNTER_INSTRUCTIONS] += times;
+  counters[SY_COUNTER_SRAM_READ_BYTES] += times * volume->sram_read_bytes;
+  counters[SY_COUNTER_SRAM_WRITE_BYTES] += times * volume->sram_write_bytes;
+  counters[SY_COUNTER_MACS] += times * volume->macs;
+  prediction->ops[outline->op].macs += times * volume->macs;
+  if (dram_bytes == 0) return;
+  const bool reading = outline->unit == SY_UNIT_LOAD;
+  counters[reading ? SY_COUNTER_DRAM_READ_BYTES : SY_COUNTER_DRAM_WRITE_BYTES] += dram_bytes;
+  counters[SY_COUNTER_DRAM_WEIGHT_BYTES + (int)outline->transfer.traffic] += dram_bytes;
 }

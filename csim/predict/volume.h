@@ -18,15 +18,13 @@ typedef struct {
 
 sy_volume sy_volume_of(const sy_sizes *sizes, const sy_outline *outline);
 
-// Adds to every counter that does not depend on timing.
-void sy_volume_count(const sy_outline *outline, const sy_volume *volume, sy_prediction *prediction);
+// Adds to every counter that does not depend on timing, and to the bytes of each operand. A
+// matmul's operands may be `swapped`, as in sy_job.
+void sy_volume_count(const sy_outline *outline, const sy_volume *volume, bool swapped,
+                     sy_prediction *prediction);
 
-// Adds the same bytes to their operands. A matmul's may be `swapped`, as in sy_job.
-void sy_volume_count_operands(const sy_outline *outline, const sy_volume *volume, bool swapped,
-                              sy_operand_sums *sums);
-
-// Cycles from one tile's first row to the next one's, when no bank is lost.
-uint32_t sy_tile_period(const sy_sizes *sizes, const sy_matmul_outline *matmul);
+// Cycles that one pass of a tile of W takes, apart from the rows of A, when no bank is lost.
+uint32_t sy_shift_cycles(const sy_sizes *sizes, bool transposed, bool serial);
 // What a serial matmul adds to that for each tile of columns, if its sums leave only at the end of
 // K.
 uint32_t sy_drain_period(const sy_sizes *sizes, const sy_matmul_outline *matmul);

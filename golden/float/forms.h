@@ -60,6 +60,11 @@ typedef struct {
   int64_t latent_width, shared_width, value_width;
 } sy_attention_form;
 
+// The query heads that share a KV head.
+static inline int64_t sy_heads_per_kv(const sy_attention_form *form) {
+  return form->heads / form->kv_heads;
+}
+
 // Of one head.
 static inline int64_t sy_value_width(const sy_attention_form *form) {
   return form->latent_width > 0 ? form->value_width : form->head_width;

@@ -33,17 +33,17 @@ sy_plan sy_guess_for_images(const sy_machine *machine) {
                               SY_TACTIC_SHORT_LEADS | SY_TACTIC_RESULTS_FIRST};
 }
 
-// The size that cuts `whole` into as few parts as `most` does, but evenly, or 0 for one part.
-static int64_t even_size(int64_t whole, int64_t most) {
+// A size for sy_bands: an even part, rounded up to 8 if it is large, or 0 for the whole.
+static int64_t part_or_whole(int64_t whole, int64_t most) {
   if (most >= whole) return 0;
-  const int64_t size = sy_ceil_div(whole, sy_ceil_div(whole, sy_max(most, 1)));
+  const int64_t size = sy_even_part(whole, most, 1);
   return sy_min(sy_round_up(size, size >= 32 ? 8 : 1), most);
 }
 
 // A band is part of one sequence, or whole ones.
 static int64_t band_of(const sy_pass *pass, bool splits, int64_t most) {
-  if (splits && most < pass->tokens) return even_size(pass->tokens, most);
-  return even_size(pass->sequences, sy_max(most / pass->tokens, 1)) * pass->tokens;
+  if (splits && most < pass->tokens) return part_or_whole(pass->tokens, most);
+  return part_or_whole(pass->sequences, sy_max(most / pass->tokens, 1)) * pass->tokens;
 }
 
 sy_plan sy_plan_resized(const sy_kernel_graph *graph, sy_plan plan, sy_size_choice choice,
@@ -56,7 +56,7 @@ sy_plan sy_plan_resized(const sy_kernel_graph *graph, sy_plan plan, sy_size_choi
   const int64_t queries = choice == SY_SIZE_QUERY_ROWS ? most : bands->query_rows;
   const int64_t ffn = choice == SY_SIZE_FFN_ROWS ? most : bands->ffn_rows;
   bands->query_rows = queries > 0 && queries < sy_min(rows, pass->tokens) ? queries : 0;
-  bands->ffn_rows = ffn > 0 ? even_size(rows, ffn) : 0;
+  bands->ffn_rows = ffn > 0 ? part_or_whole(rows, ffn) : 0;
   if (choice == SY_SIZE_NORM_ROWS) bands->norm_rows = most < rows ? most : 0;
   if (choice == SY_SIZE_KV_HEADS) bands->kv_heads = sy_min(most, attention->attention.kv_heads);
   if (choice == SY_SIZE_HIDDEN_PARTS)
@@ -94,8 +94,15 @@ bool sy_unrolls_too_much(const sy_kernel_graph *graph, const sy_plan *plan) {
 
 sy_plan sy_plan_scaled(const sy_kernel_graph *graph, sy_plan plan, sy_size_choice choice,
                        int64_t eighths) {
-  return sy_plan_resized(graph, plan, choice,
-                         sy_ceil_div(sy_band_size(graph, &plan, choice) * eighths, 8));
+  if (choice < SY_LAYER_SIZES) {
+    const int64_t size = sy_band_size(graph, &plan, choice);
+    return sy_plan_resized(graph, plan, choice, sy_ceil_div(size * eighths, 8));
+  }
+  int64_t *size = choice == SY_SIZE_PIXELS  ? &plan.bands.pixels
+                  : choice == SY_SIZE_CHAIN ? &plan.bands.chain
+                                            : &plan.bands.window_bytes;
+  *size = sy_ceil_div(*size * eighths, 8);
+  return plan;
 }
 
 unsigned sy_form_of_phase(const sy_kernel_graph *graph) {
@@ -171,11 +178,11 @@ sy_plan sy_plan_mutated(const sy_kernel_graph *graph, sy_plan plan, sy_random *r
   static const unsigned forms[] = {SY_FORM_PIPELINED, SY_FORM_FILLS_ATTENTION,
                                    SY_FORM_CONTEXT_PEAKS, SY_FORM_PROJECTS_AHEAD};
   for (int64_t changes = sy_random_range(random, 2, 3); changes > 0; changes--) {
-    const int64_t choice = sy_random_range(random, 0, SY_SIZE_COUNT + 2);
+    const int64_t choice = sy_random_range(random, 0, SY_LAYER_SIZES + 2);
     const int64_t how = sy_random_range(random, 0, 119);
-    if (choice < SY_SIZE_COUNT) {
+    if (choice < SY_LAYER_SIZES) {
       plan = sy_plan_scaled(graph, plan, (sy_size_choice)choice, eighths[how % 8]);
-    } else if (choice == SY_SIZE_COUNT) {
+    } else if (choice == SY_LAYER_SIZES) {
       plan.bands.forms ^= forms[how % 4];
     } else {
       plan.tactics ^= 1U << how % __builtin_ctz(SY_TACTIC_END);

@@ -13,10 +13,14 @@ typedef enum {
   SY_SIZE_NORM_ROWS,
   SY_SIZE_KV_HEADS,
   SY_SIZE_HIDDEN_PARTS,
-  SY_SIZE_COUNT
+  SY_LAYER_SIZES,
+  // Of a network on images. Only sy_plan_scaled takes these.
+  SY_SIZE_PIXELS = SY_LAYER_SIZES,
+  SY_SIZE_CHAIN,
+  SY_SIZE_WINDOW_BYTES,
 } sy_size_choice;
 
-// Whether the graph has a layer. The other functions need one, but for the next two.
+// Whether the graph has a layer, which all functions on a layer's sizes and forms need.
 bool sy_has_bands(const sy_kernel_graph *graph);
 
 // Whether it has operators on images, and where the search among their bands starts.

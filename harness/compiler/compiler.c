@@ -185,12 +185,7 @@ sy_status sy_compile_plan(const sy_kernel_graph *graph, const sy_machine *machin
                           const sy_plan *plan, const sy_sink *sink, int64_t *times,
                           sy_layout *layout, sy_error *error) {
   sy_plan own = *plan;
-  sy_blocking_cache *cache = calloc(1, sizeof *cache);
-  *layout = (sy_layout){0};
-  if (!cache) return sy_out_of_memory(error);
-  const sy_status status = compile(graph, machine, &own, cache, sink, times, layout, error);
-  free(cache);
-  return status;
+  return compile(graph, machine, &own, NULL, sink, times, layout, error);
 }
 
 typedef struct {
@@ -205,7 +200,7 @@ static sy_status count(void *context, const sy_instruction *instruction, sy_erro
   if (instruction->header.opcode == SY_OPCODE_LOAD ||
       instruction->header.opcode == SY_OPCODE_STORE) {
     int64_t *bytes = &t->moved_bytes[transfer->traffic];
-    *bytes = sy_times(*bytes + sy_times(t->times, transfer->rows * transfer->bytes), 1);
+    *bytes = sy_plus(*bytes, sy_times(t->times, transfer->rows * transfer->bytes));
   }
   t->instructions += t->times;
   return --*t->budget >= 0 ? SY_OK : sy_fail(error, SY_ERROR_INPUT, "too long for a dry run");

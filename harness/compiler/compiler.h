@@ -58,7 +58,7 @@ sy_status sy_compile_plan(const sy_kernel_graph *graph, const sy_machine *machin
 
 // Schedules the program of a plan, whole or with repeats left out, only to set the plan's
 // estimates. Each instruction takes one from *budget. If that runs out, the estimates are worse
-// than any others.
+// than any others. `cache` may be NULL.
 sy_status sy_dry_run(const sy_kernel_graph *graph, const sy_machine *machine, sy_plan *plan,
                      bool sampled, sy_blocking_cache *cache, int64_t *budget, sy_error *error);
 

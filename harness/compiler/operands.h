@@ -30,6 +30,9 @@ typedef struct {
   const sy_kernel *kernel;
 } sy_kernel_operand;
 
+// The places of a product's two factors among its operands.
+enum { SY_A, SY_W };
+
 // In the order of sy_kernel_uses: a product's A and W come first.
 typedef struct {
   sy_kernel_operand items[SY_MAX_USES];
@@ -76,16 +79,6 @@ static inline bool sy_is_packed(const sy_target *target, const sy_tensor *tensor
 static inline int64_t sy_tensor_pitch(const sy_target *target, const sy_tensor *tensor,
                                       int64_t bytes, bool feeds_array) {
   return sy_is_packed(target, tensor) ? bytes : sy_sram_pitch(target, bytes, feeds_array);
-}
-
-static inline int64_t sy_height(sy_rect rect) { return rect.bottom - rect.top; }
-static inline int64_t sy_width(sy_rect rect) { return rect.right - rect.left; }
-
-// The smallest rectangle around both. An `a` without rows counts as nothing.
-static inline sy_rect sy_rect_around(sy_rect a, sy_rect b) {
-  if (a.top == a.bottom) return b;
-  return (sy_rect){sy_min(a.top, b.top), sy_min(a.left, b.left), sy_max(a.bottom, b.bottom),
-                   sy_max(a.right, b.right)};
 }
 
 #endif

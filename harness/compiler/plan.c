@@ -189,25 +189,13 @@ static void search_bands(search *s) {
   for (int i = 0; i < 2 * MOST_PLANS; i++) try_plan(s, sy_plan_mutated(s->graph, s->best, &random));
 }
 
-// Scales one size of a network's bands for as long as that helps, up or else down.
-static void vary_band(search *s, size_t offset) {
-  for (int64_t eighths = 16, gains = 0; eighths >= 4 && gains == 0; eighths /= 4) {
-    for (;; gains++) {
-      sy_plan plan = s->best;
-      int64_t *size = (int64_t *)((char *)&plan.bands + offset);
-      *size = sy_ceil_div(*size * eighths, 8);
-      if (!try_plan(s, plan)) break;
-    }
-  }
-}
-
 static void search_images(search *s) {
   try_plan(s, sy_guess_for_images(s->machine));
   try_tactic(s, SY_TACTIC_RESULTS_FIRST);
-  vary_band(s, offsetof(sy_bands, pixels));
+  vary_size(s, SY_SIZE_PIXELS);
   try_tactic(s, SY_TACTIC_SHORT_LEADS);
-  vary_band(s, offsetof(sy_bands, window_bytes));
-  vary_band(s, offsetof(sy_bands, chain));
+  vary_size(s, SY_SIZE_WINDOW_BYTES);
+  vary_size(s, SY_SIZE_CHAIN);
   vary_tactics(s);
   try_plan(s, (sy_plan){.bands.window_bytes = s->best.bands.window_bytes});
 }

@@ -57,14 +57,12 @@ int64_t sy_tile_count(int64_t total, int64_t block, int64_t tile) {
 
 int64_t sy_tile_cycles(const sy_target *target, int64_t m, bool transposed) {
   const sy_geometry *geometry = &target->geometry;
-  const sy_matmul_outline tile = {.m = geometry->output_stationary != 0,
-                                  .transposed = transposed,
-                                  .serial = !target->machine->overlap};
-  const int64_t shift = sy_tile_period(&target->sizes, &tile);
+  const bool serial = !target->machine->overlap;
+  const int64_t shift = sy_shift_cycles(&target->sizes, transposed, serial);
   // Both ports read in every cycle of a wave, so a bank that the weights lose is never made up.
   if (geometry->output_stationary)
     return sy_ceil_div(m, geometry->rows) * shift + m / geometry->banks;
-  if (tile.serial) return shift + m;
+  if (serial) return shift + m;
   // The weights lose a bank to each row of A that wants it, and catch up while the rest stream.
   return sy_max(m, shift + sy_min(m, geometry->rows) / geometry->banks);
 }

@@ -37,12 +37,14 @@ static inline bool sy_is_pinned(const sy_machine *machine, const sy_tensor *tens
                                                : machine->activations_in_sram;
 }
 
-// A product of estimates. It saturates, far enough below 2^63 that dozens can be added.
+// A product and a sum of estimates. They saturate, far enough below 2^63 that dozens can be added.
 static inline int64_t sy_times(int64_t a, int64_t b) {
   const int64_t limit = INT64_C(1) << 56;
   int64_t product = 0;
   return __builtin_mul_overflow(a, b, &product) || product > limit ? limit : product;
 }
+
+static inline int64_t sy_plus(int64_t a, int64_t b) { return sy_times(a + b, 1); }
 
 static inline int64_t sy_whole_cycles(double cycles) {
   return cycles < 0x1p56 ? (int64_t)(cycles + 0.5) : INT64_C(1) << 56;
@@ -57,6 +59,13 @@ static inline double sy_slower_stage(double a, double b) {
 
 static inline int64_t sy_power_of_two_from(int64_t x) {
   return x <= 1 ? 1 : INT64_C(2) << (63 - __builtin_clzll((unsigned long long)x - 1));
+}
+
+// The smallest multiple of `unit` that cuts `whole` into as few parts as `most` does.
+static inline int64_t sy_even_part(int64_t whole, int64_t most, int64_t unit) {
+  if (most >= whole) return whole;
+  if (most < unit) return most;
+  return sy_round_up(sy_ceil_div(whole, sy_ceil_div(whole, most / unit * unit)), unit);
 }
 
 // The next below x of 1, 2, 3, 4, 6, 8, 12 and so on.

@@ -15,12 +15,10 @@ sy_levels sy_levels_of(sy_type type, double scale, int32_t zero_point) {
                      (int32_t)sy_type_highest(type)};
 }
 
-static bool is_extent(int64_t extent) { return extent >= 1 && extent <= INT32_MAX; }
-
 // 0 unless all three are extents, and so is their product.
 static int64_t volume(int64_t a, int64_t b, int64_t c) {
-  const bool fits = is_extent(a) && is_extent(b) && is_extent(c) && is_extent(a * b);
-  return fits && is_extent(a * b * c) ? a * b * c : 0;
+  const bool fits = sy_is_extent(a) && sy_is_extent(b) && sy_is_extent(c) && sy_is_extent(a * b);
+  return fits && sy_is_extent(a * b * c) ? a * b * c : 0;
 }
 
 static sy_value add(sy_operator_graph *g, sy_operator_kind kind, const char *name, sy_operator op) {
@@ -56,16 +54,14 @@ static sy_operator like(const sy_operator_graph *g, sy_value x, sy_levels result
 }
 
 static bool is_slide(const sy_slide *s) {
-  return is_extent(s->pixels) && is_extent(s->taps) && is_extent(s->stride) &&
-         is_extent(s->dilation) && s->before >= 0 && s->before <= INT32_MAX && s->after >= 0 &&
-         s->after <= INT32_MAX && is_extent((s->taps - 1) * s->dilation + 1);
+  return sy_is_extent(s->pixels) && sy_is_extent(s->taps) && sy_is_extent(s->stride) &&
+         sy_is_extent(s->dilation) && s->before >= 0 && s->before <= INT32_MAX && s->after >= 0 &&
+         s->after <= INT32_MAX && sy_is_extent(sy_window_span(s));
 }
 
 static sy_slide over(sy_slide s, int64_t pixels) {
   s.pixels = pixels;
-  if (s.windows != 0 || !is_slide(&s)) return s;
-  const int64_t travel = pixels + s.after - 1 - sy_pixel_at(&s, 0, s.taps - 1);
-  s.windows = travel < 0 ? 0 : travel / s.stride + 1;
+  if (s.windows == 0 && is_slide(&s)) s.windows = sy_windows_that_fit(&s);
   return s;
 }
 
@@ -174,7 +170,7 @@ const char *sy_image_fault(const sy_operator_graph *g, const sy_operator *op) {
     const char *fault = operand_fault(op, sy_operator_at(g, op->in[i]));
     if (fault) return fault;
   }
-  if (op->rows == 0 || !is_extent(op->cols))
+  if (op->rows == 0 || !sy_is_extent(op->cols))
     return "its pixels and its channels must each number from 1 to 2^31 - 1";
   return convolves ? convolution_fault(g, op) : NULL;
 }

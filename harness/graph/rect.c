@@ -1,30 +1,29 @@
 // Rectangles of a tensor's elements.
 #include "harness/graph/rect.h"
 
-#include "base/integers.h"
 #include "golden/isa/format.h"
 
-static bool is_empty(sy_rect rect) { return rect.top >= rect.bottom || rect.left >= rect.right; }
-
-static sy_rect intersection(sy_rect a, sy_rect b) {
-  return (sy_rect){sy_max(a.top, b.top), sy_max(a.left, b.left), sy_min(a.bottom, b.bottom),
-                   sy_min(a.right, b.right)};
+bool sy_union_is_rect(sy_rect a, sy_rect b) {
+  const sy_rect both = sy_intersection(a, b);
+  return sy_height(both) >= 0 && sy_width(both) >= 0 &&
+         sy_rect_size(sy_rect_around(a, b)) ==
+             sy_rect_size(a) + sy_rect_size(b) - sy_rect_size(both);
 }
 
-static bool union_is_rectangle(sy_rect a, sy_rect b) {
-  const sy_rect both = intersection(a, b);
-  return (a.top == b.top && a.bottom == b.bottom && both.left <= both.right) ||
-         (a.left == b.left && a.right == b.right && both.top <= both.bottom);
+void sy_rect_subtract(sy_rect rect, sy_rect hole, sy_rect sides[4]) {
+  hole = sy_intersection(rect, hole);
+  sides[0] = (sy_rect){rect.top, rect.left, hole.top, rect.right};
+  sides[1] = (sy_rect){hole.top, rect.left, hole.bottom, hole.left};
+  sides[2] = (sy_rect){hole.top, hole.right, hole.bottom, rect.right};
+  sides[3] = (sy_rect){hole.bottom, rect.left, rect.bottom, rect.right};
 }
 
 // Neighbours are joined, so a tensor that is written head by head stays a few rectangles.
 sy_status sy_rect_set_add(sy_rect_set *set, sy_rect rect, sy_error *error) {
   if (sy_rect_set_covers(set, rect)) return SY_OK;
   for (size_t i = set->count; i-- > 0;) {
-    const sy_rect other = set->items[i];
-    if (!union_is_rectangle(rect, other)) continue;
-    rect = (sy_rect){sy_min(rect.top, other.top), sy_min(rect.left, other.left),
-                     sy_max(rect.bottom, other.bottom), sy_max(rect.right, other.right)};
+    if (!sy_union_is_rect(set->items[i], rect)) continue;
+    rect = sy_rect_around(set->items[i], rect);
     set->items[i] = set->items[--set->count];
     i = set->count;
   }
@@ -33,14 +32,15 @@ sy_status sy_rect_set_add(sy_rect_set *set, sy_rect rect, sy_error *error) {
 
 // Takes out the first rectangle that overlaps, and asks the later ones for the four sides left.
 static bool covered_from(const sy_rect_set *set, size_t first, sy_rect rect) {
-  if (is_empty(rect)) return true;
+  if (sy_rect_is_empty(rect)) return true;
   for (size_t i = first; i < set->count; i++) {
-    const sy_rect hit = intersection(rect, set->items[i]);
-    if (is_empty(hit)) continue;
-    return covered_from(set, i + 1, (sy_rect){rect.top, rect.left, hit.top, rect.right}) &&
-           covered_from(set, i + 1, (sy_rect){hit.bottom, rect.left, rect.bottom, rect.right}) &&
-           covered_from(set, i + 1, (sy_rect){hit.top, rect.left, hit.bottom, hit.left}) &&
-           covered_from(set, i + 1, (sy_rect){hit.top, hit.right, hit.bottom, rect.right});
+    if (!sy_rects_overlap(rect, set->items[i])) continue;
+    sy_rect sides[4];
+    sy_rect_subtract(rect, set->items[i], sides);
+    for (size_t s = 0; s < SY_LENGTH(sides); s++) {
+      if (!covered_from(set, i + 1, sides[s])) return false;
+    }
+    return true;
   }
   return false;
 }

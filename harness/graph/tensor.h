@@ -45,6 +45,9 @@ typedef struct {
   bool transposed;
 } sy_tensor;
 
+// Whether a side of a tensor or of a kernel may be this long.
+static inline bool sy_is_extent(int64_t extent) { return extent >= 1 && extent <= INT32_MAX; }
+
 static inline sy_tensor sy_transpose(sy_tensor tensor) {
   const int64_t rows = tensor.rows;
   tensor.rows = tensor.cols;

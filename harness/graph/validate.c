@@ -15,8 +15,6 @@
     if (!(holds)) return sy_fail(error, SY_ERROR_INPUT, __VA_ARGS__); \
   } while (0)
 
-static bool is_extent(int64_t extent) { return extent >= 1 && extent <= INT32_MAX; }
-
 // Adds a * b * c to *total, unless that passes the limit. All three are extents.
 static bool add_product(int64_t *total, int64_t a, int64_t b, int64_t c) {
   if (a * b > (MAX_TOTAL - *total) / c) return false;
@@ -37,7 +35,7 @@ static sy_status check_int4(const sy_tensor *tensor, sy_error *error) {
 }
 
 static sy_status check_tensor(const sy_tensor *tensor, int64_t *total_bytes, sy_error *error) {
-  REQUIRE(is_extent(tensor->rows) && is_extent(tensor->cols),
+  REQUIRE(sy_is_extent(tensor->rows) && sy_is_extent(tensor->cols),
           "it is %" PRId64 " x %" PRId64 ", but each side must be from 1 to 2^31 - 1", tensor->rows,
           tensor->cols);
   REQUIRE((unsigned)tensor->type < SY_TYPE_COUNT && (unsigned)tensor->role <= SY_ROLE_STATE &&
@@ -171,8 +169,8 @@ static sy_status check_order(const sy_kernel_graph *graph, const sy_use *use, sy
 
 static sy_status check_kernel(const sy_kernel_graph *graph, const sy_kernel *kernel,
                               sy_rect_set *written, int64_t *total_work, sy_error *error) {
-  REQUIRE(is_extent(kernel->rows) && is_extent(kernel->cols) &&
-              (kernel->k == 0 || is_extent(kernel->k)),
+  REQUIRE(sy_is_extent(kernel->rows) && sy_is_extent(kernel->cols) &&
+              (kernel->k == 0 || sy_is_extent(kernel->k)),
           "its rows, cols and k must be from 1 to 2^31 - 1");
   REQUIRE(add_product(total_work, kernel->rows, kernel->cols, kernel->k ? kernel->k : 1) &&
               kernel->window_macs <= (MAX_TOTAL - *total_work) / kernel->rows,

@@ -32,7 +32,8 @@ static void accept_address(sy_bus_timing *bus, const sy_sizes *sizes) {
 
 static void write_beat(sy_read_timing *reads, const sy_sizes *sizes, const sy_burst *burst,
                        uint32_t bytes) {
-  sy_writer_take(&reads->writer, sizes, burst->sram, bytes, burst->last && bytes == burst->bytes);
+  sy_bank_port_take(&reads->writer, sizes, burst->sram, bytes,
+                    burst->last && bytes == burst->bytes);
   reads->writer.runs[(reads->writer.taken - 1) % SY_PORT_RUNS].traffic = (uint16_t)burst->traffic;
   reads->open_beats--;
 }

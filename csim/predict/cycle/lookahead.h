@@ -32,9 +32,9 @@ static inline bool sy_lookahead_suffices(const sy_lookahead *lookahead) {
   return lookahead->complete || lookahead->written - lookahead->dispatched >= SY_LEAST_LOOKAHEAD;
 }
 
-// The instruction `ahead` of the next one to dispatch.
-static inline const sy_outline *sy_lookahead_next(const sy_lookahead *lookahead, uint64_t ahead) {
-  return &lookahead->outlines[(lookahead->dispatched + ahead) % SY_LOOKAHEAD_SLOTS];
+// The next instruction to dispatch.
+static inline const sy_outline *sy_lookahead_next(const sy_lookahead *lookahead) {
+  return &lookahead->outlines[lookahead->dispatched % SY_LOOKAHEAD_SLOTS];
 }
 
 #endif

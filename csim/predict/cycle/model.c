@@ -80,7 +80,7 @@ static uint32_t beats_to_fetch(const model *self) {
 }
 
 static void dispatch(model *self) {
-  const sy_outline *outline = sy_lookahead_next(&self->lookahead, 0);
+  const sy_outline *outline = sy_lookahead_next(&self->lookahead);
   self->lookahead.dispatched++;
   self->decoded = false;
   if (outline->unit == SY_NO_UNIT) {
@@ -98,7 +98,7 @@ static void dispatch(model *self) {
 // Returns whether the decoder took a word.
 static bool decode(model *self) {
   if (!self->word_valid || self->decoded) return false;
-  const sy_outline *outline = sy_lookahead_next(&self->lookahead, 0);
+  const sy_outline *outline = sy_lookahead_next(&self->lookahead);
   self->word_valid = false;
   self->header_op = outline->op;
   self->decoded = ++self->position == outline->words;
@@ -202,7 +202,7 @@ static void step(model *self) {
 
   const bool dispatches =
       self->decoded &&
-      sy_queues_have_room(&units->queues, sy_lookahead_next(&self->lookahead, 0)->unit);
+      sy_queues_have_room(&units->queues, sy_lookahead_next(&self->lookahead)->unit);
   if (dispatches) dispatch(self);
   const bool decodes = decode(self), reads = read_word(self);
   self->asked += fetch_beats * units->sizes.bus_bytes;

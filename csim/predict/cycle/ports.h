@@ -77,16 +77,11 @@ static inline void sy_bank_port_step(sy_bank_port *port, const sy_sizes *sizes,
   oldest->want = sy_banks_of(sizes, oldest->first_bank, oldest->lines);
 }
 
-// Returns whether an access that was taken as `last` lands in this cycle.
+// Returns whether an access that `reports` lands in this cycle.
 static inline bool sy_writer_step(sy_bank_port *writer, const sy_sizes *sizes,
                                   sy_signals *signals) {
   sy_bank_port_step(writer, sizes, signals);
   return writer->finished >> SY_WRITE_STAGES & 1;
-}
-
-static inline void sy_writer_take(sy_bank_port *writer, const sy_sizes *sizes, uint32_t address,
-                                  uint32_t bytes, bool last) {
-  sy_bank_port_take(writer, sizes, address, bytes, last);
 }
 
 // Whether it must be stepped in the next cycle.

@@ -41,13 +41,10 @@ void sy_queues_dispatch(sy_queues *queues, const sy_outline *outline, int64_t cy
 // and when the next cycle is `stale_at`.
 void sy_queues_update(sy_queues *queues, unsigned started, unsigned retired, int64_t cycle);
 
-static inline sy_state sy_fetch_state(sy_traffic traffic) {
-  return traffic == SY_TRAFFIC_ACTIVATIONS ? SY_STATE_INPUT_FETCH : SY_STATE_WEIGHT_FETCH;
-}
-
 // The state of a cycle in which no matmul has rows yet to enter. `traffic` is the oldest load's.
 static inline sy_state sy_waiting_state(const sy_queues *queues, sy_traffic traffic) {
-  const sy_state fetch = sy_fetch_state(traffic);
+  const sy_state fetch =
+      traffic == SY_TRAFFIC_ACTIVATIONS ? SY_STATE_INPUT_FETCH : SY_STATE_WEIGHT_FETCH;
   const bool loading = queues->executing >> SY_UNIT_LOAD & 1;
   if (loading && queues->matmul_waits_for_load) return fetch;
   if (queues->executing >> SY_UNIT_VECTOR & 1) return SY_STATE_VECTOR;

@@ -64,7 +64,7 @@ static void set_fence(sy_vector_timing *unit, const sy_vector_outline *older,
 }
 
 static bool collides(const sy_vector_timing *unit, sy_address_range row) {
-  for (size_t i = 0; i < sizeof unit->fenced / sizeof *unit->fenced; i++) {
+  for (size_t i = 0; i < SY_LENGTH(unit->fenced); i++) {
     if (row.first < unit->fenced[i].end && row.end > unit->fenced[i].first) return true;
   }
   return unit->fences_all;
@@ -113,14 +113,14 @@ static void write_next(sy_vector_timing *unit, const sy_sizes *sizes) {
   if (oldest->pending & OUT) {
     if (unit->now < oldest->emits + SY_VECTOR_RESULT_LATENCY) return;
     if (vector->stores && !vector->to_table) {
-      sy_writer_take(&unit->writer, sizes, locate(&vector->out, group->row, group->col),
-                     (uint32_t)group->width * vector->out.bytes, false);
+      sy_bank_port_take(&unit->writer, sizes, locate(&vector->out, group->row, group->col),
+                        (uint32_t)group->width * vector->out.bytes, false);
     }
   } else {
     if (unit->now < oldest->emits + sy_vector_total_latency(sizes, vector->extra_step)) return;
     const sy_operand_outline *operand =
         &vector->slots[oldest->pending & LOW ? SY_SLOT_LOW : SY_SLOT_HIGH];
-    sy_writer_take(&unit->writer, sizes, locate(operand, group->row, 0), operand->bytes, false);
+    sy_bank_port_take(&unit->writer, sizes, locate(operand, group->row, 0), operand->bytes, false);
   }
   oldest->pending &= oldest->pending - 1;
   if (oldest->pending) return;

@@ -5,8 +5,6 @@
 #include <xxhash.h>
 
 enum {
-  A = 0,  // operands of a product
-  W = 1,
   STRIP_CYCLES = 2048,  // long enough to pay for its fetch, short enough to let a drain in
   CHUNK_WORDS = 8,      // a matmul and a load
   SHORT_CHUNK = 128,    // terms: whole beats, and enough to pay for their instructions
@@ -15,13 +13,6 @@ enum {
   HIDDEN_SHARE = 8,     // time that hides behind other work still costs this share of itself
   CUT_SUM_SHARE = 4,  // of its time, that a block must gain to take unfinished sums out of the PEs
 };
-
-// The smallest multiple of `unit` that cuts `total` into as few parts as `most` does.
-static int64_t even_part(int64_t total, int64_t most, int64_t unit) {
-  if (most >= total) return total;
-  if (most < unit) return most;
-  return sy_round_up(sy_ceil_div(total, sy_ceil_div(total, most / unit * unit)), unit);
-}
 
 // What a piece of an operand takes of the ring, its alignment included.
 static int64_t piece_bytes(const sy_target *target, sy_rect rect, bool feeds_array) {
@@ -122,18 +113,14 @@ typedef struct {
   sy_blocking *best;
 } trial;
 
-static const sy_reuse_buffers *buffers_of(const sy_blocking *blocking, size_t operand) {
-  return operand == A ? &blocking->a : &blocking->w;
-}
-
 static bool is_kept(const sy_problem *problem, const sy_blocking *blocking, size_t operand) {
-  return problem->resident[operand] || buffers_of(blocking, operand)->count > 0;
+  return problem->resident[operand] || blocking->reuse[operand].count > 0;
 }
 
 // What a chunk takes of the ring.
 static int64_t chunk_bytes(const sy_problem *problem, const sy_blocking *blocking, int64_t k) {
   int64_t bytes = 0;
-  for (size_t operand = A; operand <= W; operand++) {
+  for (size_t operand = SY_A; operand <= SY_W; operand++) {
     if (is_kept(problem, blocking, operand)) continue;
     bytes +=
         piece_bytes(problem->target, part(problem, operand, blocking->m, blocking->n, k), true);
@@ -145,7 +132,7 @@ static int64_t chunk_bytes(const sy_problem *problem, const sy_blocking *blockin
 // still lets the array start on part of it.
 static bool chunk_fits(const sy_problem *problem, const sy_blocking *blocking, int64_t k) {
   int64_t kept = 0;
-  for (size_t operand = A; operand <= W; operand++) {
+  for (size_t operand = SY_A; operand <= SY_W; operand++) {
     if (!is_kept(problem, blocking, operand) || !problem->loads[operand]) continue;
     const sy_rect rect = part(problem, operand, blocking->m, blocking->n, k);
     kept += sy_height(rect) * sy_width(rect);
@@ -186,7 +173,7 @@ static double array_cycles(const sy_problem *problem, const sy_blocking *blockin
 // How far apart the rows of A or W lie in SRAM.
 static int64_t pitch_of(const sy_problem *problem, const sy_blocking *blocking, size_t operand) {
   const sy_kernel *kernel = problem->kernel;
-  if (buffers_of(blocking, operand)->count > 0) return buffers_of(blocking, operand)->pitch;
+  if (blocking->reuse[operand].count > 0) return blocking->reuse[operand].pitch;
   const sy_rect rect = problem->resident[operand]
                            ? part(problem, operand, kernel->rows, kernel->cols, kernel->k)
                            : part(problem, operand, blocking->m, blocking->n, blocking->k);
@@ -201,8 +188,8 @@ static double drain_cycles(const sy_problem *problem, const sy_blocking *blockin
   const int64_t whole = kernel->cols / blocking->n;
   const double down = (double)kernel->rows / (double)height;
   sy_strip_context context = {
-      .pressure = sy_array_pressure(problem->target, blocking->m, pitch_of(problem, blocking, A),
-                                    pitch_of(problem, blocking, W)),
+      .pressure = sy_array_pressure(problem->target, blocking->m, pitch_of(problem, blocking, SY_A),
+                                    pitch_of(problem, blocking, SY_W)),
       .array_cycles = array / down * (double)blocking->n / (double)kernel->cols};
   for (size_t i = 0; i < problem->operands.count; i++) {
     const sy_kernel_operand *operand = &problem->operands.items[i];
@@ -215,17 +202,17 @@ static double drain_cycles(const sy_problem *problem, const sy_blocking *blockin
 
 // How often each byte of A and of W is loaded.
 static int64_t a_passes(const trial *t, const sy_blocking *blocking) {
-  if (t->problem->resident[A]) return 1;
-  if (blocking->a.count == 0) return t->columns_of_blocks;
-  return blocking->a.extent >= blocking->panel_rows
+  if (t->problem->resident[SY_A]) return 1;
+  if (blocking->reuse[SY_A].count == 0) return t->columns_of_blocks;
+  return blocking->reuse[SY_A].extent >= blocking->panel_rows
              ? 1
              : sy_ceil_div(t->problem->kernel->cols, blocking->panel_cols);
 }
 
 static int64_t w_passes(const trial *t, const sy_blocking *blocking) {
   const sy_kernel *kernel = t->problem->kernel;
-  if (t->problem->resident[W]) return 1;
-  if (blocking->w.count == 0) return t->rows_of_blocks;
+  if (t->problem->resident[SY_W]) return 1;
+  if (blocking->reuse[SY_W].count == 0) return t->rows_of_blocks;
   return blocking->panel_cols >= kernel->cols ? 1 : sy_ceil_div(kernel->rows, blocking->panel_rows);
 }
 
@@ -257,14 +244,14 @@ static double start_lag(const trial *t, const sy_blocking *blocking, const block
 static double refill_cycles(const trial *t, const sy_blocking *blocking, const block_times *block,
                             size_t operand) {
   const sy_kernel *kernel = t->problem->kernel;
-  const sy_reuse_buffers *buffers = buffers_of(blocking, operand);
-  if (buffers->count == 0 || buffers->extent >= (operand == A ? kernel->rows : kernel->cols))
+  const sy_reuse_buffers *buffers = &blocking->reuse[operand];
+  if (buffers->count == 0 || buffers->extent >= (operand == SY_A ? kernel->rows : kernel->cols))
     return 0;
-  const double load = operand == A ? block->a : block->w;
-  const double fills = (double)(operand == A ? t->rows_of_blocks * a_passes(t, blocking)
-                                             : t->columns_of_blocks * w_passes(t, blocking));
+  const double load = operand == SY_A ? block->a : block->w;
+  const double fills = (double)(operand == SY_A ? t->rows_of_blocks * a_passes(t, blocking)
+                                                : t->columns_of_blocks * w_passes(t, blocking));
   double stall = buffers->count == 1 ? load - block->period / 2 : 0;
-  if (buffers->extent == (operand == A ? blocking->m : blocking->n)) {
+  if (buffers->extent == (operand == SY_A ? blocking->m : blocking->n)) {
     const double uses = (double)t->rows_of_blocks * (double)t->columns_of_blocks / fills;
     const double away =
         (double)(t->problem->target->dram_latency + t->problem->target->array_latency) +
@@ -283,8 +270,9 @@ static double ring_cycles(const sy_problem *problem, const sy_blocking *blocking
   const double latency = (double)problem->target->dram_latency;
   const int64_t chunk = chunk_bytes(problem, blocking, blocking->k);
   const int64_t strip = blocking->strip_bytes;
-  const double summing = (blocking->a.count ? 0 : block->a) + (blocking->w.count ? 0 : block->w) +
-                         block->array + chunks * (latency + (double)problem->target->array_latency);
+  const double summing = (blocking->reuse[SY_A].count ? 0 : block->a) +
+                         (blocking->reuse[SY_W].count ? 0 : block->w) + block->array +
+                         chunks * (latency + (double)problem->target->array_latency);
   const double draining = block->drain + block->drain_traffic + strips * latency;
   const int64_t ring = problem->ring_bytes;
   return (chunk ? summing / (double)(int64_t)(ring / chunk) : 0) +
@@ -297,8 +285,8 @@ static double ring_cycles(const sy_problem *problem, const sy_blocking *blocking
 static double collision_cycles(const sy_problem *problem, const sy_blocking *blocking,
                                double loading) {
   const sy_target *target = problem->target;
-  if (!target->port_bound || is_kept(problem, blocking, W)) return 0;
-  const int64_t lines = sy_ceil_div(pitch_of(problem, blocking, W), target->line);
+  if (!target->port_bound || is_kept(problem, blocking, SY_W)) return 0;
+  const int64_t lines = sy_ceil_div(pitch_of(problem, blocking, SY_W), target->line);
   const int64_t banks = target->geometry.banks;
   return (lines - 1) % banks == 0 ? 0 : loading / (double)banks;
 }
@@ -308,8 +296,8 @@ static void estimate(const trial *t, sy_blocking *blocking) {
   const sy_kernel *kernel = problem->kernel;
   const double blocks = (double)t->rows_of_blocks * (double)t->columns_of_blocks;
   const double chunks = count_of(kernel->k, blocking->k);
-  const double a = move_cycles(problem, A, kernel->rows, kernel->cols, blocking);
-  const double w = move_cycles(problem, W, kernel->rows, kernel->cols, blocking);
+  const double a = move_cycles(problem, SY_A, kernel->rows, kernel->cols, blocking);
+  const double w = move_cycles(problem, SY_W, kernel->rows, kernel->cols, blocking);
   const double all_w = w * (double)w_passes(t, blocking);
   const double traffic = a * (double)a_passes(t, blocking) + all_w +
                          collision_cycles(problem, blocking, all_w) + t->drain_traffic +
@@ -327,19 +315,19 @@ static void estimate(const trial *t, sy_blocking *blocking) {
   // Each half of the accumulators is filled, waited for and drained in turn.
   const double turn = block.array + block.drain + (double)problem->target->array_latency;
   block.period = blocking->both_halves ? turn : fmax(fmax(block.array, block.drain), turn / 2);
-  const double busy = blocks * block.period + refill_cycles(t, blocking, &block, A) +
-                      refill_cycles(t, blocking, &block, W) +
+  const double busy = blocks * block.period + refill_cycles(t, blocking, &block, SY_A) +
+                      refill_cycles(t, blocking, &block, SY_W) +
                       fmax(start_lag(t, blocking, &block) - (double)problem->head_start, 0);
   const double ring = blocks * ring_cycles(problem, blocking, &block);
   // The last block's drain overlaps nothing. Where the DRAM is the limit, the stores are part of
   // the traffic, and the array ends a chunk after the loads, or after the blocks that share the
   // last.
   const double tail = fmax(block.drain, problem->last ? block.drain_traffic : 0);
-  const double sharing = !problem->last || blocking->w.count == 0 ? 1
-                         : blocking->panel_cols == blocking->n
-                             ? count_of(blocking->panel_rows, blocking->m)
-                         : blocking->a.count > 0 ? count_of(blocking->panel_cols, blocking->n)
-                                                 : 1;
+  const double sharing =
+      !problem->last || blocking->reuse[SY_W].count == 0 ? 1
+      : blocking->panel_cols == blocking->n ? count_of(blocking->panel_rows, blocking->m)
+      : blocking->reuse[SY_A].count > 0     ? count_of(blocking->panel_cols, blocking->n)
+                                            : 1;
   const double late = block.array / chunks / 2 + fmax(block.drain - block.drain_traffic, 0) +
                       (sharing - 1) * fmax(block.period - block.drain_traffic, 0);
   const double cycles = sy_slower_stage(fmax(busy + tail, traffic + late), ring);
@@ -361,9 +349,9 @@ static void estimate(const trial *t, sy_blocking *blocking) {
 static sy_reuse_buffers make_buffers(const trial *t, size_t operand, int64_t count,
                                      int64_t extent) {
   const sy_problem *problem = t->problem;
-  const int64_t side = operand == A ? problem->kernel->rows : problem->kernel->cols;
-  const bool read_again = (operand == A ? t->columns_of_blocks : t->rows_of_blocks) > 1;
-  const bool in_runs = operand == A && problem->kernel->runs.length > 0;
+  const int64_t side = operand == SY_A ? problem->kernel->rows : problem->kernel->cols;
+  const bool read_again = (operand == SY_A ? t->columns_of_blocks : t->rows_of_blocks) > 1;
+  const bool in_runs = operand == SY_A && problem->kernel->runs.length > 0;
   if (count == 0 || problem->resident[operand] || !read_again || in_runs)
     return (sy_reuse_buffers){0};
   const int64_t held = sy_min(extent, side);
@@ -374,8 +362,9 @@ static sy_reuse_buffers make_buffers(const trial *t, size_t operand, int64_t cou
 }
 
 static bool buffers_fit(const sy_problem *problem, const sy_blocking *blocking) {
-  return sy_reuse_bytes(blocking) <= problem->room && blocking->a.pitch <= SY_MATMUL_A_PITCH_MAX &&
-         blocking->w.pitch <= SY_MATMUL_W_PITCH_MAX;
+  return sy_reuse_bytes(blocking) <= problem->room &&
+         blocking->reuse[SY_A].pitch <= SY_MATMUL_A_PITCH_MAX &&
+         blocking->reuse[SY_W].pitch <= SY_MATMUL_W_PITCH_MAX;
 }
 
 // A read of part of a beat carries a power of two of bytes. A row that is cut after this many of
@@ -407,7 +396,8 @@ static void consider(const trial *t, sy_blocking blocking) {
   if (problem->target->geometry.output_stationary && depth <= SY_MAX_EXTENT)
     try_chunk(t, blocking, depth);
   if (blocking.k < tile) try_chunk(t, blocking, tile);
-  if (sy_max(blocking.k, tile) == depth) try_chunk(t, blocking, without_waste(problem, A, depth));
+  if (sy_max(blocking.k, tile) == depth)
+    try_chunk(t, blocking, without_waste(problem, SY_A, depth));
   const int64_t shorter = tile * (sy_power_of_two_from(blocking.k / tile) / 4);
   if (problem->last && shorter >= SHORT_CHUNK) try_chunk(t, blocking, shorter);
 }
@@ -417,19 +407,19 @@ static void try_rows(const trial *t, int64_t a_count) {
   sy_blocking blocking = t->shape;
   blocking.panel_rows = blocking.m;
   blocking.panel_cols = t->columns_of_blocks * blocking.n;
-  blocking.a = make_buffers(t, A, a_count, blocking.m);
-  if (a_count == 0 || blocking.a.count == a_count) consider(t, blocking);
+  blocking.reuse[SY_A] = make_buffers(t, SY_A, a_count, blocking.m);
+  if (a_count == 0 || blocking.reuse[SY_A].count == a_count) consider(t, blocking);
 }
 
 // A panel of so many blocks of A's rows is held, and meets one column of W's blocks at a time. Or
 // the same with A and W exchanged.
 static sy_blocking with_panel(const trial *t, size_t held, int64_t blocks, const int counts[2]) {
   sy_blocking blocking = t->shape;
-  blocking.panel_rows = (held == A ? blocks : t->rows_of_blocks) * blocking.m;
-  blocking.panel_cols = (held == A ? 1 : blocks) * blocking.n;
-  blocking.a = make_buffers(t, A, held == A || blocks > 1 ? counts[A] : 0,
-                            held == A ? blocking.panel_rows : blocking.m);
-  blocking.w = make_buffers(t, W, counts[W], blocking.panel_cols);
+  blocking.panel_rows = (held == SY_A ? blocks : t->rows_of_blocks) * blocking.m;
+  blocking.panel_cols = (held == SY_A ? 1 : blocks) * blocking.n;
+  blocking.reuse[SY_A] = make_buffers(t, SY_A, held == SY_A || blocks > 1 ? counts[SY_A] : 0,
+                                      held == SY_A ? blocking.panel_rows : blocking.m);
+  blocking.reuse[SY_W] = make_buffers(t, SY_W, counts[SY_W], blocking.panel_cols);
   return blocking;
 }
 
@@ -445,9 +435,9 @@ static void try_panels(const trial *t, size_t held, int64_t most, int a_count, i
       most = blocks - 1;
     }
   }
-  if (fit < (held == A ? 2 : 1)) return;
-  const int64_t all = held == A ? t->rows_of_blocks : t->columns_of_blocks;
-  consider(t, with_panel(t, held, even_part(all, fit, 1), counts));
+  if (fit < (held == SY_A ? 2 : 1)) return;
+  const int64_t all = held == SY_A ? t->rows_of_blocks : t->columns_of_blocks;
+  consider(t, with_panel(t, held, sy_even_part(all, fit, 1), counts));
 }
 
 static void try_orders(const sy_problem *problem, int64_t m, int64_t n, sy_blocking *best) {
@@ -469,14 +459,14 @@ static void try_orders(const sy_problem *problem, int64_t m, int64_t n, sy_block
   for (int64_t a_count = 0; a_count <= 2; a_count++) try_rows(&t, a_count);
   if (t.rows_of_blocks == 1) return;
   // Where both are resident, the one choice left is the order in which they first load.
-  const bool choice = !problem->resident[A] || !problem->resident[W];
+  const bool choice = !problem->resident[SY_A] || !problem->resident[SY_W];
   for (int reuse = 4; reuse >= (choice ? 2 : 4); reuse--) {
-    try_panels(&t, A, t.rows_of_blocks, reuse / 2, (reuse + 1) / 2);
-    try_panels(&t, A, sy_ceil_div(t.rows_of_blocks, 2), reuse / 2, (reuse + 1) / 2);
+    try_panels(&t, SY_A, t.rows_of_blocks, reuse / 2, (reuse + 1) / 2);
+    try_panels(&t, SY_A, sy_ceil_div(t.rows_of_blocks, 2), reuse / 2, (reuse + 1) / 2);
   }
-  for (int w_count = 2; w_count > 0 && !problem->resident[W]; w_count--) {
-    try_panels(&t, W, t.columns_of_blocks, 0, w_count);
-    if (!problem->resident[A]) try_panels(&t, W, t.columns_of_blocks, 2, w_count);
+  for (int w_count = 2; w_count > 0 && !problem->resident[SY_W]; w_count--) {
+    try_panels(&t, SY_W, t.columns_of_blocks, 0, w_count);
+    if (!problem->resident[SY_A]) try_panels(&t, SY_W, t.columns_of_blocks, 2, w_count);
   }
 }
 
@@ -491,9 +481,9 @@ static void try_block(const sy_problem *problem, int64_t m, int64_t n, sy_blocki
 static void try_widths(const sy_problem *problem, int64_t m, int64_t acc_rows, sy_blocking *best) {
   const sy_geometry *geometry = &problem->target->geometry;
   const int64_t cols = problem->kernel->cols;
-  const int64_t unit = problem->operands.items[W].bits == 4 ? 2 : 1;  // a block starts on a byte
+  const int64_t unit = problem->operands.items[SY_W].bits == 4 ? 2 : 1;  // a block starts on a byte
   const int64_t most = sy_min(acc_rows / m, SY_MAX_EXTENT / geometry->cols) * geometry->cols;
-  const int64_t thrifty = without_waste(problem, W, cols);
+  const int64_t thrifty = without_waste(problem, SY_W, cols);
   if (thrifty < cols && thrifty <= most) try_block(problem, m, thrifty, best);
   for (int64_t n = sy_min(most, cols); n > 0;) {
     const int64_t width = n == cols ? n : n / unit * unit;
@@ -512,7 +502,7 @@ static sy_blocking choose_blocking(const sy_problem *problem) {
   const int64_t strip = target->geometry.output_stationary ? target->geometry.rows : 0;
   sy_blocking best = {.cost = INT64_MAX};
   for (int64_t most = sy_min(rows, target->half); most > 0;) {
-    const int64_t m = even_part(rows, most, strip > 0 ? strip : most >= 32 ? 8 : 1);
+    const int64_t m = sy_even_part(rows, most, strip > 0 ? strip : most >= 32 ? 8 : 1);
     try_widths(problem, m, target->half, &best);
     if (!target->machine->overlap && best.m == m && !best.cramped) break;
     const int64_t unit = strip > 0 && m > strip ? strip : 1;
@@ -520,7 +510,7 @@ static sy_blocking choose_blocking(const sy_problem *problem) {
   }
   if (rows > target->half) {
     const int64_t acc_rows = 2 * target->half;
-    try_widths(problem, even_part(rows, sy_min(acc_rows, SY_MAX_EXTENT), sy_max(strip, 1)),
+    try_widths(problem, sy_even_part(rows, sy_min(acc_rows, SY_MAX_EXTENT), sy_max(strip, 1)),
                acc_rows, &best);
   }
   return best;

@@ -22,12 +22,12 @@ typedef struct {
 typedef struct {
   int64_t panel_rows, panel_cols;  // multiples of m and n
   int64_t m, n, k, strip;
-  bool both_halves;  // a block needs more than half of the accumulators
-  bool cramped;      // the room or the ring may have held it back
-  sy_reuse_buffers a, w;
-  int64_t strip_bytes;  // that a strip of a product takes of the ring
-  int64_t cost;         // estimated cycles, plus a share of what they hide, to settle ties
-  int64_t spare_dram;   // cycles in which it leaves the DRAM idle
+  bool both_halves;           // a block needs more than half of the accumulators
+  bool cramped;               // the room or the ring may have held it back
+  sy_reuse_buffers reuse[2];  // of A and of W
+  int64_t strip_bytes;        // that a strip of a product takes of the ring
+  int64_t cost;               // estimated cycles, plus a share of what they hide, to settle ties
+  int64_t spare_dram;         // cycles in which it leaves the DRAM idle
 } sy_blocking;
 
 // The latest answers for one target, since a graph repeats a few shapes. It starts as zeros.
@@ -67,15 +67,9 @@ static inline int64_t sy_blocking_grain(const sy_blocking *blocking, const sy_ke
   return blocking->panel_cols >= kernel->cols ? blocking->m : blocking->panel_rows;
 }
 
-static inline int64_t sy_blocking_tasks(const sy_blocking *blocking, const sy_kernel *kernel) {
-  const int64_t chunks = kernel->k > 0 ? sy_ceil_div(kernel->k, blocking->k) : 0;
-  const int64_t blocks =
-      sy_ceil_div(kernel->rows, blocking->m) * sy_ceil_div(kernel->cols, blocking->n);
-  return sy_times(blocks, chunks + sy_ceil_div(blocking->m, blocking->strip));
-}
-
 static inline int64_t sy_reuse_bytes(const sy_blocking *blocking) {
-  return blocking->a.count * blocking->a.bytes + blocking->w.count * blocking->w.bytes;
+  const sy_reuse_buffers *a = &blocking->reuse[SY_A], *w = &blocking->reuse[SY_W];
+  return a->count * a->bytes + w->count * w->bytes;
 }
 
 #endif

@@ -62,7 +62,7 @@ static void survey_kernel(mapper *p, size_t index) {
     const int64_t passes = operand->view.kind == SY_VIEW_MATRIX ? 1 : 4;
     const int64_t bytes =
         sy_times(sy_times(sy_height(rect), sy_width(rect)), passes * (kernel->repeats + 1));
-    tensor->use_bytes = sy_times(tensor->use_bytes + bytes, 1);
+    tensor->use_bytes = sy_plus(tensor->use_bytes, bytes);
     p->mapping->tensors[operand->original].has_aliases |= operand->original != operand->view.tensor;
     tensor->feeds_array |= i < operands.first_vector;
     tensor->per_row |= operand->view.kind == SY_VIEW_PER_ROW;
@@ -116,7 +116,7 @@ static int64_t try_ring(mapper *p, int64_t bytes, bool *cramped) {
     pose_problem(p, i, &problem);
     const sy_blocking blocking = sy_block_product(&problem);
     *cramped |= blocking.cramped;
-    cost = sy_times(cost + sy_times(blocking.cost, problem.kernel->repeats + 1), 1);
+    cost = sy_plus(cost, sy_times(blocking.cost, problem.kernel->repeats + 1));
   }
   return cost;
 }
@@ -299,7 +299,7 @@ static int64_t neighbour_cycles(const mapper *p, size_t index) {
   int64_t cycles = 0;
   for (size_t i = from; i < p->graph->kernel_count && (i <= index || kernels[i].k == 0); i++) {
     if (i != index && kernels[i].rows <= kernels[index].rows)
-      cycles = sy_times(cycles + steps_cycles(p, i), 1);
+      cycles = sy_plus(cycles, steps_cycles(p, i));
   }
   return cycles;
 }
@@ -447,7 +447,7 @@ static sy_status allocate(mapper *p) {
 
 static sy_status map_graph(mapper *p) {
   sy_mapping *mapping = p->mapping;
-  if (!mapping->tensors || !mapping->kernels || !p->candidates || !p->time ||
+  if (!mapping->tensors || !mapping->kernels || !p->cache || !p->candidates || !p->time ||
       !p->previous_product) {
     return sy_out_of_memory(p->error);
   }
@@ -467,8 +467,6 @@ static sy_status map_graph(mapper *p) {
     sy_kernel_mapping *kernel = &mapping->kernels[i];
     if (kernel->range.bytes > 0)
       kernel->free_after = sy_allocator_free_after(&p->allocator, &kernel->range);
-    mapping->tasks =
-        sy_times(mapping->tasks + sy_blocking_tasks(&kernel->blocking, &p->graph->kernels[i]), 1);
   }
   return SY_OK;
 }
@@ -477,17 +475,19 @@ sy_status sy_mapping_make(const sy_kernel_graph *graph, const sy_target *target,
                           sy_blocking_cache *cache, sy_mapping *mapping, sy_error *error) {
   *mapping = (sy_mapping){.tensors = calloc(graph->tensor_count + 1, sizeof *mapping->tensors),
                           .kernels = calloc(graph->kernel_count + 1, sizeof *mapping->kernels)};
+  sy_blocking_cache *own_cache = cache ? NULL : calloc(1, sizeof *own_cache);
   mapper p = {.graph = graph,
               .target = target,
               .tactics = tactics,
               .mapping = mapping,
               .error = error,
-              .cache = cache,
+              .cache = cache ? cache : own_cache,
               .candidates = calloc(graph->tensor_count + 1, sizeof *p.candidates),
               .time = calloc(graph->kernel_count + 1, sizeof *p.time),
               .previous_product = calloc(graph->kernel_count + 1, sizeof *p.previous_product)};
   const sy_status status = map_graph(&p);
   sy_allocator_close(&p.allocator);
+  free(own_cache);
   free(p.candidates);
   free(p.time);
   free(p.previous_product);

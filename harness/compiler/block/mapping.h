@@ -64,11 +64,10 @@ typedef struct {
   int64_t ring_address;  // the ring ends with the SRAM
   int64_t task_bytes;
   size_t first_product, last_product;  // kernel_count if there is none
-  int64_t tasks;                       // chunks and strips, roughly
 } sy_mapping;
 
 // Fails when the pinned tensors do not fit. The caller frees the mapping, also after a failure.
-// `cache` may come from other graphs on the same machine.
+// `cache` may be NULL, or come from other graphs on the same machine.
 sy_status sy_mapping_make(const sy_kernel_graph *graph, const sy_target *target, unsigned tactics,
                           sy_blocking_cache *cache, sy_mapping *mapping, sy_error *error);
 void sy_mapping_free(sy_mapping *mapping);

@@ -149,9 +149,8 @@ static int64_t advance(sy_emitter *emitter, const queue *stream, const slot *nex
                              next->finish - stream->latency - next->start, stream->latency};
   const int64_t start = sy_clocks_add(&emitter->chip, unit, ready, takes);
   if (unit == SY_UNIT_MATMUL) {
-    emitter->repeated_time = sy_times(
-        emitter->repeated_time + sy_times(start - emitter->matmul_start, emitter->matmul_repeats),
-        1);
+    emitter->repeated_time = sy_plus(
+        emitter->repeated_time, sy_times(start - emitter->matmul_start, emitter->matmul_repeats));
     emitter->matmul_start = start;
     emitter->matmul_repeats = next->times - 1;
   }
@@ -208,7 +207,7 @@ sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op,
   // The limit keeps the clock from overflowing on a machine with next to no bandwidth.
   cycles = sy_clamp(cycles, 1, INT32_MAX);
   own->free_time = start + cycles;
-  emitter->busy[stream] = sy_times(emitter->busy[stream] + sy_times(cycles, emitter->times), 1);
+  emitter->busy[stream] = sy_plus(emitter->busy[stream], sy_times(cycles, emitter->times));
   // All transfers share the DRAM, and prefetching gets what the others leave.
   if (stream == SY_STREAM_LOAD || stream == SY_STREAM_STORE) {
     emitter->queues[SY_STREAM_PREFETCH].free_time += cycles;

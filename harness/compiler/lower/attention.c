@@ -47,7 +47,7 @@ static void add_latents(sy_builder *b, const sy_operator *cache, int64_t sequenc
 }
 
 void sy_lower_cache(sy_lowering *l, sy_value value) {
-  const sy_operator *op = sy_operator_at(l->graph, value);
+  const sy_operator *op = sy_at(l, value);
   size_t *declared = &l->b.declared[value];
   if (*declared) return;
   *declared = l->b.graph->tensor_count + 1;
@@ -72,7 +72,7 @@ static sy_kv_slices heads_of(const sy_heads *a, sy_kv_slices kv, sy_range heads)
 static sy_kv_slices cached(const sy_heads *a, int64_t sequence, sy_range heads) {
   const size_t first =
       a->b->declared[a->in[SY_IN_CACHE]] - 1 + 3 * (size_t)(a->first_sequence + sequence);
-  const sy_operator *cache = sy_operator_at(a->l->graph, a->in[SY_IN_CACHE]);
+  const sy_operator *cache = sy_at(a->l, a->in[SY_IN_CACHE]);
   const sy_slice low = {first + 1, .col = cache->cols,
                         .rows = cache->split ? cache->cache.tokens : 0};
   const sy_kv_slices whole = {{.tensor = first}, {.tensor = first + 1}, {.tensor = first + 2}, low};
@@ -113,9 +113,9 @@ static void attend_tokens(const sy_heads *a, sy_peaked queries, sy_kv_slices kv,
 // that the cache is read and shifted into the array once.
 static void attend_heads(const sy_heads *a, sy_slice wide, sy_kv_slices kv, int64_t sequence,
                          sy_range heads) {
-  const int64_t width = a->width, share = a->op->attention.heads / a->op->attention.kv_heads;
+  const int64_t width = a->width, share = sy_heads_per_kv(&a->op->attention);
   const sy_peaked queries = sy_queries_as_rows(a, wide, sequence);
-  for (sy_loop i = sy_loop_over(a->b, heads.count / share, SY_ALIKE); sy_loop_next(a->b, &i);) {
+  for (sy_loop i = sy_loop_over(a->b, heads.count / share); sy_loop_next(a->b, &i);) {
     const int64_t head = heads.first + i.at * share, first = head * width, cols = share * width;
     const sy_queries own = {
         .rows = {sy_rows_of(queries.values, i.at * share, share),
@@ -139,8 +139,8 @@ static void append(const sy_heads *a, sy_kv_slices fresh, sy_kv_slices end) {
 }
 
 // All that a sequence attends to. `fresh` holds the new tokens of every sequence.
-static sy_kv_slices gather(const sy_heads *a, sy_kv_slices fresh, int64_t sequence,
-                           sy_range heads) {
+static sy_kv_slices context_of(const sy_heads *a, sy_kv_slices fresh, int64_t sequence,
+                               sy_range heads) {
   const sy_kv_slices own = sy_kv_tokens(fresh, sequence * a->pass.tokens, a->pass.tokens);
   if (!a->in[SY_IN_CACHE]) return own;
   sy_kv_slices all = cached(a, sequence, heads);
@@ -167,7 +167,7 @@ static bool is_direct(const sy_heads *a) { return a->in[SY_IN_CACHE] && a->pass.
 
 static head_group project_group(const sy_heads *a, sy_range kv_heads) {
   const int64_t rows = a->context.rows, width = a->width;
-  const int64_t share = a->op->attention.heads / a->op->attention.kv_heads;
+  const int64_t share = sy_heads_per_kv(&a->op->attention);
   head_group g = {
       kv_heads, {kv_heads.first * share, kv_heads.count * share}, {{0}, {0}}, {{0}, {0}, {0}, {0}}};
   if (has_heads_as_rows(a)) {
@@ -192,14 +192,14 @@ static head_group project_group(const sy_heads *a, sy_range kv_heads) {
 }
 
 static void attend_group(const sy_heads *a, const head_group *g) {
-  const int64_t width = a->width, share = a->op->attention.heads / a->op->attention.kv_heads;
-  for (sy_loop s = sy_loop_over(a->b, a->pass.sequences, SY_ALIKE); sy_loop_next(a->b, &s);) {
-    const sy_kv_slices seen = is_direct(a) ? g->kv : gather(a, g->kv, s.at, g->kv_heads);
+  const int64_t width = a->width, share = sy_heads_per_kv(&a->op->attention);
+  for (sy_loop s = sy_loop_over(a->b, a->pass.sequences); sy_loop_next(a->b, &s);) {
+    const sy_kv_slices seen = is_direct(a) ? g->kv : context_of(a, g->kv, s.at, g->kv_heads);
     if (has_heads_as_rows(a)) {
       attend_heads(a, g->queries.values, seen, s.at, g->heads);
       continue;
     }
-    for (sy_loop i = sy_loop_over(a->b, g->heads.count, SY_ALIKE); sy_loop_next(a->b, &i);) {
+    for (sy_loop i = sy_loop_over(a->b, g->heads.count); sy_loop_next(a->b, &i);) {
       const sy_peaked own = {sy_cols_of(g->queries.values, i.at * width, width),
                              sy_rows_of(g->queries.peaks, i.at, 1)};
       attend_tokens(a, own, heads_of(a, seen, (sy_range){i.at / share, 1}), s.at,
@@ -224,8 +224,7 @@ static void lower_groups(const sy_heads *a, int64_t size) {
   const sy_range all = {0, a->op->attention.kv_heads};
   const bool ahead = sy_has_form(a->l, SY_FORM_PROJECTS_AHEAD);
   head_group before = {.heads.count = 0};
-  for (sy_loop i = sy_loop_over(a->b, sy_ceil_div(all.count, size), SY_ALIKE);
-       sy_loop_next(a->b, &i);) {
+  for (sy_loop i = sy_loop_over(a->b, sy_ceil_div(all.count, size)); sy_loop_next(a->b, &i);) {
     const size_t first = a->b->graph->kernel_count;
     const head_group group = project_group(a, sy_part_of(all, size, i.at));
     if (!ahead) attend_group(a, &group);
@@ -239,7 +238,7 @@ static void lower_groups(const sy_heads *a, int64_t size) {
 // weights set the speed, and they stream best as whole rows.
 static int64_t group_heads(const sy_heads *a, int64_t tokens) {
   const sy_value linear = a->in[SY_IN_VALUES] ? a->in[SY_IN_VALUES] : a->in[SY_IN_QUERIES];
-  const bool int4 = sy_operator_at(a->l->graph, linear)->int4;
+  const bool int4 = sy_at(a->l, linear)->int4;
   int64_t count = 1;
   for (; count < a->op->attention.kv_heads; count++) {
     const int64_t cols = count * a->value_width;
@@ -249,7 +248,7 @@ static int64_t group_heads(const sy_heads *a, int64_t tokens) {
 }
 
 void sy_lower_remember(sy_lowering *l, sy_value value) {
-  const sy_operator *op = sy_operator_at(l->graph, value);
+  const sy_operator *op = sy_at(l, value);
   const int64_t sequences = l->graph->pass.sequences, tokens = op->rows / sequences;
   const sy_heads a = {l,
                       &l->b,
@@ -260,21 +259,19 @@ void sy_lower_remember(sy_lowering *l, sy_value value) {
                       .value_width = op->attention.head_width};
   const sy_range all = {0, op->attention.kv_heads};
   const int64_t size = group_heads(&a, tokens);
-  for (sy_loop i = sy_loop_over(a.b, sy_ceil_div(all.count, size), SY_ALIKE);
-       sy_loop_next(a.b, &i);) {
+  for (sy_loop i = sy_loop_over(a.b, sy_ceil_div(all.count, size)); sy_loop_next(a.b, &i);) {
     const sy_range heads = sy_part_of(all, size, i.at);
     const sy_kv_slices fresh =
         sequences == 1 ? cached(&a, 0, heads) : add_kv(a.b, op->rows, heads.count, op, NULL, 0);
     sy_project_kv(&a, heads, fresh);
-    for (sy_loop s = sy_loop_over(a.b, sequences > 1 ? sequences : 0, SY_ALIKE);
-         sy_loop_next(a.b, &s);) {
+    for (sy_loop s = sy_loop_over(a.b, sequences > 1 ? sequences : 0); sy_loop_next(a.b, &s);) {
       append(&a, sy_kv_tokens(fresh, s.at * tokens, tokens), cached(&a, s.at, heads));
     }
   }
 }
 
 void sy_lower_attention(sy_lowering *l, sy_value value) {
-  const sy_operator *op = sy_operator_at(l->graph, value);
+  const sy_operator *op = sy_at(l, value);
   const sy_pass *pass = &l->graph->pass;
   const sy_range rows = l->rows.count > 0 ? l->rows : (sy_range){0, op->rows};
   sy_heads a = {l,

@@ -306,8 +306,18 @@ void sy_emit(sy_builder *b, sy_draft *d) {
   sy_kernel_graph_add_kernel(b->graph, &d->kernel);
 }
 
+void sy_emit_into(sy_builder *b, sy_draft *d, sy_term value, sy_slice out) {
+  sy_store_term(d, value, out);
+  sy_emit(b, d);
+}
+
+sy_slice sy_emit_new(sy_builder *b, sy_draft *d, sy_term value, const char *name) {
+  const sy_slice out = sy_store_new(b, d, value, name);
+  sy_emit(b, d);
+  return out;
+}
+
 void sy_copy(sy_builder *b, sy_slice from, sy_slice to) {
   sy_draft d = sy_draft_over(b, from);
-  sy_store_term(&d, sy_each(from), to);
-  sy_emit(b, &d);
+  sy_emit_into(b, &d, sy_each(from), to);
 }

@@ -2,8 +2,7 @@
 //
 //   sy_draft d = sy_draft_over(b, x);
 //   const sy_term centred = sy_step_sub(&d, sy_each(x), sy_per_row(mean));
-//   sy_store_term(&d, sy_step_mul(&d, centred, sy_per_col(gain), sy_constant(14)), y);
-//   sy_emit(b, &d);
+//   sy_emit_into(b, &d, sy_step_mul(&d, centred, sy_per_col(gain), sy_constant(14)), y);
 //
 // C leaves the order of a call's arguments open, so at most one of them may add a step.
 #ifndef SY_HARNESS_COMPILER_LOWER_BUILDER_H
@@ -146,6 +145,10 @@ void sy_reduce_into(sy_builder *b, sy_draft *d, sy_reduction reduction, sy_term 
 // Adds the kernel. One that needs too many inputs, steps or registers fails
 // sy_kernel_graph_validate.
 void sy_emit(sy_builder *b, sy_draft *d);
+
+// sy_store_term and sy_store_new, each followed by sy_emit.
+void sy_emit_into(sy_builder *b, sy_draft *d, sy_term value, sy_slice out);
+sy_slice sy_emit_new(sy_builder *b, sy_draft *d, sy_term value, const char *name);
 
 // Emits a kernel that copies a slice, clamped to the type of `to`.
 void sy_copy(sy_builder *b, sy_slice from, sy_slice to);

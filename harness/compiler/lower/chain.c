@@ -4,23 +4,19 @@
 
 enum { MOST_BANDS = 256 };  // of a result, so that the graph does not grow with a large batch
 
-static const sy_operator *at(const sy_lowering *l, sy_value value) {
-  return sy_operator_at(l->graph, value);
-}
-
 static sy_range all_lines(const sy_operator *op) {
   return (sy_range){0, op->image.count * op->image.height};
 }
 
 sy_cut sy_cut_lines(int64_t lines, int64_t height, int64_t most) {
   const int64_t image = sy_min(lines, height);
-  if (most < image) return (sy_cut){image, sy_even_part(image, most)};
-  const int64_t together = sy_even_part(lines / image, most / image) * image;
+  if (most < image) return (sy_cut){image, sy_even_part(image, most, 1)};
+  const int64_t together = sy_even_part(lines / image, most / image, 1) * image;
   return (sy_cut){together, together};
 }
 
 sy_slice sy_lines_of(const sy_lowering *l, sy_value value, sy_range lines) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   const sy_lowered_images *own = &l->images[value];
   const sy_cut cut = own->cut;
   const int64_t index = own->whole ? 0
@@ -41,12 +37,12 @@ int64_t sy_band_lines(const sy_lowering *l, const sy_operator *op) {
 // Results of one height and width are cut alike, so that a band without windows reads one band. An
 // operator between an input and an output has nothing to take turns with.
 static void open_result(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   sy_lowered_images *own = &l->images[value];
   const sy_range lines = all_lines(op);
   sy_declare_images(l, value);
   const bool is_alone = sy_has_windows(op) && own->whole && op->readers == 0 &&
-                        at(l, op->in[0])->kind == SY_OPERATOR_TENSOR;
+                        sy_at(l, op->in[0])->kind == SY_OPERATOR_TENSOR;
   const int64_t most =
       sy_max(sy_band_lines(l, op), sy_ceil_div(lines.count, is_alone ? 1 : MOST_BANDS));
   own->cut = sy_cut_lines(lines.count, op->image.height, most);
@@ -69,7 +65,7 @@ static int64_t lines_needed(const sy_operator *op, int64_t end) {
 // A convolution reads only what earlier rounds made, so that the array need not wait for the band
 // before it to be drained and unfolded. Returns whether the operator has bands left.
 static bool lower_next_band(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   sy_lowered_images *own = &l->images[value];
   if (own->lines == all_lines(op).count) return false;
   const sy_range band = sy_band_at(own->cut, all_lines(op), own->bands);
@@ -89,8 +85,9 @@ static bool lower_next_band(sy_lowering *l, sy_value value) {
 // In each round, every operator of the chain gets one more band if its operands allow that.
 sy_value sy_lower_chain(sy_lowering *l, sy_value first) {
   sy_value end = first;
-  for (int64_t count = 0; end <= l->graph->operators.count && at(l, end)->image.count > 0; end++) {
-    count += at(l, end)->kind == SY_OPERATOR_CONVOLUTION;
+  for (int64_t count = 0; end <= l->graph->operators.count && sy_at(l, end)->image.count > 0;
+       end++) {
+    count += sy_at(l, end)->kind == SY_OPERATOR_CONVOLUTION;
     if (l->bands.chain > 0 && count > l->bands.chain) break;
     open_result(l, end);
   }

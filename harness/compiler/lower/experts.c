@@ -36,7 +36,7 @@ static sy_slice next_best(sy_builder *b, sy_slice keys, sy_slice bound) {
 }
 
 sy_term sy_open_route(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
-  const sy_operator *op = sy_operator_at(l->graph, value);
+  const sy_operator *op = sy_at(l, value);
   sy_builder *b = &l->b;
   sy_term x = sy_open(l, op, op->in[0], cols, d);
   x = sy_step_times(d, x, ldexp(M_LOG2E, SY_SCORE_BITS - SY_STREAM_BITS));
@@ -70,7 +70,7 @@ sy_term sy_open_route(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d
 }
 
 sy_term sy_open_mix(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
-  const sy_operator *op = sy_operator_at(l->graph, value);
+  const sy_operator *op = sy_at(l, value);
   const sy_slice results = sy_cols_of(l->lowered[op->in[1]].stored, cols.first, cols.count);
   const sy_slice gates = l->lowered[op->in[2]].stored;
   sy_slice so_far = sy_cols_of(sy_lower_stored(l, op->in[0]), cols.first, cols.count);
@@ -86,7 +86,6 @@ sy_term sy_open_mix(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) 
       sum = sy_step_add(d, sum, share);
     }
     if (end == gates.rows) return sum;
-    so_far = sy_store_new(&l->b, d, sum, "stream");
-    sy_emit(&l->b, d);
+    so_far = sy_emit_new(&l->b, d, sum, "stream");
   }
 }

@@ -36,6 +36,9 @@ typedef struct {
   sy_reduced context_peaks;  // none, unless they are found as the heads are written
 } sy_heads;
 
+// Finds the cosines and sines by which a RoPE turns these rows.
+void sy_prepare_rope(sy_heads *a, sy_value rope, sy_range rows);
+
 // Declares what RoPE and the norms by heads need.
 void sy_prepare_projections(sy_heads *a, sy_range rows);
 // Projects queries or keys into new int32 rows, which are normalized but not turned. Unless `peaks`

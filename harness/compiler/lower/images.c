@@ -11,10 +11,6 @@ enum {
   RESCALE_BITS = 21,  // of a factor, such that two products of a byte and a zero point fit int32
 };
 
-static const sy_operator *at(const sy_lowering *l, sy_value value) {
-  return sy_operator_at(l->graph, value);
-}
-
 // The shift that gives a factor a multiplier of this many bits.
 static int64_t shift_for(double factor, int bits) {
   return sy_clamp(bits - 1 - ilogb(factor), 0, SY_MAX_SHIFT);
@@ -25,12 +21,12 @@ static int32_t multiplier_for(double factor, int64_t shift) {
 }
 
 static double ratio_of(const sy_lowering *l, sy_value x, const sy_operator *reader) {
-  return at(l, x)->image.levels.scale / reader->image.levels.scale;
+  return sy_at(l, x)->image.levels.scale / reader->image.levels.scale;
 }
 
 static sy_slice declare(sy_lowering *l, const char *what, sy_tensor tensor) {
   char name[33];  // with a scope, it still fits a tensor's
-  snprintf(name, sizeof name, "%.20s %s", at(l, l->b.origin)->name, what);
+  snprintf(name, sizeof name, "%.20s %s", sy_at(l, l->b.origin)->name, what);
   return sy_declare(&l->b, name, tensor);
 }
 
@@ -47,10 +43,10 @@ static int64_t pack_pitch(const sy_operator *op, int64_t pack) {
 }
 
 sy_pack sy_pack_of(const sy_lowering *l, sy_value value, int64_t index) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   const sy_lowered_images *own = &l->images[value];
   const sy_range groups = sy_part_of((sy_range){0, op->filters.groups}, own->pack, index);
-  const int64_t channels = at(l, op->in[0])->cols / op->filters.groups;
+  const int64_t channels = sy_at(l, op->in[0])->cols / op->filters.groups;
   const int64_t filters = op->cols / op->filters.groups;
   sy_pack pack = {.channels = {groups.first * channels, groups.count * channels},
                   .filters = {groups.first * filters, groups.count * filters}};
@@ -66,7 +62,7 @@ sy_pack sy_pack_of(const sy_lowering *l, sy_value value, int64_t index) {
 // A filter's column has a row for each tap and each channel of its pack, and zeros in those of the
 // other groups. The input's zero point goes into the bias.
 static void fill_filters(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value), *x = at(l, op->in[0]);
+  const sy_operator *op = sy_at(l, value), *x = sy_at(l, op->in[0]);
   const sy_filters *f = &op->filters;
   const sy_lowered_images *own = &l->images[value];
   int8_t *weights = sy_allocate_data(&l->b, own->weights);
@@ -90,7 +86,7 @@ static void fill_filters(sy_lowering *l, sy_value value) {
 }
 
 static void declare_filters(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value), *x = at(l, op->in[0]);
+  const sy_operator *op = sy_at(l, value), *x = sy_at(l, op->in[0]);
   const sy_filters *f = &op->filters;
   sy_lowered_images *own = &l->images[value];
   own->pack =
@@ -140,7 +136,7 @@ static bool counts_all_taps(const sy_operator *op, const sy_slide *slide) {
 }
 
 static void declare_divisors(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   if (counts_all_taps(op, &op->down) && counts_all_taps(op, &op->across)) return;
   sy_lowered_images *own = &l->images[value];
   const double ratio = ratio_of(l, op->in[0], op);
@@ -155,7 +151,7 @@ static void declare_divisors(sy_lowering *l, sy_value value) {
 }
 
 void sy_declare_images(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   sy_lowered_images *own = &l->images[value];
   l->b.scope = op->scope;
   l->b.origin = value;
@@ -181,8 +177,7 @@ static void end_kernel(sy_lowering *l, const sy_levels *levels, sy_draft *d, sy_
     x = sy_step_max(d, x, sy_constant(levels->low));
   if (levels->type != SY_TYPE_S32 && levels->high < sy_type_highest(levels->type))
     x = sy_step_min(d, x, sy_constant(levels->high));
-  sy_store_term(d, x, out);
-  sy_emit(&l->b, d);
+  sy_emit_into(&l->b, d, x, out);
 }
 
 static sy_term step_offset(sy_draft *d, sy_term x, int64_t offset) {
@@ -197,7 +192,7 @@ static sy_term step_rescale(const sy_lowering *l, const sy_operator *reader, sy_
   const int64_t zero_point = reader->image.levels.zero_point;
   const double first = ratio_of(l, operands[0], reader);
   if (count == 1 && first == 1)
-    return step_offset(d, terms[0], zero_point - at(l, operands[0])->image.levels.zero_point);
+    return step_offset(d, terms[0], zero_point - sy_at(l, operands[0])->image.levels.zero_point);
   const double larger = fmax(first, ratio_of(l, operands[count - 1], reader));
   const int64_t shift = sy_min(shift_for(larger, RESCALE_BITS), RESCALE_BITS);
   int64_t offset = zero_point * (INT64_C(1) << shift);
@@ -208,19 +203,20 @@ static sy_term step_rescale(const sy_lowering *l, const sy_operator *reader, sy_
     const int32_t multiplier = multiplier_for(ratio, bits), dropped = (int32_t)(bits - shift);
     const sy_term product = sy_step_mul(d, terms[i], sy_constant(multiplier), sy_constant(dropped));
     sum = i > 0 ? sy_step_add(d, sum, product) : product;
-    offset -= sy_rounded_product(at(l, operands[i])->image.levels.zero_point, multiplier, dropped);
+    offset -=
+        sy_rounded_product(sy_at(l, operands[i])->image.levels.zero_point, multiplier, dropped);
   }
   return sy_step_round(d, step_offset(d, sum, offset), sy_constant(shift));
 }
 
 void sy_lower_rescales(sy_lowering *l, sy_value value, sy_range lines) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   const size_t count = op->kind == SY_OPERATOR_RESCALE && op->in[1] ? 2 : 1;
   sy_slice out = sy_lines_of(l, value, lines);
   for (size_t i = 0; i < SY_MAX_OPERANDS && op->in[i]; i += count, out.col += out.cols) {
     const sy_term terms[] = {sy_each(sy_lines_of(l, op->in[i], lines)),
                              sy_each(sy_lines_of(l, op->in[i + count - 1], lines))};
-    out.cols = at(l, op->in[i])->cols;
+    out.cols = sy_at(l, op->in[i])->cols;
     sy_draft d = sy_draft_over(&l->b, out);
     end_kernel(l, &op->image.levels, &d, step_rescale(l, op, &d, op->in + i, terms, count), out);
   }
@@ -231,13 +227,14 @@ static bool takes_maximum(const sy_operator *op) {
 }
 
 int32_t sy_padding_of(const sy_lowering *l, sy_value value) {
-  const sy_levels *levels = &at(l, at(l, value)->in[0])->image.levels;
-  return takes_maximum(at(l, value)) ? (int32_t)sy_type_lowest(levels->type) : levels->zero_point;
+  const sy_levels *levels = &sy_at(l, sy_at(l, value)->in[0])->image.levels;
+  return takes_maximum(sy_at(l, value)) ? (int32_t)sy_type_lowest(levels->type)
+                                        : levels->zero_point;
 }
 
 void sy_end_windows(sy_lowering *l, sy_value value, sy_draft *d, sy_term x, int64_t pixel,
                     sy_slice out) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   const sy_lowered_images *own = &l->images[value];
   const sy_levels *levels = &op->image.levels;
   const sy_term shift = sy_constant(own->shift);
@@ -264,7 +261,7 @@ void sy_end_windows(sy_lowering *l, sy_value value, sy_draft *d, sy_term x, int6
 
 // Those of the array, with the zeros beside a diagonal. The kernels' check refuses an overflow.
 static int64_t macs_of_a_window(const sy_lowering *l, sy_value value) {
-  const int64_t full = (at(l, value)->filters.groups - 1) / l->images[value].pack;
+  const int64_t full = (sy_at(l, value)->filters.groups - 1) / l->images[value].pack;
   const sy_pack first = sy_pack_of(l, value, 0), last = sy_pack_of(l, value, full);
   return full * first.weights.rows * (first.weights.cols + first.ones.cols) +
          last.weights.rows * (last.weights.cols + last.ones.cols);
@@ -272,7 +269,7 @@ static int64_t macs_of_a_window(const sy_lowering *l, sy_value value) {
 
 // Golden finds the windows itself, and reads the weights as the operator has them.
 void sy_lower_whole_images(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value), *x = at(l, op->in[0]);
+  const sy_operator *op = sy_at(l, value), *x = sy_at(l, op->in[0]);
   sy_declare_images(l, value);
   if (op->kind == SY_OPERATOR_TENSOR) return;
   if (!sy_has_windows(op)) {

@@ -12,11 +12,6 @@ typedef struct {
   int64_t together, apart;  // lines
 } sy_cut;
 
-// The smallest size that cuts a whole into as few parts as `most` does.
-static inline int64_t sy_even_part(int64_t whole, int64_t most) {
-  return sy_ceil_div(whole, sy_ceil_div(whole, most));
-}
-
 // That the plan wants in a band of this operator's result.
 int64_t sy_band_lines(const sy_lowering *l, const sy_operator *op);
 

@@ -18,17 +18,13 @@ enum {
   SCALE_BITS = 30,      // that a linear's scales fill
 };
 
-static const sy_operator *at(const sy_heads *a, sy_value value) {
-  return sy_operator_at(a->l->graph, value);
-}
-
 // The two linears behind the join of the queries or the keys.
 static sy_value own_linear(const sy_heads *a, sy_attention_operand operand) {
-  return at(a, a->in[operand])->in[0];
+  return sy_at(a->l, a->in[operand])->in[0];
 }
 
 static sy_value rotary_linear(const sy_heads *a, sy_attention_operand operand) {
-  return at(a, at(a, a->in[operand])->in[1])->in[0];
+  return sy_at(a->l, sy_at(a->l, a->in[operand])->in[1])->in[0];
 }
 
 static int64_t own_width(const sy_attention_form *form) {
@@ -39,9 +35,7 @@ static sy_slice project(const sy_heads *a, sy_value linear, sy_range heads, int6
   sy_draft d;
   const sy_range cols = {heads.first * width, heads.count * width};
   const sy_term x = sy_open(a->l, a->op, linear, cols, &d);
-  const sy_slice wide = sy_store_new(a->b, &d, x, at(a, linear)->name);
-  sy_emit(a->b, &d);
-  return wide;
+  return sy_emit_new(a->b, &d, x, sy_at(a->l, linear)->name);
 }
 
 static sy_slice turn_tokens(const sy_heads *a, sy_slice head) {
@@ -57,7 +51,7 @@ static sy_slice cached(const sy_heads *a, int64_t sequence) {
 }
 
 static void append(const sy_heads *a, int64_t sequence) {
-  const sy_value latent = at(a, a->in[SY_IN_VALUES])->in[0];
+  const sy_value latent = sy_at(a->l, a->in[SY_IN_VALUES])->in[0];
   const int64_t tokens = a->pass.tokens, first = sequence * tokens;
   const sy_slice rows = sy_rows_of(sy_stored_rows(a->l, latent), first, tokens);
   const sy_slice peaks = sy_cols_of(sy_stored_peaks(a->l, latent), first, tokens);
@@ -66,27 +60,23 @@ static void append(const sy_heads *a, int64_t sequence) {
   sy_charge(a->b, "kv_append");
   sy_draft d = sy_draft_over(a->b, rows);
   sy_term x = sy_step_mul(&d, sy_each(rows), sy_per_row(peaks), sy_constant(LATENT_BITS));
-  sy_store_term(&d, x, sy_cols_of(end, 0, rows.cols));
-  sy_emit(a->b, &d);
+  sy_emit_into(a->b, &d, x, sy_cols_of(end, 0, rows.cols));
   d = sy_draft_over(a->b, key);
   x = sy_step_round(&d, sy_each(key), sy_constant(SY_STREAM_BITS - SHARED_KEY_BITS));
-  sy_store_term(&d, x, sy_cols_of(end, rows.cols, key.cols));
-  sy_emit(a->b, &d);
+  sy_emit_into(a->b, &d, x, sy_cols_of(end, rows.cols, key.cols));
 }
 
 void sy_prepare_latent(sy_heads *a, sy_range rows) {
   const sy_value origin = a->b->origin;
-  const sy_lowered *positions = &a->l->lowered[at(a, at(a, a->in[SY_IN_KEYS])->in[1])->in[1]];
-  a->cosines = sy_own_buffer(a->l, sy_rows_of(positions->stored, rows.first, rows.count));
-  a->sines = sy_own_buffer(a->l, sy_rows_of(positions->sines, rows.first, rows.count));
+  sy_prepare_rope(a, sy_at(a->l, a->in[SY_IN_KEYS])->in[1], rows);
   for (int operand = SY_IN_QUERIES; operand <= SY_IN_KEYS && a->pass.past == 0; operand++) {
-    const sy_operator *join = at(a, a->b->origin = a->in[operand]);
+    const sy_operator *join = sy_at(a->l, a->b->origin = a->in[operand]);
     a->affines[operand] = sy_add_affine(a->b, join->name, &join->parameters->affine, join->cols);
   }
   a->b->origin = origin;
   const int64_t width = a->op->attention.shared_width;
   a->shared_key = turn_tokens(a, project(a, rotary_linear(a, SY_IN_KEYS), (sy_range){0, 1}, width));
-  sy_loop s = sy_loop_over(a->b, a->in[SY_IN_CACHE] ? a->pass.sequences : 0, SY_ALIKE);
+  sy_loop s = sy_loop_over(a->b, a->in[SY_IN_CACHE] ? a->pass.sequences : 0);
   while (sy_loop_next(a->b, &s)) append(a, s.at);
 }
 
@@ -105,8 +95,7 @@ void sy_join_heads(const sy_heads *a, sy_attention_operand operand, sy_range hea
       sy_draft d = sy_draft_over(a->b, parts[part]);
       const sy_term x = sy_step_affine(&d, sy_each(parts[part]), &a->affines[operand],
                                        (heads.first + i) * a->width + part * own);
-      sy_store_term(&d, x, sy_cols_of(head, part * own, parts[part].cols));
-      sy_emit(a->b, &d);
+      sy_emit_into(a->b, &d, x, sy_cols_of(head, part * own, parts[part].cols));
     }
     sy_quantize_heads(a, (sy_peaked){head, sy_rows_of(out.peaks, i, 1)}, false,
                       sy_cols_of(out.values, i * a->width, a->width));
@@ -123,28 +112,26 @@ static sy_peaked quantized(const sy_heads *a, sy_slice rows) {
 // Puts q * K^T at the start of each head of `out`. The scales of K's columns go to q first.
 static void absorb_keys(const sy_heads *a, sy_slice out) {
   const sy_attention_form *form = &a->op->attention;
-  const sy_operator *keys = at(a, own_linear(a, SY_IN_KEYS));
+  const sy_operator *keys = sy_at(a->l, own_linear(a, SY_IN_KEYS));
   const sy_weight_slices *k = &a->l->lowered[own_linear(a, SY_IN_KEYS)].weights;
   const int64_t own = own_width(form), latent = form->latent_width;
   sy_draft d;
   sy_term x = sy_open(a->l, a->op, own_linear(a, SY_IN_QUERIES), (sy_range){0, keys->cols}, &d);
   x = sy_step_mul(&d, x, sy_per_col(k->scales), sy_constant(SCALE_BITS));
-  const sy_slice scaled = sy_store_new(a->b, &d, x, "scaled queries");
-  sy_emit(a->b, &d);
+  const sy_slice scaled = sy_emit_new(a->b, &d, x, "scaled queries");
   const sy_peaked q = quantized(a, scaled);
 
   const int64_t room = ilogb(127.0 * 127 * (double)own) - 7;  // for peaks of up to 2^23
   const int64_t bits = SCALE_BITS + LATENT_BITS + QUERY_BITS - 2 * SY_STREAM_BITS + room -
                        k->constants->column_shift - k->constants->row_shift;
   sy_charge(a->b, keys->name);
-  for (sy_loop head = sy_loop_over(a->b, form->heads, SY_ALIKE); sy_loop_next(a->b, &head);) {
+  for (sy_loop head = sy_loop_over(a->b, form->heads); sy_loop_next(a->b, &head);) {
     sy_count_matmul(a->b, out.rows, latent, own, out.rows * latent * own);
     d = sy_draft_matmul(a->b, sy_cols_of(q.values, head.at * own, own),
                         sy_cols_of(k->weights, head.at * own, own), true);
     x = sy_step_mul(&d, sy_array_sum(), sy_per_row(q.peaks), sy_constant(room));
     x = sy_step_times(&d, x, ldexp(1.0 / 127, (int)sy_clamp(bits, -24, 35)));
-    sy_store_term(&d, x, sy_cols_of(out, head.at * (out.cols / form->heads), latent));
-    sy_emit(a->b, &d);
+    sy_emit_into(a->b, &d, x, sy_cols_of(out, head.at * (out.cols / form->heads), latent));
   }
 }
 
@@ -170,9 +157,8 @@ static void attend_rows(const sy_heads *a, const absorbed *all, int64_t sequence
       sy_per_col(sy_rows_of(a->sines, sequence, 1)), (sy_slice){0});
   sy_draft d = sy_draft_over(a->b, turned);
   const sy_term shift = sy_constant(QUERY_BITS - SY_STREAM_BITS - SHARED_KEY_BITS);
-  sy_store_term(&d, sy_step_shl(&d, sy_each(turned), shift),
-                sy_cols_of(queries, form->latent_width, turned.cols));
-  sy_emit(a->b, &d);
+  sy_emit_into(a->b, &d, sy_step_shl(&d, sy_each(turned), shift),
+               sy_cols_of(queries, form->latent_width, turned.cols));
 
   const double divisor = form->divisor > 0 ? form->divisor : sqrt((double)form->head_width);
   const double recode = ldexp(1.0 / (127 * 127), LATENT_BITS - SY_CONTEXT_BITS + SCALE_BITS);
@@ -196,16 +182,15 @@ static void attend_rows(const sy_heads *a, const absorbed *all, int64_t sequence
 static void absorb_values(const sy_heads *a, sy_slice averages) {
   const int64_t latent = a->op->attention.latent_width, width = a->value_width;
   const sy_peaked all = quantized(a, averages);
-  sy_loop head = sy_loop_over(a->b, a->op->attention.heads, SY_ALIKE);
+  sy_loop head = sy_loop_over(a->b, a->op->attention.heads);
   while (sy_loop_next(a->b, &head)) {
     const sy_peaked rows = {sy_cols_of(all.values, head.at * latent, latent), all.peaks};
     const sy_range cols = {head.at * width, width};
     sy_draft d;
     sy_term x = sy_open_linear_of(a->l, a->in[SY_IN_VALUES], rows, cols, &d);
     x = sy_step_times(&d, x, ldexp(127, SY_CONTEXT_BITS - SY_VALUE_BITS));
-    sy_store_term(&d, sy_step_affine(&d, x, &a->smooth, cols.first),
-                  sy_cols_of(a->context, cols.first, width));
-    sy_emit(a->b, &d);
+    sy_emit_into(a->b, &d, sy_step_affine(&d, x, &a->smooth, cols.first),
+                 sy_cols_of(a->context, cols.first, width));
   }
 }
 
@@ -220,9 +205,8 @@ void sy_attend_latents(const sy_heads *a) {
   all.rotary = project(a, rotary_linear(a, SY_IN_QUERIES), heads, form->shared_width);
   absorb_keys(a, all.queries);
   const int64_t together = sy_has_form(a->l, SY_FORM_HEADS_AS_ROWS) ? heads.count : 1;
-  for (sy_loop s = sy_loop_over(a->b, rows, SY_ALIKE); sy_loop_next(a->b, &s);) {
-    for (sy_loop i = sy_loop_over(a->b, heads.count / together, SY_ALIKE);
-         sy_loop_next(a->b, &i);) {
+  for (sy_loop s = sy_loop_over(a->b, rows); sy_loop_next(a->b, &s);) {
+    for (sy_loop i = sy_loop_over(a->b, heads.count / together); sy_loop_next(a->b, &i);) {
       attend_rows(a, &all, s.at, sy_part_of(heads, together, i.at));
     }
   }

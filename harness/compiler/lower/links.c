@@ -43,8 +43,7 @@ void sy_emit_ring_maximum(sy_builder *b, sy_slice peaks) {
     for (int64_t i = first; i < sy_min(first + SY_MAX_INPUTS - 1, ring.size); i++) {
       x = sy_step_max(&d, x, sy_each(sy_cols_of(all, bounds[i], count)));
     }
-    sy_store_term(&d, x, peaks);
-    sy_emit(b, &d);
+    sy_emit_into(b, &d, x, peaks);
   }
 }
 

@@ -7,10 +7,6 @@
 #include "harness/compiler/lower/images.h"
 #include "harness/compiler/target.h"
 
-static const sy_operator *at(const sy_lowering *l, sy_value value) {
-  return sy_operator_at(l->graph, value);
-}
-
 // Declarations, and the work on the source, come before a layer's first band.
 static bool is_for_all_bands(const sy_operator *op) {
   return sy_is_declaration(op) || op->of_source;
@@ -23,10 +19,11 @@ typedef struct {
 
 static stage stage_from(const sy_lowering *l, sy_value first) {
   stage s = {first, 0, first};
-  while (s.last < l->graph->operators.count && at(l, s.last + 1)->scope == at(l, first)->scope) {
-    if (at(l, ++s.last)->kind == SY_OPERATOR_ATTENTION) s.attention = s.last;
+  while (s.last < l->graph->operators.count &&
+         sy_at(l, s.last + 1)->scope == sy_at(l, first)->scope) {
+    if (sy_at(l, ++s.last)->kind == SY_OPERATOR_ATTENTION) s.attention = s.last;
   }
-  const sy_operator *last = at(l, s.last);
+  const sy_operator *last = sy_at(l, s.last);
   if (last->kind != SY_OPERATOR_STORE && !(last->kind == SY_OPERATOR_GATHER && last->in[1]))
     s.attention = 0;
   return s;
@@ -35,7 +32,7 @@ static stage stage_from(const sy_lowering *l, sy_value first) {
 static void lower_rows(sy_lowering *l, sy_value first, sy_value last, sy_range rows) {
   l->rows = rows;
   for (sy_value value = first; value <= last; value++) {
-    if (!is_for_all_bands(at(l, value))) sy_lower_operator(l, value);
+    if (!is_for_all_bands(sy_at(l, value))) sy_lower_operator(l, value);
   }
   l->rows = (sy_range){0, 0};
 }
@@ -60,7 +57,7 @@ static void lower_band(sy_lowering *l, stage s, sy_range rows) {
   l->mixture.open = fills_attention ? l->mixture.closed : l->b.graph->kernel_count;
   l->b.sampled = sampled;
   const int64_t most = l->bands.ffn_rows > 0 ? l->bands.ffn_rows : rows.count;
-  sy_loop part = sy_loop_over(&l->b, sy_ceil_div(rows.count, most), SY_ALIKE);
+  sy_loop part = sy_loop_over(&l->b, sy_ceil_div(rows.count, most));
   while (sy_loop_next(&l->b, &part)) {
     lower_rows(l, s.attention + 1, s.last, sy_part_of(rows, most, part.at));
     if (sy_has_form(l, SY_FORM_PIPELINED)) pipeline(l);
@@ -71,16 +68,16 @@ static void lower_band(sy_lowering *l, stage s, sy_range rows) {
 // cache.
 static void lower_layer(sy_lowering *l, stage s) {
   const sy_operator *attention =
-      at(l, sy_next_of_kind(l->graph, SY_OPERATOR_ATTENTION, s.first - 1));
+      sy_at(l, sy_next_of_kind(l->graph, SY_OPERATOR_ATTENTION, s.first - 1));
   const int64_t tokens = l->graph->pass.tokens, rows = attention->rows;
   const int64_t most = l->bands.rows > 0 ? l->bands.rows : rows;
   const int64_t together = sy_max(most / tokens, 1) * tokens;
   const int64_t apart = sy_attends_in_parts(attention) ? sy_min(most, together) : together;
   for (sy_value value = s.first; value <= s.last; value++) {
-    if (is_for_all_bands(at(l, value))) sy_lower_operator(l, value);
+    if (is_for_all_bands(sy_at(l, value))) sy_lower_operator(l, value);
   }
   l->mixture = (sy_mixture){0};
-  sy_loop sequences = sy_loop_over(&l->b, sy_ceil_div(rows, together), SY_ALIKE);
+  sy_loop sequences = sy_loop_over(&l->b, sy_ceil_div(rows, together));
   while (sy_loop_next(&l->b, &sequences)) {
     const sy_range whole = sy_part_of((sy_range){0, rows}, together, sequences.at);
     sy_loop band =
@@ -91,8 +88,8 @@ static void lower_layer(sy_lowering *l, stage s) {
 
 // Of a layer that is left out, the next needs only the place of its result.
 static void skip_layer(sy_lowering *l, stage s) {
-  sy_lower_operator(l, at(l, s.last)->in[1]);
-  l->lowered[s.last] = l->lowered[at(l, s.last)->in[1]];
+  sy_lower_operator(l, sy_at(l, s.last)->in[1]);
+  l->lowered[s.last] = l->lowered[sy_at(l, s.last)->in[1]];
 }
 
 // Returns the operator after a run of layers, which all have the operators and the window of its
@@ -103,11 +100,11 @@ static sy_value lower_layers(sy_lowering *l, stage first) {
   while (end <= l->graph->operators.count &&
          stage_from(l, end).attention == end + first.attention - first.first &&
          stage_from(l, end).last == end + length - 1 &&
-         at(l, stage_from(l, end).attention)->attention.window ==
-             at(l, first.attention)->attention.window) {
+         sy_at(l, stage_from(l, end).attention)->attention.window ==
+             sy_at(l, first.attention)->attention.window) {
     end += length;
   }
-  sy_loop layer = sy_loop_over(&l->b, (int64_t)((end - first.first) / length), SY_ALIKE);
+  sy_loop layer = sy_loop_over(&l->b, (int64_t)((end - first.first) / length));
   while (sy_loop_next(&l->b, &layer)) {
     const sy_value from = first.first + (sy_value)layer.at * length;
     if (layer.at > 0) skip_layer(l, stage_from(l, from - length));
@@ -118,7 +115,7 @@ static sy_value lower_layers(sy_lowering *l, stage first) {
 
 // Returns the operator after those that it lowered.
 static sy_value lower_next(sy_lowering *l, sy_value value) {
-  const bool gives_images = at(l, value)->image.count > 0;
+  const bool gives_images = sy_at(l, value)->image.count > 0;
   if (gives_images && l->machine) return sy_lower_chain(l, value);
   (gives_images ? sy_lower_whole_images : sy_lower_operator)(l, value);
   return value + 1;

@@ -13,6 +13,7 @@
 #include "harness/compiler/lower/lower.h"
 #include "harness/compiler/lower/rows.h"
 #include "harness/graph/operators.h"
+#include "harness/graph/rect.h"
 
 // The weights of a linear as tensors.
 typedef struct {
@@ -35,11 +36,6 @@ typedef struct {
   };
 } sy_lowered;
 
-// A run of rows, columns or heads.
-typedef struct {
-  int64_t first, count;
-} sy_range;
-
 static inline sy_range sy_part_of(sy_range whole, int64_t most, int64_t index) {
   const int64_t first = index * most;
   return (sy_range){whole.first + first, sy_min(most, whole.count - first)};
@@ -57,6 +53,10 @@ typedef struct {
   size_t last_linear;  // the kernel that the newest product of a linear begins with
   sy_mixture mixture;  // so far
 } sy_lowering;
+
+static inline const sy_operator *sy_at(const sy_lowering *l, sy_value value) {
+  return sy_operator_at(l->graph, value);
+}
 
 static inline bool sy_has_form(const sy_lowering *l, sy_band_form form) {
   return l->bands.forms & form;

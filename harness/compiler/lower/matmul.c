@@ -15,9 +15,9 @@ static sy_slice part_of(const sy_lowering *l, sy_value value, int64_t index, int
 }
 
 void sy_lower_matmul(sy_lowering *l, sy_value value) {
-  const sy_operator *op = sy_operator_at(l->graph, value);
+  const sy_operator *op = sy_at(l, value);
   const sy_matmul_form *form = &op->matmul;
-  const int64_t k = sy_operator_at(l->graph, op->in[0])->cols;
+  const int64_t k = sy_at(l, op->in[0])->cols;
   int64_t macs = 0;  // the kernels' check refuses a product that overflows
   if (__builtin_mul_overflow(op->rows, op->cols * k, &macs)) macs = 0;
   sy_charge(&l->b, op->name);
@@ -31,15 +31,14 @@ void sy_lower_matmul(sy_lowering *l, sy_value value) {
       x = sy_step_mul(&d, x, term_of(l, form->multiplier), term_of(l, form->shift));
     }
     if (d.kernel.steps == 0) x = sy_step_of(&d, SY_FUNCTION_MOV, x, x, x);
-    sy_store_term(&d, x, part_of(l, op->in[2], i, form->count));
-    sy_emit(&l->b, &d);
+    sy_emit_into(&l->b, &d, x, part_of(l, op->in[2], i, form->count));
   }
   l->lowered[value].stored = l->lowered[op->in[2]].stored;
 }
 
 static sy_weight_slices add_weights(sy_lowering *l, sy_value value, int64_t k,
                                     const sy_integer_weights *constants) {
-  const sy_operator *op = sy_operator_at(l->graph, value);
+  const sy_operator *op = sy_at(l, value);
   sy_builder *b = &l->b;
   b->origin = value;
   const int64_t groups = sy_ceil_div(k, sy_group_rows(k, op->int4));
@@ -57,7 +56,7 @@ static sy_weight_slices add_weights(sy_lowering *l, sy_value value, int64_t k,
 }
 
 void sy_lower_linear(sy_lowering *l, sy_value value) {
-  const sy_operator *op = sy_operator_at(l->graph, value), *x = sy_operator_at(l->graph, op->in[0]);
+  const sy_operator *op = sy_at(l, value), *x = sy_at(l, op->in[0]);
   if (x->outliers > 0) return;  // each part's weights follow its rows
   l->lowered[value].weights = add_weights(l, value, x->cols, &op->parameters->integer);
 }
@@ -77,8 +76,7 @@ static sy_term sum_groups(sy_builder *b, sy_draft *d, sy_slice a, const sy_weigh
     if (group > 0) sum = sy_step_add(d, sum, sy_each(partial));
     if (group == scales.rows - 1) return sum;
     if (group == 0) partial = sy_temporary(b, "partial sums", a.rows, w.cols, SY_TYPE_S32);
-    sy_store_term(d, sum, partial);
-    sy_emit(b, d);
+    sy_emit_into(b, d, sum, partial);
   }
 }
 
@@ -90,8 +88,7 @@ static sy_term sum_split(sy_builder *b, sy_draft *d, sy_slice a, const sy_weight
   const int64_t k = w.rows / 2;
   *d = sy_draft_matmul(b, a, w, false);
   const sy_slice low =
-      sy_store_new(b, d, sy_step_round(d, sy_array_sum(), sy_constant(SY_LOW_BITS)), "low sums");
-  sy_emit(b, d);
+      sy_emit_new(b, d, sy_step_round(d, sy_array_sum(), sy_constant(SY_LOW_BITS)), "low sums");
   *d = sy_draft_matmul(b, sy_cols_of(a, k, k), sy_rows_of(w, 0, k), false);
   return sy_step_mul(d, sy_step_add(d, sy_array_sum(), sy_each(low)),
                      sy_per_col(sy_cols_of(weights->scales, cols.first, cols.count)),
@@ -103,7 +100,7 @@ static sy_term project(sy_lowering *l, const sy_operator *op, sy_peaked rows,
                        const sy_weight_slices *weights, sy_range cols, sy_slice addend,
                        sy_draft *d) {
   sy_charge(&l->b, op->name);
-  sy_count_matmul(&l->b, op->rows, op->cols, sy_operator_at(l->graph, op->in[0])->cols,
+  sy_count_matmul(&l->b, op->rows, op->cols, sy_at(l, op->in[0])->cols,
                   rows.values.rows * cols.count * (rows.values.cols >> op->split));
   l->last_linear = l->b.graph->kernel_count;
   sy_term x = op->split ? sum_split(&l->b, d, rows.values, weights, cols)
@@ -115,13 +112,12 @@ static sy_term project(sy_lowering *l, const sy_operator *op, sy_peaked rows,
 
 sy_term sy_open_linear_of(sy_lowering *l, sy_value value, sy_peaked rows, sy_range cols,
                           sy_draft *d) {
-  return project(l, sy_operator_at(l->graph, value), rows, &l->lowered[value].weights, cols,
-                 (sy_slice){0}, d);
+  return project(l, sy_at(l, value), rows, &l->lowered[value].weights, cols, (sy_slice){0}, d);
 }
 
 sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_range cols, sy_slice addend,
                        sy_draft *d) {
-  const sy_operator *op = sy_operator_at(l->graph, value), *x = sy_operator_at(l->graph, op->in[0]);
+  const sy_operator *op = sy_at(l, value), *x = sy_at(l, op->in[0]);
   if (x->outliers == 0) {
     const sy_peaked rows = {sy_stored_rows(l, op->in[0]), sy_stored_peaks(l, op->in[0])};
     return project(l, op, rows, &l->lowered[value].weights, cols, addend, d);
@@ -131,8 +127,7 @@ sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_range cols, sy_slice a
   l->b.of_outliers = true;
   sy_weight_slices weights = add_weights(l, value, x->outliers, &op->parameters->outlier);
   l->b.of_outliers = false;
-  addend = sy_store_new(&l->b, d, project(l, op, rows, &weights, cols, addend, d), "stream");
-  sy_emit(&l->b, d);
+  addend = sy_emit_new(&l->b, d, project(l, op, rows, &weights, cols, addend, d), "stream");
   rows = sy_lower_int8(l, op->in[0], (sy_range){x->outliers, x->cols - x->outliers});
   weights = add_weights(l, value, rows.values.cols, &op->parameters->integer);
   return project(l, op, rows, &weights, cols, addend, d);

@@ -4,10 +4,6 @@
 #include "base/integers.h"
 #include "harness/compiler/lower/lowering.h"
 
-static const sy_operator *at(const sy_lowering *l, sy_value value) {
-  return sy_operator_at(l->graph, value);
-}
-
 static sy_range all_of(const sy_operator *op) { return (sy_range){0, op->cols}; }
 
 static bool is_stored(const sy_lowering *l, sy_value value) {
@@ -58,8 +54,8 @@ static opener *const openers[SY_OPERATOR_COUNT] = {
 sy_slice sy_lower_stored(sy_lowering *l, sy_value value) {
   sy_lowered *lowered = &l->lowered[value];
   if (is_stored(l, value)) return sy_stored_rows(l, value);
-  const sy_operator *op = at(l, value),
-                    *next = at(l, value < l->graph->operators.count ? value + 1 : 0);
+  const sy_operator *op = sy_at(l, value),
+                    *next = sy_at(l, value < l->graph->operators.count ? value + 1 : 0);
   sy_draft d;
   const sy_term x = openers[op->kind](l, value, all_of(op), &d);
   lowered->stored = sy_store_new(&l->b, &d, x, "stream");
@@ -73,7 +69,7 @@ sy_slice sy_lower_stored(sy_lowering *l, sy_value value) {
 
 sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_range cols,
                 sy_draft *d) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   const bool whole_rows =
       op->kind == SY_OPERATOR_NORM || op->kind == SY_OPERATOR_MEAN || op->kind == SY_OPERATOR_ROUTE;
   if (!is_stored(l, value) && (cols.count == op->cols || !whole_rows)) {
@@ -87,11 +83,11 @@ sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_ra
 
 static sy_term open_norm(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
   (void)cols;
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   const sy_slice rows = sy_own_buffer(l, sy_lower_stored(l, op->in[0]));
   sy_reduced total = l->lowered[op->in[0]].total;
   sy_charge(&l->b, op->name);
-  if (value == op->in[0] + 1 && openers[at(l, op->in[0])->kind] && total.mantissa.rows > 0) {
+  if (value == op->in[0] + 1 && openers[sy_at(l, op->in[0])->kind] && total.mantissa.rows > 0) {
     total = (sy_reduced){of_these_rows(l, op->in[0], total.mantissa),
                          of_these_rows(l, op->in[0], total.exponent)};
   } else {
@@ -106,24 +102,23 @@ static sy_term open_norm(sy_lowering *l, sy_value value, sy_range cols, sy_draft
 }
 
 static sy_term open_activation(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   const sy_term x = sy_step_activate(&l->b, d, sy_open(l, op, op->in[0], cols, d), op->activation);
   if (!op->in[1]) return x;
-  const sy_slice gate = sy_store_new(&l->b, d, x, "gate");
-  sy_emit(&l->b, d);
+  const sy_slice gate = sy_emit_new(&l->b, d, x, "gate");
   const sy_term up = sy_open(l, op, op->in[1], cols, d);
   return sy_step_mul(d, up, sy_each(gate), sy_constant(op->parameters->affine.shift));
 }
 
 static sy_term open_cap(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   return sy_step_cap(&l->b, d, sy_open(l, op, op->in[0], cols, d), ldexp(op->cap, SY_STREAM_BITS));
 }
 
 static sy_term open_add(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   const sy_slice y = sy_cols_of(sy_lower_stored(l, op->in[1]), cols.first, cols.count);
-  if (at(l, op->in[0])->kind == SY_OPERATOR_LINEAR && !is_stored(l, op->in[0])) {
+  if (sy_at(l, op->in[0])->kind == SY_OPERATOR_LINEAR && !is_stored(l, op->in[0])) {
     return sy_open_linear(l, op->in[0], cols, y, d);
   }
   return sy_step_add(d, sy_open(l, op, op->in[0], cols, d), sy_each(y));
@@ -135,8 +130,7 @@ static sy_term average_rows(sy_builder *b, sy_slice rows, sy_draft *d) {
     const sy_slice first = sy_rows_of(rows, 0, left / 2);
     const sy_slice last = sy_rows_of(rows, left - left / 2, left / 2);
     *d = sy_draft_over(b, first);
-    sy_store_term(d, sy_step_add(d, sy_each(first), sy_each(last)), first);
-    sy_emit(b, d);
+    sy_emit_into(b, d, sy_step_add(d, sy_each(first), sy_each(last)), first);
   }
   *d = sy_draft_over(b, sy_rows_of(rows, 0, 1));
   const sy_term share = sy_constant(llround(ldexp(1, 30) / (double)rows.rows));
@@ -146,10 +140,10 @@ static sy_term average_rows(sy_builder *b, sy_slice rows, sy_draft *d) {
 // That overwrites them, so rows that anything else may need are copied first.
 static sy_term open_mean(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
   (void)cols;
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   sy_slice rows = sy_lower_stored(l, op->in[0]);
   sy_charge(&l->b, op->name);
-  if (at(l, op->in[0])->readers > 1 ||
+  if (sy_at(l, op->in[0])->readers > 1 ||
       (!l->b.graph->out_of_memory && l->b.graph->tensors[rows.tensor].role != SY_ROLE_TEMPORARY)) {
     const sy_slice shared = rows;
     rows = sy_temporary(&l->b, "sums", rows.rows, rows.cols, SY_TYPE_S32);
@@ -158,10 +152,9 @@ static sy_term open_mean(sy_lowering *l, sy_value value, sy_range cols, sy_draft
   if (op->rows == 1) return average_rows(&l->b, rows, d);
   const int64_t tokens = rows.rows / op->rows;
   const sy_slice means = sy_temporary(&l->b, "means", op->rows, op->cols, SY_TYPE_S32);
-  for (sy_loop s = sy_loop_over(&l->b, op->rows, SY_ALIKE); sy_loop_next(&l->b, &s);) {
+  for (sy_loop s = sy_loop_over(&l->b, op->rows); sy_loop_next(&l->b, &s);) {
     const sy_term mean = average_rows(&l->b, sy_rows_of(rows, s.at * tokens, tokens), d);
-    sy_store_term(d, mean, sy_rows_of(means, s.at, 1));
-    sy_emit(&l->b, d);
+    sy_emit_into(&l->b, d, mean, sy_rows_of(means, s.at, 1));
   }
   *d = sy_draft_over(&l->b, means);
   return sy_each(means);
@@ -172,7 +165,7 @@ static sy_term open_linear(sy_lowering *l, sy_value value, sy_range cols, sy_dra
 }
 
 static bool is_hidden(const sy_lowering *l, const sy_operator *quantize) {
-  return at(l, quantize->in[0])->kind == SY_OPERATOR_ACTIVATION;
+  return sy_at(l, quantize->in[0])->kind == SY_OPERATOR_ACTIVATION;
 }
 
 // The hidden rows are the widest of a layer. In parts, some can stay on the chip although all do
@@ -183,7 +176,7 @@ static int64_t part_width(const sy_lowering *l, const sy_operator *quantize, int
 }
 
 static void lower_strip(sy_lowering *l, sy_value value, sy_range cols, sy_peaked out) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   const bool rescales = sy_quantize_rescales(l->graph, op);
   const bool ready = !rescales && is_stored(l, op->in[0]);
   const int64_t width = part_width(l, op, cols.count), count = sy_ceil_div(cols.count, width);
@@ -211,7 +204,7 @@ static void lower_strip(sy_lowering *l, sy_value value, sy_range cols, sy_peaked
 // Each chip makes int8 of its own columns, by the peaks of whole rows, and they gather those. That
 // moves a quarter of what the int32 rows would.
 static sy_peaked gather_int8(sy_lowering *l, sy_value value, sy_range cols, sy_slice values) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   const int64_t *bound = op->bounds + l->graph->ring.place;
   const int64_t first = sy_max(cols.first, bound[0]);
   const int64_t count = sy_min(cols.first + cols.count, bound[1]) - first;
@@ -222,8 +215,7 @@ static sy_peaked gather_int8(sy_lowering *l, sy_value value, sy_range cols, sy_s
   } else {
     sy_charge(&l->b, op->name);
     sy_draft d = sy_draft_over(&l->b, peaks);
-    sy_store_term(&d, sy_constant(0), peaks);
-    sy_emit(&l->b, &d);
+    sy_emit_into(&l->b, &d, sy_constant(0), peaks);
     sy_emit_ring_maximum(&l->b, peaks);
   }
   for (int64_t byte = 0; byte < values.cols; byte += cols.count) {
@@ -235,7 +227,7 @@ static sy_peaked gather_int8(sy_lowering *l, sy_value value, sy_range cols, sy_s
 // Rows that come from no product can go through in strips at no cost, so that their int32 form
 // needs little SRAM.
 sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_range cols) {
-  const sy_operator *op = at(l, value), *source = at(l, op->in[0]);
+  const sy_operator *op = sy_at(l, value), *source = sy_at(l, op->in[0]);
   const sy_range band = l->rows;
   const int64_t rows = band.count > 0 ? band.count : op->rows;
   const bool is_norm = source->kind == SY_OPERATOR_NORM;
@@ -269,11 +261,11 @@ sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_range cols) {
 
 // With outliers, the linear that reads it asks for one part after the other.
 static void lower_quantize(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   sy_lowered *lowered = &l->lowered[value];
   if (sy_quantize_rescales(l->graph, op)) {
     lowered->affine = sy_add_affine(&l->b, is_hidden(l, op) ? "hidden" : "smoothing",
-                                    &op->parameters->affine, at(l, op->in[0])->cols);
+                                    &op->parameters->affine, sy_at(l, op->in[0])->cols);
   }
   if (op->outliers > 0) return;
   const sy_peaked rows = sy_lower_int8(l, value, all_of(op));
@@ -284,32 +276,31 @@ static void lower_quantize(sy_lowering *l, sy_value value) {
 
 static void lower_tensor(sy_lowering *l, sy_value value) {
   l->lowered[value] =
-      (sy_lowered){.stored = sy_declare(&l->b, at(l, value)->name, at(l, value)->tensor)};
+      (sy_lowered){.stored = sy_declare(&l->b, sy_at(l, value)->name, sy_at(l, value)->tensor)};
 }
 
 static void lower_row(sy_lowering *l, sy_value value) {
-  const sy_slice rows = sy_lower_stored(l, at(l, value)->in[0]);
-  l->lowered[value].stored = sy_rows_of(rows, at(l, value)->row, 1);
+  const sy_slice rows = sy_lower_stored(l, sy_at(l, value)->in[0]);
+  l->lowered[value].stored = sy_rows_of(rows, sy_at(l, value)->row, 1);
 }
 
 static void lower_store(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   const sy_slice place = sy_lower_stored(l, op->in[1]);
   l->lowered[value] = l->lowered[op->in[1]];
   sy_draft d;
-  sy_store_term(&d, sy_open(l, op, op->in[0], all_of(op), &d), place);
-  sy_emit(&l->b, &d);
+  sy_emit_into(&l->b, &d, sy_open(l, op, op->in[0], all_of(op), &d), place);
 }
 
 static void lower_columns(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   l->lowered[value].stored = sy_cols_of(sy_lower_stored(l, op->in[0]), op->first_col, op->cols);
   l->lowered[value].first_row = l->rows.first;
 }
 
 // A matmul has put its columns in their place already.
 static void lower_gather(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value), *x = at(l, op->in[0]);
+  const sy_operator *op = sy_at(l, value), *x = sy_at(l, op->in[0]);
   const int64_t rows = l->rows.count > 0 ? l->rows.count : op->rows;
   const sy_slice whole = op->in[1] ? sy_lower_stored(l, op->in[1])
                                    : sy_temporary(&l->b, "stream", rows, op->cols, SY_TYPE_S32);
@@ -318,8 +309,7 @@ static void lower_gather(sy_lowering *l, sy_value value) {
   if (x->kind != SY_OPERATOR_MATMUL) {
     sy_draft d;
     const sy_term own = sy_open(l, op, op->in[0], all_of(x), &d);
-    sy_store_term(&d, own, sy_cols_of(whole, op->bounds[l->graph->ring.place], x->cols));
-    sy_emit(&l->b, &d);
+    sy_emit_into(&l->b, &d, own, sy_cols_of(whole, op->bounds[l->graph->ring.place], x->cols));
   }
   sy_emit_gather(&l->b, whole, op->bounds, 0);
 }
@@ -342,7 +332,7 @@ static void (*const lowerings[SY_OPERATOR_COUNT])(sy_lowering *, sy_value) = {
 };
 
 void sy_lower_operator(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   l->b.scope = op->scope;
   l->b.origin = value;
   if (lowerings[op->kind]) lowerings[op->kind](l, value);

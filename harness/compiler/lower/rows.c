@@ -57,8 +57,7 @@ void sy_quantize_parts(sy_builder *b, const sy_slice *parts, sy_slice peaks, int
     if (high_at > 0) {
       sy_store_split(b, &d, x, sy_cols_of(place, high_at, place.cols), place);
     } else {
-      sy_store_term(&d, x, place);
-      sy_emit(b, &d);
+      sy_emit_into(b, &d, x, place);
     }
   }
 }
@@ -70,10 +69,8 @@ void sy_quantize_rows(sy_builder *b, sy_peaked rows, sy_slice out) {
 void sy_store_split(sy_builder *b, sy_draft *d, sy_term x, sy_slice high, sy_slice low) {
   const sy_term bits = sy_constant(SY_LOW_BITS), whole = sy_step_round(d, x, bits);
   sy_draft rest = *d;
-  sy_store_term(d, whole, high);
-  sy_emit(b, d);
-  sy_store_term(&rest, sy_step_sub(&rest, x, sy_step_shl(&rest, whole, bits)), low);
-  sy_emit(b, &rest);
+  sy_emit_into(b, d, whole, high);
+  sy_emit_into(b, &rest, sy_step_sub(&rest, x, sy_step_shl(&rest, whole, bits)), low);
 }
 
 sy_reduced sy_reduce_for_norm(sy_builder *b, sy_draft *d, sy_term value, sy_norm_form form) {
@@ -175,9 +172,9 @@ sy_softmax_weights sy_softmax(sy_builder *b, sy_draft d, sy_term scores, sy_slic
   if (two_bytes) {
     sy_draft low = d;
     weights.low = sy_temporary(b, "low bytes", rows, cols, SY_TYPE_U8);
-    sy_store_term(&low, sy_step_of(&low, SY_FUNCTION_AND, weight, sy_constant(255), sy_constant(0)),
-                  weights.low);
-    sy_emit(b, &low);
+    sy_emit_into(b, &low,
+                 sy_step_of(&low, SY_FUNCTION_AND, weight, sy_constant(255), sy_constant(0)),
+                 weights.low);
   }
   sy_store_term(&d, two_bytes ? sy_step_shr(&d, weight, sy_constant(8)) : weight, weights.high);
   const sy_reduced sum = sy_reduce(b, &d, SY_REDUCTION_SUM, weight, "totals");
@@ -200,8 +197,7 @@ sy_term sy_average(sy_builder *b, sy_draft *d, const sy_softmax_weights *weights
   sy_term sum = sy_array_sum();
   for (size_t i = 0; i < SY_LENGTH(finer); i++) {
     if (finer[i].weights.rows == 0 || finer[i].values.rows == 0) continue;
-    const sy_slice high = sy_store_new(b, d, sum, "high sums");
-    sy_emit(b, d);
+    const sy_slice high = sy_emit_new(b, d, sum, "high sums");
     *d = sy_draft_matmul(b, finer[i].weights, finer[i].values, false);
     d->kernel.a_zeros = mask;
     sum = sy_step_add(d, sy_step_round(d, sy_array_sum(), sy_constant(finer[i].shift)),

@@ -90,8 +90,7 @@ static bool make_signed(sy_kernel_graph *swapped, sy_kernel *product) {
   const sy_slice streaming = slice_of(product->a, product->rows, product->k);
   const sy_slice less = sy_temporary(&b, "signed inputs", product->k, product->cols, SY_TYPE_S8);
   sy_draft d = sy_draft_over(&b, stationary);
-  sy_store_term(&d, sy_step_sub(&d, sy_each(stationary), sy_constant(1 << OFFSET_BITS)), less);
-  sy_emit(&b, &d);
+  sy_emit_into(&b, &d, sy_step_sub(&d, sy_each(stationary), sy_constant(1 << OFFSET_BITS)), less);
 
   d = sy_draft_over(&b, streaming);
   const sy_term share = sy_step_shl(&d, sy_each(streaming), sy_constant(OFFSET_BITS));

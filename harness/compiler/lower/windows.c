@@ -125,8 +125,8 @@ static sy_slice unfold(const slab *s) {
   const int64_t images = sy_ceil_div(s->lines.count, height);
   const sy_slice unfolded =
       sy_temporary(b, "windows", lines_unfolded(s, 0) * width, s->copied * row, s->x->tensor.type);
-  for (sy_loop image = sy_loop_over(b, images, SY_ALIKE); sy_loop_next(b, &image);) {
-    for (sy_loop i = sy_loop_over(b, s->copied, SY_ALIKE); sy_loop_next(b, &i);) {
+  for (sy_loop image = sy_loop_over(b, images); sy_loop_next(b, &image);) {
+    for (sy_loop i = sy_loop_over(b, s->copied); sy_loop_next(b, &i);) {
       const int64_t rows = lines_unfolded(s, i.at) / images * width;
       unfold_filter_row(s, s->lines.first / height + image.at, s->lines.first % height, i.at,
                         sy_cols_of(sy_rows_of(unfolded, image.at * rows, rows), i.at * row, row));
@@ -173,8 +173,7 @@ static void convolve(const slab *s, sy_pack pack) {
     if (pack.ones.cols == 1) {
       sums = sy_per_row(sy_emit_per_row(b, &adding, x, "window sums"));
     } else {
-      sums = sy_each(sy_store_new(b, &adding, x, "window sums"));
-      sy_emit(b, &adding);
+      sums = sy_each(sy_emit_new(b, &adding, x, "window sums"));
     }
     const sy_slice zero_points = sy_cols_of(s->l->images[s->value].zero_points, out.col, out.cols);
     x = sy_step_sub(&d, x, sy_step_mul(&d, sums, sy_per_col(zero_points), sy_constant(0)));
@@ -192,7 +191,7 @@ static void pool(const slab *s) {
   const sy_slice out = result_of(s, s->channels);
   const sy_slice partial =
       sy_temporary(b, "pooled", out.rows, out.cols, is_max ? s->x->tensor.type : SY_TYPE_S32);
-  for (sy_loop part = sy_loop_over(b, count, SY_ALIKE); sy_loop_next(b, &part);) {
+  for (sy_loop part = sy_loop_over(b, count); sy_loop_next(b, &part);) {
     const sy_range own = sy_part_of((sy_range){1, taps - 1}, TAPS, part.at);
     sy_draft d = sy_draft_over(b, out);
     sy_term x = sy_each(part.at > 0 ? partial : tap_of(s, 0, s->channels));
@@ -203,8 +202,7 @@ static void pool(const slab *s) {
       sy_end_windows(s->l, s->value, &d, x, s->lines.first * s->op->image.width + s->windows.first,
                      out);
     } else {
-      sy_store_term(&d, x, partial);
-      sy_emit(b, &d);
+      sy_emit_into(b, &d, x, partial);
     }
   }
 }
@@ -216,14 +214,14 @@ static void lower_slabs(slab s, int64_t unit, double room) {
   s.copied = choose_copied(s);
   const int64_t fit = sy_clamp(sy_whole_cycles(room / unfolded_bytes(&s, unit) - 0.5), 1, units);
   const int64_t count = sy_ceil_div(units, fit), each = sy_ceil_div(units, count);
-  for (sy_loop i = sy_loop_over(b, count, SY_ALIKE); sy_loop_next(b, &i);) {
+  for (sy_loop i = sy_loop_over(b, count); sy_loop_next(b, &i);) {
     s.channels = sy_part_of((sy_range){0, s.x->cols}, each * unit, i.at);
     s.unfolded = unfold(&s);
     if (s.op->kind == SY_OPERATOR_POOL) {
       pool(&s);
       continue;
     }
-    sy_loop pack = sy_loop_over(b, sy_ceil_div(s.channels.count, unit), SY_ALIKE);
+    sy_loop pack = sy_loop_over(b, sy_ceil_div(s.channels.count, unit));
     while (sy_loop_next(b, &pack)) convolve(&s, sy_pack_of(s.l, s.value, i.at * each + pack.at));
   }
 }
@@ -251,7 +249,7 @@ static sy_cut cut_to_fit(slab *s, int64_t unit, double room) {
     s->lines.count = cut.apart;
   }
   while (s->windows.count > 1 && !fits(*s, unit, room)) {
-    const int64_t next = sy_even_part(width, fewer(s->windows.count));
+    const int64_t next = sy_even_part(width, fewer(s->windows.count), 1);
     if (next < least) break;
     s->windows.count = next;
   }
@@ -260,7 +258,7 @@ static sy_cut cut_to_fit(slab *s, int64_t unit, double room) {
 
 // Groups are taken a few at a time before the band is cut.
 void sy_lower_windows(sy_lowering *l, sy_value value, sy_range lines) {
-  const sy_operator *op = sy_operator_at(l->graph, value), *x = sy_operator_at(l->graph, op->in[0]);
+  const sy_operator *op = sy_at(l, value), *x = sy_at(l, op->in[0]);
   const int64_t unit = op->kind == SY_OPERATOR_POOL ? sy_min(l->machine->geometry.lanes, x->cols)
                                                     : sy_pack_of(l, value, 0).channels.count;
   const bool is_limited = l->bands.window_bytes > 0 && needs_unfolding(op);
@@ -270,10 +268,10 @@ void sy_lower_windows(sy_lowering *l, sy_value value, sy_range lines) {
   const sy_cut cut =
       needs_unfolding(op) ? cut_to_fit(&s, unit, room) : (sy_cut){lines.count, lines.count};
   const int64_t most = s.windows.count, across = sy_ceil_div(line.count, most);
-  sy_loop down = sy_loop_over(&l->b, sy_band_count(cut, lines.count), SY_ALIKE);
+  sy_loop down = sy_loop_over(&l->b, sy_band_count(cut, lines.count));
   while (sy_loop_next(&l->b, &down)) {
     s.lines = sy_band_at(cut, lines, down.at);
-    for (sy_loop i = sy_loop_over(&l->b, across, SY_ALIKE); sy_loop_next(&l->b, &i);) {
+    for (sy_loop i = sy_loop_over(&l->b, across); sy_loop_next(&l->b, &i);) {
       s.windows = sy_part_of(line, most, i.at);
       lower_slabs(s, unit, room);
     }

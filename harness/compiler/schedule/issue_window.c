@@ -91,17 +91,17 @@ static void close_tensor(sy_issue_window *window, size_t index) {
 
 static sy_status open_buffers(sy_issue_window *window, sy_loop_nest *nest,
                               const sy_kernel_mapping *mapping, sy_error *error) {
-  const sy_reuse_buffers *kinds[] = {&mapping->blocking.a, &mapping->blocking.w};
   int64_t address = mapping->range.address;
-  for (size_t operand = 0; operand < SY_LENGTH(kinds); operand++) {
-    for (int64_t i = 0; i < kinds[operand]->count; i++) {
+  for (size_t operand = SY_A; operand <= SY_W; operand++) {
+    const sy_reuse_buffers *reuse = &mapping->blocking.reuse[operand];
+    for (int64_t i = 0; i < reuse->count; i++) {
       sy_buffer *buffer = nest->reuse[operand][i] = calloc(1, sizeof *buffer);
       if (!buffer) return sy_out_of_memory(error);
       buffer->address = address;
-      buffer->pitch = kinds[operand]->pitch;
-      const sy_live_range range = {.address = address, .bytes = kinds[operand]->bytes};
+      buffer->pitch = reuse->pitch;
+      const sy_live_range range = {.address = address, .bytes = reuse->bytes};
       find_owners(window, buffer, &range, mapping->free_after);
-      address += kinds[operand]->bytes;
+      address += reuse->bytes;
     }
   }
   return SY_OK;

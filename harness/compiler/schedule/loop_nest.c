@@ -1,8 +1,6 @@
 // Walks a kernel's blocks, and writes their matmul and vector instructions.
 #include "harness/compiler/schedule/loop_nest.h"
 
-enum { A, W };
-
 // An eager block's chunks and strips are this much smaller.
 enum { EAGER_PARTS = 4 };
 
@@ -11,8 +9,7 @@ static sy_rect block_at(const sy_loop_nest *nest, int64_t top, int64_t left) {
                    sy_min(left + nest->blocking->n, nest->kernel->cols)};
 }
 
-// Where the two panels that a block lies in cross.
-static sy_rect surroundings(const sy_loop_nest *nest, sy_rect block) {
+sy_rect sy_panels_around(const sy_loop_nest *nest, sy_rect block) {
   const sy_blocking *blocking = nest->blocking;
   const int64_t top = block.top - block.top % blocking->panel_rows;
   const int64_t left = block.left - block.left % blocking->panel_cols;
@@ -23,7 +20,7 @@ static sy_rect surroundings(const sy_loop_nest *nest, sy_rect block) {
 sy_rect sy_first_block(const sy_loop_nest *nest) { return block_at(nest, 0, 0); }
 
 bool sy_next_block(const sy_loop_nest *nest, sy_rect *block) {
-  const sy_rect outer = surroundings(nest, *block);
+  const sy_rect outer = sy_panels_around(nest, *block);
   if (block->right < outer.right) {
     *block = block_at(nest, block->top, block->right);
   } else if (block->bottom < outer.bottom) {
@@ -39,7 +36,7 @@ bool sy_next_block(const sy_loop_nest *nest, sy_rect *block) {
 }
 
 sy_rect sy_positions_left(const sy_loop_nest *nest, sy_rect block, int64_t row) {
-  const sy_rect outer = surroundings(nest, block);
+  const sy_rect outer = sy_panels_around(nest, block);
   sy_rect left = sy_kernel_rect(nest->kernel);
   left.top = outer.right < left.right ? outer.top : block.right < left.right ? block.top : row;
   if (outer.bottom == left.bottom) left.left = block.bottom < left.bottom ? outer.left : block.left;
@@ -103,7 +100,7 @@ int64_t sy_estimate_strip(const sy_target *target, sy_loop_nest *nest, int64_t r
 // The reuse buffer for the block's part of A or W, which is turned to that part if it had another.
 static sy_buffer *choose_buffer(sy_loop_nest *nest, size_t operand, sy_rect block) {
   sy_buffer **reuse = nest->reuse[operand];
-  const int64_t extent = operand == A ? nest->blocking->a.extent : nest->blocking->w.extent;
+  const int64_t extent = nest->blocking->reuse[operand].extent;
   const sy_rect corner = {block.top - block.top % extent, block.left - block.left % extent, 0, 0};
   const sy_rect wanted = sy_operand_bytes(&nest->operands.items[operand], corner, 0, 0);
   if (reuse[0]->top == wanted.top && reuse[0]->left == wanted.left) return reuse[0];
@@ -147,14 +144,14 @@ void sy_add_chunk(sy_mover *mover, sy_loop_nest *nest, sy_block *block,
   task.op = kernel->op;
   task.after = *drained;
   task.piece_count = 2;
-  for (size_t operand = A; operand <= W; operand++) {
+  for (size_t operand = SY_A; operand <= SY_W; operand++) {
     task.pieces[operand] = sy_make_piece(nest, operand, rect, block->k, block->k + k);
     if (nest->reuse[operand][0]) task.pieces[operand].buffer = choose_buffer(nest, operand, rect);
   }
   sy_mover_load(mover, &task);
 
-  const sy_piece *a = &task.pieces[A];
-  const sy_piece *w = &task.pieces[W];
+  const sy_piece *a = &task.pieces[SY_A];
+  const sy_piece *w = &task.pieces[SY_W];
   const int64_t cycles = sy_ceil_div(sy_width(rect), target->geometry.cols) *
                          (sy_ceil_div(k, target->geometry.rows) *
                               sy_tile_cycles(target, sy_height(rect), kernel->w_transposed) +
@@ -168,7 +165,7 @@ void sy_add_chunk(sy_mover *mover, sy_loop_nest *nest, sy_block *block,
                   .w = w->address,
                   .w_pitch = sy_height(w->rect) > 1 ? w->pitch : 0,
                   .w_transposed = kernel->w_transposed,
-                  .w_int4 = nest->operands.items[W].bits == 4,
+                  .w_int4 = nest->operands.items[SY_W].bits == 4,
                   .m = sy_height(rect),
                   .n = sy_width(rect),
                   .k = k,

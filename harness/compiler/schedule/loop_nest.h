@@ -33,6 +33,9 @@ typedef struct {
   int64_t gap;           // not 0: the next chunk should take about this many cycles, or fewer
 } sy_block;
 
+// Where the two panels that a block lies in cross.
+sy_rect sy_panels_around(const sy_loop_nest *nest, sy_rect block);
+
 sy_rect sy_first_block(const sy_loop_nest *nest);
 
 // Moves on to the next block, or returns false after the last.

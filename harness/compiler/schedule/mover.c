@@ -90,16 +90,12 @@ static void store(sy_mover *mover, sy_task *task, const sy_piece *piece) {
 // was.
 static bool load_missing(sy_mover *mover, sy_task *task, const sy_piece *piece, size_t first,
                          sy_rect rect) {
-  if (sy_height(rect) <= 0 || sy_width(rect) <= 0) return false;
+  if (sy_rect_is_empty(rect)) return false;
   for (size_t i = first; i < piece->buffer->valid_count; i++) {
     const sy_rect valid = piece->buffer->valid[i];
     if (!sy_rects_overlap(valid, rect)) continue;
-    const int64_t top = sy_max(rect.top, valid.top);
-    const int64_t bottom = sy_min(rect.bottom, valid.bottom);
-    const sy_rect sides[] = {{rect.top, rect.left, top, rect.right},
-                             {top, rect.left, bottom, valid.left},
-                             {top, valid.right, bottom, rect.right},
-                             {bottom, rect.left, rect.bottom, rect.right}};
+    sy_rect sides[4];
+    sy_rect_subtract(rect, valid, sides);
     bool loaded = false;
     for (size_t s = 0; s < SY_LENGTH(sides); s++) {
       loaded |= load_missing(mover, task, piece, i + 1, sides[s]);
@@ -113,21 +109,11 @@ static bool load_missing(sy_mover *mover, sy_task *task, const sy_piece *piece, 
   return true;
 }
 
-static int64_t size_of(sy_rect rect) { return sy_height(rect) * sy_width(rect); }
-
-// Whether the two rectangles together fill the rectangle around them.
-static bool make_rectangle(sy_rect a, sy_rect b) {
-  const sy_rect both = {sy_max(a.top, b.top), sy_max(a.left, b.left), sy_min(a.bottom, b.bottom),
-                        sy_min(a.right, b.right)};
-  return sy_height(both) >= 0 && sy_width(both) >= 0 &&
-         size_of(sy_rect_around(a, b)) == size_of(a) + size_of(b) - size_of(both);
-}
-
 // When the list is full its oldest rectangle is forgotten, which only costs a second load.
 static void mark_valid(sy_buffer *buffer, sy_rect rect) {
   sy_rect *valid = buffer->valid;
   for (size_t i = buffer->valid_count; i-- > 0;) {
-    if (!make_rectangle(valid[i], rect)) continue;
+    if (!sy_union_is_rect(valid[i], rect)) continue;
     rect = sy_rect_around(valid[i], rect);
     memmove(&valid[i], &valid[i + 1], (--buffer->valid_count - i) * sizeof rect);
     i = buffer->valid_count;

@@ -18,15 +18,13 @@ typedef struct {
 static void locate(const sy_loop_nest *nest, sy_rect block, position *loops) {
   const sy_blocking *b = nest->blocking;
   const int64_t rows = nest->kernel->rows, cols = nest->kernel->cols;
-  const int64_t top = block.top - block.top % b->panel_rows,
-                left = block.left - block.left % b->panel_cols;
-  const int64_t bottom = sy_min(top + b->panel_rows, rows),
-                right = sy_min(left + b->panel_cols, cols);
-  loops[0] = (position){top, 0, rows, b->panel_rows, true, {top, 0, rows, cols}};
-  loops[1] = (position){left, 0, cols, b->panel_cols, false, {top, left, bottom, cols}};
-  loops[2] = (position){block.top, top, bottom, b->m, true, {block.top, left, bottom, right}};
-  loops[3] = (position){block.left, left,  right,
-                        b->n,       false, {block.top, block.left, block.bottom, right}};
+  const sy_rect p = sy_panels_around(nest, block);
+  loops[0] = (position){p.top, 0, rows, b->panel_rows, true, {p.top, 0, rows, cols}};
+  loops[1] = (position){p.left, 0, cols, b->panel_cols, false, {p.top, p.left, p.bottom, cols}};
+  loops[2] = (position){block.top, p.top, p.bottom, b->m, true, p};
+  loops[2].ahead.top = block.top;
+  loops[3] = (position){block.left, p.left, p.right, b->n, false, block};
+  loops[3].ahead.right = p.right;
 }
 
 static int64_t count_instructions(const sy_mover *mover) {
@@ -63,9 +61,9 @@ static bool is_loaded(const sy_loop_nest *nest, const position *where) {
   for (size_t i = 0; i < nest->operands.count; i++) {
     if (nest->buffers[i] && !holds(nest->buffers[i], nest, i, where->ahead)) return false;
   }
-  const size_t operand = where->down ? 0 : 1;  // A or W
-  const sy_reuse_buffers *kind = where->down ? &nest->blocking->a : &nest->blocking->w;
-  return kind->count == 0 || kind->extent <= where->step ||
+  const size_t operand = where->down ? SY_A : SY_W;
+  const sy_reuse_buffers *reuse = &nest->blocking->reuse[operand];
+  return reuse->count == 0 || reuse->extent <= where->step ||
          holds(nest->reuse[operand][0], nest, operand, where->ahead);
 }
 

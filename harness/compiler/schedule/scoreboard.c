@@ -1,7 +1,5 @@
 #include "harness/compiler/schedule/scoreboard.h"
 
-#include "harness/compiler/operands.h"
-
 static void consult(const sy_accesses *accesses, sy_rect rect, sy_dependencies *after) {
   const size_t recent = accesses->count < SY_RECENT_ACCESSES ? accesses->count : SY_RECENT_ACCESSES;
   for (size_t i = 0; i < recent; i++) {

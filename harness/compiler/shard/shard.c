@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/compiler/shard/shares.h"
+#include "harness/graph/rect.h"
 
 // What a value of the whole graph has become.
 typedef struct {
@@ -21,28 +22,24 @@ typedef struct {
   local_value *locals;  // by value of the whole graph
 } sharder;
 
-typedef struct {
-  int64_t first, count;
-} span;
-
 static const sy_operator *at(const sharder *s, sy_value value) {
   return sy_operator_at(s->whole, value);
 }
 
-static span query_heads(const sharder *s, const sy_attention_form *form) {
+static sy_range query_heads(const sharder *s, const sy_attention_form *form) {
   const sy_ring_place ring = s->g->ring;
   const int64_t first = sy_first_head(form, ring.size, ring.place);
-  return (span){first, sy_first_head(form, ring.size, ring.place + 1) - first};
+  return (sy_range){first, sy_first_head(form, ring.size, ring.place + 1) - first};
 }
 
-static span kv_heads(const sharder *s, const sy_attention_form *form) {
-  const int64_t group = form->heads / form->kv_heads;
-  const span queries = query_heads(s, form);
-  return (span){queries.first / group, sy_ceil_div(queries.count, group)};
+static sy_range kv_heads(const sharder *s, const sy_attention_form *form) {
+  const int64_t group = sy_heads_per_kv(form);
+  const sy_range queries = query_heads(s, form);
+  return (sy_range){queries.first / group, sy_ceil_div(queries.count, group)};
 }
 
-static span scaled(span heads, int64_t width) {
-  return (span){heads.first * width, heads.count * width};
+static sy_range scaled(sy_range heads, int64_t width) {
+  return (sy_range){heads.first * width, heads.count * width};
 }
 
 static sy_attention_form own_form(const sharder *s, sy_attention_form form) {
@@ -63,13 +60,14 @@ static const int64_t *bounds_of(const sharder *s, const sy_attention_form *form,
   return bounds;
 }
 
-static span own_columns(const sharder *s, const int64_t *bounds, int64_t cols) {
+static sy_range own_columns(const sharder *s, const int64_t *bounds, int64_t cols) {
   const int64_t place = s->g->ring.place;
-  return bounds ? (span){bounds[place], bounds[place + 1] - bounds[place]} : (span){0, cols};
+  return bounds ? (sy_range){bounds[place], bounds[place + 1] - bounds[place]}
+                : (sy_range){0, cols};
 }
 
 // Some columns of a dense matrix, or NULL without data.
-static void *cut(const sharder *s, const void *data, int64_t rows, int64_t cols, span own,
+static void *cut(const sharder *s, const void *data, int64_t rows, int64_t cols, sy_range own,
                  size_t bytes) {
   if (data == NULL || own.count == cols) return (void *)data;
   uint8_t *copy = sy_operator_data(s->g, rows * own.count, bytes);
@@ -81,7 +79,7 @@ static void *cut(const sharder *s, const void *data, int64_t rows, int64_t cols,
   return copy;
 }
 
-static void cut_weights(const sharder *s, const sy_operator *linear, int64_t k, span own,
+static void cut_weights(const sharder *s, const sy_operator *linear, int64_t k, sy_range own,
                         sy_integer_weights *weights) {
   if (k == 0) return;
   const int64_t groups = sy_ceil_div(k, sy_group_rows(k, linear->int4));
@@ -90,7 +88,7 @@ static void cut_weights(const sharder *s, const sy_operator *linear, int64_t k, 
   weights->bias = cut(s, weights->bias, 1, linear->cols, own, sizeof(int32_t));
 }
 
-static sy_parameters *cut_parameters(const sharder *s, const sy_operator *op, span own) {
+static sy_parameters *cut_parameters(const sharder *s, const sy_operator *op, sy_range own) {
   sy_parameters *p = op->parameters ? sy_arena_take(&s->g->arena, 1, sizeof *p) : NULL;
   if (p == NULL) return NULL;
   *p = *op->parameters;
@@ -123,7 +121,7 @@ static void add_result(const sharder *s, sy_shard_result result) {
   s->g->arena.failed |= SY_PUSH(&s->shard->results, result, &ignored) != SY_OK;
 }
 
-static sy_value add_tensor(const sharder *s, sy_value value, span own) {
+static sy_value add_tensor(const sharder *s, sy_value value, sy_range own) {
   int64_t first_row;
   sy_operator op = own_rows(s, value, &first_row);
   sy_tensor *tensor = &op.tensor;
@@ -138,7 +136,7 @@ static sy_value add_tensor(const sharder *s, sy_value value, span own) {
 }
 
 // A mix's other operands have all rows for each of a token's choices.
-static void add_choices(const sharder *s, const sy_operator *mix, span own) {
+static void add_choices(const sharder *s, const sy_operator *mix, sy_range own) {
   const sy_operator *results = at(s, mix->in[1]), *gates = at(s, mix->in[2]);
   const int64_t choices = gates->rows;
   s->locals[mix->in[1]].value =
@@ -170,7 +168,7 @@ static local_value *local_of(const sharder *s, sy_value value) {
   int64_t first_row;
   const sy_operator op = own_rows(s, value, &first_row);
   if (op.kind == SY_OPERATOR_TENSOR) {
-    found->value = add_tensor(s, value, (span){0, op.cols});
+    found->value = add_tensor(s, value, (sy_range){0, op.cols});
   } else if (op.kind == SY_OPERATOR_CACHE) {
     found->value = add_cache(s, value);
   } else if (op.kind == SY_OPERATOR_POSITIONS) {
@@ -192,7 +190,7 @@ static sy_value whole_rows(const sharder *s, sy_value value) {
 static sy_value columns(const sharder *s, sy_value value, const int64_t *bounds) {
   const local_value *x = local_of(s, value);
   if (value == 0 || bounds == NULL || x->bounds) return x->value;
-  const span own = own_columns(s, bounds, 0);
+  const sy_range own = own_columns(s, bounds, 0);
   return sy_columns(s->g, x->value, own.first, own.count);
 }
 
@@ -213,7 +211,7 @@ static sy_value hand_on(const sharder *s, const char *name, sy_value value) {
 
 static sy_value shard_matmul(const sharder *s, const sy_operator *op) {
   const int64_t *bounds = bounds_of(s, NULL, op->cols);
-  const span own = own_columns(s, bounds, op->cols);
+  const sy_range own = own_columns(s, bounds, op->cols);
   sy_matmul_form form = op->matmul;
   const sy_value a = whole_rows(s, op->in[0]), w = add_tensor(s, op->in[1], own);
   sy_output_argument *const arguments[] = {&form.bias, &form.multiplier, &form.shift};
@@ -248,12 +246,12 @@ static void shard_operator(const sharder *s, sy_value value) {
     bounds =
         local_of(s, op.in[0])->bounds ? s->locals[op.in[0]].bounds : local_of(s, op.in[1])->bounds;
   }
-  span own = own_columns(s, bounds, op.cols);
+  sy_range own = own_columns(s, bounds, op.cols);
   const sy_attention_form *form = op.kind == SY_OPERATOR_REMEMBER ? &op.attention : result->heads;
   if (form)
     own = scaled(result->is_query ? query_heads(s, form) : kv_heads(s, form), form->head_width);
   op.parameters = cut_parameters(s, at(s, value), own);
-  if (op.kind == SY_OPERATOR_MIX) add_choices(s, at(s, value), (span){first_row, op.rows});
+  if (op.kind == SY_OPERATOR_MIX) add_choices(s, at(s, value), (sy_range){first_row, op.rows});
   for (size_t i = 0; i < SY_MAX_OPERANDS; i++) {
     op.in[i] = by_elements ? columns(s, op.in[i], bounds) : whole_rows(s, op.in[i]);
   }

@@ -10,7 +10,7 @@ int64_t sy_first_column(int64_t cols, int64_t tile, int64_t chips, int64_t place
 }
 
 int64_t sy_first_head(const sy_attention_form *form, int64_t chips, int64_t place) {
-  const int64_t group = form->heads / form->kv_heads;
+  const int64_t group = sy_heads_per_kv(form);
   if (chips <= form->kv_heads) return sy_share_start(form->kv_heads, chips, place) * group;
   for (int64_t kv = 0; kv < form->kv_heads; kv++) {
     // The last KV heads get the spare chips.

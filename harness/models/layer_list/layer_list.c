@@ -130,50 +130,47 @@ static sy_status grow(int64_t *extent, int64_t factor, const char *what, sy_erro
   return sy_fail(error, SY_ERROR_INPUT, "the layer's %s is over the limit of %d", what, INT32_MAX);
 }
 
-// Multiplies M by the filter's positions along one side: 0 for the height, or 1 for the width.
-static sy_status add_positions(const int64_t *x, int side, int64_t *m, sy_error *error) {
-  const int64_t input = x[HEIGHT + side], stride = x[STRIDE_HEIGHT + side];
-  const int64_t span = (x[FILTER_HEIGHT + side] - 1) * x[DILATION_HEIGHT + side] + 1;
-  const int64_t travel = x[PAD_TOP + side] == SAME
-                             ? input - 1
-                             : input + x[PAD_TOP + side] + x[PAD_BOTTOM + side] - span;
-  const int64_t stated = x[OUT_HEIGHT + side], positions = travel / stride + 1;
-  if (input == 0 && stated > 0) return grow(m, stated, "M", error);
+// Counts the windows of a side whose input is given. s->windows is the file's own count, or 0.
+static sy_status count_windows(const int64_t *x, int side, sy_slide *s, sy_error *error) {
+  const int64_t travel = x[PAD_TOP + side] == SAME ? s->pixels - 1 : sy_window_travel(s);
+  const int64_t stated = s->windows;
   if (travel < 0) {
     return sy_fail(error, SY_ERROR_INPUT,
                    "the filter (%" PRId64 "x%" PRId64 "%s) is larger than its input (%" PRId64
                    "x%" PRId64 "), which must include any padding that has no column",
                    x[FILTER_HEIGHT], x[FILTER_WIDTH],
-                   span > x[FILTER_HEIGHT + side] ? ", dilated" : "", x[HEIGHT], x[WIDTH]);
+                   sy_window_span(s) > s->taps ? ", dilated" : "", x[HEIGHT], x[WIDTH]);
   }
+  s->windows = travel / s->stride + 1;
   // SCALE-Sim rounds up.
-  if (stated == 0 || stated == positions || stated == sy_ceil_div(travel, stride) + 1) {
-    return grow(m, positions, "M", error);
-  }
+  if (stated == 0 || stated == s->windows || stated == sy_ceil_div(travel, s->stride) + 1)
+    return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT,
                  "the %s is %" PRId64 ", but the other columns make it %" PRId64
                  ". Is the padding missing?",
-                 field_names[OUT_HEIGHT + side], stated, positions);
+                 field_names[OUT_HEIGHT + side], stated, s->windows);
 }
 
-// For a side that add_positions has accepted. `same` puts the odd pixel of padding after the image.
-static sy_slide slide_of(const int64_t *x, int side) {
+// Reads the height (0) or the width (1), and multiplies M by its windows. A file may give only the
+// output's side. `same` puts the odd pixel of padding after the image.
+static sy_status read_side(const int64_t *x, int side, sy_slide *s, int64_t *m, sy_error *error) {
   const bool same = x[PAD_TOP + side] == SAME;
-  sy_slide s = {.pixels = x[HEIGHT + side],
-                .windows = x[OUT_HEIGHT + side],
-                .taps = x[FILTER_HEIGHT + side],
-                .stride = x[STRIDE_HEIGHT + side],
-                .dilation = x[DILATION_HEIGHT + side],
-                .before = same ? 0 : x[PAD_TOP + side]};
-  const int64_t after = same ? 0 : x[PAD_BOTTOM + side];
-  if (s.pixels == 0 && s.windows > 0) {
-    const int64_t reach = sy_pixel_at(&s, s.windows - 1, same ? 0 : s.taps - 1) + 1;
-    s.pixels = sy_max(reach - after, 1);
+  *s = (sy_slide){.pixels = x[HEIGHT + side],
+                  .windows = x[OUT_HEIGHT + side],
+                  .taps = x[FILTER_HEIGHT + side],
+                  .stride = x[STRIDE_HEIGHT + side],
+                  .dilation = x[DILATION_HEIGHT + side],
+                  .before = same ? 0 : x[PAD_TOP + side],
+                  .after = same ? 0 : x[PAD_BOTTOM + side]};
+  if (s->pixels == 0 && s->windows > 0) {
+    const int64_t reach = sy_pixel_at(s, s->windows - 1, same ? 0 : s->taps - 1) + 1;
+    s->pixels = sy_max(reach - s->after, 1);
   } else {
-    s.windows = (s.pixels + after - 1 - sy_pixel_at(&s, 0, same ? 0 : s.taps - 1)) / s.stride + 1;
+    SY_TRY(count_windows(x, side, s, error));
   }
-  if (same) s.before = sy_max(sy_pixel_at(&s, s.windows - 1, s.taps - 1) + 1 - s.pixels, 0) / 2;
-  return s;
+  if (same) s->before = sy_same_padding(s) / 2;
+  s->after = 0;  // a convolution needs only the count of its windows
+  return grow(m, s->windows, "M", error);
 }
 
 // Each group is a matmul of its own, with its share of the channels and of the filters.
@@ -194,10 +191,8 @@ static sy_status lower_convolution(int64_t *x, const char *name, const char *typ
   layer->n = x[FILTERS] / x[GROUPS];
   layer->k = x[CHANNELS] / x[GROUPS];
   layer->count *= x[GROUPS];
-  SY_TRY(add_positions(x, 0, &layer->m, error));
-  SY_TRY(add_positions(x, 1, &layer->m, error));
-  layer->down = slide_of(x, 0);
-  layer->across = slide_of(x, 1);
+  SY_TRY(read_side(x, 0, &layer->down, &layer->m, error));
+  SY_TRY(read_side(x, 1, &layer->across, &layer->m, error));
   layer->groups = x[GROUPS];
   return grow(&layer->k, x[FILTER_HEIGHT] * x[FILTER_WIDTH], "K", error);
 }
@@ -272,8 +267,7 @@ static sy_status read_layer(reading *in, const sy_sheet_row *row, sy_topology_la
     if (unknown_there && x[i] != assumed) warn_of_scale_sim(in);
   }
   SY_TRY(check_other_cells(in, row, error));
-  *layer =
-      (sy_topology_layer){.line = row->line, .m = x[M], .n = x[N], .k = x[K], .count = x[COUNT]};
+  *layer = (sy_topology_layer){.m = x[M], .n = x[N], .k = x[K], .count = x[COUNT]};
   if (layout->convolutions) {
     SY_TRY(lower_convolution(x, sy_sheet_cell(row, layout->of[NAME]), type, layer, error));
   }

@@ -13,7 +13,6 @@
 // A row of the file, lowered to matmuls.
 typedef struct {
   char *name;
-  int line;
   int64_t m, n, k;  // M includes the batch
   int64_t count;    // of such matmuls: the row's count, times its groups or depthwise channels
   // Of a convolution, whose groups each have N filters.

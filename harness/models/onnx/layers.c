@@ -123,25 +123,22 @@ static sy_status count_windows(sy_onnx_reader *r, const char *padding, bool roun
   if (s->taps < 1 || s->stride < 1 || s->dilation < 1 || s->before < 0 || s->after < 0)
     return SY_REFUSE(r->error,
                      "its kernel, strides and dilations must be above 0, and no pad below");
-  const int64_t span = (s->taps - 1) * s->dilation + 1;
   if (sy_is_one_of(padding, "SAME_UPPER|SAME_LOWER")) {
-    const int64_t last = (s->pixels - 1) / s->stride * s->stride;
-    const int64_t total = sy_max(last + span - s->pixels, 0);
+    const int64_t total = sy_same_padding(s);
     s->before = (total + sy_is_one_of(padding, "SAME_LOWER")) / 2;
     s->after = total - s->before;
   } else if (sy_is_one_of(padding, "VALID")) {
     s->before = s->after = 0;
   } else if (padding[0] && !sy_is_one_of(padding, "NOTSET")) {
     return SY_REFUSE(r->error, "its auto_pad is unknown");
-  } else if (rounds_up && s->before + s->pixels + s->after - span + s->stride > 0) {
+  } else if (rounds_up && sy_window_travel(s) + s->stride > 0) {
     // No window starts in the padding after the image.
-    s->windows = (s->before + s->pixels + s->after - span + s->stride - 1) / s->stride + 1;
+    s->windows = (sy_window_travel(s) + s->stride - 1) / s->stride + 1;
     s->windows -= (s->windows - 1) * s->stride >= s->before + s->pixels;
     return SY_OK;
   }
-  const int64_t travel = s->before + s->pixels + s->after - span;
-  s->windows = travel / s->stride + 1;
-  return travel >= 0 ? SY_OK : SY_REFUSE(r->error, "its window is larger than its padded input");
+  s->windows = sy_windows_that_fit(s);
+  return s->windows > 0 ? SY_OK : SY_REFUSE(r->error, "its window is larger than its padded input");
 }
 
 // Gives the new layer its windows, and with them its height and width.

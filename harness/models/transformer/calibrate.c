@@ -32,7 +32,7 @@ static sy_statistics measure(const calibration *c, sy_value value, bool centred)
 // The channel of the keys and values that a channel of the queries or of the context meets.
 static int64_t kv_channel(const sy_attention_form *form, int64_t channel) {
   const int64_t width = form->head_width;
-  return channel / width / (form->heads / form->kv_heads) * width + channel % width;
+  return channel / width / sy_heads_per_kv(form) * width + channel % width;
 }
 
 // The first of the channels that must share a gain, because RoPE mixes them. It turns `pairs`

@@ -52,11 +52,7 @@ static sy_status find_plan(const sy_kernel_graph *graph, const sy_machine *machi
                            sy_error *error) {
   if (graph->operators) return sy_plan_search(graph, machine, plan, error);
   int64_t budget = INT64_MAX;
-  sy_blocking_cache *cache = calloc(1, sizeof *cache);
-  const sy_status status = cache ? sy_dry_run(graph, machine, plan, false, cache, &budget, error)
-                                 : sy_out_of_memory(error);
-  free(cache);
-  return status;
+  return sy_dry_run(graph, machine, plan, false, NULL, &budget, error);
 }
 
 static sy_status prepare(running *r, sy_error *error) {
