@@ -1,4 +1,4 @@
-// Building and freeing a graph. validate.c checks it.
+// Building and freeing a graph. kernel_rules.c checks it.
 #include "harness/graph/kernels.h"
 
 #include <stdlib.h>

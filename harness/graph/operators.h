@@ -151,6 +151,12 @@ static inline bool sy_is_declaration(const sy_operator *op) {
          op->kind == SY_OPERATOR_POSITIONS;
 }
 
+static inline bool sy_has_parameters(sy_operator_kind kind) {
+  return kind == SY_OPERATOR_QUANTIZE || kind == SY_OPERATOR_LINEAR || kind == SY_OPERATOR_NORM ||
+         kind == SY_OPERATOR_ACTIVATION || kind == SY_OPERATOR_JOIN ||
+         kind == SY_OPERATOR_ATTENTION;
+}
+
 static inline bool sy_reads_images(const sy_operator *op) {
   return op->kind >= SY_OPERATOR_CONVOLUTION && op->kind <= SY_OPERATOR_CONCATENATION;
 }

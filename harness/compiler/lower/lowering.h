@@ -62,6 +62,9 @@ static inline bool sy_has_form(const sy_lowering *l, sy_band_form form) {
   return l->bands.forms & form;
 }
 
+// Whether a tensor has the rows of a result that are being lowered.
+bool sy_is_stored(const sy_lowering *l, sy_value value);
+
 // The rows that are being lowered, of a result that has a tensor, and of a quantize's peaks.
 sy_slice sy_stored_rows(const sy_lowering *l, sy_value value);
 sy_slice sy_stored_peaks(const sy_lowering *l, sy_value value);
@@ -83,6 +86,7 @@ sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_range cols);
 void sy_lower_operator(sy_lowering *l, sy_value value);
 
 void sy_lower_matmul(sy_lowering *l, sy_value value);
+void sy_lower_quantize(sy_lowering *l, sy_value value);
 void sy_lower_linear(sy_lowering *l, sy_value value);
 // Its result plus `addend`, which may be none.
 sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_range cols, sy_slice addend, sy_draft *d);

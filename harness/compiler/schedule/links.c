@@ -1,6 +1,6 @@
 // A gather cuts every chip's columns into pieces alike. In each round a chip sends a piece each
 // way, its own or one that it has received, and so a piece goes half way round in either direction.
-#include "harness/compiler/schedule/links.h"
+#include "harness/compiler/schedule/loop_nest.h"
 
 // A piece is worth its instructions if it takes this many cycles. Short ones let the next hop begin
 // early, which matters unless a share takes much longer than a hop, and others fill the wires

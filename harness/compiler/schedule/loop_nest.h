@@ -67,4 +67,9 @@ void sy_add_chunk(sy_mover *mover, sy_loop_nest *nest, sy_block *block,
                   const sy_dependencies *drained);
 void sy_add_strip(sy_mover *mover, sy_loop_nest *nest, sy_block *block);
 
+// Each adds all instructions of one block: of a kernel that moves bytes through links (links.c),
+// and of one that unfolds windows (unfold.c).
+void sy_add_move(sy_mover *mover, sy_loop_nest *nest, sy_rect block);
+void sy_add_unfolding(sy_mover *mover, sy_loop_nest *nest, sy_rect block);
+
 #endif

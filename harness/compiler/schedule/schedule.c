@@ -4,8 +4,6 @@
 #include <stdlib.h>
 
 #include "harness/compiler/schedule/issue_window.h"
-#include "harness/compiler/schedule/links.h"
-#include "harness/compiler/schedule/unfold.h"
 
 enum { HALVES = 2 };
 

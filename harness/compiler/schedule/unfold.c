@@ -1,5 +1,5 @@
 // A vector instruction has one stride between rows, so each copies along one line of an image.
-#include "harness/compiler/schedule/unfold.h"
+#include "harness/compiler/schedule/loop_nest.h"
 
 enum { OUT, IN };
 
