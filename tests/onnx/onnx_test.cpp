@@ -2,6 +2,9 @@
 // examples. checks.py holds values against onnxruntime.
 #include <gtest/gtest.h>
 
+#include <cmath>
+
+#include "tests/support/npy.h"
 #include "tests/support/summary.h"
 
 extern "C" {
@@ -60,6 +63,23 @@ TEST(Onnx, OnlySeededWeightsMayHaveFourBits) {
   EXPECT_PRED2(contains,
                Summary(folder, support::k3x5, "onnx qdq.onnx --set weight_bits=4").result.err,
                "its weights have 8 bits");
+}
+
+TEST(Onnx, AnInputThatIsNotFiniteIsRefusedWithItsPlace) {
+  const Folder folder;
+  const std::string model = folder.write("m.onnx", sample("qdq"));
+  for (const float value : {NAN, -INFINITY}) {
+    std::vector<float> image(2 * 5 * 4);
+    image[1 * 5 * 4 + 3 * 4 + 2] = value;
+    const std::string input =
+        folder.write("x.npy", support::npy("<f4", "(1, 2, 5, 4)", support::bits_of(image)));
+    sy_error error = {};
+    EXPECT_EQ(evaluate_network(model.c_str(), input.c_str(), (folder / "output.npy").c_str(), true,
+                               &error),
+              SY_ERROR_INPUT);
+    EXPECT_PRED2(contains, error.message, "element [0, 1, 3, 2] is");
+    EXPECT_PRED2(contains, error.message, "which is not a finite number");
+  }
 }
 
 TEST(Onnx, AFileThatIsCutAnywhereIsRefused) {

@@ -161,20 +161,25 @@ static double decode(const sy_matrix_file *file, const uint8_t *bytes) {
 
 static sy_status refuse_element(const sy_matrix_file *file, int64_t index, double value,
                                 sy_error *error) {
-  char row[32] = "";
-  if (file->dimensions >= 2) snprintf(row, sizeof row, "%" PRId64 ", ", index / file->cols);
+  int64_t place[SY_MAX_SIDES] = {0};
+  const int sides = (int)sy_min(file->dimensions, SY_MAX_SIDES);
+  for (int i = sides; i-- > 0; index /= file->sides[i]) place[i] = index % file->sides[i];
+  SY_AUTO(sy_text) element = {0};
+  sy_text_printf(&element, "element [%" PRId64, place[0]);
+  for (int i = 1; i < sides; i++) sy_text_printf(&element, ", %" PRId64, place[i]);
+  sy_text_printf(&element, "]");
+  const char *name = sy_text_string(&element);
+  if (file->role.reals && !isfinite(value))
+    return REFUSE(file, "%s is %g, which is not a finite number", name, value);
   if (value == floor(value) || file->role.reals) {
-    return REFUSE(
-        file,
-        "element [%s%" PRId64 "] is %.15g, which is out of range: %s, %" PRId64 " to %" PRId64, row,
-        index % file->cols, value, file->role.reason, file->role.low, file->role.high);
+    return REFUSE(file, "%s is %.15g, which is out of range: %s, %" PRId64 " to %" PRId64, name,
+                  value, file->role.reason, file->role.low, file->role.high);
   }
   const bool looks_whole = fabs(value - round(value)) < 1e-6 * fabs(value);
   return REFUSE(file,
-                "element [%s%" PRId64
-                "] is %.*g, which is not a whole number. The array computes on integers, so "
+                "%s is %.*g, which is not a whole number. The array computes on integers, so "
                 "quantize or round it first",
-                row, index % file->cols, looks_whole ? 17 : 7, value);
+                name, looks_whole ? 17 : 7, value);
 }
 
 // In Fortran's order the first side runs fastest.

@@ -93,7 +93,8 @@ static sy_status declared(sy_onnx_reader *r, const Onnx__ValueInfoProto *info,
 static sy_status open_input_file(sy_onnx_reader *r, const sy_onnx_source *source,
                                  sy_onnx_value *x) {
   sy_matrix_file *file = &r->network->input_file;
-  sy_matrix_role role = {INT64_MIN, INT64_MAX, "inputs are finite", "x|input", true, true};
+  sy_matrix_role role = {INT64_MIN, INT64_MAX, "inputs lie within 2^63 of zero",
+                         "x|input", true,      true};
   if (sy_onnx_is_byte(x->type)) {
     const int32_t lift = sy_onnx_lift(x->type);
     role =
