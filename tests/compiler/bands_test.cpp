@@ -23,9 +23,8 @@ struct RandomLayers {
   sy_kernel_graph kernels{};
 
   RandomLayers(Dice &dice, int64_t array_cols) {
-    const char *const names[] = {"tiny", "tiny-bert", "tiny-llama"};
     sy_error error;
-    support::check(sy_transformer_find(names[dice.range(0, 2)], &model, &error), error);
+    model = built_in_model(kTinyModels[dice.range(0, 2)]);
     const bool decode = sy_is_decoder(&model) && dice.one_in(3);
     const int64_t length = dice.range(1, 40), batch = dice.pick({1, 1, 2, 3, 5});
     g.pass = decode ? sy_pass{batch, 1, length} : sy_pass{batch, length, 0};

@@ -1,9 +1,25 @@
-// The config.json of a small model of each kind that has operators of its own.
+// The tiny built-in models, and the config.json of a small model of each kind that has operators
+// of its own.
 #ifndef SY_TESTS_TRANSFORMER_SMALL_MODELS_H
 #define SY_TESTS_TRANSFORMER_SMALL_MODELS_H
 
 #include <map>
 #include <string>
+
+#include "tests/support/system.h"
+
+extern "C" {
+#include "harness/models/transformer/transformer.h"
+}
+
+inline const char *const kTinyModels[] = {"tiny", "tiny-bert", "tiny-llama"};
+
+inline sy_transformer built_in_model(const std::string &name) {
+  sy_transformer model;
+  sy_error error;
+  support::check(sy_transformer_find(name.c_str(), &model, &error), error);
+  return model;
+}
 
 inline std::string small_model(const std::string &type, const std::string &members) {
   return R"({"model_type": ")" + type + R"(", "hidden_size": 32, "num_attention_heads": 4,

@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "tests/transformer/command.h"
+#include "tests/transformer/small_models.h"
 
 extern "C" {
 #include "harness/models/transformer/transformer.h"
@@ -173,13 +174,6 @@ std::string with(const std::string &config, const std::string &member) {
   return edited(config, "{", "{" + member + ", ");
 }
 
-sy_transformer shape_of(const std::string &name) {
-  sy_transformer transformer;
-  sy_error error;
-  support::check(sy_transformer_find(name.c_str(), &transformer, &error), error);
-  return transformer;
-}
-
 std::vector<int64_t> sizes_of(const sy_transformer &s) {
   return {s.width,     s.attention.heads, s.attention.kv_heads, s.attention.head_width,
           s.ffn_width, s.activation,      s.attention.causal,   s.norm.rms};
@@ -189,12 +183,13 @@ TEST(Config, GivesTheBuiltInShapes) {
   const support::Folder folder;
   for (const auto &[name, config] : std::map<std::string, std::string>{
            {"smollm2-135m", kLlama}, {"gpt2", kGpt2}, {"bert-base", "\xef\xbb\xbf" + kBert}}) {
-    EXPECT_EQ(sizes_of(shape_of(folder.write("config.json", config))), sizes_of(shape_of(name)));
-    EXPECT_EQ(sizes_of(shape_of(folder.path())), sizes_of(shape_of(name)));
+    EXPECT_EQ(sizes_of(built_in_model(folder.write("config.json", config))),
+              sizes_of(built_in_model(name)));
+    EXPECT_EQ(sizes_of(built_in_model(folder.path())), sizes_of(built_in_model(name)));
   }
   const std::string nested = R"("head_dim": 128, "rope_parameters":
     {"rope_type": "linear", "rope_theta": 5e5, "factor": 4})";
-  const sy_transformer shape = shape_of(folder.write("config.json", with(kLlama, nested)));
+  const sy_transformer shape = built_in_model(folder.write("config.json", with(kLlama, nested)));
   EXPECT_EQ(shape.attention.head_width, 128);
   EXPECT_EQ(shape.rope.base, 5e5);
   EXPECT_EQ(shape.rope.stretch, 4);
@@ -203,7 +198,8 @@ TEST(Config, GivesTheBuiltInShapes) {
 TEST(Config, NeedsOnlyTheSizesOfOneLayer) {
   const support::Folder folder;
   const std::string config = R"({"model_type": "gpt2", "n_embd": 64, "n_head": 4})";
-  EXPECT_EQ(sizes_of(shape_of(folder.write("config.json", config))), sizes_of(shape_of("tiny")));
+  EXPECT_EQ(sizes_of(built_in_model(folder.write("config.json", config))),
+            sizes_of(built_in_model("tiny")));
 }
 
 TEST(Config, WhatChangesNothingIsIgnored) {
@@ -217,8 +213,8 @@ TEST(Config, WhatChangesNothingIsIgnored) {
            std::string(R"("auto_map": {"AutoTokenizer": ["a.B", null]}, "num_local_experts": 1)"),
            std::string(R"("alibi": false, "logit_scale": 1.0, "rope_interleaved": false)"),
        }) {
-    EXPECT_EQ(sizes_of(shape_of(folder.write("config.json", with(kLlama, member)))),
-              sizes_of(shape_of("smollm2-135m")));
+    EXPECT_EQ(sizes_of(built_in_model(folder.write("config.json", with(kLlama, member)))),
+              sizes_of(built_in_model("smollm2-135m")));
   }
 }
 
