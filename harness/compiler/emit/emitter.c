@@ -24,7 +24,7 @@ typedef struct {
   int64_t start, finish;
   int64_t position;  // once sent: how many instructions its unit has had, this one included
   int64_t retires;   // once sent, by the chip's clocks
-  sy_placement placement;
+  sy_link_order link_order;
 } slot;
 
 typedef struct {
@@ -41,7 +41,7 @@ struct sy_emitter {
   sy_error *error;
   sy_status status;
   int64_t times, *sent_times;
-  sy_placement next_placement;
+  sy_link_order next_link_order;
   double word_cycles;
   // Of the program as it is sent. The streams' estimates let loads overlap and overtake each other,
   // but the chip has one queue for them.
@@ -131,11 +131,11 @@ static int64_t next_start(sy_emitter *emitter, int s) {
     if (earlier && unit_of[stream->followed] != unit)
       stream->ready_time = sy_max(stream->ready_time, earlier->retires);
   }
-  if (next->placement.count > emitter->queues[next->placement.stream].sent) return INT64_MAX;
-  const slot *store = find(&emitter->queues[SY_STREAM_STORE], next->placement.store);
+  if (next->link_order.count > emitter->queues[next->link_order.stream].sent) return INT64_MAX;
+  const slot *store = find(&emitter->queues[SY_STREAM_STORE], next->link_order.store);
   if (store) {
     const int64_t started = store->retires - (store->finish - store->start);
-    stream->ready_time = sy_max(stream->ready_time, started + next->placement.cycles);
+    stream->ready_time = sy_max(stream->ready_time, started + next->link_order.cycles);
   }
   return sy_max(stream->ready_time, emitter->chip.free_time[unit]);
 }
@@ -199,11 +199,11 @@ sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op,
                         const sy_dependencies *after, int64_t cycles) {
   queue *own = &emitter->queues[stream];
   while (own->added - own->sent >= MAX_HELD) send_next(emitter);
-  const sy_placement held = emitter->next_placement;
+  const sy_link_order held = emitter->next_link_order;
   const slot *store = find(&emitter->queues[SY_STREAM_STORE], held.store);
   const int64_t start = sy_max(sy_max(own->free_time, store ? store->start + held.cycles : 0),
                                sy_emitter_ready_time(emitter, stream, after));
-  emitter->next_placement = (sy_placement){0};
+  emitter->next_link_order = (sy_link_order){0};
   // The limit keeps the clock from overflowing on a machine with next to no bandwidth.
   cycles = sy_clamp(cycles, 1, INT32_MAX);
   own->free_time = start + cycles;
@@ -218,8 +218,8 @@ sy_body *sy_emitter_add(sy_emitter *emitter, sy_stream stream, size_t op,
   return &own->bodies[index];
 }
 
-void sy_emitter_place(sy_emitter *emitter, sy_placement placement) {
-  emitter->next_placement = placement;
+void sy_emitter_order_link(sy_emitter *emitter, sy_link_order link_order) {
+  emitter->next_link_order = link_order;
 }
 
 bool sy_emitter_takes_repeats(const sy_emitter *emitter) { return emitter->sent_times != NULL; }

@@ -64,10 +64,10 @@ typedef struct {
   sy_stream stream;       // of the one that must come before it,
   int64_t count;          // which is the count-th there
   int64_t store, cycles;  // it is expected to start this long after that store does, or later
-} sy_placement;
+} sy_link_order;
 
 // For the next instruction that is added.
-void sy_emitter_place(sy_emitter *emitter, sy_placement placement);
+void sy_emitter_order_link(sy_emitter *emitter, sy_link_order link_order);
 
 // Whether instructions may stand for several, and for how many those that are added next do.
 bool sy_emitter_takes_repeats(const sy_emitter *emitter);

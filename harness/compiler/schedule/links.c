@@ -33,11 +33,11 @@ static void transfer(const moving *m, sy_link_port port, bool sends, sy_rect rec
   task.pieces[0] = (sy_piece){m->nest->operands.items[0].original, rect, sends, !sends,
                               .buffer = m->nest->buffers[0]};
   sy_mover_load(mover, &task);
-  sy_placement placement = mover->last_link;
-  placement.store = sends ? mover->last_sends[port].store : sender;
-  placement.cycles = sends ? mover->last_sends[port].cycles
-                           : wire_cycles(target, rect) + target->machine->link.latency;
-  sy_emitter_place(mover->emitter, placement);
+  sy_link_order link_order = mover->last_link;
+  link_order.store = sends ? mover->last_sends[port].store : sender;
+  link_order.cycles = sends ? mover->last_sends[port].cycles
+                            : wire_cycles(target, rect) + target->machine->link.latency;
+  sy_emitter_order_link(mover->emitter, link_order);
   sy_emitter_add(mover->emitter, stream, task.op, &task.after,
                  rows * sy_ceil_div(sy_width(rect), bus))
       ->transfer = (sy_transfer){.dram = sy_link_address(port),
@@ -48,7 +48,7 @@ static void transfer(const moving *m, sy_link_port port, bool sends, sy_rect rec
                                  .bytes = sy_width(rect),
                                  .traffic = SY_TRAFFIC_ACTIVATIONS};
   const int64_t count = sy_emitter_count(mover->emitter, stream);
-  mover->last_link = (sy_placement){.stream = stream, .count = count};
+  mover->last_link = (sy_link_order){.stream = stream, .count = count};
   if (sends) mover->last_sends[port].store = count;
   if (sends) mover->last_sends[port].cycles = wire_cycles(target, rect);
   sy_mover_store(mover, &task, stream);

@@ -65,7 +65,7 @@ static void load(sy_mover *mover, sy_task *task, const sy_piece *piece) {
   const bool held_up = sy_emitter_ready_time(mover->emitter, SY_STREAM_PREFETCH, &after) >
                        sy_emitter_free_time(mover->emitter, SY_STREAM_PREFETCH);
   const sy_stream stream = held_up ? SY_STREAM_LOAD : SY_STREAM_PREFETCH;
-  if (!piece->buffer) sy_depend_on_all(&after, &mover->ring.passed);
+  if (!piece->buffer) sy_depend_on_all(&after, &mover->ring_buffer.passed);
   sy_mover_transfer(mover, stream, task->op, piece, &after);
 
   const sy_tensor_access access = newest(mover, stream, piece->rect);
@@ -134,7 +134,7 @@ static void fill_buffer(sy_mover *mover, sy_task *task, const sy_piece *piece) {
   if (load_missing(mover, task, piece, 0, rect)) mark_valid(buffer, rect);
 }
 
-static int64_t take_ring(sy_ring *ring, int64_t bytes) {
+static int64_t take_ring(sy_ring_buffer *ring, int64_t bytes) {
   int64_t offset = ring->position % ring->bytes;
   if (offset + bytes > ring->bytes) {
     ring->position += ring->bytes - offset;
@@ -169,7 +169,7 @@ static void place_in_ring(sy_mover *mover, sy_task *task) {
   }
   task->in_ring = bytes > 0;
   if (!task->in_ring) return;
-  const int64_t address = take_ring(&mover->ring, (bytes + line - 1) & -line);
+  const int64_t address = take_ring(&mover->ring_buffer, (bytes + line - 1) & -line);
   for (size_t i = 0; i < task->piece_count; i++) task->pieces[i].address += address;
 }
 
@@ -180,7 +180,7 @@ void sy_mover_load(sy_mover *mover, sy_task *task) {
     sy_buffer *buffer = piece->buffer;
     if (!buffer) {
       if (piece->reads) load(mover, task, piece);
-      if (piece->writes) sy_depend_on_all(&task->after, &mover->ring.passed);
+      if (piece->writes) sy_depend_on_all(&task->after, &mover->ring_buffer.passed);
       continue;
     }
     locate(piece);
@@ -199,7 +199,7 @@ void sy_mover_store(sy_mover *mover, sy_task *task, sy_stream stream) {
     if (piece->buffer) mark_valid(piece->buffer, piece->rect);
     store(mover, task, piece);
   }
-  sy_ring *ring = &mover->ring;
+  sy_ring_buffer *ring = &mover->ring_buffer;
   if (task->in_ring)
     ring->tasks[(ring->oldest + ring->count - 1) % SY_RING_TASKS].users = task->done;
 }

@@ -48,7 +48,7 @@ typedef struct {
   } tasks[SY_RING_TASKS];
   size_t oldest, count;
   sy_dependencies passed;  // the users of every task that has been overtaken
-} sy_ring;
+} sy_ring_buffer;
 
 typedef struct {
   const sy_kernel_graph *graph;
@@ -56,9 +56,9 @@ typedef struct {
   const sy_home *homes;
   sy_scoreboard **dram;  // by tensor; NULL unless the program writes its home
   sy_emitter *emitter;
-  sy_ring ring;
+  sy_ring_buffer ring_buffer;
   // Transfers through links keep one order, which is the same on all chips.
-  sy_placement last_link;
+  sy_link_order last_link;
   struct {
     int64_t store, cycles;
   } last_sends[SY_PORT_COUNT];  // and their time on the wire

@@ -92,8 +92,8 @@ sy_status sy_write_program(const sy_kernel_graph *graph, const sy_target *target
       .homes = layout->homes,
       .dram = (sy_scoreboard **)calloc(graph->tensor_count + 1, sizeof(sy_scoreboard *)),
       .emitter = sy_emitter_open(target, sink, times, error),
-      .ring = {.address = mapping->ring_address,
-               .bytes = target->sram_bytes - mapping->ring_address}};
+      .ring_buffer = {.address = mapping->ring_address,
+                      .bytes = target->sram_bytes - mapping->ring_address}};
   const sy_status status = add_all(&mover, mapping, layout->counters_wait, error);
   if (status == SY_OK) *cycles = sy_emitter_whole_time(mover.emitter);
   sy_emitter_close(mover.emitter);

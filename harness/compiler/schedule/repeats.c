@@ -35,7 +35,7 @@ static int64_t count_instructions(const sy_mover *mover) {
 
 // The iterations over which one of them can be felt: loads run ahead by a reuse buffer and a lap of
 // the ring, as far as the queues let them.
-static int64_t reach_of(int64_t instructions, int64_t ring_bytes, const sy_ring *ring) {
+static int64_t reach_of(int64_t instructions, int64_t ring_bytes, const sy_ring_buffer *ring) {
   const int64_t lap = ring_bytes > 0 ? sy_ceil_div(ring->bytes, ring_bytes) : 0;
   return sy_min(sy_max(1 + lap, sy_ceil_div(SHORTEST_REACH, instructions)),
                 sy_ceil_div(LONGEST_REACH, instructions));
@@ -78,7 +78,8 @@ static void begin_iteration(sy_loop_repeats *loop, const position *where, const 
   loop->calm = calm ? loop->calm + 1 : 0;
   if (calm && loop->times == 0) {
     const int64_t each = sy_max(instructions - loop->instructions, 1);
-    const int64_t reach = reach_of(each, mover->ring.position - loop->ring_position, &mover->ring);
+    const int64_t reach =
+        reach_of(each, mover->ring_buffer.position - loop->ring_position, &mover->ring_buffer);
     const int64_t length = 2 * sy_ceil_div(SHORTEST_STRETCH, 2 * each) * where->step;
     const int64_t times = (where->limit - where->at - reach * where->step) / length;
     if (loop->calm >= reach && times > 1 && is_loaded(nest, where)) {
@@ -88,7 +89,7 @@ static void begin_iteration(sy_loop_repeats *loop, const position *where, const 
     }
   }
   loop->instructions = instructions;
-  loop->ring_position = mover->ring.position;
+  loop->ring_position = mover->ring_buffer.position;
   loop->interruptions = interruptions;
 }
 
