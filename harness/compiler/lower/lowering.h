@@ -13,6 +13,7 @@
 #include "harness/compiler/lower/lower.h"
 #include "harness/compiler/lower/rows.h"
 #include "harness/graph/operators.h"
+#include "harness/graph/rect.h"
 
 // The weights of a linear as tensors.
 typedef struct {
@@ -35,14 +36,9 @@ typedef struct {
   };
 } sy_lowered;
 
-// A run of rows, columns or heads.
-typedef struct {
-  int64_t first, count;
-} sy_span;
-
-static inline sy_span sy_part_of(sy_span whole, int64_t most, int64_t index) {
+static inline sy_range sy_part_of(sy_range whole, int64_t most, int64_t index) {
   const int64_t first = index * most;
-  return (sy_span){whole.first + first, sy_min(most, whole.count - first)};
+  return (sy_range){whole.first + first, sy_min(most, whole.count - first)};
 }
 
 typedef struct {
@@ -53,14 +49,21 @@ typedef struct {
   int64_t array_cols;
   const sy_machine *machine;  // NULL in the plain lowering
   sy_bands bands;
-  sy_span rows;        // of the pass, that are being lowered. None stands for all of any operator
+  sy_range rows;       // of the pass, that are being lowered. None stands for all of any operator
   size_t last_linear;  // the kernel that the newest product of a linear begins with
   sy_mixture mixture;  // so far
 } sy_lowering;
 
+static inline const sy_operator *sy_at(const sy_lowering *l, sy_value value) {
+  return sy_operator_at(l->graph, value);
+}
+
 static inline bool sy_has_form(const sy_lowering *l, sy_band_form form) {
   return l->bands.forms & form;
 }
+
+// Whether a tensor has the rows of a result that are being lowered.
+bool sy_is_stored(const sy_lowering *l, sy_value value);
 
 // The rows that are being lowered, of a result that has a tensor, and of a quantize's peaks.
 sy_slice sy_stored_rows(const sy_lowering *l, sy_value value);
@@ -73,21 +76,22 @@ sy_slice sy_own_buffer(sy_lowering *l, sy_slice slice);
 sy_slice sy_lower_stored(sy_lowering *l, sy_value value);
 
 // Starts the kernel `d` on some columns of an operand, and leaves it to the reader to end.
-sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_span cols,
+sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_range cols,
                 sy_draft *d);
 
 // Emits the kernels that make the int8 rows of a quantize, for these columns.
-sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols);
+sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_range cols);
 
 // Emits what an operator does at its own place in the order, for the rows that are being lowered.
 void sy_lower_operator(sy_lowering *l, sy_value value);
 
 void sy_lower_matmul(sy_lowering *l, sy_value value);
+void sy_lower_quantize(sy_lowering *l, sy_value value);
 void sy_lower_linear(sy_lowering *l, sy_value value);
 // Its result plus `addend`, which may be none.
-sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_slice addend, sy_draft *d);
+sy_term sy_open_linear(sy_lowering *l, sy_value value, sy_range cols, sy_slice addend, sy_draft *d);
 // Its result for other int8 rows than its operand's.
-sy_term sy_open_linear_of(sy_lowering *l, sy_value value, sy_peaked rows, sy_span cols,
+sy_term sy_open_linear_of(sy_lowering *l, sy_value value, sy_peaked rows, sy_range cols,
                           sy_draft *d);
 
 void sy_lower_positions(sy_lowering *l, sy_value value);
@@ -103,7 +107,7 @@ void sy_lower_whole_images(sy_lowering *l, sy_value value);
 // The chip's, of as many as make a chain. Returns the operator after them.
 sy_value sy_lower_chain(sy_lowering *l, sy_value first);
 
-sy_term sy_open_route(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
-sy_term sy_open_mix(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
+sy_term sy_open_route(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d);
+sy_term sy_open_mix(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d);
 
 #endif

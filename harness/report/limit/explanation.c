@@ -67,7 +67,7 @@ static void describe_limit(const sy_diagnosis *d, sy_text *text) {
                    geometry->rows);
   } else if (d->cause == SY_BY_SHIFT) {
     sy_text_printf(text, ", as a tile takes %" PRId64 " cycles however few rows use it",
-                   sy_band_rows(geometry));
+                   sy_weight_port_rows(geometry));
   } else if (d->cause == SY_BY_BUS) {
     sy_text_printf(text, ", as the %" PRId64 "-byte bus carries one beat a cycle each way%s",
                    geometry->bus_bytes, use < SY_SATURATED ? " and a row takes whole beats" : "");

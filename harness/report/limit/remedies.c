@@ -60,7 +60,7 @@ void sy_describe_remedies(const sy_diagnosis *d, sy_text *text) {
   const bool few_sums = geometry->acc_rows < sy_min(geometry->rows + geometry->cols, floor->array);
   // A tile serves at most half of the accumulators' rows before the next must be in.
   const bool short_blocks =
-      geometry->acc_rows < 2 * sy_band_rows(geometry) && has_taller(d, geometry->acc_rows);
+      geometry->acc_rows < 2 * sy_weight_port_rows(geometry) && has_taller(d, geometry->acc_rows);
   const bool can_pin = stuck && !(inputs ? machine->activations_in_sram : machine->weights_in_sram);
   const bool fits = fmax(input_bytes, weight_bytes) < 1024 * (double)geometry->sram_kib;
   const struct {

@@ -1,6 +1,6 @@
 // The part of a program that has been written but not yet dispatched.
-#ifndef SY_CSIM_PREDICT_LOOKAHEAD_H
-#define SY_CSIM_PREDICT_LOOKAHEAD_H
+#ifndef SY_CSIM_PREDICT_CYCLE_LOOKAHEAD_H
+#define SY_CSIM_PREDICT_CYCLE_LOOKAHEAD_H
 
 #include "csim/predict/outline.h"
 #include "csim/predict/sizes.h"
@@ -32,9 +32,9 @@ static inline bool sy_lookahead_suffices(const sy_lookahead *lookahead) {
   return lookahead->complete || lookahead->written - lookahead->dispatched >= SY_LEAST_LOOKAHEAD;
 }
 
-// The instruction `ahead` of the next one to dispatch.
-static inline const sy_outline *sy_lookahead_next(const sy_lookahead *lookahead, uint64_t ahead) {
-  return &lookahead->outlines[(lookahead->dispatched + ahead) % SY_LOOKAHEAD_SLOTS];
+// The next instruction to dispatch.
+static inline const sy_outline *sy_lookahead_next(const sy_lookahead *lookahead) {
+  return &lookahead->outlines[lookahead->dispatched % SY_LOOKAHEAD_SLOTS];
 }
 
 #endif
