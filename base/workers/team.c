@@ -60,15 +60,19 @@ static void put_byte(const int ends[2]) {
   while (write(ends[1], "", 1) < 0 && errno == EINTR) continue;
 }
 
+// Waits for at most WATCH_MS, and then has the first member look at the others.
 static bool take_byte(sy_team *team, const int ends[2]) {
-  for (char byte = 0; team->dead == 0 && read(ends[0], &byte, 1) != 1;) {
-    const int ready = poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, WATCH_MS);
-    if (ready <= 0 && team->self == 0) find_the_dead(team);
-  }
-  return team->dead == 0;
+  char byte = 0;
+  if (read(ends[0], &byte, 1) == 1) return true;
+  const int ready = poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, WATCH_MS);
+  if (ready <= 0 && team->self == 0) find_the_dead(team);
+  return ready > 0 && read(ends[0], &byte, 1) == 1;
 }
 
-static bool take_turn(sy_team *team) { return !team->takes_turns || take_byte(team, team->turns); }
+static bool take_turn(sy_team *team) {
+  while (team->takes_turns && team->dead == 0 && !take_byte(team, team->turns)) continue;
+  return team->dead == 0;
+}
 
 static void end_turn(const sy_team *team) {
   if (team->takes_turns) put_byte(team->turns);
@@ -84,10 +88,13 @@ bool sy_team_wait(sy_team *team, bool (*holds)(void *context), void *context) {
   }
   member_state *self = &team->members[team->self];
   end_turn(team);
-  do atomic_store(&self->asleep, true);
-  while (!holds(context) && take_byte(team, self->bell));
+  while (team->dead == 0) {
+    atomic_store(&self->asleep, true);
+    if (holds(context)) break;
+    take_byte(team, self->bell);
+  }
   atomic_store(&self->asleep, false);
-  return team->dead == 0 && take_turn(team);
+  return take_turn(team);
 }
 
 void sy_team_wake(sy_team *team, size_t member) {
@@ -152,9 +159,8 @@ static bool start_all(sy_team *team, size_t jobs, sy_team_work *work, void *cont
   return true;
 }
 
-// Returns the exit code of the member that died, if one did.
-static int disband(sy_team *team) {
-  int dead_code = 0;
+sy_status sy_team_end(sy_team *team, sy_error *error) {
+  sy_status status = SY_OK;
   for (size_t i = 0; i < team->count; i++) {
     member_state *member = &team->members[i];
     int code = 0;
@@ -163,33 +169,47 @@ static int disband(sy_team *team) {
       if (i != team->dead && !atomic_load(&member->finished)) kill(member->process, SIGKILL);
       sy_process_wait(member->process, &code, &ignored);
     }
-    if (i == team->dead) dead_code = code;
+    if (i > 0 && i == team->dead) {
+      status = sy_fail(error, SY_ERROR_ENVIRONMENT, "process %zu of %zu ended early (%s)", i + 1,
+                       team->count, code > 128 ? strsignal(code - 128) : "it exited");
+    }
     close_pipe(member->bell);
   }
   close_pipe(team->turns);
   sy_shared_free(team->members, team->count * sizeof *team->members);
-  return dead_code;
+  free(team);
+  return status;
+}
+
+sy_status sy_team_start(size_t members, size_t jobs, sy_team_work *work, void *context,
+                        sy_team **started, sy_error *error) {
+  const size_t cores = sy_core_count();
+  if (jobs == 0) jobs = cores;
+  sy_team *team = malloc(sizeof *team);
+  member_state *states = team ? sy_shared_alloc(members * sizeof *states) : NULL;
+  if (!states) {
+    free(team);
+    sy_out_of_memory(error);
+    return SY_ERROR_ENVIRONMENT;
+  }
+  *team = (sy_team){.count = members,
+                    .members = states,
+                    .takes_turns = jobs < members,
+                    .spins = members <= jobs && members <= cores};
+  if (start_all(team, jobs, work, context)) {
+    *started = team;
+    return SY_OK;
+  }
+  sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot start %zu processes: %s", members, strerror(errno));
+  sy_team_end(team, error);
+  return SY_ERROR_ENVIRONMENT;
 }
 
 sy_status sy_team_run(size_t members, size_t jobs, sy_team_work *work, void *context,
                       sy_error *error) {
-  const size_t cores = sy_core_count();
-  if (jobs == 0) jobs = cores;
-  sy_team team = {.count = members,
-                  .members = sy_shared_alloc(members * sizeof *team.members),
-                  .takes_turns = jobs < members,
-                  .spins = members <= jobs && members <= cores};
-  if (!team.members) return sy_out_of_memory(error);
-  if (!start_all(&team, jobs, work, context)) {
-    sy_fail(error, SY_ERROR_ENVIRONMENT, "cannot start %zu processes: %s", members,
-            strerror(errno));
-    disband(&team);
-    return SY_ERROR_ENVIRONMENT;
-  }
-  work(context, &team, 0);
-  if (team.dead == 0) sy_team_wait(&team, have_finished, &team);
-  const int code = disband(&team);
-  if (team.dead == 0) return SY_OK;
-  return sy_fail(error, SY_ERROR_ENVIRONMENT, "process %zu of %zu ended early (%s)", team.dead + 1,
-                 members, code > 128 ? strsignal(code - 128) : "it exited");
+  sy_team *team = NULL;
+  SY_TRY(sy_team_start(members, jobs, work, context, &team, error));
+  work(context, team, 0);
+  if (team->dead == 0) sy_team_wait(team, have_finished, team);
+  return sy_team_end(team, error);
 }

@@ -19,8 +19,15 @@ typedef void sy_team_work(void *context, sy_team *team, size_t member);
 sy_status sy_team_run(size_t members, size_t jobs, sy_team_work *work, void *context,
                       sy_error *error);
 
+// The same in two steps, between which the caller does as it likes: only the others call `work`.
+// Ending a team kills those still at work, and fails if a wait has found one dead.
+sy_status sy_team_start(size_t members, size_t jobs, sy_team_work *work, void *context,
+                        sy_team **started, sy_error *error);
+sy_status sy_team_end(sy_team *team, sy_error *error);
+
 // Lets others work until a condition on shared memory holds. Whoever may have made it true must
-// wake this member. Returns false if a member has died, and the work should then end.
+// wake this member, or it is asked again only after some hundredths of a second. Returns false if a
+// member has died, and the work should then end.
 bool sy_team_wait(sy_team *team, bool (*holds)(void *context), void *context);
 void sy_team_wake(sy_team *team, size_t member);
 

@@ -5,14 +5,13 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/workers/team.h"
 #include "csim/device/network.h"
 #include "golden/interpreter/linked.h"
+#include "harness/run/mail.h"
 
 typedef struct {
   sy_image image;
-  uint8_t *mail;  // shared: its result, on the way back from its process
-  size_t mail_bytes;
+  sy_channel *mail;  // with room for its whole result, which is read after its process has ended
 } chip_run;
 
 typedef struct {
@@ -24,54 +23,6 @@ typedef struct {
   sy_node *nodes;
   sy_interpreted_chip *interpreted;  // NULL without lockstep
 } linked_run;
-
-static bool is_result(const sy_tensor *tensor) {
-  return tensor->role == SY_ROLE_OUTPUT || tensor->role == SY_ROLE_STATE;
-}
-
-static size_t ops_bytes(const sy_kernel_graph *graph) {
-  return graph->op_count * sizeof(sy_op_figures);
-}
-
-// The mail has the result, its ops, and its outputs. A pointer to a static string holds in both
-// processes.
-static size_t mail_bytes(const sy_kernel_graph *graph) {
-  size_t bytes = sizeof(sy_simulation_result) + ops_bytes(graph);
-  for (size_t i = 0; i < graph->tensor_count; i++) {
-    if (is_result(&graph->tensors[i])) bytes += (size_t)sy_tensor_bytes(&graph->tensors[i]);
-  }
-  return bytes;
-}
-
-static void post(const sy_kernel_graph *graph, const sy_simulation_result *result, uint8_t *mail) {
-  memcpy(mail, result, sizeof *result);
-  memcpy(mail += sizeof *result, result->ops, ops_bytes(graph));
-  mail += ops_bytes(graph);
-  for (size_t i = 0; i < graph->tensor_count; i++) {
-    if (!result->outputs[i]) continue;
-    memcpy(mail, result->outputs[i], (size_t)sy_tensor_bytes(&graph->tensors[i]));
-    mail += sy_tensor_bytes(&graph->tensors[i]);
-  }
-}
-
-static sy_status collect(const sy_kernel_graph *graph, const uint8_t *mail,
-                         sy_simulation_result *result, sy_error *error) {
-  const sy_simulation_result own = *result;
-  memcpy(result, mail, sizeof *result);
-  result->ops = memcpy(own.ops, mail += sizeof *result, ops_bytes(graph));
-  result->outputs = own.outputs;
-  result->tensor_count = own.tensor_count;
-  mail += ops_bytes(graph);
-  for (size_t i = 0; result->checked_elements > 0 && i < graph->tensor_count; i++) {
-    if (!is_result(&graph->tensors[i])) continue;
-    const size_t bytes = (size_t)sy_tensor_bytes(&graph->tensors[i]);
-    result->outputs[i] = malloc(bytes);
-    if (!result->outputs[i]) return sy_out_of_memory(error);
-    memcpy(result->outputs[i], mail, bytes);
-    mail += bytes;
-  }
-  return SY_OK;
-}
 
 static sy_status run_chip(void *context, size_t index, struct sy_wires *links, sy_error *error) {
   const linked_run *self = context;
@@ -92,7 +43,7 @@ static sy_status run_chip(void *context, size_t index, struct sy_wires *links, s
   chip_run *run = &self->runs[index];
   const sy_status status = sy_simulate_share(
       &simulation, &run->image, self->interpreted ? &ports : NULL, &self->results[index], error);
-  if (index > 0) post(chip->graph, &self->results[index], run->mail);
+  if (index > 0) sy_mail_send(run->mail, NULL, chip->graph, &self->results[index]);
   return status;
 }
 
@@ -106,8 +57,7 @@ static sy_status build_images(const linked_run *self, sy_error *error) {
     SY_TRY(sy_image_build_plan(chip->graph, chip->machine, chip->plan, room, &run->image, error));
     room -= (int64_t)run->image.size;
     if (i == 0) continue;
-    run->mail_bytes = mail_bytes(chip->graph);
-    run->mail = sy_shared_alloc(run->mail_bytes);
+    run->mail = sy_channel_open(i, sy_mail_bytes(chip->graph));
     if (!run->mail) return sy_out_of_memory(error);
   }
   return self->interpreted ? sy_check_lockstep_memory((size_t)(limit - room), limit, error) : SY_OK;
@@ -145,7 +95,9 @@ static sy_status run_all(linked_run *self, size_t jobs, sy_error *error) {
   const sy_status status = sy_network_run(&network, &culprit, error);
   self->results[0].outcome.sim_seconds = sy_clock_seconds() - started;
   for (size_t i = 1; i < self->count; i++) {
-    SY_TRY(collect(self->chips[i].graph, self->runs[i].mail, &self->results[i], error));
+    const bool whole =
+        sy_mail_receive(self->runs[i].mail, NULL, self->chips[i].graph, &self->results[i]);
+    if (!whole && status == SY_OK) return sy_out_of_memory(error);
   }
   if (culprit > 0) self->results[0].failure = self->results[culprit].failure;
   return status;
@@ -167,7 +119,7 @@ sy_status sy_simulate_linked(const sy_linked_chip *chips, size_t count,
                                : sy_out_of_memory(error);
   for (size_t i = 0; self.runs && i < count; i++) {
     sy_image_free(&self.runs[i].image);
-    sy_shared_free(self.runs[i].mail, self.runs[i].mail_bytes);
+    sy_channel_free(self.runs[i].mail);
     if (self.interpreted) sy_interpreted_chip_free(&self.interpreted[i]);
   }
   free(self.runs);

@@ -19,6 +19,12 @@ double sy_progress_macs_of(const sy_kernel_graph *graph) {
   return macs;
 }
 
+double sy_progress_macs_in(const sy_probe *cycles, size_t count) {
+  int64_t macs = 0;
+  for (size_t i = 0; i < count; i++) macs += cycles[i].row_macs;
+  return (double)macs;
+}
+
 void sy_progress_report(sy_progress *progress, const char *verb, const char *unit, double now) {
   const sy_notices *notices = &progress->notices;
   if (progress->next_report == 0) {

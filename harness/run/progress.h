@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/notices.h"
+#include "csim/device/device.h"
 #include "harness/graph/kernels.h"
 
 // Starts with only its notices set.
@@ -17,6 +18,7 @@ typedef struct {
 } sy_progress;
 
 double sy_progress_macs_of(const sy_kernel_graph *graph);
+double sy_progress_macs_in(const sy_probe *cycles, size_t count);
 
 // Reports if that is due. `verb` and `unit` make "simulated 1,000 cycles".
 void sy_progress_report(sy_progress *progress, const char *verb, const char *unit, double now);

@@ -10,6 +10,7 @@
 #include "harness/run/predicted.h"
 #include "harness/run/system/system.h"
 #include "harness/run/triage.h"
+#include "harness/run/workers.h"
 
 typedef struct {
   const sy_run_spec *spec;
@@ -25,6 +26,7 @@ typedef struct {
   sy_progress progress;
   sy_predictions predictions;
   sy_system_run system;
+  sy_workers workers;
 } run;
 
 static bool has_one_chip(const run *self) { return sy_chip_count(&self->spec->system) == 1; }
@@ -66,13 +68,18 @@ static sy_status start_graph(void *context, const sy_image *image, sy_job *job, 
   return observer->start_graph(observer->context, &self->start, job, error);
 }
 
-static sy_status see(void *context, const sy_probe *cycles, size_t count, sy_error *error) {
+static void advance(void *context, uint64_t cycles, double macs) {
   run *self = context;
-  self->progress.steps += count;
-  for (size_t i = 0; i < count; i++) self->progress.macs += (double)cycles[i].row_macs;
-  if (!self->result->findings.streams) {
+  self->progress.steps += cycles;
+  self->progress.macs += macs;
+  if (self->progress.steps > 0 && !self->result->findings.streams) {
     sy_progress_report(&self->progress, "simulated", "cycles", sy_clock_seconds());
   }
+}
+
+static sy_status see(void *context, const sy_probe *cycles, size_t count, sy_error *error) {
+  run *self = context;
+  advance(self, count, sy_progress_macs_in(cycles, count));
   const sy_run_observer *observer = self->observer;
   return observer->see ? observer->see(observer->context, cycles, count, error) : SY_OK;
 }
@@ -101,11 +108,10 @@ static void expect_graph(run *self, const sy_kernel_graph *graph) {
   self->progress.total_macs = self->request.graph_index == 0 ? sy_progress_macs_of(graph) : 0;
 }
 
-static sy_status simulate(run *self, sy_kernel_graph *graph, sy_error *error) {
+static sy_status simulate_here(run *self, sy_kernel_graph *graph, sy_simulation_result *part,
+                               sy_error *error) {
   const sy_run_spec *spec = self->spec;
-  const size_t index = self->request.graph_index;
-  if (index == 0) SY_TRY(begin(self, error));
-  const bool edited = index == 0 && spec->program_path;
+  const bool edited = self->request.graph_index == 0 && spec->program_path;
   self->start = (sy_graph_start){.graph = graph, .assembly = edited ? &self->assembly : NULL};
   sy_simulation simulation = {
       .graph = graph,
@@ -117,17 +123,22 @@ static sy_status simulate(run *self, sy_kernel_graph *graph, sy_error *error) {
       .context = self,
       .assembly = {edited ? sy_text_string(&self->assembly) : NULL, spec->program_path}};
   SY_TRY(aim_waves(self, &simulation.job, error));
+  if (!has_one_chip(self))
+    return sy_system_run_graph(&self->system, graph, &simulation, part, error);
+  return sy_simulate_and_triage(&simulation, spec, self->result->elapsed_cycles, part,
+                                &self->result->divergence, error);
+}
+
+static sy_status simulate(run *self, sy_graphs *graphs, sy_error *error) {
+  sy_kernel_graph *graph = &graphs->kernels;
+  if (self->request.graph_index == 0) SY_TRY(begin(self, error));
   expect_graph(self, graph);
-  sy_simulation_result part;
-  sy_status status = has_one_chip(self)
-                         ? sy_simulate_and_triage(&simulation, spec, self->result->elapsed_cycles,
-                                                  &part, &self->result->divergence, error)
-                         : sy_system_run_graph(&self->system, graph, &simulation, &part, error);
-  if (status == SY_OK || status == SY_ERROR_HARDWARE) {
-    status = finish(self, graph, &part, status == SY_OK, error);
-  }
-  sy_simulation_result_free(&part);
-  return status;
+  SY_AUTO(sy_simulation_result) part = {0};
+  const sy_status status = sy_workers_take(&self->workers, self->device, graphs, &part)
+                               ? SY_OK
+                               : simulate_here(self, graph, &part, error);
+  if (status != SY_OK && status != SY_ERROR_HARDWARE) return status;
+  return finish(self, graph, &part, status == SY_OK, error);
 }
 
 static sy_status predict_system(run *self, sy_kernel_graph *graph, sy_error *error) {
@@ -167,24 +178,30 @@ static sy_status predict(run *self, sy_kernel_graph *graph, sy_error *error) {
 }
 
 // Refuses a graph that is too large before its data is made.
-static sy_status size_up(run *self, sy_kernel_graph *graph, sy_error *error) {
-  self->progress.total_macs += sy_progress_macs_of(graph);
-  return self->request.predicts ? SY_OK
-                                : sy_simulation_check_memory(graph, self->spec->max_memory, error);
+static sy_status size_up(run *self, sy_error *error) {
+  SY_AUTO(sy_graphs) graphs = {0};
+  SY_TRY(sy_workload_build(self->spec->workload, &self->request, false, &graphs, error));
+  self->progress.total_macs += sy_progress_macs_of(&graphs.kernels);
+  if (self->request.predicts) return SY_OK;
+  return sy_simulation_check_memory(&graphs.kernels, self->spec->max_memory, error);
 }
 
-static sy_status with_graph(run *self, sy_status (*use)(run *, sy_kernel_graph *, sy_error *),
-                            sy_error *error) {
-  sy_graphs graphs;
-  sy_status status =
-      sy_workload_build(self->spec->workload, &self->request, use == simulate, &graphs, error);
-  if (status == SY_OK) status = use(self, &graphs.kernels, error);
+static sy_status run_graph(run *self, sy_error *error) {
+  const sy_request *request = &self->request;
+  if (request->graph_count == 0 && !request->predicts) SY_TRY(size_up(self, error));
+  SY_AUTO(sy_graphs) graphs = {0};
+  SY_TRY(sy_workload_build(self->spec->workload, request, !request->predicts, &graphs, error));
+  SY_TRY(request->predicts ? predict(self, &graphs.kernels, error)
+                           : simulate(self, &graphs, error));
   const sy_run_observer *observer = self->observer;
-  if (status == SY_OK && use != size_up && observer->end_graph) {
-    status = observer->end_graph(observer->context, self->request.graph_index, &graphs, error);
-  }
-  sy_graphs_free(&graphs);
-  return status;
+  if (!observer->end_graph) return SY_OK;
+  return observer->end_graph(observer->context, request->graph_index, &graphs, error);
+}
+
+// Logs and listings come from this process. Several chips have the jobs for themselves.
+static int64_t most_workers(const sy_run_spec *spec) {
+  const bool is_watched = sy_writes_logs(spec) || spec->dump_program || spec->program_path;
+  return is_watched || sy_chip_count(&spec->system) > 1 ? 0 : spec->jobs;
 }
 
 static sy_status run_graphs(run *self, sy_error *error) {
@@ -194,11 +211,10 @@ static sy_status run_graphs(run *self, sy_error *error) {
   if (spec->workload->open) SY_TRY(spec->workload->open(request, error));
   for (size_t i = request->graph_count; i-- > 0;) {
     request->graph_index = i;
-    SY_TRY(with_graph(self, size_up, error));
+    SY_TRY(size_up(self, error));
   }
   do {
-    if (request->graph_count == 0 && !request->predicts) SY_TRY(with_graph(self, size_up, error));
-    SY_TRY(with_graph(self, request->predicts ? predict : simulate, error));
+    SY_TRY(run_graph(self, error));
     request->graph_index++;
   } while (self->result->findings.again);
   return SY_OK;
@@ -248,8 +264,10 @@ sy_status sy_run(const sy_run_spec *spec, const sy_run_observer *observer, sy_ru
                           .predicts = spec->device.backend == SY_BACKEND_PREDICT,
                           .notices = spec->device.notices},
               .system = {&self.request.system, .sets = {.spec = spec, .result = result}},
+              .workers = {spec, &self.request, most_workers(spec), advance, &self},
               .progress.notices = spec->device.notices};
   const sy_status status = run_graphs(&self, error);
+  sy_workers_stop(&self.workers);
   result->failed = status == SY_ERROR_HARDWARE;
   if (result->failed) result->message = *error;
   sy_system_run_close(&self.system);

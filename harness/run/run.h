@@ -19,7 +19,8 @@ typedef struct {
   // Once the input has proved good. It may name a folder for the waves and the workload's files.
   sy_status (*begin)(void *context, const char **folder, sy_error *error);
   // It may set the job's `frames` and `accesses`. A prediction calls this and `see` only if it
-  // traces addresses, and has no probes: `cycles` is NULL.
+  // traces addresses, and has no probes: `cycles` is NULL. Neither is called for a graph that a
+  // worker simulates, and a spec that asks for logs or programs has no workers.
   sy_status (*start_graph)(void *context, const sy_graph_start *start, sy_job *job,
                            sy_error *error);
   sy_status (*see)(void *context, const sy_probe *cycles, size_t count, sy_error *error);

@@ -32,9 +32,11 @@ static int64_t bytes_needed(const sy_kernel_graph *graph, bool with_image) {
   return lasting + sy_min(temporary, 4 * largest);
 }
 
+int64_t sy_simulation_bytes(const sy_kernel_graph *graph) { return bytes_needed(graph, true); }
+
 sy_status sy_simulation_check_memory(const sy_kernel_graph *graph, int64_t max_memory,
                                      sy_error *error) {
-  const int64_t needed = bytes_needed(graph, true);
+  const int64_t needed = sy_simulation_bytes(graph);
   if (needed <= max_memory) return SY_OK;
   return sy_fail(
       error, SY_ERROR_INPUT,

@@ -51,8 +51,9 @@ typedef struct {
   sy_failure failure;     // set when the status is SY_ERROR_HARDWARE
 } sy_simulation_result;
 
-// Refuses a graph whose simulation would need more than max_memory bytes. It needs no tensor's
-// data.
+// The memory that a graph's simulation needs, and its refusal if that is more than max_memory
+// bytes. Neither needs a tensor's data.
+int64_t sy_simulation_bytes(const sy_kernel_graph *graph);
 sy_status sy_simulation_check_memory(const sy_kernel_graph *graph, int64_t max_memory,
                                      sy_error *error);
 
@@ -64,13 +65,13 @@ sy_status sy_simulate_in_lockstep(const sy_simulation *simulation, sy_simulation
                                   sy_divergence *divergence, sy_error *error);
 // Sets output_hash and checked_elements from the outputs.
 void sy_hash_outputs(const sy_kernel_graph *graph, sy_simulation_result *result);
+sy_status sy_simulation_result_open(sy_simulation_result *result, const sy_kernel_graph *graph,
+                                    sy_error *error);  // an empty one, with room for the graph's
 void sy_simulation_result_free(sy_simulation_result *result);
 
 // The rest is for linked.c.
 int64_t sy_simulation_memory_limit(const sy_simulation *simulation);
 sy_status sy_check_lockstep_memory(size_t image_bytes, int64_t max_memory, sy_error *error);
-sy_status sy_simulation_result_open(sy_simulation_result *result, const sy_kernel_graph *graph,
-                                    sy_error *error);
 
 // Runs one chip's share of a graph, which golden cannot evaluate, into an open result. It runs in
 // lockstep unless `ports` is NULL.

@@ -30,7 +30,7 @@ typedef struct {
   const char *machine_name;  // the preset or file, or NULL
   sy_system system;
   const char *ffn_machine_name;  // the same, if the system has such chips
-  int64_t jobs;                  // chips that are simulated at a time
+  int64_t jobs;                  // chips, or graphs of one chip, that are simulated at a time
   sy_device_config device;       // with the data folder and the notices
   sy_predictor predictor;        // for --backend predict
   uint64_t seed;

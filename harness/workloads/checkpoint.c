@@ -138,6 +138,7 @@ static sy_status open_checkpoint(sy_request *request, sy_error *error) {
   s->run.walk.keeps_choices = sy_has_several_rings(&request->system);
   SY_TRY(read_prompt(request->options, s, error));
   SY_TRY(read_lengths(request->options, s, error));
+  request->passes = s->generate;
   SY_TRY(sy_check_split(&request->system, &model->checkpoint.transformer,
                         s->only_layer < 0 ? model->checkpoint.transformer.layers : 1, error));
   if (s->only_layer < 0 && sy_chip_count(&request->system) > 1) SY_TRY(place(request, s, error));
@@ -248,6 +249,7 @@ static void report_tokens(const checkpoint_state *s, sy_findings *findings) {
 // A program that started this one, as the Python package does, gets the bare number at once.
 static sy_status announce(const sy_request *request, int64_t token, sy_error *error) {
   const checkpoint_state *s = request->state;
+  if (request->runs_ahead) return SY_OK;
   char line[24];  // not dprintf, which in glibc leaks its buffer when the write fails
   const int length = snprintf(line, sizeof line, "%" PRId64 "\n", token);
   if (s->token_descriptor < 0) {

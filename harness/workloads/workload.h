@@ -33,6 +33,10 @@ typedef struct {
   // Open sets this if the graphs are a list of separate layers. All their sizes are then checked
   // before the first one runs, and ops of one name stay apart.
   size_t graph_count;
+  int64_t passes;  // open sets this to the most that a model makes, if that is more than one
+  // In a worker's copy of the run, whose outputs may be golden's. Finish then shows nothing: it has
+  // no notices and no out_dir, its findings are dropped, and it must use no other way out.
+  bool runs_ahead;
 } sy_request;
 
 // A graph that ran and passed its check, or whose figures were predicted.
