@@ -9,6 +9,7 @@
 #include <functional>
 #include <utility>
 
+#include "tests/support/machines.h"
 #include "tests/support/system.h"
 
 extern "C" {
@@ -111,6 +112,19 @@ TEST(Killed, ASweepLeavesNoWorkerRunningAndItsFolderFree) {
   const auto next = support::words("run gemm --m 1 --n 1 --k 1 --backend predict --out s");
   EXPECT_EQ(support::systole(next, folder.path()).exit_code, 0);
   EXPECT_TRUE(sweep.all_are_gone());
+}
+
+// Progress shows that the workers have started.
+TEST(Killed, ARunLeavesNoWorkerRunning) {
+  const Folder folder;
+  folder.write("long.csv", "Layer,M,N,K\na,600,600,600\nb,600,600,600\n");
+  for (const int number : {SIGINT, SIGKILL}) {
+    Background run(folder, "run topology long.csv --jobs 2" + support::small_machine(),
+                   {"SYSTOLE_MESSAGES=json"});
+    ASSERT_TRUE(run.says("share"));
+    EXPECT_EQ(run.end(number), 128 + number);
+    EXPECT_TRUE(run.all_are_gone());
+  }
 }
 
 TEST(OneFolder, EveryCommandIsRefusedWhileAnotherWritesThere) {
