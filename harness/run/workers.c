@@ -1,4 +1,4 @@
-// A worker writes the index of a graph into its channel as it claims it, and later the result. It
+// A worker writes a claim into its channel as it starts on a graph, and later the result. It
 // ends the channel at the first thing that goes wrong.
 #include "harness/run/workers.h"
 
@@ -6,9 +6,11 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/integers.h"
+#include "csim/verilator/digest.h"
 #include "harness/graph/evaluate.h"
 #include "harness/run/mail.h"
 #include "harness/run/progress.h"
@@ -22,9 +24,14 @@ typedef struct {
 } shared_counts;
 
 typedef struct {
+  size_t graph_index;
+  sy_digest inputs;
+} claim;
+
+typedef struct {
   sy_channel *channel;
   enum { CHOOSING, BUSY, GONE } state;  // as far as the run has read
-  size_t graph_index;                   // when busy
+  claim claim;                          // when busy
 } member;
 
 typedef struct sy_crew {
@@ -37,6 +44,14 @@ typedef struct sy_crew {
   size_t count;
   member members[];
 } crew;
+
+static sy_digest digest_inputs(const sy_kernel_graph *graph) {
+  sy_digest digest = {0};
+  for (const sy_tensor *t = graph->tensors; t < graph->tensors + graph->tensor_count; t++) {
+    if (t->data) sy_digest_add(&digest, t->data, (size_t)sy_tensor_bytes(t));
+  }
+  return digest;
+}
 
 // In a worker
 
@@ -87,7 +102,8 @@ static sy_status simulate(worker *self, sy_error *error) {
                                     .device = self->crew->device,
                                     .max_memory = self->crew->max_memory,
                                     .job.observer = {see, self}};
-  sy_channel_write(self->channel, self->team, &self->request.graph_index, sizeof(size_t));
+  const claim own = {self->request.graph_index, digest_inputs(simulation.graph)};
+  sy_channel_write(self->channel, self->team, &own, sizeof own);
   SY_AUTO(sy_simulation_result) result = {0};
   sy_divergence divergence;
   SY_TRY(spec->device.monitor ? sy_simulate_in_lockstep(&simulation, &result, &divergence, error)
@@ -176,6 +192,10 @@ static sy_status start(sy_workers *workers, int64_t count, sy_device *device, sy
   return sy_team_start(c->count + 1, c->count + 1, work, c, &c->team, error);
 }
 
+static bool has_graph_at_hand(const crew *c, const member *m) {
+  return m->state == BUSY && m->claim.graph_index == c->workers->request->graph_index;
+}
+
 // The team asks this every so often, which keeps the progress going.
 static bool is_ready(void *context) {
   const crew *c = context;
@@ -183,8 +203,8 @@ static bool is_ready(void *context) {
   workers->advance(workers->context, atomic_exchange(&c->shared->cycles, 0),
                    (double)atomic_exchange(&c->shared->macs, 0));
   for (const member *m = c->members; m < c->members + c->count; m++) {
-    const bool is_awaited = m->state == BUSY && m->graph_index == workers->request->graph_index;
-    if ((m->state == CHOOSING || is_awaited) && sy_channel_is_ready(m->channel)) return true;
+    if ((m->state == CHOOSING || has_graph_at_hand(c, m)) && sy_channel_is_ready(m->channel))
+      return true;
   }
   return false;
 }
@@ -195,10 +215,9 @@ static member *await_owner(crew *c) {
     may_come = false;
     for (member *m = c->members; m < c->members + c->count; m++) {
       if (m->state == CHOOSING && sy_channel_is_ready(m->channel)) {
-        m->state =
-            sy_channel_read(m->channel, c->team, &m->graph_index, sizeof(size_t)) ? BUSY : GONE;
+        m->state = sy_channel_read(m->channel, c->team, &m->claim, sizeof m->claim) ? BUSY : GONE;
       }
-      const bool is_owner = m->state == BUSY && m->graph_index == c->workers->request->graph_index;
+      const bool is_owner = has_graph_at_hand(c, m);
       if (is_owner && sy_channel_is_ready(m->channel)) return m;
       may_come |= is_owner || m->state == CHOOSING;
     }
@@ -208,8 +227,9 @@ static member *await_owner(crew *c) {
 }
 
 static bool receive(crew *c, const sy_kernel_graph *graph, sy_simulation_result *result) {
+  const sy_digest inputs = digest_inputs(graph);
   member *owner = await_owner(c);
-  if (!owner) return false;
+  if (!owner || strcmp(owner->claim.inputs.text, inputs.text) != 0) return false;
   owner->state = CHOOSING;
   sy_error ignored;
   if (sy_simulation_result_open(result, graph, &ignored) == SY_OK &&

@@ -1,8 +1,9 @@
 // The graphs of one chip's run, simulated side by side in copies of this process.
 //
 // Each worker goes through all the workload's graphs. It simulates and checks those that no other
-// has claimed, and steps over the rest on golden's outputs. The run takes the results in order, and
-// only passes. So by the time it takes one, the RTL has given the very inputs that it started from.
+// has claimed, and steps over the rest on golden's outputs. The run builds each graph from the
+// RTL's outputs, as it does alone. It takes a worker's result only if that passed, on the same
+// inputs.
 //
 // Whatever else happens in a worker, the run simulates that graph itself. Failures therefore take
 // the same path with any number of jobs.

@@ -27,13 +27,13 @@ using support::words;
 const std::string kLayers =
     "Layer,M,N,K\nfirst,200,64,64\nb,3,9,5\nc,1,1,1\nwide,500,100,1\ne,7,8,9\nf,2,20,3\n";
 
-// Tokens go to standard output, before the summary.
+// Tokens go to standard output, before the summary, and through a descriptor of their own.
 support::Result run_with(const Folder &folder, const std::string &line, const char *jobs) {
-  support::Result result = support::run(
-      join(join({"env", "SYSTOLE_TOKEN_FD=1", support::build_dir() + "/systole", "run"},
-                words(line + " --json --out out --jobs " + jobs)),
-           support::options_for(k8x8)),
-      folder.path());
+  const support::Words launcher = {"sh", "-c", "SYSTOLE_TOKEN_FD=3 exec \"$0\" run \"$@\" 3>&1",
+                                   support::build_dir() + "/systole"};
+  const support::Words own = words(line + " --json --out out --jobs " + jobs);
+  support::Result result =
+      support::run(join(join(launcher, own), support::options_for(k8x8)), folder.path());
   result.out = std::regex_replace(result.out, std::regex("\"(sim|golden)_seconds.*"), "");
   result.err = std::regex_replace(result.err, std::regex(".*(Building|simulated ).*\n"), "");
   return result;
@@ -101,60 +101,98 @@ TEST(Jobs, WhatTheRtlDoesInALaterGraphComesInItsTurn) {
   EXPECT_PRED2(contains, printed.err, "seven at ");
 }
 
-// A run of kLayers in this process.
-struct ListRun {
-  ListRun(int64_t jobs, int64_t max_memory, const sy_workload *workload) {
-    const Folder folder;
-    const std::string path = folder.write("layers.csv", kLayers);
-    sy_run_spec spec = {workload, {}, k8x8};
-    spec.options[0].text = path.c_str();
-    spec.options[1].number = spec.system.tensor = spec.system.pipeline = 1;
-    spec.jobs = jobs;
-    spec.max_memory = max_memory;
-    spec.device = support::device_config(k8x8);
-    spec.device.notices = {
-        [](void *said, const char *line) { *static_cast<std::string *>(said) += line; }, &notices};
-    sy_run_observer observer = {};
+// A run in this process, which sees the graphs that no worker simulates.
+struct OwnRun {
+  OwnRun(const sy_workload *workload, const std::string &line) {
+    const sy_option_table own = {workload->name, workload->options, workload->option_count};
+    const sy_option_table *tables[] = {&own, &sy_machine_options, &sy_jobs_options, &sy_run_options,
+                                       nullptr};
+    support::Words all = join(words("run " + line), support::options_for(k8x8));
+    std::vector<char *> list;
+    for (std::string &word : all) list.push_back(word.data());
+    const sy_notices listener = {
+        [](void *said, const char *text) { *static_cast<std::string *>(said) += text; }, &notices};
+    sy_run_observer observer = {.context = &simulated_here};
     observer.start_graph = [](void *names, const sy_graph_start *start, sy_job *, sy_error *) {
       static_cast<support::Words *>(names)->push_back(start->graph->ops[0].name);
       return SY_OK;
     };
-    observer.context = &simulated_here;
-    sy_run_result result;
     sy_error error;
+    sy_arguments arguments = {};
+    sy_run_spec spec;
+    sy_run_result result;
+    support::check(
+        sy_arguments_split(static_cast<int>(list.size()), list.data(), tables, &arguments, &error),
+        error);
+    support::check(
+        sy_run_spec_read(workload, &arguments, support::root().c_str(), listener, &spec, &error),
+        error);
     EXPECT_EQ(sy_run(&spec, &observer, &result, &error), SY_OK) << error.message;
     EXPECT_EQ(waitpid(-1, nullptr, WNOHANG), -1) << "a process is left";
     output_hash = result.output_hash;
     sy_run_result_free(&result);
+    sy_run_spec_free(&spec);
+    free(arguments.items);
   }
 
-  support::Words simulated_here;
+  support::Words simulated_here;  // the first op of each
   std::string notices;
   uint64_t output_hash;
 };
 
-const sy_workload *const kTopology = sy_workload_find("topology");
-
-// The wide layer needs about 150 KB, and the first 80.
-TEST(Jobs, WorkersSimulateAllThatFitsTheirShareOfTheMemory) {
-  const ListRun alone(1, 1 << 30, kTopology), shared(3, 1 << 30, kTopology);
-  const ListRun tight(3, 400000, kTopology);
-  EXPECT_EQ(alone.simulated_here.size(), 6u);
-  EXPECT_EQ(shared.simulated_here, support::Words{});
-  EXPECT_EQ(tight.simulated_here, support::Words{"wide"});
-  EXPECT_EQ(shared.output_hash, alone.output_hash);
-  EXPECT_EQ(tight.output_hash, alone.output_hash);
+TEST(Jobs, WorkersSimulateEveryGraphOfAModel) {
+  const Folder folder;
+  tiny_gpt2().write(folder);
+  const sy_workload *checkpoint = sy_workload_find("checkpoint");
+  const std::string tokens = folder.path() + " --jobs 3 --tokens 3,4 --generate ";
+  EXPECT_EQ(OwnRun(checkpoint, tokens + "5").simulated_here.size(), 0u);
+  EXPECT_EQ(OwnRun(checkpoint, tokens + "1").simulated_here.size(), 1u);
+  const std::string experts = folder.write("experts.json", kSmallModels.at("mixtral"));
+  const OwnRun model(sy_workload_find("model"), "--jobs 3 --seq 2 --model " + experts);
+  EXPECT_EQ(model.simulated_here.size(), 0u);
 }
 
-TEST(Jobs, ARunOutlivesItsWorkers) {
+const sy_workload *const kTopology = sy_workload_find("topology");
+
+class LayerList : public testing::Test {
+ protected:
+  OwnRun run(const std::string &options, const sy_workload &workload = *kTopology) const {
+    const OwnRun done(&workload, path + " " + options);
+    EXPECT_EQ(done.output_hash, alone.output_hash) << options;
+    return done;
+  }
+
+  const Folder folder;
+  const std::string path = folder.write("layers.csv", kLayers);
+  const OwnRun alone{kTopology, path + " --jobs 1"};
+};
+
+// The wide layer needs about 150 KB, and the first 80.
+TEST_F(LayerList, WorkersSimulateAllThatFitsTheirShareOfTheMemory) {
+  EXPECT_EQ(alone.simulated_here.size(), 6u);
+  EXPECT_EQ(run("--jobs 3").simulated_here, support::Words{});
+  EXPECT_EQ(run("--jobs 3 --max-memory 400000").simulated_here, support::Words{"wide"});
+}
+
+TEST_F(LayerList, TheRunOutlivesItsWorkers) {
   sy_workload deadly = *kTopology;
   deadly.build = [](const sy_request *request, sy_operator_graph *g, sy_error *error) {
     if (request->runs_ahead && request->graph_index == 3) raise(SIGKILL);
     return kTopology->build(request, g, error);
   };
-  const ListRun run(2, 1 << 30, &deadly);
-  EXPECT_PRED2(contains, run.notices, "ended early");
-  EXPECT_EQ(run.output_hash, ListRun(1, 1 << 30, kTopology).output_hash);
+  EXPECT_PRED2(contains, run("--jobs 2", deadly).notices, "ended early");
+}
+
+TEST_F(LayerList, APassOnOtherInputsIsNotTaken) {
+  sy_workload astray = *kTopology;
+  astray.build = [](const sy_request *request, sy_operator_graph *g, sy_error *error) {
+    if (request->runs_ahead && request->graph_index == 4) {
+      SY_AUTO(sy_operator_graph) dropped = {.with_data = true};  // draws from the seeded stream
+      SY_TRY(kTopology->build(request, &dropped, error));
+    }
+    return kTopology->build(request, g, error);
+  };
+  EXPECT_EQ(run("--jobs 2", astray).simulated_here, (support::Words{"e", "f"}));
 }
 
 TEST(Channel, CarriesMoreThanItHoldsAndThenEnds) {
