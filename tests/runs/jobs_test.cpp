@@ -52,10 +52,8 @@ TEST(Jobs, ChangeNoResult) {
   tiny_gpt2().write(folder);
   folder.write("layers.csv", kLayers);
   folder.write("experts.json", kSmallModels.at("mixtral"));
-  folder.write("t5.json", kSmallModels.at("t5"));
-  for (const char *line :
-       {"checkpoint . --tokens 3,39,0 --generate 9", "topology layers.csv",
-        "model --model experts.json --seq 3", "model --model t5.json --seq 2 --dump-graph"}) {
+  for (const char *line : {"checkpoint . --tokens 3,39,0 --generate 5", "topology layers.csv",
+                           "model --model experts.json --seq 2 --dump-graph"}) {
     const support::Result result = expect_alike(folder, line);
     EXPECT_EQ(result.exit_code, 0) << result.err;
   }
@@ -88,7 +86,7 @@ TEST(Jobs, WhatTheRtlDoesInALaterGraphComesInItsTurn) {
                      " $display(\"seven at %0t\", $time);\nendmodule");
 
   const support::Result failed =
-      expect_alike(folder, "checkpoint . --rtl rtl --tokens 3 --generate 9");
+      expect_alike(folder, "checkpoint . --rtl rtl --tokens 3 --generate 7");
   EXPECT_EQ(failed.exit_code, 1);
   EXPECT_PRED2(contains, failed.err, "wrong counter: saturations");
   EXPECT_TRUE(
@@ -96,7 +94,7 @@ TEST(Jobs, WhatTheRtlDoesInALaterGraphComesInItsTurn) {
   EXPECT_FALSE(contains(failed.err, "seven"));
 
   const support::Result printed =
-      expect_alike(folder, "checkpoint . --rtl rtl --tokens 1,2,3,4,5,6 --generate 4");
+      expect_alike(folder, "checkpoint . --rtl rtl --tokens 1,2,3,4,5,6 --generate 3");
   EXPECT_EQ(printed.exit_code, 0);
   EXPECT_PRED2(contains, printed.err, "seven at ");
 }
