@@ -19,7 +19,7 @@ typedef struct {
   const char *rtl_hash;  // this, the request and the tasks must match to resume or merge
   json_t *request;       // an object with everything else that decides the results
   size_t tasks;          // in all shards together
-  sy_shard shard;
+  sy_batch_shard shard;
   json_t *criteria;  // what results are judged by, or NULL. They must match to merge
   json_t *notes;     // whatever else the report needs, or NULL
   // Whether an earlier result spares its task another run. Results stay out of memory until

@@ -8,14 +8,9 @@ static size_t ops_bytes(const sy_kernel_graph *graph) {
   return graph->op_count * sizeof(sy_op_figures);
 }
 
-static size_t output_bytes(const sy_tensor *tensor) {
-  const bool is_result = tensor->role == SY_ROLE_OUTPUT || tensor->role == SY_ROLE_STATE;
-  return is_result ? (size_t)sy_tensor_bytes(tensor) : 0;
-}
-
 size_t sy_mail_bytes(const sy_kernel_graph *graph) {
   size_t bytes = sizeof(sy_simulation_result) + ops_bytes(graph);
-  for (size_t i = 0; i < graph->tensor_count; i++) bytes += output_bytes(&graph->tensors[i]);
+  for (size_t i = 0; i < graph->tensor_count; i++) bytes += sy_output_bytes(&graph->tensors[i]);
   return bytes;
 }
 
@@ -24,7 +19,7 @@ bool sy_mail_send(sy_channel *channel, sy_team *team, const sy_kernel_graph *gra
   bool sent = sy_channel_write(channel, team, result, sizeof *result) &&
               sy_channel_write(channel, team, result->ops, ops_bytes(graph));
   for (size_t i = 0; sent && result->checked_elements > 0 && i < graph->tensor_count; i++) {
-    sent = sy_channel_write(channel, team, result->outputs[i], output_bytes(&graph->tensors[i]));
+    sent = sy_channel_write(channel, team, result->outputs[i], sy_output_bytes(&graph->tensors[i]));
   }
   return sent;
 }
@@ -38,7 +33,7 @@ bool sy_mail_receive(sy_channel *channel, sy_team *team, const sy_kernel_graph *
   *result = sent;
   if (!sy_channel_read(channel, team, result->ops, ops_bytes(graph))) return false;
   for (size_t i = 0; result->checked_elements > 0 && i < graph->tensor_count; i++) {
-    const size_t bytes = output_bytes(&graph->tensors[i]);
+    const size_t bytes = sy_output_bytes(&graph->tensors[i]);
     if (bytes == 0) continue;
     result->outputs[i] = malloc(bytes);
     if (!result->outputs[i] || !sy_channel_read(channel, team, result->outputs[i], bytes))

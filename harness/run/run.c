@@ -31,9 +31,10 @@ typedef struct {
 
 static bool has_one_chip(const run *self) { return sy_chip_count(&self->spec->system) == 1; }
 
-// Comes after the first graph is built, so that bad input costs no model build and makes no folder.
+// Acts once, after the first graph is built, so that bad input builds no model and makes no folder.
 static sy_status begin(run *self, sy_error *error) {
   const sy_run_observer *observer = self->observer;
+  if (self->request.graph_index > 0) return SY_OK;
   if (observer->begin) SY_TRY(observer->begin(observer->context, &self->folder, error));
   if (self->request.predicts || !has_one_chip(self)) return SY_OK;
   const sy_status status = sy_device_open(&self->spec->device, &self->device, error);
@@ -131,7 +132,7 @@ static sy_status simulate_here(run *self, sy_kernel_graph *graph, sy_simulation_
 
 static sy_status simulate(run *self, sy_graphs *graphs, sy_error *error) {
   sy_kernel_graph *graph = &graphs->kernels;
-  if (self->request.graph_index == 0) SY_TRY(begin(self, error));
+  SY_TRY(begin(self, error));
   expect_graph(self, graph);
   SY_AUTO(sy_simulation_result) part = {0};
   const sy_status status = sy_workers_take(&self->workers, self->device, graphs, &part)
@@ -144,13 +145,13 @@ static sy_status simulate(run *self, sy_graphs *graphs, sy_error *error) {
 static sy_status predict_system(run *self, sy_kernel_graph *graph, sy_error *error) {
   SY_AUTO(sy_simulation_result) part = {0};
   SY_TRY(sy_system_run_graph(&self->system, graph, NULL, &part, error));
-  if (self->request.graph_index == 0) SY_TRY(begin(self, error));
+  SY_TRY(begin(self, error));
   return finish(self, graph, &part, true, error);
 }
 
 // Every graph runs whole, also one that repeats another.
 static sy_status predict_accesses(run *self, sy_kernel_graph *graph, sy_error *error) {
-  if (self->request.graph_index == 0) SY_TRY(begin(self, error));
+  SY_TRY(begin(self, error));
   self->start = (sy_graph_start){.graph = graph};
   sy_job job = {0};
   SY_TRY(start_graph(self, NULL, &job, error));
@@ -166,13 +167,12 @@ static sy_status predict_accesses(run *self, sy_kernel_graph *graph, sy_error *e
 
 static sy_status predict(run *self, sy_kernel_graph *graph, sy_error *error) {
   if (!has_one_chip(self)) return predict_system(self, graph, error);
-  const bool first = self->request.graph_index == 0;
   expect_graph(self, graph);
   if (self->spec->address_trace) return predict_accesses(self, graph, error);
   const sy_kept_prediction *found = NULL;
   SY_TRY(
       sy_predictions_find(&self->predictions, graph, self->spec, &self->progress, &found, error));
-  if (first) SY_TRY(begin(self, error));
+  SY_TRY(begin(self, error));
   if (found->predictor > self->result->predictor) self->result->predictor = found->predictor;
   return finish(self, graph, &found->result, true, error);
 }

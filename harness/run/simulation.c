@@ -10,7 +10,6 @@
 #include "csim/device/walk.h"
 #include "harness/check/lockstep/lockstep.h"
 #include "harness/check/outputs.h"
-#include "harness/graph/evaluate.h"
 #include "harness/run/traffic.h"
 
 #define MIB (1024.0 * 1024.0)
@@ -152,6 +151,15 @@ sy_status sy_simulation_result_open(sy_simulation_result *result, const sy_kerne
   return result->ops && result->outputs ? SY_OK : sy_out_of_memory(error);
 }
 
+sy_status sy_evaluate_for_check(const sy_kernel_graph *graph, sy_values *golden,
+                                sy_simulation_result *result, sy_error *error) {
+  const double started = sy_clock_seconds();
+  const sy_status status = sy_evaluate(graph, false, golden, error);
+  result->golden_seconds = sy_clock_seconds() - started;
+  result->wrapped_sums = golden->wrapped_sums;
+  return status;
+}
+
 static sy_status compile_and_run(const sy_simulation *simulation, lockstep_run *lockstep,
                                  sy_simulation_result *result, sy_error *error) {
   const sy_kernel_graph *graph = simulation->graph;
@@ -165,10 +173,7 @@ static sy_status compile_and_run(const sy_simulation *simulation, lockstep_run *
   const sy_assembly *own = &simulation->assembly;
   sy_status status =
       own->text ? SY_OK : sy_image_build(graph, simulation->machine, room, &image, error);
-  const double started = sy_clock_seconds();
-  if (status == SY_OK) status = sy_evaluate(graph, false, &golden, error);
-  result->golden_seconds = sy_clock_seconds() - started;
-  result->wrapped_sums = golden.wrapped_sums;
+  if (status == SY_OK) status = sy_evaluate_for_check(graph, &golden, result, error);
   if (status == SY_OK && own->text) {
     status =
         sy_assembly_build_image(own, graph, simulation->machine, room, golden.data, &image, error);

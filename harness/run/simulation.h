@@ -15,6 +15,7 @@
 #include "harness/check/counters.h"
 #include "harness/check/lockstep/divergence.h"
 #include "harness/compiler/compiler.h"
+#include "harness/graph/evaluate.h"
 #include "harness/graph/kernels.h"
 #include "harness/machine/machine.h"
 #include "harness/run/assembly.h"
@@ -51,6 +52,12 @@ typedef struct {
   sy_failure failure;     // set when the status is SY_ERROR_HARDWARE
 } sy_simulation_result;
 
+// What a result holds of a tensor: all of an output or of state, and nothing of the others.
+static inline size_t sy_output_bytes(const sy_tensor *tensor) {
+  const bool is_checked = tensor->role == SY_ROLE_OUTPUT || tensor->role == SY_ROLE_STATE;
+  return is_checked ? (size_t)sy_tensor_bytes(tensor) : 0;
+}
+
 // The memory that a graph's simulation needs, and its refusal if that is more than max_memory
 // bytes. Neither needs a tensor's data.
 int64_t sy_simulation_bytes(const sy_kernel_graph *graph);
@@ -63,6 +70,9 @@ sy_status sy_simulate(const sy_simulation *simulation, sy_simulation_result *res
 // The same on a model with `monitor`. A failure is in both the result and the divergence.
 sy_status sy_simulate_in_lockstep(const sy_simulation *simulation, sy_simulation_result *result,
                                   sy_divergence *divergence, sy_error *error);
+// Evaluates the graph, and sets golden_seconds and wrapped_sums.
+sy_status sy_evaluate_for_check(const sy_kernel_graph *graph, sy_values *golden,
+                                sy_simulation_result *result, sy_error *error);
 // Sets output_hash and checked_elements from the outputs.
 void sy_hash_outputs(const sy_kernel_graph *graph, sy_simulation_result *result);
 sy_status sy_simulation_result_open(sy_simulation_result *result, const sy_kernel_graph *graph,

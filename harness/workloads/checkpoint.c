@@ -44,11 +44,11 @@ typedef struct {
   sy_inference run;
   sy_prompt prompt;  // its tokens go on with what was written
   sy_tokens stops;
-  int64_t prompt_tokens, generate, passes;  // the last counts those that are done
-  int64_t only_layer;                       // or -1
-  int64_t token_descriptor;                 // SYSTOLE_TOKEN_FD, or -1
-  sy_float_model reference;                 // for only_layer, after it ran
-  float *expected;  // its result. The reference then holds what it gives when bypassed
+  int64_t prompt_tokens, generate, passes_done;
+  int64_t only_layer;        // or -1
+  int64_t token_descriptor;  // SYSTOLE_TOKEN_FD, or -1
+  sy_float_model reference;  // for only_layer, after it ran
+  float *expected;           // its result. The reference then holds what it gives when bypassed
   phase_totals prefill, decode;
   int64_t model_macs;
   uint64_t counters[SY_COUNTER_COUNT];
@@ -110,8 +110,8 @@ static sy_status read_lengths(const sy_option_value *values, checkpoint_state *s
 
 static sy_status start_pass(checkpoint_state *s, sy_error *error) {
   sy_model_input input = sy_input_of(&s->model.checkpoint, &s->prompt);
-  if (s->passes > 0) input.pass = (sy_pass){1, 1, s->prompt_tokens + s->passes - 1};
-  if (s->passes > 0 && s->run.walk.with_values) input.tokens += input.pass.past;
+  if (s->passes_done > 0) input.pass = (sy_pass){1, 1, s->prompt_tokens + s->passes_done - 1};
+  if (s->passes_done > 0 && s->run.walk.with_values) input.tokens += input.pass.past;
   return sy_walk_start(&s->run.walk, &input, error);
 }
 
@@ -205,7 +205,7 @@ static void report_phase(const char *name, const phase_totals *phase, sy_finding
 static void add_to_totals(const sy_request *request, const sy_graph_result *result) {
   checkpoint_state *s = request->state;
   const uint64_t *counters = result->counters;
-  phase_totals *phase = s->passes == 0 ? &s->prefill : &s->decode;
+  phase_totals *phase = s->passes_done == 0 ? &s->prefill : &s->decode;
   if (s->run.walk.done) phase->tokens += sy_walk_tokens(&s->run.walk);
   phase->cycles += (int64_t)counters[SY_COUNTER_CYCLES];
   phase->macs += (int64_t)counters[SY_COUNTER_MACS];
@@ -253,7 +253,7 @@ static sy_status announce(const sy_request *request, int64_t token, sy_error *er
   char line[24];  // not dprintf, which in glibc leaks its buffer when the write fails
   const int length = snprintf(line, sizeof line, "%" PRId64 "\n", token);
   if (s->token_descriptor < 0) {
-    sy_notify(&request->notices, "token %" PRId64 " of %" PRId64 " is %" PRId64, s->passes,
+    sy_notify(&request->notices, "token %" PRId64 " of %" PRId64 " is %" PRId64, s->passes_done,
               s->generate, token);
   } else if (write((int)s->token_descriptor, line, (size_t)length) != length) {
     return sy_fail(error, SY_ERROR_ENVIRONMENT, "SYSTOLE_TOKEN_FD: %s", strerror(errno));
@@ -309,7 +309,7 @@ static sy_status finish_checkpoint(const sy_request *request, const sy_graph_res
     return SY_OK;
   }
   add_to_totals(request, result);
-  findings->again = !s->run.walk.done || ++s->passes < s->generate;
+  findings->again = !s->run.walk.done || ++s->passes_done < s->generate;
   if (!s->run.walk.done) return SY_OK;
   if (values != NULL) SY_TRY(read_head(request, values, findings, error));
   if (findings->again) return start_pass(s, error);

@@ -15,7 +15,7 @@ typedef struct {
   const sy_machine *machine;
   const sy_transformer *model;
   layer_bytes *layers;
-} problem;
+} placement;
 
 // A layer with a window need keep no more than that.
 int64_t sy_cache_bytes(const sy_scenario *scenario, int64_t layer) {
@@ -52,7 +52,7 @@ static double weigh(const sy_quantized *model, const sy_scenario *scenario, laye
 }
 
 // Experts and KV heads are not cut, so the first chip of a ring may have more than its share.
-static int64_t bytes_on_chip(const problem *p, const sy_system *system, bool of_ffn,
+static int64_t bytes_on_chip(const placement *p, const sy_system *system, bool of_ffn,
                              const layer_bytes *layer) {
   const sy_machine *machine = sy_ring_machine(p->machine, system, of_ffn);
   const int64_t chips = sy_ring_size(system, of_ffn), kv_heads = p->model->attention.kv_heads;
@@ -66,7 +66,7 @@ static int64_t bytes_on_chip(const problem *p, const sy_system *system, bool of_
 }
 
 // Of the fullest chip of that kind.
-static int64_t most_kib(const problem *p, const sy_system *system, bool of_ffn) {
+static int64_t most_kib(const placement *p, const sy_system *system, bool of_ffn) {
   int64_t most = 0, bytes = 0;
   for (int64_t i = 0, stage = 0; i < p->model->layers; i++) {
     const int64_t own = sy_stage_of_layer(system, i, p->model->layers);
@@ -78,7 +78,7 @@ static int64_t most_kib(const problem *p, const sy_system *system, bool of_ffn) 
 }
 
 // More stages first, and only then a larger ring.
-static sy_status refuse(const problem *p, sy_system system, bool of_ffn, int64_t room,
+static sy_status refuse(const placement *p, sy_system system, bool of_ffn, int64_t room,
                         sy_error *error) {
   sy_fail(error, SY_ERROR_INPUT,
           "a chip of %s keeps its part of the model in its SRAM of %s KiB, and that part is %s KiB",
@@ -105,8 +105,8 @@ static sy_status refuse(const problem *p, sy_system system, bool of_ffn, int64_t
 sy_status sy_place_model(sy_request *request, const sy_quantized *model,
                          const sy_scenario *scenario, sy_error *error) {
   SY_AUTO(sy_arena) arena = {0};
-  const problem p = {request->machine, &scenario->model,
-                     sy_arena_take(&arena, scenario->model.layers, sizeof(layer_bytes))};
+  const placement p = {request->machine, &scenario->model,
+                       sy_arena_take(&arena, scenario->model.layers, sizeof(layer_bytes))};
   SY_TRY(sy_arena_status(&arena, error));
   sy_system *system = &request->system;
   system->head_layers = weigh(model, scenario, p.layers);

@@ -2,7 +2,9 @@
 // SY_WORKLOADS in workload.c.
 //
 // A run calls open, then for each graph: build without data (to refuse a run that is too large
-// before it allocates), build with data, and finish. Then it calls close.
+// before it allocates), build with data, and finish. Then it calls close. Workers repeat the
+// steps for each graph in copies of the process, so the next graph may depend on outputs, but not
+// on counters.
 #ifndef SY_HARNESS_WORKLOADS_WORKLOAD_H
 #define SY_HARNESS_WORKLOADS_WORKLOAD_H
 

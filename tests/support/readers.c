@@ -99,7 +99,7 @@ static sy_status read_arguments(const reader_input *input, sy_error *error) {
   sy_arguments arguments = {0};
   sy_run_spec spec = {0};
   size_t jobs = 0;
-  sy_shard shard;
+  sy_batch_shard shard;
   sy_status status = split(input, &words, &arguments, error);
   if (status == SY_OK) status = sy_batch_options_read(&arguments, &jobs, &shard, error);
   if (status == SY_OK)

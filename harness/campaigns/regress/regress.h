@@ -30,7 +30,7 @@ typedef struct {
   sy_selection selection;
   const char *program_path;  // a program in text form to run instead of any case, or NULL
   size_t jobs;
-  sy_shard shard;
+  sy_batch_shard shard;
   bool stop;                  // at the first failure, with no shrinking and no waves
   bool build_only;            // build the models, and leave no summary
   const char *baseline_path;  // NULL: compare with none

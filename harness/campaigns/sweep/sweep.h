@@ -12,7 +12,7 @@ typedef struct {
   const char *executable, *data_dir;
   sy_notices notices;
   size_t jobs;
-  sy_shard shard;
+  sy_batch_shard shard;
 } sy_sweep;
 
 // Builds the model of every point, of all shards, and runs nothing.

@@ -23,17 +23,17 @@ typedef struct {
   sy_simulation_result *results;
   sy_plan plans[2];  // a ring has one, since its chips must gather the same bands
   sy_arena arena;
-} running;
+} set_run;
 
-static sy_chip_total *chip_at(const running *r, size_t index) {
+static sy_chip_total *chip_at(const set_run *r, size_t index) {
   return &r->sets->result->chips.items[r->set->first_chip + (int64_t)index * r->set->chip_step];
 }
 
-static const sy_machine *machine_of(const running *r, size_t index) {
+static const sy_machine *machine_of(const set_run *r, size_t index) {
   return sy_machine_at(r->sets->spec, chip_at(r, index)->of_ffn);
 }
 
-static sy_link_ends ends_of(const running *r, size_t index) {
+static sy_link_ends ends_of(const set_run *r, size_t index) {
   const sy_machine *machine = machine_of(r, index);
   const int count = (int)r->set->count, own = (int)index;
   sy_link_ends ends = {
@@ -59,7 +59,7 @@ static sy_status find_plan(const sy_kernel_graph *graph, const sy_machine *machi
   return status;
 }
 
-static sy_status prepare(running *r, sy_error *error) {
+static sy_status prepare(set_run *r, sy_error *error) {
   for (size_t i = 0; i < r->set->count; i++) {
     if (i > 0) SY_TRY(r->set->make(r->set->context, i, &r->members[i], error));
     const sy_kernel_graph *graph = &r->members[i].kernels;
@@ -71,7 +71,7 @@ static sy_status prepare(running *r, sy_error *error) {
   return SY_OK;
 }
 
-static sy_status open_device(const running *r, size_t index, sy_error *error) {
+static sy_status open_device(const set_run *r, size_t index, sy_error *error) {
   const bool of_ffn = chip_at(r, index)->of_ffn, linked = r->set->count > 1;
   sy_device **device = &r->sets->devices[of_ffn][linked];
   sy_device_config config = r->sets->spec->device;
@@ -84,7 +84,7 @@ static sy_status open_device(const running *r, size_t index, sy_error *error) {
   return status;
 }
 
-static sy_status simulate(running *r, sy_error *error) {
+static sy_status simulate(set_run *r, sy_error *error) {
   const sy_run_spec *spec = r->sets->spec;
   sy_simulation_result *part = r->sets->part;
   for (size_t i = 0; i < r->set->count; i++) SY_TRY(open_device(r, i, error));
@@ -112,7 +112,7 @@ static bool have_one_share(const sy_kernel_graph *a, const sy_kernel_graph *b) {
 
 // No chip is like its ring where a few have most of the bytes, as after a transfer from a smaller
 // ring, or after experts.
-static bool needs_all_chips(const running *r) {
+static bool needs_all_chips(const set_run *r) {
   const sy_kernel_graph *graph = r->chips->graph;
   if (r->set->is_transfer) return true;
   if (graph->operators) return false;
@@ -125,7 +125,7 @@ static bool needs_all_chips(const running *r) {
 }
 
 // Sets each member's `like`: the one whose result stands for its own.
-static sy_status predict(running *r, size_t *like, sy_error *error) {
+static sy_status predict(set_run *r, size_t *like, sy_error *error) {
   const sy_predictor wanted = r->sets->spec->predictor;
   const size_t count = r->set->count;
   const bool is_long = (double)count * (double)r->plans->cycles > MOST_JOINT_CYCLES;
@@ -179,7 +179,7 @@ static void add_floor(sy_floor *total, const sy_floor *part, double ratio) {
   total->read_bytes += part->read_bytes;
 }
 
-static sy_status sum_up(const running *r, const size_t *like, sy_set_figures *set,
+static sy_status sum_up(const set_run *r, const size_t *like, sy_set_figures *set,
                         sy_error *error) {
   for (size_t i = 0; i < r->set->count; i++) {
     const sy_simulation_result *result = &r->results[like[i]];
@@ -221,7 +221,7 @@ static sy_status account_op(sy_sets *sets, const sy_named_figures *op, sy_error 
   return SY_OK;
 }
 
-static sy_status account(const running *r, const sy_set_figures *set, sy_error *error) {
+static sy_status account(const set_run *r, const sy_set_figures *set, sy_error *error) {
   sy_simulation_result *part = r->sets->part;
   for (size_t i = 0; i < set->chips.count; i++) {
     sy_chip_total *total = chip_at(r, i);
@@ -242,7 +242,7 @@ static sy_status account(const running *r, const sy_set_figures *set, sy_error *
   return SY_OK;
 }
 
-static sy_digest shape_of(const running *r) {
+static sy_digest shape_of(const set_run *r) {
   const sy_kernel_graph *graph = &r->members->kernels;
   sy_digest shape = sy_shape_of(graph);
   const size_t kinds[] = {r->set->count, chip_at(r, 0)->of_ffn,
@@ -258,7 +258,7 @@ static void sy_set_figures_free(sy_set_figures *set) {
   free(set->ops.items);
 }
 
-static sy_status run(running *r, uint64_t *cycles, sy_error *error) {
+static sy_status run(set_run *r, uint64_t *cycles, sy_error *error) {
   sy_sets *sets = r->sets;
   size_t *like = sy_arena_take(&r->arena, (int64_t)r->set->count, sizeof *like);
   SY_TRY(sy_arena_status(&r->arena, error));
@@ -287,7 +287,7 @@ static sy_status run(running *r, uint64_t *cycles, sy_error *error) {
 }
 
 sy_status sy_run_set(sy_sets *sets, const sy_set *set, uint64_t *cycles, sy_error *error) {
-  running r = {.sets = sets, .set = set};
+  set_run r = {.sets = sets, .set = set};
   r.members = sy_arena_take(&r.arena, (int64_t)set->count, sizeof *r.members);
   r.chips = sy_arena_take(&r.arena, (int64_t)set->count, sizeof *r.chips);
   r.results = sy_arena_take(&r.arena, (int64_t)set->count, sizeof *r.results);

@@ -46,9 +46,10 @@ static whole_place place_of(const ring_run *r, const sy_shard_result *result, co
                        runs};
 }
 
-// Returns the first tensor that differs, or NULL.
-static const sy_tensor *visit(const ring_run *r, const sy_shard *shard, const sy_member *member,
-                              action what) {
+// Takes each result of a shard with its place in the whole. Returns the first that differs, or
+// NULL.
+static const sy_tensor *match_tensors(const ring_run *r, const sy_shard *shard,
+                                      const sy_member *member, action what) {
   const sy_kernel_graph *kernels = &member->kernels;
   for (const sy_shard_result *result = shard->results.items;
        result < shard->results.items + shard->results.count; result++) {
@@ -81,15 +82,16 @@ static sy_status make(void *context, size_t index, sy_member *member, sy_error *
   SY_TRY(sy_shard_make(&request, shard, error));
   SY_TRY(sy_lower(&shard->graph, request.array_cols, !shard->graph.with_data, &member->kernels,
                   error));
-  if (shard->graph.with_data) visit(r, shard, member, FILL_CACHES);
+  if (shard->graph.with_data) match_tensors(r, shard, member, FILL_CACHES);
   return SY_OK;
 }
 
 static sy_status take(void *context, const sy_member *members, sy_error *error) {
   const ring_run *r = context;
-  for (int64_t i = r->request->ring.size; i-- > 0;) visit(r, &r->shards[i], &members[i], MERGE);
+  for (int64_t i = r->request->ring.size; i-- > 0;)
+    match_tensors(r, &r->shards[i], &members[i], MERGE);
   for (int64_t i = 0; i < r->request->ring.size; i++) {
-    const sy_tensor *wrong = visit(r, &r->shards[i], &members[i], COMPARE);
+    const sy_tensor *wrong = match_tensors(r, &r->shards[i], &members[i], COMPARE);
     if (!wrong) continue;
     sy_failure *failure = &r->sets->part->failure;
     *failure = (sy_failure){.kind = "mismatch"};

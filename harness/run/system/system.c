@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "harness/check/outputs.h"
-#include "harness/graph/evaluate.h"
 #include "harness/run/system/shards.h"
 
 static sy_status list_chips(const sy_system *system, sy_run_result *result, sy_error *error) {
@@ -27,11 +25,11 @@ static sy_status start_outputs(const sy_kernel_graph *graph, sy_simulation_resul
   part->tensor_count = graph->tensor_count;
   for (size_t i = 0; i < graph->tensor_count; i++) {
     const sy_tensor *tensor = &graph->tensors[i];
-    if (tensor->role != SY_ROLE_OUTPUT && tensor->role != SY_ROLE_STATE) continue;
-    part->outputs[i] = calloc((size_t)sy_tensor_bytes(tensor), 1);
+    const size_t bytes = sy_output_bytes(tensor);
+    if (bytes == 0) continue;
+    part->outputs[i] = calloc(bytes, 1);
     if (!part->outputs[i]) return sy_out_of_memory(error);
-    if (tensor->role == SY_ROLE_STATE)
-      memcpy(part->outputs[i], tensor->data, (size_t)sy_tensor_bytes(tensor));
+    if (tensor->role == SY_ROLE_STATE) memcpy(part->outputs[i], tensor->data, bytes);
   }
   return SY_OK;
 }
@@ -42,8 +40,8 @@ static double hop_cycles(const sy_run_spec *spec, bool of_ffn) {
 }
 
 // A transfer is one hop. Other work is the last set's, whose gathers go half way round the ring.
-static sy_status book(sy_system_run *run, const sy_segment *segment, int64_t from,
-                      int64_t microbatch, uint64_t cycles, sy_error *error) {
+static sy_status add_visit(sy_system_run *run, const sy_segment *segment, int64_t from,
+                           int64_t microbatch, uint64_t cycles, sy_error *error) {
   const sy_run_spec *spec = run->sets.spec;
   const double own = hop_cycles(spec, segment->of_ffn);
   const int64_t hops = run->sets.gathers * (sy_ring_size(&spec->system, segment->of_ffn) / 2);
@@ -61,9 +59,9 @@ static sy_ring_id ring_of(const sy_segment *segment) {
 static sy_status bring_stream(sy_system_run *run, const sy_segment *segment,
                               const sy_operator *stream, const int32_t *rows, sy_error *error) {
   const sy_operator_graph *g = run->sets.graph->operators;
-  const sy_ring_id from = run->holder;
+  const sy_ring_id from = run->stream_ring;
   const bool stays = from.stage == segment->stage && from.of_ffn == segment->of_ffn;
-  if (!run->holds || stays || segment->site.kind == SY_SITE_EMBEDDING) return SY_OK;
+  if (!run->in_pass || stays || segment->site.kind == SY_SITE_EMBEDDING) return SY_OK;
   uint64_t sending, gathering[SY_MAX_MICROBATCHES];
   for (int64_t i = 0; i < segment->microbatches; i++) {
     const sy_microbatch part = sy_microbatch_of(g, segment, i);
@@ -72,10 +70,10 @@ static sy_status bring_stream(sy_system_run *run, const sy_segment *segment,
     SY_TRY(sy_transfer_bytes(
         &run->sets, from, ring_of(segment), rows ? rows + first * stream->cols : NULL,
         count * stream->cols * (int64_t)sizeof *rows, &sending, &gathering[i], error));
-    SY_TRY(book(run, segment, sy_ring_number(from.stage, from.of_ffn), i, sending, error));
+    SY_TRY(add_visit(run, segment, sy_ring_number(from.stage, from.of_ffn), i, sending, error));
   }
   for (int64_t i = 0; i < segment->microbatches; i++)
-    SY_TRY(book(run, segment, SY_NO_RING, i, gathering[i], error));
+    SY_TRY(add_visit(run, segment, SY_NO_RING, i, gathering[i], error));
   return SY_OK;
 }
 
@@ -110,8 +108,8 @@ static sy_status run_expert(sy_system_run *run, sy_shard_request request, int64_
     sy_text_append(&load->results, (const char *)(rows + request.part.first_row * cols),
                    (size_t)bytes);
   SY_TRY(sy_text_status(&load->results, error));
-  return book(run, segment, SY_NO_RING, microbatch,
-              load->cycles > longest ? load->cycles - longest : 0, error);
+  return add_visit(run, segment, SY_NO_RING, microbatch,
+                   load->cycles > longest ? load->cycles - longest : 0, error);
 }
 
 static void forget_experts(sy_system_run *run) {
@@ -133,7 +131,7 @@ static sy_status gather_experts(sy_system_run *run, const sy_segment *segment, i
   uint64_t cycles;
   SY_TRY(sy_gather_bytes(&run->sets, ring_of(segment), run->sets.settings ? all.data : NULL, bounds,
                          &cycles, error));
-  return book(run, segment, SY_NO_RING, microbatch, cycles, error);
+  return add_visit(run, segment, SY_NO_RING, microbatch, cycles, error);
 }
 
 static sy_status run_segment(sy_system_run *run, const sy_segment *segment, const int32_t *handed,
@@ -153,7 +151,7 @@ static sy_status run_segment(sy_system_run *run, const sy_segment *segment, cons
     if (segment->site.kind == SY_SITE_MIX) SY_TRY(gather_experts(run, segment, i, error));
     uint64_t cycles;
     SY_TRY(sy_run_shards(&run->sets, &request, first_chip, handed_on, &cycles, error));
-    SY_TRY(book(run, segment, SY_NO_RING, i, cycles, error));
+    SY_TRY(add_visit(run, segment, SY_NO_RING, i, cycles, error));
   }
   if (segment->site.kind == SY_SITE_MIX) forget_experts(run);
   return SY_OK;
@@ -174,8 +172,8 @@ static sy_status run_segments(sy_system_run *run, sy_error *error) {
     SY_TRY(sy_arena_status(&arena, error));
     SY_TRY(bring_stream(run, &segment, stream, rows, error));
     SY_TRY(run_segment(run, &segment, rows, next, error));
-    run->holds = true;
-    run->holder = ring_of(&segment);
+    run->in_pass = true;
+    run->stream_ring = ring_of(&segment);
     stream = last;
     rows = next;
   }
@@ -184,16 +182,13 @@ static sy_status run_segments(sy_system_run *run, sy_error *error) {
     segment.of_ffn = false;
     SY_TRY(bring_stream(run, &segment, stream, result_of(run, &segment), error));
   }
-  run->holds = g->goes_on;
+  run->in_pass = g->goes_on;
   return SY_OK;
 }
 
 static sy_status check(const sy_kernel_graph *graph, sy_simulation_result *part, sy_error *error) {
   SY_AUTO(sy_values) golden = {0};
-  const double started = sy_clock_seconds();
-  SY_TRY(sy_evaluate(graph, false, &golden, error));
-  part->golden_seconds = sy_clock_seconds() - started;
-  part->wrapped_sums = golden.wrapped_sums;
+  SY_TRY(sy_evaluate_for_check(graph, &golden, part, error));
   sy_hash_outputs(graph, part);
   return sy_check_outputs(graph, golden.data, part->outputs, &part->failure, error);
 }
@@ -211,7 +206,7 @@ sy_status sy_system_run_graph(sy_system_run *run, sy_kernel_graph *graph,
   sy_status status = run_segments(run, error);
   if (status == SY_OK && settings) status = check(graph, part, error);
   if (status != SY_OK && status != SY_ERROR_HARDWARE) return status;
-  if (status != SY_OK || !run->holds)
+  if (status != SY_OK || !run->in_pass)
     SY_TRY(sy_timetable_settle(&run->timetable, run->sets.result, error));
   part->outcome.counters[SY_COUNTER_CYCLES] = run->timetable.end - run->reported;
   run->reported = run->timetable.end;

@@ -18,9 +18,9 @@ typedef struct {
   const sy_system *system;  // the spec's, with what the workload has added
   sy_sets sets;
   sy_timetable timetable;
-  uint64_t reported;  // cycles
-  bool holds;         // a pass is under way, and `holder` has its stream
-  sy_ring_id holder;
+  uint64_t reported;               // cycles
+  bool in_pass;                    // more graphs of the pass follow
+  sy_ring_id stream_ring;          // which then has the stream
   SY_ARRAY(sy_expert_load) loads;  // by microbatch and chip
 } sy_system_run;
 
