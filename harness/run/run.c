@@ -264,7 +264,7 @@ sy_status sy_run(const sy_run_spec *spec, const sy_run_observer *observer, sy_ru
                           .predicts = spec->device.backend == SY_BACKEND_PREDICT,
                           .notices = spec->device.notices},
               .system = {&self.request.system, .sets = {.spec = spec, .result = result}},
-              .workers = {spec, &self.request, most_workers(spec), advance, &self},
+              .workers = {spec, &self.request, most_workers(spec), advance, .context = &self},
               .progress.notices = spec->device.notices};
   const sy_status status = run_graphs(&self, error);
   sy_workers_stop(&self.workers);

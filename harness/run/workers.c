@@ -146,8 +146,9 @@ static sy_status go_through_graphs(worker *self, sy_error *error) {
 
 static void work(void *context, sy_team *team, size_t number) {
   const crew *c = context;
-  worker self = {c, team, c->members[number - 1].channel, *c->workers->request,
-                 .findings = {json_object(), json_array(), json_array()}};
+  worker self = {
+      c, team, c->members[number - 1].channel, *c->workers->request,
+      .findings = {.fields = json_object(), .lines = json_array(), .warnings = json_array()}};
   self.request.notices = (sy_notices){0};
   self.request.runs_ahead = true;
   sy_error ignored;  // the run meets it again
