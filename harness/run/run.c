@@ -113,6 +113,7 @@ static sy_status simulate(run *self, sy_kernel_graph *graph, sy_error *error) {
       .device = self->device,
       .max_memory = spec->max_memory,
       .job.observer = {see, self},
+      .job.stress = spec->stress,
       .prepare = start_graph,
       .context = self,
       .assembly = {edited ? sy_text_string(&self->assembly) : NULL, spec->program_path}};
@@ -209,6 +210,8 @@ static void add_warnings(const run *self) {
   json_t *warnings = result->findings.warnings;
   sy_machine_warn(&self->spec->machine, warnings);
   if (result->predictor != SY_PREDICTOR_AUTO) sy_predictor_warn(self->spec, warnings);
+  if (self->spec->stress.stall_percent)
+    sy_findings_say(warnings, "--stress slows the DRAM, so these cycles are not the machine's");
   if (result->operands.unknown) {
     sy_findings_say(warnings,
                     "bytes_by_operand is unknown: this RTL lacks a signal or an instance that "

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/integers.h"
 #include "base/process.h"
+#include "base/random.h"
 #include "harness/machine/file.h"
 #include "harness/machine/settings.h"
 #include "harness/run/simulation.h"
@@ -62,13 +63,14 @@ static const sy_option device_options[] = {
     {"define", SY_OPTION_TEXT, "NAME", .help = "A Verilog macro, or NAME=VALUE", .repeats = true},
 };
 
-enum { SEED, MAX_MEMORY, LOCKSTEP, NO_LOCATE };
+enum { SEED, MAX_MEMORY, LOCKSTEP, NO_LOCATE, STRESS };
 static const sy_option run_options[] = {
     {"seed", SY_OPTION_INTEGER, "N", "1", "Selects the random data", .high = INT64_MAX},
     {"max-memory", SY_OPTION_TEXT, "SIZE", "4GiB",
      .help = "Refuses a run that needs more; bytes, or with K, M, G or T"},
     {"lockstep", SY_OPTION_FLAG, .help = "Checks every write of the chip as it lands"},
     {"no-locate", SY_OPTION_FLAG, .help = "Does not run again in lockstep after a wrong result"},
+    {"stress", SY_OPTION_FLAG, .help = "The DRAM stalls, delays and reorders, as --seed selects"},
 };
 
 enum { TRACE, TRACE_EVERY, ADDRESS_TRACE, WAVES };
@@ -256,12 +258,24 @@ static bool parse_size(const char *text, int64_t *bytes) {
   return false;
 }
 
+// It always stalls, so stall_percent tells whether a run has stress.
+static sy_stress draw_stress(uint64_t seed) {
+  sy_random random = {~seed};
+  const uint64_t bits = sy_random_next(&random);
+  return (sy_stress){.seed = sy_random_next(&random),
+                     .stall_percent = 1 + (int)((bits >> 32) % 90),
+                     .extra_latency = bits & 1 ? (int64_t)((bits >> 8) % 101) : 0,
+                     .reorder = (bits & 2) != 0,
+                     .wait_for_both = (bits & 12) == 0};
+}
+
 static sy_status read_run(const sy_arguments *arguments, sy_run_spec *spec, sy_error *error) {
   sy_option_value values[SY_LENGTH(run_options)];
   SY_TRY(sy_arguments_read(arguments, &sy_run_options, values, error));
   spec->seed = (uint64_t)values[SEED].number;
   spec->device.monitor = values[LOCKSTEP].given;
   spec->no_locate = values[NO_LOCATE].given;
+  if (values[STRESS].given) spec->stress = draw_stress(spec->seed);
   if (parse_size(values[MAX_MEMORY].text, &spec->max_memory)) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT, "--max-memory: '%s' is not a size, such as 512M or 8G",
                  values[MAX_MEMORY].text);
@@ -321,12 +335,13 @@ static sy_status check_backend(const sy_run_spec *spec, sy_error *error) {
                    "--backend predict traces the addresses of one chip only. With several, "
                    "--address-trace needs a simulated chip");
   }
-  const char *simulated = device->waves        ? "waves"
-                          : spec->trace_every  ? "trace"
-                          : device->monitor    ? "lockstep"
-                          : spec->program_path ? "program"
-                          : spec->dump_program ? "dump-program"
-                                               : NULL;
+  const char *simulated = device->waves                ? "waves"
+                          : spec->stress.stall_percent ? "stress"
+                          : spec->trace_every          ? "trace"
+                          : device->monitor            ? "lockstep"
+                          : spec->program_path         ? "program"
+                          : spec->dump_program         ? "dump-program"
+                                                       : NULL;
   if (!simulated) return SY_OK;
   return sy_fail(error, SY_ERROR_INPUT,
                  "--backend predict does not go with --%s, which needs a simulated chip",
@@ -437,6 +452,7 @@ void sy_run_spec_replay(const sy_run_spec *spec, sy_text *command) {
   if (spec->program_path) append_path(command, &program_options[PROGRAM], spec->program_path);
   sy_text_printf(command, " --seed %" PRIu64, spec->seed);
   if (spec->device.monitor) append_text(command, &run_options[LOCKSTEP], "");
+  if (spec->stress.stall_percent) append_text(command, &run_options[STRESS], "");
   if (spec->max_memory > SY_DEFAULT_MAX_MEMORY) {
     sy_text_printf(command, " --max-memory %" PRId64 "M", sy_ceil_div(spec->max_memory, 1 << 20));
   }

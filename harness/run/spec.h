@@ -35,6 +35,7 @@ typedef struct {
   sy_predictor predictor;        // for --backend predict
   uint64_t seed;
   bool no_locate;
+  sy_stress stress;
   int64_t max_memory;   // bytes
   int64_t trace_every;  // cycles in a row of cycles.csv; 0 for no log
   bool address_trace;
