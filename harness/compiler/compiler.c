@@ -150,7 +150,7 @@ static sy_status compile(const sy_kernel_graph *plain, const sy_machine *machine
   sy_kernel_graph banded = {0};
   const sy_kernel_graph *graph = plain->operators || machine->input_stationary ? &banded : plain;
   sy_mapping mapping = {0};
-  *layout = (sy_layout){0};
+  *layout = (sy_layout){.bands = plan->bands};
   if (times) *times = 1;
   sy_status status = SY_OK;
   if (machine->input_stationary) {

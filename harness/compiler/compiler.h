@@ -34,6 +34,7 @@ typedef struct {
   int64_t spill_address;  // from here to data_bytes lie the compiler's own temporaries
   int64_t data_bytes;     // where the tensors end and the program may begin: a multiple of 256
   bool counters_wait;     // the program starts the counters with a barrier
+  sy_bands bands;         // that the program was compiled in
   SY_ARRAY(sy_dram_range) spills;  // only of a user's program: its temporaries, wherever they lie
 } sy_layout;
 

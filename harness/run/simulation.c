@@ -10,6 +10,7 @@
 #include "csim/device/walk.h"
 #include "harness/check/lockstep/lockstep.h"
 #include "harness/check/outputs.h"
+#include "harness/compiler/choices.h"
 #include "harness/graph/evaluate.h"
 #include "harness/run/traffic.h"
 
@@ -111,6 +112,20 @@ void sy_hash_outputs(const sy_kernel_graph *graph, sy_simulation_result *result)
   }
 }
 
+// The MACs of attention depend on its bands: each has the keys that any of its queries sees, and
+// may compute its scores twice. All other MACs are those of the plain lowering.
+static sy_status check_work(const sy_simulation *simulation, const sy_bands *bands,
+                            uint64_t saturations, const sy_probe_sums *sums,
+                            sy_simulation_result *result, sy_error *error) {
+  const sy_kernel_graph *graph = simulation->graph;
+  SY_AUTO(sy_kernel_graph) banded = {0};
+  if (sy_has_bands(graph)) {
+    SY_TRY(sy_lower_in_bands(graph, simulation->machine, bands, false, &banded, error));
+    graph = &banded;
+  }
+  return sy_check_work(graph, saturations, &result->outcome, sums, &result->failure, error);
+}
+
 // Without `golden` the values and the saturations are for the caller to check.
 static sy_status check(const sy_simulation *simulation, const sy_image *image,
                        const sy_values *golden, const sy_probe_sums *sums,
@@ -125,7 +140,7 @@ static sy_status check(const sy_simulation *simulation, const sy_image *image,
   if (simulation->assembly.text) return SY_OK;  // it may get there by other work
   const uint64_t saturations =
       golden ? golden->saturations : result->outcome.counters[SY_COUNTER_SATURATIONS];
-  return sy_check_work(graph, saturations, &result->outcome, sums, failure, error);
+  return check_work(simulation, &image->layout.bands, saturations, sums, result, error);
 }
 
 // The checks need the counters as the chip has them, so the links' bytes leave them last.
