@@ -87,6 +87,44 @@ TEST(Model, AWindowBoundsTheWorkAndTheCache) {
   EXPECT_LE(far["floor_cycles"]["dram"].number(), far["cycles"].number());
 }
 
+// A band has the keys that any of its queries sees. On a slow DRAM, scores are computed again
+// rather than spilled.
+TEST(Model, TheCheckOfMacsFollowsTheBands) {
+  const support::Folder folder;
+  const auto scores = [&](const std::string &window, const sy_machine &machine, int tokens) {
+    const std::string config = folder.write("config.json", R"({"model_type": "mistral",
+      "hidden_size": 8, "num_attention_heads": 1, "num_key_value_heads": 1, "intermediate_size": 8,
+      "sliding_window": )" + window + "}");
+    const Json run =
+        simulate({"layer", "--model", config, "--seq", std::to_string(tokens)}, machine);
+    std::map<std::string, double> macs;
+    for (size_t i = 0; i < run["ops"].size(); i++)
+      macs[run["ops"][i]["name"].text()] = run["ops"][i]["macs"].number();
+    return std::pair(macs["scores"], macs["softmax"]);
+  };
+  sy_machine slow = support::k3x5;
+  slow.dram = {1, 2, 20};
+  EXPECT_EQ(scores("5", support::k3x5, 17), std::pair(816.0, 0.0));
+  EXPECT_EQ(scores("5", support::kDefault, 64), std::pair(7552.0, 0.0));
+  EXPECT_EQ(scores("null", slow, 40), std::pair(8000.0, 7680.0));
+}
+
+// Every second head starts in the middle of a byte of weights.
+TEST(Model, Int4WeightsTakeHeadsOfAnOddWidth) {
+  const support::Folder folder;
+  sy_machine machine = support::k3x5;
+  machine.weight_bits = 4;
+  for (const char *config :
+       {R"({"model_type": "gpt2", "n_embd": 18, "n_head": 6})",
+        R"({"model_type": "t5", "d_model": 8, "num_heads": 5, "d_kv": 3, "d_ff": 8})",
+        R"({"model_type": "deepseek_v3", "hidden_size": 8, "num_attention_heads": 3,
+            "intermediate_size": 8, "num_hidden_layers": 1, "qk_nope_head_dim": 3, "v_head_dim": 5,
+            "qk_rope_head_dim": 2, "kv_lora_rank": 4, "q_lora_rank": 4})"}) {
+    SCOPED_TRACE(config);
+    simulate({"layer", "--model", folder.write("config.json", config), "--seq", "20"}, machine);
+  }
+}
+
 TEST(Model, OnlyTheChosenExpertsAreFetched) {
   const Json one =
       simulate(words("layer --model tiny-mixtral --phase decode --seq 1"), support::kDefault);

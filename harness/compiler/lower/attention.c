@@ -219,6 +219,14 @@ static void attend_among(const sy_heads *a, const head_group *g, size_t fillers)
                 (sy_mixture){.fillers = fillers, .hosts = hosts, .end = a->b->graph->kernel_count});
 }
 
+// Two columns of int4 weights share a byte, so heads of an odd width are projected in pairs.
+static bool heads_go_in_pairs(const sy_heads *a) {
+  const sy_value first = a->in[SY_IN_QUERIES] ? a->in[SY_IN_QUERIES] : a->in[SY_IN_KEYS];
+  const sy_operator *op = sy_operator_at(a->l->graph, first);
+  while (op->kind != SY_OPERATOR_LINEAR) op = sy_operator_at(a->l->graph, op->in[0]);
+  return op->int4 && a->width % 2 == 1;
+}
+
 static void lower_groups(const sy_heads *a, int64_t size) {
   const sy_span all = {0, a->op->attention.kv_heads};
   const bool ahead = sy_has_form(a->l, SY_FORM_PROJECTS_AHEAD);
@@ -237,12 +245,11 @@ static void lower_groups(const sy_heads *a, int64_t size) {
 // The fewest key and value heads that need no more tiles than whole projections do. In decode,
 // weights set the speed, and they stream best as whole rows.
 static int64_t group_heads(const sy_heads *a, int64_t tokens) {
-  const sy_value linear = a->in[SY_IN_VALUES] ? a->in[SY_IN_VALUES] : a->in[SY_IN_QUERIES];
-  const bool int4 = sy_operator_at(a->l->graph, linear)->int4;
+  const bool in_pairs = heads_go_in_pairs(a);
   int64_t count = 1;
   for (; count < a->op->attention.kv_heads; count++) {
     const int64_t cols = count * a->value_width;
-    if (tokens > 1 && cols % a->l->array_cols == 0 && (cols % 2 == 0 || !int4)) break;
+    if (tokens > 1 && cols % a->l->array_cols == 0 && (count % 2 == 0 || !in_pairs)) break;
   }
   return count;
 }
@@ -300,7 +307,8 @@ void sy_lower_attention(sy_lowering *l, sy_value value) {
     sy_attend_latents(&a);
   } else {
     if (latent) a.in[SY_IN_CACHE] = 0;  // keys and values by heads are not kept
-    lower_groups(&a, l->bands.kv_heads > 0 ? l->bands.kv_heads : group_heads(&a, pass->tokens));
+    const int64_t planned = sy_round_up(l->bands.kv_heads, heads_go_in_pairs(&a) ? 2 : 1);
+    lower_groups(&a, planned > 0 ? planned : group_heads(&a, pass->tokens));
   }
   l->lowered[value].stored = a.context;
   l->lowered[value].first_row = rows.first;
