@@ -94,7 +94,8 @@ static sy_status refuse(const problem *p, sy_system system, bool of_ffn, int64_t
     for (system.pipeline = 1; most_kib(p, &system, of_ffn) > room;) system.pipeline++;
     return sy_fail(error, SY_ERROR_INPUT,
                    "%s. It would fit %" PRId64 " such chips, with --%s %" PRId64
-                   " --pipeline-parallel %" PRId64,
+                   " --pipeline-parallel %" PRId64
+                   ", if that leaves room for tables and activations",
                    error->message, *ring * system.pipeline,
                    of_ffn ? "ffn-chips" : "tensor-parallel", *ring, system.pipeline);
   }
