@@ -56,6 +56,22 @@ TEST(System, SoDoExpertsCrossAttentionAndProducts) {
   expect_bits_of_one_chip("gemm --m 9 --n 23 --k 7 --bias 5", {"--tensor-parallel 5"});
 }
 
+// A chip alone, a ring, and a stage that the run's logs do not follow.
+TEST(System, StressSlowsEveryChipAndChangesNoBit) {
+  const support::Folder folder;
+  for (const std::string split : {"", " --tensor-parallel 2", " --pipeline-parallel 2"}) {
+    const std::string workload =
+        "model --phase decode --seq 1" + model_of(folder, "mistral") + split;
+    const Json calm = simulate(words(workload), support::k3x5);
+    const Json stressed = simulate(words(workload + " --stress"), support::k3x5);
+    EXPECT_EQ(stressed["output_hash"].text(), calm["output_hash"].text());
+    EXPECT_PRED2(support::contains, stressed["replay"].text(), " --stress");
+    for (size_t i = 0; i < calm["chips"].size(); i++)
+      EXPECT_GT(stressed["chips"][i]["cycles"].number(), calm["chips"][i]["cycles"].number());
+  }
+  expect_refusal(words("run gemm --m 2 --n 2 --k 2 --stress --backend predict"), "--stress");
+}
+
 // The small machine's chip, at another clock and on other links.
 std::string second_ring(const support::Folder &folder, const std::string &settings = "") {
   return " --ffn-machine " +
@@ -177,7 +193,8 @@ TEST(System, WhatCannotBeSplitIsRefusedWithTheCountThatCan) {
       "model --model llama2-7b --phase decode --machine lpu --backend predict "
       "--pipeline-parallel ";
   expect_refusal(words("run " + large + "31"),
-                 "It would fit 34 such chips, with --tensor-parallel 2 --pipeline-parallel 17");
+                 "It would fit 34 such chips, with --tensor-parallel 2 --pipeline-parallel 17, if "
+                 "that leaves room for tables and activations");
   EXPECT_GT(predict(large + "17 --tensor-parallel 2")["cycles"].number(), 0);
 }
 
