@@ -91,7 +91,8 @@ def draw_config(dice: Dice, family: str, least: int = 1) -> Fields:
     """It has at least `least` heads and layers. A family ignores the keys that it does not know."""
     kv_heads, head_width = size(dice, 3), size(dice, 12)
     heads = kv_heads * dice.randint(-(-least // kv_heads), 3)
-    width, ffn, layers = heads * head_width, size(dice, 70), dice.randint(least, max(least, 2))
+    width, layers = heads * head_width, dice.randint(least, max(least, 2))
+    ffn = size(dice, 300 if width <= 16 else 70)  # int4 weights have a scale for each 128 rows
     config: Fields = {
         "model_type": family,
         "hidden_size": width,

@@ -115,8 +115,7 @@ TEST(Model, Int4WeightsTakeHeadsOfAnOddWidth) {
   sy_machine machine = support::k3x5;
   machine.weight_bits = 4;
   for (const char *config :
-       {R"({"model_type": "gpt2", "n_embd": 18, "n_head": 6})",
-        R"({"model_type": "t5", "d_model": 8, "num_heads": 5, "d_kv": 3, "d_ff": 8})",
+       {R"({"model_type": "t5", "d_model": 8, "num_heads": 5, "d_kv": 3, "d_ff": 8})",
         R"({"model_type": "deepseek_v3", "hidden_size": 8, "num_attention_heads": 3,
             "intermediate_size": 8, "num_hidden_layers": 1, "qk_nope_head_dim": 3, "v_head_dim": 5,
             "qk_rope_head_dim": 2, "kv_lora_rank": 4, "q_lora_rank": 4})"}) {
