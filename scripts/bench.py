@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import bench_release
 import bench_scalesim
 from rtl_tools import ToolError, print_table
 
@@ -73,6 +74,7 @@ class Bench:
     folder: Path
     repeats: int
     common: Gemm  # for whole processes
+    commit: str  # of a release
 
     def once(self, options: Sequence[str], extra: Mapping[str, str] | None = None) -> Cost:
         out = self.folder / "run"
@@ -140,17 +142,23 @@ class Bench:
             table.append([f"{side}x{side}", grid, f"{cost.seconds:.1f}", f"{cost.mib:.0f}"])
         return table
 
+    def release(self) -> Table:
+        """Beside a release, with every core"""
+        return bench_release.compare(self.commit, self.folder, self.repeats)
+
 
 PARTS: dict[str, Callable[[Bench], Table]] = {
     "chips": Bench.chips,
     "processes": Bench.processes,
     "builds": Bench.builds,
+    "release": Bench.release,
 }
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--systole", default="build/systole")
+    parser.add_argument("--release", required=True, help="the commit to compare with")
     parser.add_argument("--only", choices=PARTS, action="append", help="a part; may repeat")
     parser.add_argument("--repeats", type=int, default=5, help="runs to take the quickest of")
     parser.add_argument(
@@ -161,7 +169,7 @@ def main() -> int:
         parser.error("--repeats must be at least 1")
     with tempfile.TemporaryDirectory() as folder:
         common = Gemm(32, "flat", arguments.gemm, 32)
-        bench = Bench(arguments.systole, Path(folder), arguments.repeats, common)
+        bench = Bench(arguments.systole, Path(folder), arguments.repeats, common, arguments.release)
         try:
             for name in arguments.only or PARTS:
                 print(f"\n{PARTS[name].__doc__}", flush=True)
