@@ -19,7 +19,7 @@ generate: setup-sim setup-generate all ## Run a real model on the RTL: MODEL= PR
 	  $(if $(filter file,$(origin PROMPT)),,--prompt="$$SYSTOLE_PROMPT") \
 	  $(if $(value IMAGE),--image="$$SYSTOLE_IMAGE") \
 	  $(call option,model,$(MODEL)) $(call option,generate,$(TOKENS)) \
-	  $(if $(filter-out 0,$(CHAT)),--chat) $(OPTIONS)
+	  $(if $(filter-out 0,$(CHAT)),--chat) $(JOBS_OPTION) $(OPTIONS)
 
 check-generate: setup-sim setup-generate all ## Test make generate, also with a real model on the RTL
 	@$(WITH_PACKAGE) tests/transformer/generate_checks.py

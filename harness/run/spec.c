@@ -44,7 +44,7 @@ static const sy_option jobs_option = {
     SY_OPTION_INTEGER,
     "N",
     NULL,
-    "Chips that are simulated at a time (default: one on each core)",
+    "Chips, or programs of one chip, simulated at a time (default: one on each core)",
     .low = 1,
     .high = 512};
 
@@ -56,7 +56,7 @@ static const sy_option device_options[] = {
     {"predictor", SY_OPTION_CHOICE, "auto|cycle|flow", "auto",
      .help = "For predict: cycle is exact, flow is fast; auto takes flow for long runs"},
     {"grid", SY_OPTION_CHOICE, "auto|cells|flat", "auto",
-     .help = "cells has a module for each PE, flat is faster; auto takes cells up to 256 PEs"},
+     .help = "cells has a module for each PE, flat is faster; auto follows size and edits"},
     {"rtl", SY_OPTION_PATH, "DIR", .help = "An edited copy of rtl/"},
     {"param", SY_OPTION_TEXT, "NAME=VALUE", .help = "A parameter that you added to the top module",
      .repeats = true},

@@ -65,6 +65,18 @@ TEST(Pool, ATaskThatDiesTakesNoOtherWithIt) {
   EXPECT_EQ(ends[2].size(), 200000U);
 }
 
+// Synthesis leaves the gates out, so the chip must do the same without them, in every cycle.
+TEST(Regress, ClockGatesChangeNothing) {
+  const Folder f;
+  const Words baseline = {"--baseline", f / "gated.txt"};
+  EXPECT_SAYS(
+      regress("--quick --update-baseline --fresh-cases 1", join(baseline, {"--out", f / "gated"})),
+      0, "PASS");
+  EXPECT_SAYS(
+      regress("--quick --define SYSTOLE_FREE_CLOCKS", join(baseline, {"--out", f / "free"})), 0,
+      "PASS");
+}
+
 TEST(Regress, PassesAndCoversTheWholePlan) {
   const Folder out;
   EXPECT_SAYS(regress("--cases 150", {"--out", out.path(), "--junit", out / "ci/junit.xml"}), 0,
