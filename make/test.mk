@@ -29,7 +29,7 @@ SLOW := Cliffs.Products Cliffs.Tiles Cliffs.Layers PredictedLayers.* PredictedRu
   Gemm.RandomShapes* Planted.AStuckBit* Planted.AFailureIsShrunk* Planted.ALostCredit* Demo.* \
   Checkpoint.TheChipWritesTheLikeliest* Environment.AnInterrupted* System.ExpertsWork* System.SoDo* \
   Latent.TheRealModel* Model.HasThePublished* Model.AWindowBounds* Floors.HoldFor* \
-  CycleModel.IsFoundOut*
+  CycleModel.IsFoundOut* Jobs.ChangeNoResult Jobs.WhatTheRtl* Regress.ClockGates*
 test-sanitized: ## Run the test suite under AddressSanitizer and UndefinedBehaviorSanitizer
 	@ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
 	  SYSTOLE_TEST_SEEDS=$${SYSTOLE_TEST_SEEDS:-15} GTEST_FILTER="-$$(echo '$(SLOW)' | tr ' ' :)" $(MAKE) test \
@@ -53,6 +53,10 @@ $(TEST_SUPPORT): $(call objects,$(call find,tests/support,*.c)) \
 $(CXX_BUILD)/obj/%.o: %.cpp | setup-test
 	@mkdir -p $(@D)
 	$(call show,CXX)$(CXX) $(CXX_OPTIONS) $(CXXFLAGS) $(PRECOMPILED) -MMD -MP -c -o $@ $<
+
+# This test reads Verilator's header, and links none of its runtime.
+$(call cxx_objects,tests/csim/words_test.cpp): CXX_OPTIONS += \
+  -isystem $(shell verilator --getenv VERILATOR_ROOT)/include
 
 # Reading GoogleTest's header is half the time of compiling a test, so it is read once.
 GTEST_HEADER := $(CXX_BUILD)/obj/gtest.h

@@ -52,8 +52,8 @@ static void feeder_free(feeder *f) {
 }
 
 static bool is_long(const sy_prediction_job *job) {
-  const uint32_t bands = sy_sizes_of(&job->geometry, &job->timing).bands;
-  return (double)job->expected_cycles * (3 + bands) / 4 > MOST_WHOLE_CYCLES;
+  const uint32_t weight_ports = sy_sizes_of(&job->geometry, &job->timing).weight_ports;
+  return (double)job->expected_cycles * (3 + weight_ports) / 4 > MOST_WHOLE_CYCLES;
 }
 
 // A sample's cycles are stretched or shrunk to agree with what was summed over every instruction:
@@ -167,8 +167,7 @@ static sy_status put(void *context, const sy_instruction *instruction, sy_error 
   if (f->links && is_transfer(&outline)) SY_TRY(route(f, &outline, error));
   if (f->counting && !barrier) {
     const sy_volume volume = sy_volume_of(&f->sizes, &outline);
-    sy_volume_count(&outline, &volume, f->prediction);
-    sy_volume_count_operands(&outline, &volume, f->operands_swapped, &f->prediction->operands);
+    sy_volume_count(&outline, &volume, f->operands_swapped, f->prediction);
     f->rows += outline.times * volume.array_rows;
   }
   if (!f->held || barrier) return give(f, &outline, error);

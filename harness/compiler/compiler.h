@@ -34,6 +34,7 @@ typedef struct {
   int64_t spill_address;  // from here to data_bytes lie the compiler's own temporaries
   int64_t data_bytes;     // where the tensors end and the program may begin: a multiple of 256
   bool counters_wait;     // the program starts the counters with a barrier
+  sy_bands bands;         // that the program was compiled in
   SY_ARRAY(sy_dram_range) spills;  // only of a user's program: its temporaries, wherever they lie
 } sy_layout;
 
@@ -58,9 +59,9 @@ sy_status sy_compile_plan(const sy_kernel_graph *graph, const sy_machine *machin
 
 // Schedules the program of a plan, whole or with repeats left out, only to set the plan's
 // estimates. Each instruction takes one from *budget. If that runs out, the estimates are worse
-// than any others.
-sy_status sy_rehearse(const sy_kernel_graph *graph, const sy_machine *machine, sy_plan *plan,
-                      bool sampled, sy_known_blockings *known, int64_t *budget, sy_error *error);
+// than any others. `cache` may be NULL.
+sy_status sy_dry_run(const sy_kernel_graph *graph, const sy_machine *machine, sy_plan *plan,
+                     bool sampled, sy_blocking_cache *cache, int64_t *budget, sy_error *error);
 
 // The chip's whole DRAM at the start of a run.
 typedef struct {

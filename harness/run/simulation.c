@@ -10,7 +10,7 @@
 #include "csim/device/walk.h"
 #include "harness/check/lockstep/lockstep.h"
 #include "harness/check/outputs.h"
-#include "harness/graph/evaluate.h"
+#include "harness/compiler/choices.h"
 #include "harness/run/traffic.h"
 
 #define MIB (1024.0 * 1024.0)
@@ -32,9 +32,11 @@ static int64_t bytes_needed(const sy_kernel_graph *graph, bool with_image) {
   return lasting + sy_min(temporary, 4 * largest);
 }
 
+int64_t sy_simulation_bytes(const sy_kernel_graph *graph) { return bytes_needed(graph, true); }
+
 sy_status sy_simulation_check_memory(const sy_kernel_graph *graph, int64_t max_memory,
                                      sy_error *error) {
-  const int64_t needed = bytes_needed(graph, true);
+  const int64_t needed = sy_simulation_bytes(graph);
   if (needed <= max_memory) return SY_OK;
   return sy_fail(
       error, SY_ERROR_INPUT,
@@ -111,6 +113,20 @@ void sy_hash_outputs(const sy_kernel_graph *graph, sy_simulation_result *result)
   }
 }
 
+// The MACs of attention depend on its bands: each has the keys that any of its queries sees, and
+// may compute its scores twice. All other MACs are those of the plain lowering.
+static sy_status check_work(const sy_simulation *simulation, const sy_bands *bands,
+                            uint64_t saturations, const sy_probe_sums *sums,
+                            sy_simulation_result *result, sy_error *error) {
+  const sy_kernel_graph *graph = simulation->graph;
+  SY_AUTO(sy_kernel_graph) banded = {0};
+  if (sy_has_bands(graph)) {
+    SY_TRY(sy_lower_in_bands(graph, simulation->machine, bands, false, &banded, error));
+    graph = &banded;
+  }
+  return sy_check_work(graph, saturations, &result->outcome, sums, &result->failure, error);
+}
+
 // Without `golden` the values and the saturations are for the caller to check.
 static sy_status check(const sy_simulation *simulation, const sy_image *image,
                        const sy_values *golden, const sy_probe_sums *sums,
@@ -125,7 +141,7 @@ static sy_status check(const sy_simulation *simulation, const sy_image *image,
   if (simulation->assembly.text) return SY_OK;  // it may get there by other work
   const uint64_t saturations =
       golden ? golden->saturations : result->outcome.counters[SY_COUNTER_SATURATIONS];
-  return sy_check_work(graph, saturations, &result->outcome, sums, failure, error);
+  return check_work(simulation, &image->layout.bands, saturations, sums, result, error);
 }
 
 // The checks need the counters as the chip has them, so the links' bytes leave them last.
@@ -150,6 +166,15 @@ sy_status sy_simulation_result_open(sy_simulation_result *result, const sy_kerne
   return result->ops && result->outputs ? SY_OK : sy_out_of_memory(error);
 }
 
+sy_status sy_evaluate_for_check(const sy_kernel_graph *graph, sy_values *golden,
+                                sy_simulation_result *result, sy_error *error) {
+  const double started = sy_clock_seconds();
+  const sy_status status = sy_evaluate(graph, false, golden, error);
+  result->golden_seconds = sy_clock_seconds() - started;
+  result->wrapped_sums = golden->wrapped_sums;
+  return status;
+}
+
 static sy_status compile_and_run(const sy_simulation *simulation, lockstep_run *lockstep,
                                  sy_simulation_result *result, sy_error *error) {
   const sy_kernel_graph *graph = simulation->graph;
@@ -163,10 +188,7 @@ static sy_status compile_and_run(const sy_simulation *simulation, lockstep_run *
   const sy_assembly *own = &simulation->assembly;
   sy_status status =
       own->text ? SY_OK : sy_image_build(graph, simulation->machine, room, &image, error);
-  const double started = sy_clock_seconds();
-  if (status == SY_OK) status = sy_evaluate(graph, false, &golden, error);
-  result->golden_seconds = sy_clock_seconds() - started;
-  result->wrapped_sums = golden.wrapped_sums;
+  if (status == SY_OK) status = sy_evaluate_for_check(graph, &golden, result, error);
   if (status == SY_OK && own->text) {
     status =
         sy_assembly_build_image(own, graph, simulation->machine, room, golden.data, &image, error);

@@ -30,11 +30,12 @@ typedef struct {
   const char *machine_name;  // the preset or file, or NULL
   sy_system system;
   const char *ffn_machine_name;  // the same, if the system has such chips
-  int64_t jobs;                  // chips that are simulated at a time
+  int64_t jobs;                  // chips, or graphs of one chip, that are simulated at a time
   sy_device_config device;       // with the data folder and the notices
   sy_predictor predictor;        // for --backend predict
   uint64_t seed;
   bool no_locate;
+  sy_stress stress;
   int64_t max_memory;   // bytes
   int64_t trace_every;  // cycles in a row of cycles.csv; 0 for no log
   bool address_trace;

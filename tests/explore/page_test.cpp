@@ -12,8 +12,8 @@
 #include "tests/support/summary.h"
 
 extern "C" {
-#include "harness/report/grid_log.h"
 #include "harness/report/page/chart.h"
+#include "harness/report/trace/grid_log.h"
 }
 
 namespace {
@@ -23,10 +23,6 @@ using support::Folder;
 using support::read_file;
 using support::Result;
 using support::Summary;
-
-Result systole(const Folder &folder, const std::string &line) {
-  return support::systole(support::words(line), folder.path());
-}
 
 bool exists(const std::string &path) { return access(path.c_str(), F_OK) == 0; }
 

@@ -4,13 +4,9 @@
 #include "base/integers.h"
 #include "harness/compiler/lower/lowering.h"
 
-static const sy_operator *at(const sy_lowering *l, sy_value value) {
-  return sy_operator_at(l->graph, value);
-}
+static sy_range all_of(const sy_operator *op) { return (sy_range){0, op->cols}; }
 
-static sy_span all_of(const sy_operator *op) { return (sy_span){0, op->cols}; }
-
-static bool is_stored(const sy_lowering *l, sy_value value) {
+bool sy_is_stored(const sy_lowering *l, sy_value value) {
   const sy_lowered *lowered = &l->lowered[value];
   const int64_t first = l->rows.first - lowered->first_row;
   return lowered->stored.rows > 0 && first >= 0 && first + l->rows.count <= lowered->stored.rows;
@@ -39,7 +35,7 @@ sy_slice sy_own_buffer(sy_lowering *l, sy_slice slice) {
   return in_dram ? sy_alias(&l->b, slice) : slice;
 }
 
-typedef sy_term opener(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d);
+typedef sy_term opener(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d);
 static opener open_norm, open_activation, open_cap, open_add, open_mean, open_linear;
 
 // The kinds that are fused into their reader.
@@ -57,9 +53,9 @@ static opener *const openers[SY_OPERATOR_COUNT] = {
 // If a norm of the same layer follows, its first sum is found on the way.
 sy_slice sy_lower_stored(sy_lowering *l, sy_value value) {
   sy_lowered *lowered = &l->lowered[value];
-  if (is_stored(l, value)) return sy_stored_rows(l, value);
-  const sy_operator *op = at(l, value),
-                    *next = at(l, value < l->graph->operators.count ? value + 1 : 0);
+  if (sy_is_stored(l, value)) return sy_stored_rows(l, value);
+  const sy_operator *op = sy_at(l, value),
+                    *next = sy_at(l, value < l->graph->operators.count ? value + 1 : 0);
   sy_draft d;
   const sy_term x = openers[op->kind](l, value, all_of(op), &d);
   lowered->stored = sy_store_new(&l->b, &d, x, "stream");
@@ -71,12 +67,12 @@ sy_slice sy_lower_stored(sy_lowering *l, sy_value value) {
   return lowered->stored;
 }
 
-sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_span cols,
+sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_range cols,
                 sy_draft *d) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   const bool whole_rows =
       op->kind == SY_OPERATOR_NORM || op->kind == SY_OPERATOR_MEAN || op->kind == SY_OPERATOR_ROUTE;
-  if (!is_stored(l, value) && (cols.count == op->cols || !whole_rows)) {
+  if (!sy_is_stored(l, value) && (cols.count == op->cols || !whole_rows)) {
     return openers[op->kind](l, value, cols, d);
   }
   const sy_slice slice = sy_cols_of(sy_lower_stored(l, value), cols.first, cols.count);
@@ -85,13 +81,13 @@ sy_term sy_open(sy_lowering *l, const sy_operator *reader, sy_value value, sy_sp
   return sy_each(slice);
 }
 
-static sy_term open_norm(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+static sy_term open_norm(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
   (void)cols;
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   const sy_slice rows = sy_own_buffer(l, sy_lower_stored(l, op->in[0]));
   sy_reduced total = l->lowered[op->in[0]].total;
   sy_charge(&l->b, op->name);
-  if (value == op->in[0] + 1 && openers[at(l, op->in[0])->kind] && total.mantissa.rows > 0) {
+  if (value == op->in[0] + 1 && openers[sy_at(l, op->in[0])->kind] && total.mantissa.rows > 0) {
     total = (sy_reduced){of_these_rows(l, op->in[0], total.mantissa),
                          of_these_rows(l, op->in[0], total.exponent)};
   } else {
@@ -105,25 +101,24 @@ static sy_term open_norm(sy_lowering *l, sy_value value, sy_span cols, sy_draft 
   return sy_step_affine(d, unit, &affine, 0);
 }
 
-static sy_term open_activation(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
-  const sy_operator *op = at(l, value);
+static sy_term open_activation(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
+  const sy_operator *op = sy_at(l, value);
   const sy_term x = sy_step_activate(&l->b, d, sy_open(l, op, op->in[0], cols, d), op->activation);
   if (!op->in[1]) return x;
-  const sy_slice gate = sy_store_new(&l->b, d, x, "gate");
-  sy_emit(&l->b, d);
+  const sy_slice gate = sy_emit_new(&l->b, d, x, "gate");
   const sy_term up = sy_open(l, op, op->in[1], cols, d);
   return sy_step_mul(d, up, sy_each(gate), sy_constant(op->parameters->affine.shift));
 }
 
-static sy_term open_cap(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
-  const sy_operator *op = at(l, value);
+static sy_term open_cap(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
+  const sy_operator *op = sy_at(l, value);
   return sy_step_cap(&l->b, d, sy_open(l, op, op->in[0], cols, d), ldexp(op->cap, SY_STREAM_BITS));
 }
 
-static sy_term open_add(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
-  const sy_operator *op = at(l, value);
+static sy_term open_add(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
+  const sy_operator *op = sy_at(l, value);
   const sy_slice y = sy_cols_of(sy_lower_stored(l, op->in[1]), cols.first, cols.count);
-  if (at(l, op->in[0])->kind == SY_OPERATOR_LINEAR && !is_stored(l, op->in[0])) {
+  if (sy_at(l, op->in[0])->kind == SY_OPERATOR_LINEAR && !sy_is_stored(l, op->in[0])) {
     return sy_open_linear(l, op->in[0], cols, y, d);
   }
   return sy_step_add(d, sy_open(l, op, op->in[0], cols, d), sy_each(y));
@@ -135,8 +130,7 @@ static sy_term average_rows(sy_builder *b, sy_slice rows, sy_draft *d) {
     const sy_slice first = sy_rows_of(rows, 0, left / 2);
     const sy_slice last = sy_rows_of(rows, left - left / 2, left / 2);
     *d = sy_draft_over(b, first);
-    sy_store_term(d, sy_step_add(d, sy_each(first), sy_each(last)), first);
-    sy_emit(b, d);
+    sy_emit_into(b, d, sy_step_add(d, sy_each(first), sy_each(last)), first);
   }
   *d = sy_draft_over(b, sy_rows_of(rows, 0, 1));
   const sy_term share = sy_constant(llround(ldexp(1, 30) / (double)rows.rows));
@@ -144,12 +138,12 @@ static sy_term average_rows(sy_builder *b, sy_slice rows, sy_draft *d) {
 }
 
 // That overwrites them, so rows that anything else may need are copied first.
-static sy_term open_mean(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+static sy_term open_mean(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
   (void)cols;
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   sy_slice rows = sy_lower_stored(l, op->in[0]);
   sy_charge(&l->b, op->name);
-  if (at(l, op->in[0])->readers > 1 ||
+  if (sy_at(l, op->in[0])->readers > 1 ||
       (!l->b.graph->out_of_memory && l->b.graph->tensors[rows.tensor].role != SY_ROLE_TEMPORARY)) {
     const sy_slice shared = rows;
     rows = sy_temporary(&l->b, "sums", rows.rows, rows.cols, SY_TYPE_S32);
@@ -158,158 +152,45 @@ static sy_term open_mean(sy_lowering *l, sy_value value, sy_span cols, sy_draft 
   if (op->rows == 1) return average_rows(&l->b, rows, d);
   const int64_t tokens = rows.rows / op->rows;
   const sy_slice means = sy_temporary(&l->b, "means", op->rows, op->cols, SY_TYPE_S32);
-  for (sy_loop s = sy_loop_over(&l->b, op->rows, SY_ALIKE); sy_loop_next(&l->b, &s);) {
+  for (sy_loop s = sy_loop_over(&l->b, op->rows); sy_loop_next(&l->b, &s);) {
     const sy_term mean = average_rows(&l->b, sy_rows_of(rows, s.at * tokens, tokens), d);
-    sy_store_term(d, mean, sy_rows_of(means, s.at, 1));
-    sy_emit(&l->b, d);
+    sy_emit_into(&l->b, d, mean, sy_rows_of(means, s.at, 1));
   }
   *d = sy_draft_over(&l->b, means);
   return sy_each(means);
 }
 
-static sy_term open_linear(sy_lowering *l, sy_value value, sy_span cols, sy_draft *d) {
+static sy_term open_linear(sy_lowering *l, sy_value value, sy_range cols, sy_draft *d) {
   return sy_open_linear(l, value, cols, (sy_slice){0}, d);
-}
-
-static bool is_hidden(const sy_lowering *l, const sy_operator *quantize) {
-  return at(l, quantize->in[0])->kind == SY_OPERATOR_ACTIVATION;
-}
-
-// The hidden rows are the widest of a layer. In parts, some can stay on the chip although all do
-// not fit, and a gate never exists whole.
-static int64_t part_width(const sy_lowering *l, const sy_operator *quantize, int64_t cols) {
-  if (!is_hidden(l, quantize) || l->bands.hidden_parts <= 1) return cols;
-  return sy_round_up(sy_ceil_div(cols, l->bands.hidden_parts), 2 * l->array_cols);
-}
-
-static void lower_strip(sy_lowering *l, sy_value value, sy_span cols, sy_peaked out) {
-  const sy_operator *op = at(l, value);
-  const bool rescales = sy_quantize_rescales(l->graph, op);
-  const bool ready = !rescales && is_stored(l, op->in[0]);
-  const int64_t width = part_width(l, op, cols.count), count = sy_ceil_div(cols.count, width);
-  sy_slice parts[SY_MOST_PARTS];
-  sy_reduced peaks = {.mantissa = out.peaks};
-  for (int64_t i = 0; i < count; i++) {
-    const sy_span own = sy_part_of(cols, width, i);
-    sy_draft d;
-    sy_term x = sy_open(l, op, op->in[0], own, &d);
-    if (rescales) x = sy_step_affine(&d, x, &l->lowered[value].affine, own.first);
-    parts[i] = ready ? sy_cols_of(sy_lower_stored(l, op->in[0]), own.first, own.count)
-                     : sy_store_new(&l->b, &d, x, is_hidden(l, op) ? "hidden" : "smoothed");
-    if (i == 0) peaks.exponent = sy_temporary(&l->b, "exponents", 1, d.kernel.rows, SY_TYPE_S32);
-    sy_reduce_to(&d, SY_REDUCTION_ABSMAX, x, peaks);
-    d.kernel.resumes = i > 0;
-    d.kernel.continues = i + 1 < count;
-    sy_emit(&l->b, &d);
-  }
-  sy_charge(&l->b, op->name);
-  if (op->bounds) sy_emit_ring_maximum(&l->b, out.peaks);
-  sy_quantize_parts(&l->b, parts, out.peaks, op->split ? op->cols : 0,
-                    sy_cols_of(out.values, 0, cols.count));
-}
-
-// Each chip makes int8 of its own columns, by the peaks of whole rows, and they gather those. That
-// moves a quarter of what the int32 rows would.
-static sy_peaked gather_int8(sy_lowering *l, sy_value value, sy_span cols, sy_slice values) {
-  const sy_operator *op = at(l, value);
-  const int64_t *bound = op->bounds + l->graph->ring.place;
-  const int64_t first = sy_max(cols.first, bound[0]);
-  const int64_t count = sy_min(cols.first + cols.count, bound[1]) - first;
-  const sy_slice peaks = sy_temporary(&l->b, "peaks", 1, values.rows, SY_TYPE_S32);
-  if (count > 0) {
-    lower_strip(l, value, (sy_span){first - bound[0], count},
-                (sy_peaked){sy_cols_of(values, first - cols.first, count), peaks});
-  } else {
-    sy_charge(&l->b, op->name);
-    sy_draft d = sy_draft_over(&l->b, peaks);
-    sy_store_term(&d, sy_constant(0), peaks);
-    sy_emit(&l->b, &d);
-    sy_emit_ring_maximum(&l->b, peaks);
-  }
-  for (int64_t byte = 0; byte < values.cols; byte += cols.count) {
-    sy_emit_gather(&l->b, sy_cols_of(values, byte, cols.count), op->bounds, cols.first);
-  }
-  return (sy_peaked){values, peaks};
-}
-
-// Rows that come from no product can go through in strips at no cost, so that their int32 form
-// needs little SRAM.
-sy_peaked sy_lower_int8(sy_lowering *l, sy_value value, sy_span cols) {
-  const sy_operator *op = at(l, value), *source = at(l, op->in[0]);
-  const sy_span band = l->rows;
-  const int64_t rows = band.count > 0 ? band.count : op->rows;
-  const bool is_norm = source->kind == SY_OPERATOR_NORM;
-  const bool in_strips = band.count > 0 && l->bands.norm_rows > 0 &&
-                         (is_stored(l, op->in[0]) ? sy_quantize_rescales(l->graph, op) : is_norm);
-  const int64_t most = in_strips ? l->bands.norm_rows : rows;
-  if (is_norm && !is_stored(l, op->in[0])) sy_lower_stored(l, source->in[0]);
-  sy_peaked out;
-  out.values = sy_temporary(&l->b, "int8 rows", rows, cols.count << op->split, SY_TYPE_S8);
-  if (op->bounds) return gather_int8(l, value, cols, out.values);
-  if (source->kind == SY_OPERATOR_ATTENTION && l->lowered[op->in[0]].peaks.rows > 0 &&
-      !sy_quantize_rescales(l->graph, op)) {
-    out.peaks = sy_stored_peaks(l, op->in[0]);
-    sy_charge(&l->b, op->name);
-    const sy_slice context = sy_lower_stored(l, op->in[0]);
-    sy_quantize_parts(&l->b, &context, out.peaks, op->split ? op->cols : 0,
-                      sy_cols_of(out.values, 0, op->cols));
-    return out;
-  }
-  out.peaks = sy_temporary(&l->b, "peaks", 1, rows, SY_TYPE_S32);
-  for (int64_t first = 0; first < rows; first += most) {
-    const int64_t count = sy_min(most, rows - first);
-    if (in_strips) l->rows = (sy_span){band.first + first, count};
-    lower_strip(
-        l, value, cols,
-        (sy_peaked){sy_rows_of(out.values, first, count), sy_cols_of(out.peaks, first, count)});
-  }
-  l->rows = band;
-  return out;
-}
-
-// With outliers, the linear that reads it asks for one part after the other.
-static void lower_quantize(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value);
-  sy_lowered *lowered = &l->lowered[value];
-  if (sy_quantize_rescales(l->graph, op)) {
-    lowered->affine = sy_add_affine(&l->b, is_hidden(l, op) ? "hidden" : "smoothing",
-                                    &op->parameters->affine, at(l, op->in[0])->cols);
-  }
-  if (op->outliers > 0) return;
-  const sy_peaked rows = sy_lower_int8(l, value, all_of(op));
-  lowered->stored = rows.values;
-  lowered->peaks = rows.peaks;
-  lowered->first_row = l->rows.first;
 }
 
 static void lower_tensor(sy_lowering *l, sy_value value) {
   l->lowered[value] =
-      (sy_lowered){.stored = sy_declare(&l->b, at(l, value)->name, at(l, value)->tensor)};
+      (sy_lowered){.stored = sy_declare(&l->b, sy_at(l, value)->name, sy_at(l, value)->tensor)};
 }
 
 static void lower_row(sy_lowering *l, sy_value value) {
-  const sy_slice rows = sy_lower_stored(l, at(l, value)->in[0]);
-  l->lowered[value].stored = sy_rows_of(rows, at(l, value)->row, 1);
+  const sy_slice rows = sy_lower_stored(l, sy_at(l, value)->in[0]);
+  l->lowered[value].stored = sy_rows_of(rows, sy_at(l, value)->row, 1);
 }
 
 static void lower_store(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   const sy_slice place = sy_lower_stored(l, op->in[1]);
   l->lowered[value] = l->lowered[op->in[1]];
   sy_draft d;
-  sy_store_term(&d, sy_open(l, op, op->in[0], all_of(op), &d), place);
-  sy_emit(&l->b, &d);
+  sy_emit_into(&l->b, &d, sy_open(l, op, op->in[0], all_of(op), &d), place);
 }
 
 static void lower_columns(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   l->lowered[value].stored = sy_cols_of(sy_lower_stored(l, op->in[0]), op->first_col, op->cols);
   l->lowered[value].first_row = l->rows.first;
 }
 
 // A matmul has put its columns in their place already.
 static void lower_gather(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value), *x = at(l, op->in[0]);
+  const sy_operator *op = sy_at(l, value), *x = sy_at(l, op->in[0]);
   const int64_t rows = l->rows.count > 0 ? l->rows.count : op->rows;
   const sy_slice whole = op->in[1] ? sy_lower_stored(l, op->in[1])
                                    : sy_temporary(&l->b, "stream", rows, op->cols, SY_TYPE_S32);
@@ -318,8 +199,7 @@ static void lower_gather(sy_lowering *l, sy_value value) {
   if (x->kind != SY_OPERATOR_MATMUL) {
     sy_draft d;
     const sy_term own = sy_open(l, op, op->in[0], all_of(x), &d);
-    sy_store_term(&d, own, sy_cols_of(whole, op->bounds[l->graph->ring.place], x->cols));
-    sy_emit(&l->b, &d);
+    sy_emit_into(&l->b, &d, own, sy_cols_of(whole, op->bounds[l->graph->ring.place], x->cols));
   }
   sy_emit_gather(&l->b, whole, op->bounds, 0);
 }
@@ -331,7 +211,7 @@ static void (*const lowerings[SY_OPERATOR_COUNT])(sy_lowering *, sy_value) = {
     [SY_OPERATOR_CACHE] = sy_lower_cache,
     [SY_OPERATOR_POSITIONS] = sy_lower_positions,
     [SY_OPERATOR_MATMUL] = sy_lower_matmul,
-    [SY_OPERATOR_QUANTIZE] = lower_quantize,
+    [SY_OPERATOR_QUANTIZE] = sy_lower_quantize,
     [SY_OPERATOR_LINEAR] = sy_lower_linear,
     [SY_OPERATOR_REMEMBER] = sy_lower_remember,
     [SY_OPERATOR_ATTENTION] = sy_lower_attention,
@@ -342,7 +222,7 @@ static void (*const lowerings[SY_OPERATOR_COUNT])(sy_lowering *, sy_value) = {
 };
 
 void sy_lower_operator(sy_lowering *l, sy_value value) {
-  const sy_operator *op = at(l, value);
+  const sy_operator *op = sy_at(l, value);
   l->b.scope = op->scope;
   l->b.origin = value;
   if (lowerings[op->kind]) lowerings[op->kind](l, value);

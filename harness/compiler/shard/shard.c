@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/compiler/shard/shares.h"
+#include "harness/graph/rect.h"
 
 // What a value of the whole graph has become.
 typedef struct {
@@ -11,38 +12,34 @@ typedef struct {
   const int64_t *bounds;           // NULL if the chip has whole rows
   const sy_attention_form *heads;  // of the attention that it is on its way to, or NULL
   bool is_query;
-} image;
+} local_value;
 
 typedef struct {
   const sy_shard_request *request;
   const sy_operator_graph *whole;
   sy_shard *shard;
   sy_operator_graph *g;
-  image *images;  // by value of the whole graph
+  local_value *locals;  // by value of the whole graph
 } sharder;
-
-typedef struct {
-  int64_t first, count;
-} span;
 
 static const sy_operator *at(const sharder *s, sy_value value) {
   return sy_operator_at(s->whole, value);
 }
 
-static span query_heads(const sharder *s, const sy_attention_form *form) {
+static sy_range query_heads(const sharder *s, const sy_attention_form *form) {
   const sy_ring_place ring = s->g->ring;
   const int64_t first = sy_first_head(form, ring.size, ring.place);
-  return (span){first, sy_first_head(form, ring.size, ring.place + 1) - first};
+  return (sy_range){first, sy_first_head(form, ring.size, ring.place + 1) - first};
 }
 
-static span kv_heads(const sharder *s, const sy_attention_form *form) {
-  const int64_t group = form->heads / form->kv_heads;
-  const span queries = query_heads(s, form);
-  return (span){queries.first / group, sy_ceil_div(queries.count, group)};
+static sy_range kv_heads(const sharder *s, const sy_attention_form *form) {
+  const int64_t group = sy_heads_per_kv(form);
+  const sy_range queries = query_heads(s, form);
+  return (sy_range){queries.first / group, sy_ceil_div(queries.count, group)};
 }
 
-static span scaled(span heads, int64_t width) {
-  return (span){heads.first * width, heads.count * width};
+static sy_range scaled(sy_range heads, int64_t width) {
+  return (sy_range){heads.first * width, heads.count * width};
 }
 
 static sy_attention_form own_form(const sharder *s, sy_attention_form form) {
@@ -63,13 +60,14 @@ static const int64_t *bounds_of(const sharder *s, const sy_attention_form *form,
   return bounds;
 }
 
-static span own_columns(const sharder *s, const int64_t *bounds, int64_t cols) {
+static sy_range own_columns(const sharder *s, const int64_t *bounds, int64_t cols) {
   const int64_t place = s->g->ring.place;
-  return bounds ? (span){bounds[place], bounds[place + 1] - bounds[place]} : (span){0, cols};
+  return bounds ? (sy_range){bounds[place], bounds[place + 1] - bounds[place]}
+                : (sy_range){0, cols};
 }
 
 // Some columns of a dense matrix, or NULL without data.
-static void *cut(const sharder *s, const void *data, int64_t rows, int64_t cols, span own,
+static void *cut(const sharder *s, const void *data, int64_t rows, int64_t cols, sy_range own,
                  size_t bytes) {
   if (data == NULL || own.count == cols) return (void *)data;
   uint8_t *copy = sy_operator_data(s->g, rows * own.count, bytes);
@@ -81,7 +79,7 @@ static void *cut(const sharder *s, const void *data, int64_t rows, int64_t cols,
   return copy;
 }
 
-static void cut_weights(const sharder *s, const sy_operator *linear, int64_t k, span own,
+static void cut_weights(const sharder *s, const sy_operator *linear, int64_t k, sy_range own,
                         sy_integer_weights *weights) {
   if (k == 0) return;
   const int64_t groups = sy_ceil_div(k, sy_group_rows(k, linear->int4));
@@ -90,7 +88,7 @@ static void cut_weights(const sharder *s, const sy_operator *linear, int64_t k, 
   weights->bias = cut(s, weights->bias, 1, linear->cols, own, sizeof(int32_t));
 }
 
-static sy_parameters *cut_parameters(const sharder *s, const sy_operator *op, span own) {
+static sy_parameters *cut_parameters(const sharder *s, const sy_operator *op, sy_range own) {
   sy_parameters *p = op->parameters ? sy_arena_take(&s->g->arena, 1, sizeof *p) : NULL;
   if (p == NULL) return NULL;
   *p = *op->parameters;
@@ -123,7 +121,7 @@ static void add_result(const sharder *s, sy_shard_result result) {
   s->g->arena.failed |= SY_PUSH(&s->shard->results, result, &ignored) != SY_OK;
 }
 
-static sy_value add_tensor(const sharder *s, sy_value value, span own) {
+static sy_value add_tensor(const sharder *s, sy_value value, sy_range own) {
   int64_t first_row;
   sy_operator op = own_rows(s, value, &first_row);
   sy_tensor *tensor = &op.tensor;
@@ -138,14 +136,14 @@ static sy_value add_tensor(const sharder *s, sy_value value, span own) {
 }
 
 // A mix's other operands have all rows for each of a token's choices.
-static void add_choices(const sharder *s, const sy_operator *mix, span own) {
+static void add_choices(const sharder *s, const sy_operator *mix, sy_range own) {
   const sy_operator *results = at(s, mix->in[1]), *gates = at(s, mix->in[2]);
   const int64_t choices = gates->rows;
-  s->images[mix->in[1]].value =
+  s->locals[mix->in[1]].value =
       sy_reals(s->g, results->name, choices * own.count, mix->cols, SY_ROLE_INPUT,
                cut(s, results->tensor.data, choices, mix->rows * mix->cols, scaled(own, mix->cols),
                    sizeof(int32_t)));
-  s->images[mix->in[2]].value =
+  s->locals[mix->in[2]].value =
       sy_reals(s->g, gates->name, choices, own.count, SY_ROLE_INPUT,
                cut(s, gates->tensor.data, choices, mix->rows, own, sizeof(int32_t)));
 }
@@ -164,13 +162,13 @@ static sy_value add_cache(const sharder *s, sy_value value) {
 }
 
 // Declarations, and what the segment is handed, are added when they are first read.
-static image *image_of(const sharder *s, sy_value value) {
-  image *found = &s->images[value];
+static local_value *local_of(const sharder *s, sy_value value) {
+  local_value *found = &s->locals[value];
   if (value == 0 || found->value) return found;
   int64_t first_row;
   const sy_operator op = own_rows(s, value, &first_row);
   if (op.kind == SY_OPERATOR_TENSOR) {
-    found->value = add_tensor(s, value, (span){0, op.cols});
+    found->value = add_tensor(s, value, (sy_range){0, op.cols});
   } else if (op.kind == SY_OPERATOR_CACHE) {
     found->value = add_cache(s, value);
   } else if (op.kind == SY_OPERATOR_POSITIONS) {
@@ -184,20 +182,20 @@ static image *image_of(const sharder *s, sy_value value) {
 }
 
 static sy_value whole_rows(const sharder *s, sy_value value) {
-  image *x = image_of(s, value);
-  if (x->bounds) *x = (image){.value = sy_gather(s->g, x->value, x->bounds, 0)};
+  local_value *x = local_of(s, value);
+  if (x->bounds) *x = (local_value){.value = sy_gather(s->g, x->value, x->bounds, 0)};
   return x->value;
 }
 
 static sy_value columns(const sharder *s, sy_value value, const int64_t *bounds) {
-  const image *x = image_of(s, value);
+  const local_value *x = local_of(s, value);
   if (value == 0 || bounds == NULL || x->bounds) return x->value;
-  const span own = own_columns(s, bounds, 0);
+  const sy_range own = own_columns(s, bounds, 0);
   return sy_columns(s->g, x->value, own.first, own.count);
 }
 
 static sy_value store(const sharder *s, const char *name, sy_value value, sy_value place) {
-  const image *x = image_of(s, value);
+  const local_value *x = local_of(s, value);
   return x->bounds ? sy_gather(s->g, x->value, x->bounds, place)
                    : sy_store_as(s->g, name, x->value, place);
 }
@@ -213,12 +211,13 @@ static sy_value hand_on(const sharder *s, const char *name, sy_value value) {
 
 static sy_value shard_matmul(const sharder *s, const sy_operator *op) {
   const int64_t *bounds = bounds_of(s, NULL, op->cols);
-  const span own = own_columns(s, bounds, op->cols);
+  const sy_range own = own_columns(s, bounds, op->cols);
   sy_matmul_form form = op->matmul;
   const sy_value a = whole_rows(s, op->in[0]), w = add_tensor(s, op->in[1], own);
-  sy_scale *const scales[] = {&form.bias, &form.multiplier, &form.shift};
-  for (size_t i = 0; i < SY_LENGTH(scales); i++) {
-    if (scales[i]->per_column) scales[i]->per_column = add_tensor(s, scales[i]->per_column, own);
+  sy_output_argument *const arguments[] = {&form.bias, &form.multiplier, &form.shift};
+  for (size_t i = 0; i < SY_LENGTH(arguments); i++) {
+    if (arguments[i]->per_column)
+      arguments[i]->per_column = add_tensor(s, arguments[i]->per_column, own);
   }
   const sy_value product = sy_multiply(s->g, op->name, a, w, columns(s, op->in[2], bounds), form);
   return bounds ? sy_gather(s->g, product, bounds, whole_rows(s, op->in[2])) : product;
@@ -234,7 +233,7 @@ static bool is_cut(const sharder *s, sy_value linear) {
 static void shard_operator(const sharder *s, sy_value value) {
   int64_t first_row;
   sy_operator op = own_rows(s, value, &first_row);
-  image *result = &s->images[value];
+  local_value *result = &s->locals[value];
   const bool by_elements = op.kind == SY_OPERATOR_ACTIVATION || op.kind == SY_OPERATOR_CAP ||
                            op.kind == SY_OPERATOR_ADD || op.kind == SY_OPERATOR_QUANTIZE;
   const bool attends = op.kind == SY_OPERATOR_ATTENTION || op.kind == SY_OPERATOR_REMEMBER;
@@ -245,14 +244,14 @@ static void shard_operator(const sharder *s, sy_value value) {
     bounds = bounds_of(s, NULL, op.cols);
   } else if (by_elements) {
     bounds =
-        image_of(s, op.in[0])->bounds ? s->images[op.in[0]].bounds : image_of(s, op.in[1])->bounds;
+        local_of(s, op.in[0])->bounds ? s->locals[op.in[0]].bounds : local_of(s, op.in[1])->bounds;
   }
-  span own = own_columns(s, bounds, op.cols);
+  sy_range own = own_columns(s, bounds, op.cols);
   const sy_attention_form *form = op.kind == SY_OPERATOR_REMEMBER ? &op.attention : result->heads;
   if (form)
     own = scaled(result->is_query ? query_heads(s, form) : kv_heads(s, form), form->head_width);
   op.parameters = cut_parameters(s, at(s, value), own);
-  if (op.kind == SY_OPERATOR_MIX) add_choices(s, at(s, value), (span){first_row, op.rows});
+  if (op.kind == SY_OPERATOR_MIX) add_choices(s, at(s, value), (sy_range){first_row, op.rows});
   for (size_t i = 0; i < SY_MAX_OPERANDS; i++) {
     op.in[i] = by_elements ? columns(s, op.in[i], bounds) : whole_rows(s, op.in[i]);
   }
@@ -270,8 +269,8 @@ static void shard_operator(const sharder *s, sy_value value) {
 static void mark_heads(const sharder *s, const sy_operator *attention) {
   for (sy_attention_operand which = SY_IN_QUERIES; which < SY_IN_CACHE; which++) {
     for (sy_value value = sy_operand_of(s->whole, attention, which); value;) {
-      s->images[value] =
-          (image){.heads = &attention->attention, .is_query = which == SY_IN_QUERIES};
+      s->locals[value] =
+          (local_value){.heads = &attention->attention, .is_query = which == SY_IN_QUERIES};
       value = at(s, value)->kind == SY_OPERATOR_LINEAR ? 0 : at(s, value)->in[0];
     }
   }
@@ -283,8 +282,9 @@ sy_status sy_shard_make(const sy_shard_request *request, sy_shard *shard, sy_err
   sy_operator_graph *g = &shard->graph;
   *g = (sy_operator_graph){
       .pass = request->part.pass, .with_data = whole->with_data, .ring = request->ring};
-  const sharder s = {request, whole, shard, g,
-                     sy_arena_take(&g->arena, (int64_t)whole->operators.count + 1, sizeof(image))};
+  const sharder s = {
+      request, whole, shard, g,
+      sy_arena_take(&g->arena, (int64_t)whole->operators.count + 1, sizeof(local_value))};
   SY_TRY(sy_arena_status(&g->arena, error));
   for (sy_value value = segment->first; g->ring.size > 1 && value <= segment->last; value++) {
     if (at(&s, value)->kind == SY_OPERATOR_ATTENTION) mark_heads(&s, at(&s, value));
@@ -295,10 +295,10 @@ sy_status sy_shard_make(const sy_shard_request *request, sy_shard *shard, sy_err
     g->scope = op->scope;
     g->split = op->split;
     if (op->kind == SY_OPERATOR_STORE) {
-      s.images[value].value = leaves ? hand_on(&s, op->name, op->in[0])
+      s.locals[value].value = leaves ? hand_on(&s, op->name, op->in[0])
                                      : store(&s, op->name, op->in[0], whole_rows(&s, op->in[1]));
     } else if (op->kind == SY_OPERATOR_MATMUL) {
-      s.images[value].value = shard_matmul(&s, op);
+      s.locals[value].value = shard_matmul(&s, op);
     } else if (!sy_is_declaration(op)) {
       shard_operator(&s, value);
       if (leaves) hand_on(&s, "copy", value);

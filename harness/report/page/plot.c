@@ -7,9 +7,9 @@
 
 #include "base/integers.h"
 #include "base/json.h"
-#include "harness/report/chips.h"
 #include "harness/report/page/chart.h"
 #include "harness/report/page/runs.h"
+#include "harness/report/summary.h"
 
 enum { MOST_SERIES = 16, MOST_OPS = 14, MOST_TICKS = 12, WIDE_RANGE = 16 };
 
@@ -199,9 +199,8 @@ static json_t *new_chart(const char *title, json_t *panel) {
 static json_t *common_chip(const json_t *runs) {
   json_t *first = json_object_get(json_array_get(runs, 0), "real_chip");
   SY_JSON_EACH(run, runs) {
-    const json_t *chip = json_object_get(run, "real_chip");
-    if (!json_equal(json_object_get(chip, "name"), json_object_get(first, "name")) ||
-        !json_equal(json_object_get(chip, "scale"), json_object_get(first, "scale"))) {
+    if (!json_equal(sy_json_at(run, "real_chip.name"), json_object_get(first, "name")) ||
+        !json_equal(sy_json_at(run, "real_chip.scale"), json_object_get(first, "scale"))) {
       return NULL;
     }
   }
@@ -254,8 +253,7 @@ static bool locate_area(const json_t *summary, const void *syntheses, double *x,
   if (json_object_get(summary, "ffn_machine")) return false;
   SY_JSON_EACH(synthesis, syntheses) {
     if (cycles <= 0 || !is_of_machine(synthesis, json_object_get(summary, "machine"))) continue;
-    *x = sy_json_number_at(json_object_get(synthesis, "total"), "cells") *
-         (double)sy_chips_in(summary);
+    *x = sy_json_number_at(synthesis, "total.cells") * (double)sy_chips_in(summary);
     *y = sy_json_number_at(summary, "macs") / cycles;
     return *x > 0;
   }
@@ -311,8 +309,7 @@ static json_t *group_ops(const json_t *summary) {
     if (!locate_intensity(op, NULL, &x, &y)) continue;
     const char *name = sy_json_string_at(op, "name");
     if (!json_object_get(groups, name) && json_object_size(groups) > MOST_OPS) name = "other ops";
-    if (!json_object_get(groups, name)) json_object_set_new(groups, name, json_array());
-    json_array_append(json_object_get(groups, name), op);
+    json_array_append(sy_json_array_for(groups, name), op);
   }
   return groups;
 }
