@@ -83,7 +83,7 @@ SOURCES := $(filter-out $(MAIN),$(call find,base golden csim harness,*.c))
 COOL := $(addprefix harness/,campaigns run workloads compiler/lower compiler/shard models/onnx report)
 COLD := csim/verilator base/options $(addprefix harness/,api check_array cli machine models/config \
   models/families models/layer_list report/draw report/page)
-LOGS := $(addprefix harness/report/,address_trace.c csv.c cycle_log.c grid_log.c timeline.c)
+LOGS := harness/report/csv.c harness/report/trace/%
 $(call objects,$(filter-out $(LOGS) $(COLD:=/%),$(filter $(COOL:=/%),$(SOURCES)))): OPTIMIZE := -O1
 $(call objects,$(filter $(COLD:=/%),$(SOURCES))): OPTIMIZE := -Og
 
