@@ -65,7 +65,7 @@ static sy_cache_lock lock_file(const char *path, int how) {
     // NFS gives an exclusive lock only to a writer.
     const int file = open(path, (how & LOCK_EX ? O_RDWR : O_RDONLY) | O_CREAT | O_CLOEXEC, 0666);
     if (file < 0) return (sy_cache_lock){0};
-    struct stat locked, named;
+    struct stat locked = {0}, named;
     const int cause = flock(file, how) == 0 && fstat(file, &locked) == 0 ? 0 : errno;
     if (cause == 0 && stat(path, &named) == 0 && named.st_ino == locked.st_ino) {
       return (sy_cache_lock){true, file};
