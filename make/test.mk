@@ -29,7 +29,8 @@ SLOW := Cliffs.Products Cliffs.Tiles Cliffs.Layers PredictedLayers.* PredictedRu
   Gemm.RandomShapes* Planted.AStuckBit* Planted.AFailureIsShrunk* Planted.ALostCredit* Demo.* \
   Checkpoint.TheChipWritesTheLikeliest* Environment.AnInterrupted* System.ExpertsWork* System.SoDo* \
   Latent.TheRealModel* Model.HasThePublished* Model.AWindowBounds* Floors.HoldFor* \
-  CycleModel.IsFoundOut* Jobs.ChangeNoResult Jobs.WhatTheRtl* Regress.ClockGates*
+  CycleModel.IsFoundOut* Jobs.ChangeNoResult Jobs.WhatTheRtl* Regress.ClockGates* \
+  Model.AnEditCompiles* Model.AFullCache*
 test-sanitized: ## Run the test suite under AddressSanitizer and UndefinedBehaviorSanitizer
 	@ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
 	  SYSTOLE_TEST_SEEDS=$${SYSTOLE_TEST_SEEDS:-15} GTEST_FILTER="-$$(echo '$(SLOW)' | tr ' ' :)" $(MAKE) test \

@@ -79,6 +79,7 @@ void sy_man_page(sy_text *text) {
   add_options(text, sy_setting_options, SY_SETTING_COUNT, true);
   add(text, ".SH ENVIRONMENT\n.TP\n.B SYSTOLE_CACHE\n",
       "The folder for built models; by default systole in $XDG_CACHE_HOME or ~/.cache");
+  add(text, ".TP\n.B SYSTOLE_CACHE_MIB\n", "The most that they may take; by default 2048");
   add(text, ".TP\n.B SYSTOLE_DATA\n", "The folder that holds rtl/ and csim/");
   add(text, ".TP\n.B VERILATOR, CXX\n", "The programs that build a model");
   add(text, ".SH EXIT STATUS\n", sy_exit_codes_help);
