@@ -212,12 +212,15 @@ def main() -> None:
     print(f"seed {options.seed}", flush=True)
     soak, started = Soak(options), time.monotonic()
     signal.signal(signal.SIGINT, soak.stop)
-    if options.quick:
-        soak.machine(0)
-    else:
-        with ThreadPoolExecutor(options.jobs) as pool:
-            list(pool.map(soak.work, range(options.jobs)))
-    sys.exit(soak.report(time.monotonic() - started))
+    try:
+        if options.quick:
+            soak.machine(0)
+        else:
+            with ThreadPoolExecutor(options.jobs) as pool:
+                list(pool.map(soak.work, range(options.jobs)))
+    finally:
+        exit_code = soak.report(time.monotonic() - started)
+    sys.exit(exit_code)
 
 
 if __name__ == "__main__":

@@ -247,6 +247,8 @@ def network(dice: Dice, folder: Path) -> Case:
         ]
         if kind == "softmax" or min(shape[2:], default=0) < 5:  # the span of the largest window
             break
+        if any(each.name == "ceil_mode" and each.i for each in graph.nodes[-1].attribute):
+            break  # ONNX may infer one more window than there is
     path = folder / "network.onnx"
     if dice.random() < 0.3:
         path.write_bytes(graph.model().SerializeToString())
