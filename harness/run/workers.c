@@ -101,7 +101,7 @@ static sy_status simulate(worker *self, sy_error *error) {
                                     .machine = &spec->machine,
                                     .device = self->crew->device,
                                     .max_memory = self->crew->max_memory,
-                                    .job.observer = {see, self}};
+                                    .job = {.observer = {see, self}, .stress = spec->stress}};
   const claim own = {self->request.graph_index, digest_inputs(simulation.graph)};
   sy_channel_write(self->channel, self->team, &own, sizeof own);
   SY_AUTO(sy_simulation_result) result = {0};

@@ -52,8 +52,9 @@ TEST(Jobs, ChangeNoResult) {
   tiny_gpt2().write(folder);
   folder.write("layers.csv", kLayers);
   folder.write("experts.json", kSmallModels.at("mixtral"));
-  for (const char *line : {"checkpoint . --tokens 3,39,0 --generate 5", "topology layers.csv",
-                           "model --model experts.json --seq 2 --dump-graph"}) {
+  for (const char *line :
+       {"checkpoint . --tokens 3,39,0 --generate 5", "topology layers.csv",
+        "topology layers.csv --stress", "model --model experts.json --seq 2 --dump-graph"}) {
     const support::Result result = expect_alike(folder, line);
     EXPECT_EQ(result.exit_code, 0) << result.err;
   }
