@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/integers.h"
 #include "csim/verilator/bench/grids_bench.h"
 
 typedef struct {
@@ -201,6 +202,15 @@ static bool is_of_grids(const char *path, bool output_stationary) {
   return false;
 }
 
+// A second definition of a module counts too, since Verilator takes the first that it reads.
+static bool names_the_cells(const char *source) {
+  static const char *const words[] = {"g_cells", "pe", "grid_cells", "os_pe", "os_grid_cells"};
+  for (size_t i = 0; i < SY_LENGTH(words); i++) {
+    if (has_word(source, words[i])) return true;
+  }
+  return false;
+}
+
 sy_digest sy_hash_grids(const sy_model_spec *chip, bool output_stationary) {
   const sy_model_spec spec = sources_of(chip);
   sy_digest unused, hash = {0};
@@ -208,6 +218,7 @@ sy_digest sy_hash_grids(const sy_model_spec *chip, bool output_stationary) {
   SY_AUTO(sy_strings) paths = {0};
   if (sy_model_survey(&spec, &unused, &paths, &ignored) != SY_OK) return (sy_digest){0};
   for (size_t i = 0; i < paths.count; i++) {
+    if (sy_ends_with(paths.items[i], ".f")) continue;  // a list, which names the grids' files
     SY_AUTO(sy_text) source = {0};
     if (sy_read_file(paths.items[i], SY_TEXT_FILE_LIMIT, &source, &ignored) != SY_OK)
       return (sy_digest){0};
@@ -215,7 +226,7 @@ sy_digest sy_hash_grids(const sy_model_spec *chip, bool output_stationary) {
     if (is_of_grids(paths.items[i], output_stationary)) {
       sy_digest_add_string(&hash, text);
     } else if (has_word(text, "bind") ||
-               (has_word(text, "g_cells") && !is_of_grids(paths.items[i], !output_stationary))) {
+               (names_the_cells(text) && !is_of_grids(paths.items[i], !output_stationary))) {
       return (sy_digest){0};
     }
   }

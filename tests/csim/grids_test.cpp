@@ -72,6 +72,7 @@ TEST_F(Grids, OnlyAnEditThatReachesThePesBringsTheCellsBack) {
   EXPECT_EQ(after("vector/lane.sv", "// bind, g_cells\n"), SY_GRID_FLAT);
   EXPECT_EQ(after("systole.sv", "module spy; endmodule\nbind pe spy u_spy ();\n"), SY_GRID_CELLS);
   EXPECT_EQ(after("systole.sv", "`define PE u_array.g_cells.u_grid\n"), SY_GRID_CELLS);
+  EXPECT_EQ(after("common/fifo.sv", "module pe; endmodule\n"), SY_GRID_CELLS);
   config.geometry.output_stationary = true;
   EXPECT_EQ(after("array/pe.sv", "// edited\n"), SY_GRID_FLAT);
   EXPECT_EQ(after("os/os_pe.sv", "// edited\n"), SY_GRID_CELLS);
