@@ -204,7 +204,7 @@ TEST_F(Device, PlantedFaultsAreExplainedAndLeaveWaves) {
   plant(R"(parameter int Rows)", "parameter int Planted = 0, $&");
   plant(R"(\.retire_i *\(retired\))", ".retire_i(retired & ~{2'b0, bug == 1, bug == 2})");
   plant(R"(\(started\[isa_pkg::UnitLoad\]\))",
-        "(started[0] || bug == 2 && u_control.executing[0] && ready[0])");
+        "(started[0] || bug == 2 && executing[0] && ready[0])");
   plant(R"(m_axi_awburst_o = Incr)", "m_axi_awburst_o = bug == 3 ? 2'b00 : Incr");
   plant(R"(endmodule)",
         "wire [7:0] bug = Planted != 0 ? u_control.program_address[15:8] : 0;\n"
