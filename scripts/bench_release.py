@@ -95,7 +95,9 @@ class Tree:
 
 
 def git(*arguments: str) -> str:
-    done = subprocess.run(["git", *arguments], cwd=ROOT, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        ["git", *arguments], cwd=ROOT, capture_output=True, text=True, check=False
+    )
     if done.returncode != 0:
         raise ToolError(f"the release comes from the checkout's history: {done.stderr.strip()}")
     return done.stdout

@@ -96,6 +96,7 @@ static void add_bench(const sy_device_config *config, const sy_strings *paramete
   }
   sy_strings_add(&spec->bench, BENCH "accesses.vlt");
   if (config->linked) sy_strings_add(&spec->flags, "-DSYSTOLE_LINKED");
+  if (config->free_clocks) sy_strings_add(&spec->flags, "-DSYSTOLE_FREE_CLOCKS");
   if (config->waves) sy_strings_add_words(&spec->flags, "-DSYSTOLE_WAVES --trace-max-width 8192");
   if (config->monitor) sy_strings_add_words(&spec->bench, BENCH "monitor.sv " BENCH "monitor.cpp");
   // Loops stay rolled, for the C++ compiler to vectorize. --unroll-count would limit generate loops

@@ -31,9 +31,10 @@ typedef struct {
   size_t parameter_count;
   const char *const *defines;
   size_t define_count;
-  bool waves;    // a model that can write waves is slower, and is cached apart
-  bool monitor;  // the model for regressions: it reports write events and takes a state_seed
-  bool linked;   // the chip inside its wrapper, with the link unit
+  bool free_clocks;  // no clock gates, as after synthesis
+  bool waves;        // a model that can write waves is slower, and is cached apart
+  bool monitor;      // the model for regressions: it reports write events and takes a state_seed
+  bool linked;       // the chip inside its wrapper, with the link unit
   sy_notices notices;
 } sy_device_config;
 

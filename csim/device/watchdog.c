@@ -77,7 +77,9 @@ static void describe_unit(const sy_job *job, const sy_progress_registers *regist
   const char *separator = executing(status) ? "; the next waits for " : ": waits for ";
   if (executing(status)) sy_text_printf(text, ": started, and never finishes");
   if (!executing(status) && status >> 12 == 0) {
-    sy_text_printf(text, ": waits for no other unit, and never starts");
+    sy_text_printf(text,
+                   ": waits for no other unit, and never starts. If it does with --define "
+                   "SYSTOLE_FREE_CLOCKS, its clock gate's Linger is too short");
   }
   for (int other = 0; other < SY_UNIT_COUNT; other++) {
     if (!waits_for(status, other)) continue;

@@ -130,7 +130,8 @@ static void measure(const char *folder, const char *name, item *into) {
   sy_error ignored;
   struct stat facts;
   if (sy_path_join(&path, folder, name, &ignored) != SY_OK || lstat(path.text, &facts) != 0) return;
-  const long double date = facts.st_mtim.tv_sec + facts.st_mtim.tv_nsec / 1e9L;
+  const long double date =
+      (long double)facts.st_mtim.tv_sec + (long double)facts.st_mtim.tv_nsec / 1e9L;
   if (date > into->used) into->used = date;
   // Builds share large files by hard links.
   into->bytes += sy_max(facts.st_size / sy_max((int64_t)facts.st_nlink, 1), SMALLEST_FILE_BYTES);

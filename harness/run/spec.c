@@ -413,6 +413,7 @@ void sy_run_spec_replay_simulator(const sy_run_spec *spec, sy_text *command) {
   for (size_t i = 0; i < device->define_count; i++) {
     append_text(command, &device_options[DEFINE], device->defines[i]);
   }
+  if (device->free_clocks) append_text(command, &device_options[DEFINE], "SYSTOLE_FREE_CLOCKS");
 }
 
 void sy_run_spec_replay_device(const sy_run_spec *spec, sy_text *command) {

@@ -96,7 +96,8 @@ class Interrupts(InFolder):
             trap '' INT TERM; sleep 600 & touch '{self.folder}/started'; wait"""
         verilator = self.script("verilator", body)
         self.set_variables(VERILATOR=verilator, SYSTOLE_CACHE=self.folder / "cache")
-        child = self.start(LONG_RUN, r"(?s)Building.*working \[", self.folder / "started")
+        call = 'run("gemm", m=1, n=1, k=1, grid="cells")'
+        child = self.start(call, r"(?s)Building.*working \[", self.folder / "started")
         child.send_signal(signal.SIGINT)
         self.expect_a_clean_stop(child)
 

@@ -66,6 +66,7 @@ sy_device_config sy_suite_config(const sy_suite *suite, size_t machine) {
   config.geometry = suite->machines[machine].machine.geometry;
   config.monitor = true;
   config.linked = suite->machines[machine].linked;
+  config.free_clocks = suite->machines[machine].free_clocks;
   if (config.grid == SY_GRID_AUTO) config.grid = suite->machines[machine].grid;
   return config;
 }

@@ -11,6 +11,7 @@ typedef struct {
   sy_machine machine;
   sy_grid grid;
   bool linked;
+  bool free_clocks;  // as after synthesis, so that what a unit does while idle is checked too
 } sy_test_machine;
 
 typedef struct {

@@ -15,26 +15,28 @@
 // rows, cols, banks, sram_kib, acc_rows, lanes, bus_bytes, weight_ports, output_stationary; then
 // the DRAM's bytes, cycles and latency
 static const sy_test_machine machines[] = {
-    {MACHINE({2, 2, 2, 16, 8, 2, 4, 2, 0}, {4, 1, 8}), SY_GRID_CELLS, false},
-    {MACHINE({3, 5, 4, 4, 16, 5, 8, 1, 0}, {7, 2, 20}), SY_GRID_CELLS, false},
-    {MACHINE({8, 8, 8, 64, 64, 3, 16, 3, 0}, {16, 1, 32}), SY_GRID_CELLS, false},
-    {MACHINE({12, 14, 8, 64, 64, 14, 32, 1, 0}, {8, 1, 64}), SY_GRID_FLAT, false},
-    {MACHINE({16, 16, 16, 1024, 512, 16, 32, 1, 0}, {8, 1, 64}), SY_GRID_CELLS, false},
+    {MACHINE({2, 2, 2, 16, 8, 2, 4, 2, 0}, {4, 1, 8}), SY_GRID_CELLS, .free_clocks = true},
+    {MACHINE({3, 5, 4, 4, 16, 5, 8, 1, 0}, {7, 2, 20}), SY_GRID_CELLS, .linked = false},
+    {MACHINE({8, 8, 8, 64, 64, 3, 16, 3, 0}, {16, 1, 32}), SY_GRID_CELLS, .free_clocks = true},
+    {MACHINE({12, 14, 8, 64, 64, 14, 32, 1, 0}, {8, 1, 64}), SY_GRID_FLAT, .free_clocks = true},
+    {MACHINE({16, 16, 16, 1024, 512, 16, 32, 1, 0}, {8, 1, 64}), SY_GRID_CELLS,
+     .free_clocks = true},
     // A quick run ends here.
-    {MACHINE({7, 3, 1, 8, 2, 1, 64, 7, 0}, {64, 1, 2}), SY_GRID_CELLS, false},
-    {MACHINE({20, 9, 64, 128, 100, 24, 4, 6, 0}, {4, 1, 16}), SY_GRID_FLAT, false},
+    {MACHINE({7, 3, 1, 8, 2, 1, 64, 7, 0}, {64, 1, 2}), SY_GRID_CELLS, .linked = false},
+    {MACHINE({20, 9, 64, 128, 100, 24, 4, 6, 0}, {4, 1, 16}), SY_GRID_FLAT, .free_clocks = true},
     // The next five are for the predictor alone.
-    {MACHINE({4, 4, 2, 2, 32, 4, 128, 1, 0}, {5, 1, 30}), SY_GRID_CELLS, false},
-    {MACHINE({5, 9, 16, 32, 24, 2, 16, 2, 0}, {8, 1, 64}), SY_GRID_CELLS, false},
-    {MACHINE({2, 7, 32, 8, 256, 12, 8, 1, 0}, {3, 1, 10}), SY_GRID_CELLS, false},
-    {MACHINE({9, 6, 4, 256, 16, 8, 32, 4, 0}, {24, 1, 100}), SY_GRID_CELLS, false},
-    {MACHINE({6, 4, 1, 16, 40, 6, 4, 1, 0}, {2, 1, 40}), SY_GRID_CELLS, false},
+    {MACHINE({4, 4, 2, 2, 32, 4, 128, 1, 0}, {5, 1, 30}), SY_GRID_CELLS, .linked = false},
+    {MACHINE({5, 9, 16, 32, 24, 2, 16, 2, 0}, {8, 1, 64}), SY_GRID_CELLS, .linked = false},
+    {MACHINE({2, 7, 32, 8, 256, 12, 8, 1, 0}, {3, 1, 10}), SY_GRID_CELLS, .linked = false},
+    {MACHINE({9, 6, 4, 256, 16, 8, 32, 4, 0}, {24, 1, 100}), SY_GRID_CELLS, .linked = false},
+    {MACHINE({6, 4, 1, 16, 40, 6, 4, 1, 0}, {2, 1, 40}), SY_GRID_CELLS, .linked = false},
     // The largest array is slow, so it gets only the cases of largest_cases.
-    {MACHINE({256, 256, 16, 1024, 512, 256, 128, 1, 0}, {128, 1, 64}), SY_GRID_AUTO, false},
+    {MACHINE({256, 256, 16, 1024, 512, 256, 128, 1, 0}, {128, 1, 64}), SY_GRID_AUTO,
+     .linked = false},
     // Output-stationary. A quick run has only the first.
-    {MACHINE({5, 7, 4, 8, 32, 7, 8, 1, 1}, {8, 1, 20}), SY_GRID_CELLS, false},
-    {MACHINE({8, 3, 8, 32, 24, 4, 16, 1, 1}, {16, 1, 32}), SY_GRID_FLAT, false},
-    {MACHINE({3, 5, 4, 4, 16, 5, 8, 1, 0}, {7, 2, 20}), SY_GRID_CELLS, true},
+    {MACHINE({5, 7, 4, 8, 32, 7, 8, 1, 1}, {8, 1, 20}), SY_GRID_CELLS, .free_clocks = true},
+    {MACHINE({8, 3, 8, 32, 24, 4, 16, 1, 1}, {16, 1, 32}), SY_GRID_FLAT, .linked = false},
+    {MACHINE({3, 5, 4, 4, 16, 5, 8, 1, 0}, {7, 2, 20}), SY_GRID_CELLS, .linked = true},
 };
 enum { QUICK_MACHINES = 5, FULL_MACHINES = 7, OS_MACHINES = 2 };
 // Counted from the end, where the linked machine is, so that rows may be added above.
@@ -196,7 +198,7 @@ sy_status sy_suite_select(sy_suite *suite, sy_error *error) {
   suite->machine_count = selection->machine ? 2 : SY_LENGTH(machines);
   memcpy(suite->machines, machines, sizeof machines);
   for (size_t i = 0; selection->machine && i < suite->machine_count; i++) {
-    suite->machines[i] = (sy_test_machine){*selection->machine, SY_GRID_AUTO, i == 1};
+    suite->machines[i] = (sy_test_machine){*selection->machine, SY_GRID_AUTO, .linked = i == 1};
   }
   for (size_t i = 0; i < selection->names.count; i++) {
     const sy_strings earlier = {.items = selection->names.items, .count = i};
