@@ -64,8 +64,8 @@ def differences(simulated: object, predicted: object, name: str = "") -> list[st
 class Run:
     """One command, which has ended. Any exit code but 0 and 2 is a fault."""
 
-    def __init__(self, words: list[object], out: Path) -> None:
-        command = [*map(str, words), "--jobs", "1"]
+    def __init__(self, words: list[object], out: Path, jobs: int = 1) -> None:
+        command = [*map(str, words), "--jobs", str(jobs)]
         self.replay = shlex.join(command)
         command += ["--json", "--out", str(out)]
         try:  # in a session of its own, so that Ctrl-C does not look like a crash
@@ -134,7 +134,7 @@ class Soak:
             if "SRAM" not in calm.refusal or Run(larger, folder / "roomy").refusal:
                 raise Fault(f"refused, and not for its size: {calm.refusal}", calm.replay)
             return Counter(cases=1, refusals=1)
-        stressed = Run([*simulate, "--stress"], folder / "stressed")
+        stressed = Run([*simulate, "--stress"], folder / "stressed", jobs=2)
         if stressed.summary.get("output_hash") != calm.summary["output_hash"]:
             raise Fault("stress changes the outputs", calm.replay, stressed.replay)
         if not case.routed and (lines := differences(calm.summary, predicted.summary)):
