@@ -25,9 +25,13 @@ FAST_vector := -O3 -fno-gcse-after-reload -fno-stack-protector $(NATIVE)
 FAST_quick := -O0
 FAST_light := $(FAST_plain)
 
+CLANG := $(findstring __clang__,$(shell $(value COMPILER) -dM -E -x c /dev/null))
+# Clang checks at run time that the flat grid's arrays do not overlap, and by default only a few.
+FAST_vector += $(if $(CLANG),-mllvm -runtime-memory-check-threshold=64)
+
 # Clang has no level between the first two, and refuses a header that was precompiled elsewhere.
 ifneq ($(filter quick light,$(TUNING)),)
-ifeq ($(findstring __clang__,$(shell $(value COMPILER) -dM -E -x c /dev/null)),)
+ifeq ($(CLANG),)
 # These passes take a sixth of the time of -Og, and find little in Verilator's code.
 IDLE_PASSES := tree-fre tree-copy-prop forward-propagate cprop-registers shrink-wrap
 FAST_light := -Og $(IDLE_PASSES:%=-fno-%) -fno-stack-protector
@@ -44,7 +48,9 @@ comma := ,
 includes = for file in $(1); do printf '\#include "%s"\n' $$file; done
 HOOKS := csim/verilator/bench/hooks.h
 
-compile = $(value COMPILER) -c -w -pipe -fPIC -fvisibility=hidden -I. $(1) -o $@ $(value USER_OPTIONS)
+# GCC would spend a twentieth of its time on collecting garbage, to save some hundred MiB.
+compile = $(value COMPILER) -c -w -pipe -fPIC -fvisibility=hidden --param=ggc-min-heapsize=400000 -I. \
+  $(1) -o $@ $(value USER_OPTIONS)
 CXX_OPTIONS := -std=gnu++$(if $(filter 1,$(VM_TIMING)),20,17) -faligned-new -DVL_NO_LEGACY \
   -DVL_TIME_CONTEXT -DVERILATOR=1 -I$(VERILATOR_ROOT)/include -I$(VERILATOR_ROOT)/include/vltstd \
   $(call systemc,-I,$(SYSTEMC_INCLUDE))

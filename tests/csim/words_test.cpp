@@ -6,6 +6,7 @@
 #include <random>
 #include <vector>
 
+#ifdef SY_HAS_FASTER_WORDS
 namespace {
 
 std::mt19937 dice;
@@ -74,3 +75,6 @@ TEST(Words, ShiftASignInAsVerilatorDoes) {
 }
 
 }  // namespace
+#else
+TEST(Words, GiveTheBitsOfVerilatorsOwn) { GTEST_SKIP() << "this Verilator keeps its own"; }
+#endif

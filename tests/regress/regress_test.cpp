@@ -77,6 +77,18 @@ TEST(Regress, ClockGatesChangeNothing) {
       "PASS");
 }
 
+// A gated clock would stop this timer before it ran out.
+TEST(Regress, ClockGatesHideNoFaultOfAnIdleUnit) {
+  const Folder f;
+  const std::string rtl = f.copy_rtl();
+  support::edit_file(rtl + "/dma/store_dma.sv", "endmodule",
+                     "logic [5:0] idle_q;\nalways @(posedge clk_i) begin\n"
+                     "  idle_q <= !rst_ni || response_due ? '0 : idle_q + 1'b1;\n"
+                     "  if (rst_ni && &idle_q) $error(\"idle for too long\");\nend\nendmodule");
+  const Words command = words("regress --quick --stop --case 2x2/fields/0 --rtl");
+  EXPECT_SAYS(support::systole(join(command, {rtl, "--out", f / "out"})), 1, "idle for too long");
+}
+
 TEST(Regress, PassesAndCoversTheWholePlan) {
   const Folder out;
   EXPECT_SAYS(regress("--cases 150", {"--out", out.path(), "--junit", out / "ci/junit.xml"}), 0,

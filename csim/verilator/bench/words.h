@@ -2,14 +2,18 @@
 //
 // Verilator's functions take pointers and loop over 32-bit words, so each temporary goes through
 // memory. These overloads know their sizes, move 32 bytes at a time, and shift by whole bytes with
-// an offset. C++ prefers them wherever their arguments match. They leave every other case to
-// Verilator's own, and so does a version of Verilator whose arguments differ.
+// an offset. C++ prefers them wherever their arguments match, and they leave every other case to
+// Verilator's own.
 #ifndef SY_CSIM_VERILATOR_BENCH_WORDS_H
 #define SY_CSIM_VERILATOR_BENCH_WORDS_H
 
 #include <cstring>
 
 #include "verilated.h"
+
+// The last version that they were tried with. A later one has made macros of some of these names.
+#if VERILATOR_VERSION_INTEGER <= 5020000
+#define SY_HAS_FASTER_WORDS
 
 #define SY_INLINE __attribute__((always_inline)) inline
 
@@ -154,4 +158,5 @@ SY_INLINE void VL_ASSIGNSEL_WI(int bits, int width, IData first, VlWide<N> &out,
   ((in_bits) == 64 && (by_bits) <= 6 ? static_cast<QData>(static_cast<int64_t>(value) >> (by)) \
                                      : (VL_SHIFTRS_QQI)(bits, in_bits, by_bits, value, by))
 
+#endif
 #endif
