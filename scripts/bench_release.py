@@ -12,7 +12,6 @@ from os import environ
 from pathlib import Path
 
 from rtl_tools import ROOT, ToolError
-from systole_sim.extras.hub import folder_of
 
 WIDE = "--array 32x32 --set dram_bytes_per_cycle=32"
 RUNS = [
@@ -116,6 +115,9 @@ def copy_trees(release: str, folder: Path) -> Sequence[Tree]:
 
 def measures(repeats: int) -> Iterator[tuple[str, int, Callable[[Tree], float]]]:
     """Each has a name, a number of rounds, and what it times. The order matters to the caches."""
+    # Not at the top: a child's peak memory, which other parts report, starts at this process's.
+    from systole_sim.extras.hub import folder_of
+
     yield "a first make sim", 1, lambda tree: tree.seconds("make", "sim")
     for line in RUNS:
         yield f"sim_seconds of {line}", repeats, partial(Tree.sim_seconds, line=line)
