@@ -47,6 +47,11 @@ show = $(if $(VERBOSE),,@printf '  %-4s %s\n' $(1) $@ >&2;)
 # Follows $(MAKE) to use every core, unless the user gave a -j.
 PARALLEL = $(if $(filter -j% --jobserver%,$(MAKEFLAGS)),,-j$(JOBS))
 
+# Most named targets build through a make of their own, and two of those must not write one object.
+ifneq ($(word 2,$(filter-out $(BUILD)/% lint-%,$(MAKECMDGOALS))),)
+.NOTPARALLEL:
+endif
+
 SYSTOLE := $(BUILD)/systole
 # The C++ of tests and examples is slow to compile and never sanitized, so both builds share it.
 CXX_BUILD := $(BUILD)
