@@ -43,8 +43,16 @@ static const char *skip_comments(const char *at) {
   }
 }
 
+// Outside comments. Every run of a small array asks this of every source, and few have the
+// word at all, so comments are followed only up to its last place.
 static bool has_word(const char *source, const char *word) {
-  for (const char *at = skip_comments(source); *at;) {
+  const char *last = NULL;
+  for (const char *at = strstr(source, word); at; at = strstr(at + 1, word)) {
+    const bool starts = at == source || word_length(at - 1) == 0;
+    if (starts && is_word(at, word_length(at), word)) last = at;
+  }
+  if (!last) return false;
+  for (const char *at = skip_comments(source); at <= last;) {
     const size_t length = word_length(at);
     if (is_word(at, length, word)) return true;
     at = skip_comments(at + (length > 0 ? length : 1));
