@@ -114,16 +114,12 @@ static sy_status simulate_here(run *self, sy_kernel_graph *graph, sy_simulation_
   const sy_run_spec *spec = self->spec;
   const bool edited = self->request.graph_index == 0 && spec->program_path;
   self->start = (sy_graph_start){.graph = graph, .assembly = edited ? &self->assembly : NULL};
-  sy_simulation simulation = {
-      .graph = graph,
-      .machine = &spec->machine,
-      .device = self->device,
-      .max_memory = spec->max_memory,
-      .job.observer = {see, self},
-      .job.stress = spec->stress,
-      .prepare = start_graph,
-      .context = self,
-      .assembly = {edited ? sy_text_string(&self->assembly) : NULL, spec->program_path}};
+  sy_simulation simulation = sy_run_spec_simulation(spec, graph, self->device);
+  simulation.job.observer = (sy_observer){see, self};
+  simulation.prepare = start_graph;
+  simulation.context = self;
+  simulation.assembly =
+      (sy_assembly){edited ? sy_text_string(&self->assembly) : NULL, spec->program_path};
   SY_TRY(aim_waves(self, &simulation.job, error));
   if (!has_one_chip(self))
     return sy_system_run_graph(&self->system, graph, &simulation, part, error);

@@ -458,3 +458,12 @@ void sy_run_spec_replay(const sy_run_spec *spec, sy_text *command) {
     sy_text_printf(command, " --max-memory %" PRId64 "M", sy_ceil_div(spec->max_memory, 1 << 20));
   }
 }
+
+sy_simulation sy_run_spec_simulation(const sy_run_spec *spec, const sy_kernel_graph *graph,
+                                     sy_device *device) {
+  return (sy_simulation){.graph = graph,
+                         .machine = &spec->machine,
+                         .device = device,
+                         .max_memory = spec->max_memory,
+                         .job.stress = spec->stress};
+}

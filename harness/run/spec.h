@@ -11,6 +11,7 @@
 #include "csim/device/device.h"
 #include "csim/predict/predict.h"
 #include "harness/machine/system.h"
+#include "harness/run/simulation.h"
 #include "harness/workloads/workload.h"
 
 // The common options. A command lists the tables that it accepts.
@@ -66,5 +67,10 @@ void sy_run_spec_replay(const sy_run_spec *spec, sy_text *command);
 void sy_run_spec_replay_device(const sy_run_spec *spec, sy_text *command);
 // The same without the machine.
 void sy_run_spec_replay_simulator(const sy_run_spec *spec, sy_text *command);
+
+// What every simulation of a run starts from, in whichever process. The graph and the device may be
+// filled in later.
+sy_simulation sy_run_spec_simulation(const sy_run_spec *spec, const sy_kernel_graph *graph,
+                                     sy_device *device);
 
 #endif

@@ -38,10 +38,7 @@ static void locate(const sy_simulation *simulation, const sy_run_spec *spec,
   sy_device_config config = spec->device;
   config.monitor = true;
   config.waves = false;
-  sy_simulation again = {.graph = simulation->graph,
-                         .machine = simulation->machine,
-                         .max_memory = simulation->max_memory,
-                         .job.stress = spec->stress};
+  sy_simulation again = sy_run_spec_simulation(spec, simulation->graph, NULL);
   sy_simulation_result result = {0};
   sy_error found;
   sy_status status = sy_device_open(&config, &again.device, &found);

@@ -97,11 +97,10 @@ static sy_status finish(worker *self, void *const *outputs, sy_error *error) {
 
 static sy_status simulate(worker *self, sy_error *error) {
   const sy_run_spec *spec = self->crew->workers->spec;
-  const sy_simulation simulation = {.graph = &self->crew->graphs->kernels,
-                                    .machine = &spec->machine,
-                                    .device = self->crew->device,
-                                    .max_memory = self->crew->max_memory,
-                                    .job = {.observer = {see, self}, .stress = spec->stress}};
+  sy_simulation simulation =
+      sy_run_spec_simulation(spec, &self->crew->graphs->kernels, self->crew->device);
+  simulation.max_memory = self->crew->max_memory;
+  simulation.job.observer = (sy_observer){see, self};
   const claim own = {self->request.graph_index, digest_inputs(simulation.graph)};
   sy_channel_write(self->channel, self->team, &own, sizeof own);
   SY_AUTO(sy_simulation_result) result = {0};

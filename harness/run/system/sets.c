@@ -86,7 +86,7 @@ static sy_status simulate(set_run *r, sy_error *error) {
   for (size_t i = 0; i < r->set->count; i++) SY_TRY(open_device(r, i, error));
   const bool observed = r->set->first_chip == 0;
   r->sets->observed = r->chips->graph;
-  const sy_simulation unobserved = {.max_memory = spec->max_memory, .job.stress = spec->stress};
+  const sy_simulation unobserved = sy_run_spec_simulation(spec, NULL, NULL);
   const sy_status status =
       sy_simulate_linked(r->chips, r->set->count, observed ? r->sets->settings : &unobserved,
                          spec->device.monitor, spec->jobs, r->results, error);
